@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE bytes.c header.c)
+target_sources(jfrc_objects PRIVATE arena.c bytes.c cursor.c element.c header.c schema.c text.c)

@@ -1,0 +1,68 @@
+/* The types that a metadata descriptor declares. Immutable once parsed, so any thread may read it. */
+#ifndef JFRC_FORMAT_SCHEMA_H
+#define JFRC_FORMAT_SCHEMA_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jfr/format/element.h"
+#include "jfrcore_reader.h"
+
+enum {
+    JFRC_SCHEMA_MAX_TYPES = 1 << 16,
+    JFRC_SCHEMA_MAX_FIELDS = 1 << 12, /* in one type */
+};
+
+struct jfrc_annotation {
+    const struct jfrc_type *type;
+    const struct jfrc_element *element; /* its attributes are the values */
+};
+
+struct jfrc_field {
+    const char *name;
+    const struct jfrc_type *type;
+    bool is_pooled; /* stored as a key into the constant pool of `type` */
+    bool is_array;
+    const struct jfrc_annotation *annotations;
+    size_t annotation_count;
+};
+
+/*
+ * A field that is not pooled never has a struct type without fields, so every value takes at least a
+ * byte. A struct may contain itself, though: whoever walks values must limit the depth.
+ */
+struct jfrc_type {
+    uint64_t id;
+    const char *name;
+    const char *super_name; /* NULL if there is none */
+    size_t index;           /* in the schema's `types` */
+    enum jfrc_kind kind;
+    bool is_event;
+    bool is_simple; /* a struct that stands for its only field, as a symbol does for its string */
+    const struct jfrc_field *fields;
+    size_t field_count;
+    const struct jfrc_annotation *annotations;
+    size_t annotation_count;
+};
+
+struct jfrc_schema {
+    const struct jfrc_type *types; /* by rising id */
+    size_t type_count;
+    const struct jfrc_type *string_type; /* NULL if the descriptor has none */
+    int64_t utc_offset_ms;               /* of the recording machine, summer time included */
+    struct jfrc_arena arena;
+};
+
+/*
+ * `descriptor` is what follows the id in a metadata event; the result does not borrow it. Fails with
+ * JFRC_ERROR_FORMAT, JFRC_ERROR_LIMIT or JFRC_ERROR_MEMORY.
+ */
+enum jfrc_status jfrc_schema_parse(const uint8_t *descriptor, size_t size, struct jfrc_schema **out);
+void jfrc_schema_destroy(struct jfrc_schema *schema);
+
+/* NULL if there is no such type. By id is a binary search, by name a scan. */
+const struct jfrc_type *jfrc_schema_find_id(const struct jfrc_schema *schema, uint64_t id);
+const struct jfrc_type *jfrc_schema_find_name(const struct jfrc_schema *schema, const char *name);
+
+#endif
