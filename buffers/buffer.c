@@ -1,0 +1,25 @@
+#include "buffers/buffer.h"
+
+enum {
+    PEEK_BYTES = 8
+};
+
+struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity)
+{
+    struct jfrc_buffer *buffer = jfrc_region_acquire(region, sizeof *buffer + capacity + PEEK_BYTES);
+    if (buffer) {
+        buffer->capacity = (uint32_t)capacity;
+        jfrc_buffer_commit(buffer, buffer->data);
+    }
+    return buffer;
+}
+
+/* Races with the owner's plain stores by design; epoch.h says why a stale answer does no harm. */
+__attribute__((no_sanitize("thread"))) bool jfrc_buffer_is_open(const struct jfrc_buffer *buffer, size_t end)
+{
+    const volatile uint8_t *event = buffer->data + end;
+    uint8_t seen = 0;
+    for (int i = 0; i < PEEK_BYTES; i++)
+        seen |= event[i];
+    return seen != 0;
+}

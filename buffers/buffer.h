@@ -1,0 +1,67 @@
+/*
+ * A buffer: a region block that holds a run of whole events from one writer.
+ *
+ *   data[0 .. consumed)           handed on already
+ *   data[consumed .. committed)   whole events
+ *   data[committed .. capacity)   the open event, if there is one, and then zeros
+ *
+ * While a writer has the buffer, its thread alone writes `data` and `committed`; the other fields
+ * change under the pool's lock. Once the buffer is queued, nothing but `next` changes.
+ *
+ * A writer's events form one stream of bytes, and each buffer says which part of it it holds. Events
+ * are copied before they are marked consumed, so an image may hold them twice but never misses them.
+ */
+#ifndef JFRC_BUFFERS_BUFFER_H
+#define JFRC_BUFFERS_BUFFER_H
+
+#include "buffers/region.h"
+
+struct jfrc_buffer {
+    _Atomic uint64_t committed; /* an address, because Java stores one here itself */
+    uint64_t writer_id;
+    uint64_t stream_offset; /* of data[0] */
+    uint32_t consumed;
+    uint32_t capacity;
+
+    /* These two mean nothing outside the process. */
+    uint64_t epoch; /* see epoch.h */
+    struct jfrc_buffer *next;
+
+    uint8_t data[];
+};
+_Static_assert(offsetof(struct jfrc_buffer, data) == 48, "recovery finds the events here");
+
+/* An empty buffer, or NULL when the region is full. It goes back through jfrc_region_release(). */
+struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity);
+
+/* The offset in `data` of the end of the last whole event. Signal-safe. */
+static inline size_t jfrc_buffer_end(const struct jfrc_buffer *buffer)
+{
+    /* Acquire: pairs with the release in jfrc_buffer_commit(), or with Java's store fence. */
+    return atomic_load_explicit(&buffer->committed, memory_order_acquire) - (uintptr_t)buffer->data;
+}
+
+/* Publishes all that lies below `end`. Owner only. Signal-safe. */
+static inline void jfrc_buffer_commit(struct jfrc_buffer *buffer, const uint8_t *end)
+{
+    /* Release: pairs with the acquire in jfrc_buffer_end(), which must see whole events. */
+    atomic_store_explicit(&buffer->committed, (uintptr_t)end, memory_order_release);
+}
+
+static inline const uint8_t *jfrc_buffer_events(const struct jfrc_buffer *buffer)
+{
+    return buffer->data + buffer->consumed;
+}
+
+static inline size_t jfrc_buffer_event_bytes(const struct jfrc_buffer *buffer)
+{
+    return jfrc_buffer_end(buffer) - buffer->consumed;
+}
+
+/*
+ * Has the owner begun an event at offset `end`? Every event has a byte other than zero among its
+ * first eight (its type), and writes it before it looks up any constant.
+ */
+bool jfrc_buffer_is_open(const struct jfrc_buffer *buffer, size_t end);
+
+#endif

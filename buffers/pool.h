@@ -1,0 +1,68 @@
+/*
+ * The global pool: a queue of buffers, oldest first, between the writers and one consumer.
+ *
+ * A full thread buffer joins the queue as it is, and the thread takes an empty one. A buffer that is
+ * mostly empty is copied into one that fits, so memory is spent on events and not on gaps.
+ *
+ * All calls are thread-safe, but the consumer's calls must not overlap each other.
+ */
+#ifndef JFRC_BUFFERS_POOL_H
+#define JFRC_BUFFERS_POOL_H
+
+#include "buffers/buffer.h"
+
+enum jfrc_pool_mode {
+    JFRC_POOL_OFF,    /* events are thrown away */
+    JFRC_POOL_RETAIN, /* the oldest events make room for the newest */
+    JFRC_POOL_DRAIN,  /* the consumer takes them; any that it is too late for are counted as lost */
+};
+
+struct jfrc_pool_sizes {
+    size_t thread_bytes; /* of a thread buffer */
+    size_t batch_bytes;  /* the consumer is woken for this much, and takes this much at a time */
+    size_t memory_bytes; /* of the whole queue */
+};
+
+enum {
+    /*
+     * How long a writer waits for room in a full queue. Writers that outnumber the cores starve the
+     * consumer, and a pause hands it a core. After one wait in vain nobody waits until the queue
+     * is half empty, so a slow or hung disk costs events and not the application's time.
+     */
+    JFRC_POOL_PATIENCE_MS = 50,
+};
+
+struct jfrc_pool;
+
+/* Borrows `region`. The pool starts OFF. NULL on failure. */
+struct jfrc_pool *jfrc_pool_create(struct jfrc_region *region, struct jfrc_pool_sizes sizes);
+
+/* All writers must have been destroyed. */
+void jfrc_pool_destroy(struct jfrc_pool *pool);
+
+/* A thread gets the new buffer size with its next buffer. */
+void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes);
+
+/* Consumer. Entering or leaving OFF throws away all events committed so far. */
+void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode);
+
+/* Consumer. Queues every event committed before the call, wherever it is. */
+void jfrc_pool_collect(struct jfrc_pool *pool);
+
+/* A mark behind the last buffer that is queued now. */
+uint64_t jfrc_pool_mark(struct jfrc_pool *pool);
+
+/* Consumer. Hands over a list of up to `max_count` buffers from before `mark`, or NULL. */
+struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t max_count);
+void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list);
+
+/* Returns when a batch is ready to drain, at the deadline, or after jfrc_pool_wake(). */
+void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns);
+void jfrc_pool_wake(struct jfrc_pool *pool);
+
+void jfrc_pool_add_loss(struct jfrc_pool *pool, uint64_t bytes);
+
+/* The bytes lost since the last call. */
+uint64_t jfrc_pool_take_loss(struct jfrc_pool *pool);
+
+#endif

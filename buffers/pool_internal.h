@@ -1,0 +1,56 @@
+/* What pool.c, writer.c and epoch.c share. Locks nest as writers_lock, lock, the region's lock. */
+#ifndef JFRC_BUFFERS_POOL_INTERNAL_H
+#define JFRC_BUFFERS_POOL_INTERNAL_H
+
+#include <pthread.h>
+
+#include "buffers/pool.h"
+
+/* Every field is guarded by the pool's lock. The owner alone changes `buffer`, so it may read that freely. */
+struct jfrc_writer {
+    struct jfrc_pool *pool;
+    struct jfrc_buffer *buffer; /* its epoch covers the unconsumed events and the open one */
+    bool muted;
+
+    uint64_t open_epoch;      /* covers the open event and later ones */
+    uint64_t visited_offset;  /* the stream's end when the epoch last advanced */
+    unsigned epochs_unmoved;
+
+    struct jfrc_writer *prev, *next; /* guarded by writers_lock */
+};
+
+struct jfrc_pool {
+    struct jfrc_region *region;
+    _Atomic uint64_t epoch;
+    _Atomic size_t thread_bytes;
+
+    pthread_mutex_t writers_lock; /* makes it safe to free a writer */
+    struct jfrc_writer *writers;
+    uint64_t last_writer_id;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t batch_ready;
+    pthread_cond_t room_made;
+    enum jfrc_pool_mode mode;
+    size_t batch_bytes;
+    size_t memory_bytes;
+    struct jfrc_buffer *head, *tail;
+    size_t queued_bytes;
+    uint64_t pushed_count, popped_count;
+    uint64_t lost_bytes;
+    uint64_t evicted_epoch; /* the newest epoch of which a buffer was evicted */
+    bool stalled;           /* a writer waited in vain */
+    bool woken;
+};
+
+/* The rest need the pool's lock. */
+
+/* Writers call this before they queue. It may drop the lock while it waits. */
+void jfrc_pool_make_room(struct jfrc_pool *pool);
+
+void jfrc_pool_push(struct jfrc_pool *pool, struct jfrc_buffer *buffer);
+
+/* Queues a copy of the writer's whole events, and leaves it its buffer. False when out of memory. */
+bool jfrc_writer_collect(struct jfrc_writer *writer);
+
+#endif

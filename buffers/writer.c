@@ -1,0 +1,164 @@
+#include "buffers/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "buffers/epoch.h"
+#include "buffers/pool_internal.h"
+
+enum {
+    /* A thread keeps a buffer that grew to this size, since its next event is likely as large. */
+    KEPT_BYTES = 64 << 10,
+};
+
+static size_t thread_bytes(struct jfrc_pool *pool)
+{
+    return atomic_load_explicit(&pool->thread_bytes, memory_order_relaxed); /* any recent size will do */
+}
+
+static void place(struct jfrc_buffer *buffer, uint64_t writer_id, uint64_t stream_offset, uint64_t epoch)
+{
+    buffer->writer_id = writer_id;
+    buffer->stream_offset = stream_offset;
+    buffer->epoch = epoch;
+    jfrc_block_publish(buffer, JFRC_BLOCK_EVENTS);
+}
+
+static bool keeps_events(const struct jfrc_writer *writer)
+{
+    return !writer->muted && writer->pool->mode != JFRC_POOL_OFF;
+}
+
+bool jfrc_writer_collect(struct jfrc_writer *writer)
+{
+    struct jfrc_buffer *buffer = writer->buffer;
+    size_t bytes = jfrc_buffer_event_bytes(buffer);
+    if (bytes > 0 && keeps_events(writer)) {
+        struct jfrc_buffer *copy = jfrc_buffer_acquire(writer->pool->region, bytes);
+        if (!copy)
+            return false;
+        memcpy(copy->data, jfrc_buffer_events(buffer), bytes);
+        jfrc_buffer_commit(copy, copy->data + bytes);
+        place(copy, buffer->writer_id, buffer->stream_offset + buffer->consumed, buffer->epoch);
+        jfrc_pool_push(writer->pool, copy);
+    }
+    atomic_signal_fence(memory_order_release); /* the copy first, whenever the process dies */
+    buffer->consumed += (uint32_t)bytes;
+    buffer->epoch = writer->open_epoch;
+    return true;
+}
+
+/* Queues the writer's events. Returns its buffer if that is now to be released, else NULL. */
+static struct jfrc_buffer *hand_over(struct jfrc_writer *writer)
+{
+    struct jfrc_buffer *buffer = writer->buffer;
+    bool worth_queueing = keeps_events(writer) && jfrc_buffer_event_bytes(buffer) >= buffer->capacity / 2;
+    if (!worth_queueing && jfrc_writer_collect(writer))
+        return buffer;
+    jfrc_pool_push(writer->pool, buffer);
+    return NULL;
+}
+
+static void make_room_for(struct jfrc_writer *writer)
+{
+    if (keeps_events(writer) && jfrc_buffer_event_bytes(writer->buffer) > 0)
+        jfrc_pool_make_room(writer->pool);
+}
+
+struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
+{
+    struct jfrc_writer *writer = calloc(1, sizeof *writer);
+    struct jfrc_buffer *buffer = writer ? jfrc_buffer_acquire(pool->region, thread_bytes(pool)) : NULL;
+    if (!buffer) {
+        free(writer);
+        return NULL;
+    }
+    writer->pool = pool;
+    writer->buffer = buffer;
+
+    pthread_mutex_lock(&pool->writers_lock);
+    writer->open_epoch = jfrc_epoch_now(pool) - 1;
+    place(buffer, ++pool->last_writer_id, 0, writer->open_epoch);
+    DL_APPEND(pool->writers, writer);
+    pthread_mutex_unlock(&pool->writers_lock);
+    return writer;
+}
+
+void jfrc_writer_destroy(struct jfrc_writer *writer)
+{
+    if (!writer)
+        return;
+    struct jfrc_pool *pool = writer->pool;
+
+    /* Wait for room before taking writers_lock, which the consumer needs. */
+    pthread_mutex_lock(&pool->lock);
+    make_room_for(writer);
+    pthread_mutex_unlock(&pool->lock);
+
+    pthread_mutex_lock(&pool->writers_lock);
+    pthread_mutex_lock(&pool->lock);
+    struct jfrc_buffer *spent = hand_over(writer);
+    pthread_mutex_unlock(&pool->lock);
+    DL_DELETE(pool->writers, writer);
+    pthread_mutex_unlock(&pool->writers_lock);
+
+    jfrc_region_release(pool->region, spent);
+    free(writer);
+}
+
+struct jfrc_buffer *jfrc_writer_buffer(const struct jfrc_writer *writer)
+{
+    return writer->buffer;
+}
+
+bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
+{
+    struct jfrc_pool *pool = writer->pool;
+    struct jfrc_buffer *old = writer->buffer;
+    size_t end = jfrc_buffer_end(old);
+
+    /* Doubling keeps the copying linear for an event that grows in small steps. */
+    size_t capacity = thread_bytes(pool);
+    if (used_bytes + wanted_bytes > capacity)
+        capacity = 2 * used_bytes + wanted_bytes;
+    bool sane = used_bytes <= old->capacity - end && wanted_bytes <= JFRC_BLOCK_MAX_BYTES;
+    struct jfrc_buffer *fresh = sane ? jfrc_buffer_acquire(pool->region, capacity) : NULL;
+    if (!fresh) {
+        memset(old->data + end, 0, old->capacity - end);
+        jfrc_pool_add_loss(pool, used_bytes + wanted_bytes);
+        return false;
+    }
+    memcpy(fresh->data, old->data + end, used_bytes);
+
+    pthread_mutex_lock(&pool->lock);
+    make_room_for(writer);
+    place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
+    struct jfrc_buffer *spent = hand_over(writer);
+    writer->buffer = fresh;
+    pthread_mutex_unlock(&pool->lock);
+
+    jfrc_region_release(pool->region, spent);
+    return true;
+}
+
+bool jfrc_writer_is_oversized(const struct jfrc_writer *writer)
+{
+    return writer->buffer->capacity > KEPT_BYTES && writer->buffer->capacity > thread_bytes(writer->pool);
+}
+
+void jfrc_writer_open_event(struct jfrc_writer *writer)
+{
+    /* The event's size replaces this byte. Even a full buffer has room for it. */
+    *(volatile uint8_t *)&writer->buffer->data[jfrc_buffer_end(writer->buffer)] = 1;
+}
+
+void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
+{
+    pthread_mutex_lock(&writer->pool->lock);
+    if (writer->muted != muted) {
+        jfrc_writer_collect(writer);
+        writer->muted = muted;
+    }
+    pthread_mutex_unlock(&writer->pool->lock);
+}

@@ -1,0 +1,69 @@
+#include "jfr/constants/intern.h"
+
+static jfrc_ref intern_and_free(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                                struct jfrc_bytes *value)
+{
+    jfrc_ref ref = jfrc_constants_intern(constants, pool, value);
+    jfrc_bytes_free(value);
+    return ref;
+}
+
+jfrc_ref jfrc_intern_symbol(struct jfrc_constants *constants, struct jfrc_text text)
+{
+    if (!text.data)
+        return 0;
+    /* Always UTF-8, even when empty: some parsers accept nothing else in a symbol. */
+    struct jfrc_bytes value = {0};
+    jfrc_bytes_put_byte(&value, JFRC_STRING_UTF8);
+    jfrc_bytes_put_varint(&value, text.length);
+    jfrc_bytes_put(&value, text.data, text.length);
+    return intern_and_free(constants, JFRC_SYMBOLS, &value);
+}
+
+jfrc_ref jfrc_intern_thread_group(struct jfrc_constants *constants, jfrc_ref parent, struct jfrc_text name)
+{
+    struct jfrc_bytes value = {0};
+    jfrc_bytes_put_varint(&value, jfrc_ref_key(parent));
+    jfrc_bytes_put_utf8(&value, name.data, name.length);
+    return intern_and_free(constants, JFRC_THREAD_GROUPS, &value);
+}
+
+jfrc_ref jfrc_intern_thread(struct jfrc_constants *constants, const struct jfrc_thread_info *thread)
+{
+    struct jfrc_bytes value = {0};
+    jfrc_bytes_put_utf8(&value, thread->os_name.data, thread->os_name.length);
+    jfrc_bytes_put_varint(&value, thread->os_id);
+    jfrc_bytes_put_utf8(&value, thread->java_name.data, thread->java_name.length);
+    jfrc_bytes_put_varint(&value, thread->java_id);
+    jfrc_bytes_put_varint(&value, jfrc_ref_key(thread->group));
+    jfrc_bytes_put_varint(&value, thread->is_virtual);
+    return intern_and_free(constants, JFRC_THREADS, &value);
+}
+
+jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,
+                           bool truncated)
+{
+    struct jfrc_bytes value = {0};
+    uint8_t *out = jfrc_bytes_extend(&value, (2 + count * jfrc_frame_layout.part_count) * JFRC_VARINT_MAX_BYTES);
+    if (!out)
+        return 0;
+    out = jfrc_varint_put(out, truncated);
+    out = jfrc_varint_put(out, count);
+    for (const struct jfrc_frame *frame = frames; frame < frames + count; frame++) {
+        out = jfrc_varint_put(out, jfrc_ref_key(frame->method));
+        out = jfrc_varint_put(out, (uint32_t)frame->line);
+        out = jfrc_varint_put(out, (uint32_t)frame->bytecode_index);
+        out = jfrc_varint_put(out, frame->type);
+    }
+    value.size = (size_t)(out - value.data);
+    return intern_and_free(constants, JFRC_STACKS, &value);
+}
+
+jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool, const uint64_t *parts)
+{
+    const struct jfrc_layout *layout = &jfrc_layouts[pool];
+    struct jfrc_bytes value = {0};
+    for (size_t i = 0; i < layout->part_count; i++)
+        jfrc_bytes_put_varint(&value, layout->parts[i].form == JFRC_PART_KEY ? jfrc_ref_key(parts[i]) : parts[i]);
+    return intern_and_free(constants, pool, &value);
+}

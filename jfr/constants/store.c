@@ -1,0 +1,282 @@
+#include "jfr/constants/store.h"
+
+#include <pthread.h>
+#include <utlist.h>
+
+#include "buffers/epoch.h"
+#include "jfr/hash_table.h"
+#include "jfr/log.h"
+
+enum {
+    RECLAIM_BATCH = 512, /* frees per turn at the lock, which writing threads may be waiting for */
+};
+
+struct constant {
+    jfrc_ref ref;
+    struct jfrc_constant_record *record;
+    uint64_t holds; /* at 0 it is on the retired list */
+    uint64_t retired_epoch;
+    uint64_t export_stamp;
+    struct constant *prev, *next;
+    UT_hash_handle by_ref;
+    UT_hash_handle by_value; /* interned constants only */
+};
+
+struct jfrc_constants {
+    struct jfrc_region *region;
+    struct jfrc_pool *epochs;
+    size_t limit_bytes;
+
+    pthread_mutex_t lock;
+    struct constant *by_ref;
+    struct constant *by_value[JFRC_POOL_ID_COUNT]; /* the hash finds the bucket; all bytes are compared */
+    uint64_t last_key[JFRC_POOL_ID_COUNT];
+    struct constant *retired; /* oldest first */
+    size_t retired_count;
+    size_t bytes;
+    bool overflowed;
+};
+
+struct jfrc_constants *jfrc_constants_create(struct jfrc_region *region, struct jfrc_pool *epochs,
+                                             size_t limit_bytes)
+{
+    struct jfrc_constants *constants = calloc(1, sizeof *constants);
+    if (constants) {
+        constants->region = region;
+        constants->epochs = epochs;
+        constants->limit_bytes = limit_bytes;
+        pthread_mutex_init(&constants->lock, NULL);
+    }
+    return constants;
+}
+
+static struct constant *find(struct jfrc_constants *constants, jfrc_ref ref)
+{
+    struct constant *constant;
+    HASH_FIND(by_ref, constants->by_ref, &ref, sizeof ref, constant);
+    return constant;
+}
+
+static void visit_children(const struct constant *constant, jfrc_ref_visitor *visit, void *context)
+{
+    const struct jfrc_constant_record *record = constant->record;
+    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes};
+    jfrc_value_read(&jfrc_layouts[jfrc_ref_pool(constant->ref)], &value, visit, context);
+}
+
+static void hold(struct jfrc_constants *constants, struct constant *constant)
+{
+    if (constant->holds++ == 0) {
+        DL_DELETE(constants->retired, constant);
+        constants->retired_count--;
+    }
+}
+
+static void release(struct jfrc_constants *constants, struct constant *constant)
+{
+    if (--constant->holds == 0) {
+        constant->retired_epoch = jfrc_epoch_now(constants->epochs);
+        DL_APPEND(constants->retired, constant);
+        constants->retired_count++;
+    }
+}
+
+/* A child that is missing now can never come back, so holding and releasing both pass over it. */
+static void hold_child(void *constants, jfrc_ref ref)
+{
+    struct constant *child = find(constants, ref);
+    if (child)
+        hold(constants, child);
+}
+
+static void release_child(void *constants, jfrc_ref ref)
+{
+    struct constant *child = find(constants, ref);
+    if (child && child->holds > 0)
+        release(constants, child);
+}
+
+static void discard(struct jfrc_constants *constants, struct constant *constant)
+{
+    if (JFRC_HASH_ADDED(constant->by_value))
+        HASH_DELETE(by_value, constants->by_value[jfrc_ref_pool(constant->ref)], constant);
+    if (JFRC_HASH_ADDED(constant->by_ref))
+        HASH_DELETE(by_ref, constants->by_ref, constant);
+    constants->bytes -= jfrc_block_bytes(constant->record);
+    jfrc_region_release(constants->region, constant->record);
+    free(constant);
+}
+
+static struct constant *refuse(struct jfrc_constants *constants)
+{
+    if (!constants->overflowed)
+        jfrc_log(JFRC_LOG_WARNING,
+                 "no room for more constants (%zu MiB in use): some stacks, classes, threads or strings "
+                 "will read as null",
+                 constants->bytes >> 20);
+    constants->overflowed = true;
+    return NULL;
+}
+
+/* The new constant is held once. */
+static struct constant *add(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value)
+{
+    struct constant *constant = NULL;
+    if (!value->failed && constants->bytes + value->size <= constants->limit_bytes)
+        constant = calloc(1, sizeof *constant);
+    if (constant)
+        constant->record = jfrc_region_acquire(constants->region, sizeof *constant->record + value->size);
+    if (!constant || !constant->record) {
+        free(constant);
+        return refuse(constants);
+    }
+    constants->bytes += jfrc_block_bytes(constant->record);
+    constant->holds = 1;
+    constant->ref = constant->record->ref = ref;
+    constant->record->value_bytes = value->size;
+    memcpy(constant->record->value, value->data, value->size);
+
+    HASH_ADD(by_ref, constants->by_ref, ref, sizeof ref, constant);
+    if (!JFRC_HASH_ADDED(constant->by_ref)) {
+        discard(constants, constant);
+        return refuse(constants);
+    }
+    visit_children(constant, hold_child, constants);
+    jfrc_block_publish(constant->record, JFRC_BLOCK_CONSTANT);
+    return constant;
+}
+
+jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                               const struct jfrc_bytes *value)
+{
+    if (value->failed)
+        return 0;
+    unsigned size = (unsigned)value->size;
+    unsigned hash;
+    HASH_VALUE(value->data, size, hash);
+
+    pthread_mutex_lock(&constants->lock);
+    struct constant *constant;
+    HASH_FIND_BYHASHVALUE(by_value, constants->by_value[pool], value->data, size, hash, constant);
+    if (constant) {
+        hold(constants, constant);
+    } else {
+        constant = add(constants, jfrc_ref_of(pool, ++constants->last_key[pool]), value);
+        /* If this fails, the same value gets a second key later, which does no harm. */
+        if (constant)
+            HASH_ADD_KEYPTR_BYHASHVALUE(by_value, constants->by_value[pool], constant->record->value, size,
+                                        hash, constant);
+    }
+    jfrc_ref ref = constant ? constant->ref : 0;
+    if (constant)
+        release(constants, constant); /* with no other holder, it is retired as of now */
+    pthread_mutex_unlock(&constants->lock);
+    return ref;
+}
+
+bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value)
+{
+    pthread_mutex_lock(&constants->lock);
+    bool defined = ref && !find(constants, ref) && add(constants, ref, value);
+    pthread_mutex_unlock(&constants->lock);
+    return defined;
+}
+
+bool jfrc_constants_hold(struct jfrc_constants *constants, jfrc_ref ref)
+{
+    pthread_mutex_lock(&constants->lock);
+    struct constant *constant = find(constants, ref);
+    if (constant)
+        hold(constants, constant);
+    pthread_mutex_unlock(&constants->lock);
+    return constant != NULL;
+}
+
+void jfrc_constants_release(struct jfrc_constants *constants, jfrc_ref ref)
+{
+    pthread_mutex_lock(&constants->lock);
+    release_child(constants, ref);
+    pthread_mutex_unlock(&constants->lock);
+}
+
+static bool reclaim_one(struct jfrc_constants *constants, uint64_t oldest_epoch)
+{
+    struct constant *constant = constants->retired;
+    if (!constant || constant->retired_epoch >= oldest_epoch)
+        return false;
+    hold(constants, constant); /* takes it off the list */
+    visit_children(constant, release_child, constants);
+    discard(constants, constant);
+    return true;
+}
+
+size_t jfrc_constants_reclaim(struct jfrc_constants *constants, uint64_t oldest_epoch)
+{
+    for (;;) {
+        int freed = 0;
+        pthread_mutex_lock(&constants->lock);
+        while (freed < RECLAIM_BATCH && reclaim_one(constants, oldest_epoch))
+            freed++;
+        size_t remaining = constants->retired_count;
+        pthread_mutex_unlock(&constants->lock);
+        if (freed < RECLAIM_BATCH)
+            return remaining;
+    }
+}
+
+void jfrc_constants_destroy(struct jfrc_constants *constants)
+{
+    if (!constants)
+        return;
+    struct constant *constant, *next;
+    HASH_ITER(by_ref, constants->by_ref, constant, next)
+    {
+        discard(constants, constant);
+    }
+    pthread_mutex_destroy(&constants->lock);
+    free(constants);
+}
+
+size_t jfrc_constants_bytes(struct jfrc_constants *constants)
+{
+    pthread_mutex_lock(&constants->lock);
+    size_t bytes = constants->bytes;
+    pthread_mutex_unlock(&constants->lock);
+    return bytes;
+}
+
+bool jfrc_constants_overflowed(struct jfrc_constants *constants)
+{
+    pthread_mutex_lock(&constants->lock);
+    bool overflowed = constants->overflowed;
+    pthread_mutex_unlock(&constants->lock);
+    return overflowed;
+}
+
+struct export_walk {
+    struct jfrc_constants *constants;
+    uint64_t stamp;
+    jfrc_constant_sink *sink;
+    void *context;
+};
+
+static void export_tree(void *context, jfrc_ref ref)
+{
+    struct export_walk *walk = context;
+    struct constant *constant = find(walk->constants, ref);
+    if (!constant || constant->export_stamp == walk->stamp)
+        return;
+    constant->export_stamp = walk->stamp;
+    walk->sink(walk->context, constant->record);
+    visit_children(constant, export_tree, walk);
+}
+
+bool jfrc_constants_export(struct jfrc_constants *constants, jfrc_ref ref, uint64_t stamp,
+                           jfrc_constant_sink *sink, void *context)
+{
+    pthread_mutex_lock(&constants->lock);
+    bool found = find(constants, ref) != NULL;
+    export_tree(&(struct export_walk){constants, stamp, sink, context}, ref);
+    pthread_mutex_unlock(&constants->lock);
+    return found;
+}

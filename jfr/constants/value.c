@@ -1,0 +1,71 @@
+#include "jfr/constants/value.h"
+
+/* clang-format off */
+#define NUMBER(field) {.name = (field), .form = JFRC_PART_NUMBER}
+#define TEXT(field) {.name = (field), .form = JFRC_PART_TEXT}
+#define KEY(field, pool) {.name = (field), .form = JFRC_PART_KEY, .target = (pool)}
+#define FRAMES(field) {.name = (field), .form = JFRC_PART_FRAMES}
+
+const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
+    [JFRC_STRINGS] = {"java.lang.String", 1, {TEXT("")}},
+    [JFRC_SYMBOLS] = {"jdk.types.Symbol", 1, {TEXT("string")}},
+    [JFRC_THREADS] = {"java.lang.Thread", 6, {
+        TEXT("osName"), NUMBER("osThreadId"), TEXT("javaName"), NUMBER("javaThreadId"),
+        KEY("group", JFRC_THREAD_GROUPS), NUMBER("virtual")}},
+    [JFRC_THREAD_GROUPS] = {"jdk.types.ThreadGroup", 2, {KEY("parent", JFRC_THREAD_GROUPS), TEXT("name")}},
+    /* No schema has "identity". It keeps apart loaders that are equal in all else. */
+    [JFRC_CLASS_LOADERS] = {"jdk.types.ClassLoader", 3, {
+        KEY("type", JFRC_CLASSES), KEY("name", JFRC_SYMBOLS), NUMBER("identity")}},
+    [JFRC_CLASSES] = {"java.lang.Class", 5, {
+        KEY("classLoader", JFRC_CLASS_LOADERS), KEY("name", JFRC_SYMBOLS), KEY("package", JFRC_PACKAGES),
+        NUMBER("modifiers"), NUMBER("hidden")}},
+    [JFRC_PACKAGES] = {"jdk.types.Package", 3, {
+        KEY("name", JFRC_SYMBOLS), KEY("module", JFRC_MODULES), NUMBER("exported")}},
+    [JFRC_MODULES] = {"jdk.types.Module", 4, {
+        KEY("name", JFRC_SYMBOLS), KEY("version", JFRC_SYMBOLS), KEY("location", JFRC_SYMBOLS),
+        KEY("classLoader", JFRC_CLASS_LOADERS)}},
+    [JFRC_METHODS] = {"jdk.types.Method", 5, {
+        KEY("type", JFRC_CLASSES), KEY("name", JFRC_SYMBOLS), KEY("descriptor", JFRC_SYMBOLS),
+        NUMBER("modifiers"), NUMBER("hidden")}},
+    [JFRC_STACKS] = {"jdk.types.StackTrace", 2, {NUMBER("truncated"), FRAMES("frames")}},
+};
+
+const struct jfrc_layout jfrc_frame_layout = {"jdk.types.StackFrame", 4, {
+    KEY("method", JFRC_METHODS), NUMBER("lineNumber"), NUMBER("bytecodeIndex"), NUMBER("type")}};
+/* clang-format on */
+
+const char *const jfrc_frame_type_names[JFRC_FRAME_TYPE_COUNT] = {
+    [JFRC_FRAME_INTERPRETED] = "Interpreted", [JFRC_FRAME_COMPILED] = "JIT compiled",
+    [JFRC_FRAME_INLINED] = "Inlined",         [JFRC_FRAME_NATIVE] = "Native",
+    [JFRC_FRAME_UNKNOWN] = "Unknown",
+};
+
+void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
+                    void *context)
+{
+    switch (part->form) {
+    case JFRC_PART_NUMBER:
+        jfrc_cursor_skip_varint(value);
+        break;
+    case JFRC_PART_TEXT:
+        jfrc_cursor_skip_string(value);
+        break;
+    case JFRC_PART_KEY: {
+        jfrc_ref ref = jfrc_ref_of(part->target, jfrc_cursor_varint(value));
+        if (ref && visit)
+            visit(context, ref);
+        break;
+    }
+    case JFRC_PART_FRAMES:
+        for (size_t count = jfrc_cursor_count(value); count > 0; count--)
+            jfrc_value_read(&jfrc_frame_layout, value, visit, context);
+        break;
+    }
+}
+
+void jfrc_value_read(const struct jfrc_layout *layout, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
+                     void *context)
+{
+    for (size_t i = 0; i < layout->part_count; i++)
+        jfrc_part_read(&layout->parts[i], value, visit, context);
+}

@@ -1,0 +1,91 @@
+/*
+ * The kinds of constant, and how the value of each is kept.
+ *
+ * A value is its parts in the order given here, encoded as in a chunk. It does not depend on any JDK:
+ * the chunk writer matches parts to the fields of the current schema by name.
+ */
+#ifndef JFRC_CONSTANTS_VALUE_H
+#define JFRC_CONSTANTS_VALUE_H
+
+#include "jfr/format/cursor.h"
+
+/* These numbers are stored in the region. */
+enum jfrc_pool_id {
+    JFRC_STRINGS = 0,
+    JFRC_SYMBOLS = 1,
+    JFRC_THREADS = 2,
+    JFRC_THREAD_GROUPS = 3,
+    JFRC_CLASSES = 4,
+    JFRC_CLASS_LOADERS = 5,
+    JFRC_PACKAGES = 6,
+    JFRC_MODULES = 7,
+    JFRC_METHODS = 8,
+    JFRC_STACKS = 9,
+    JFRC_POOL_ID_COUNT,
+};
+
+/* A pool and a key in one word. Keys are below 2^56, and key 0 stands for null. */
+typedef uint64_t jfrc_ref;
+
+static inline jfrc_ref jfrc_ref_of(enum jfrc_pool_id pool, uint64_t key)
+{
+    return key ? key << 8 | pool : 0;
+}
+
+static inline enum jfrc_pool_id jfrc_ref_pool(jfrc_ref ref)
+{
+    return (enum jfrc_pool_id)(ref & 0xff);
+}
+
+static inline uint64_t jfrc_ref_key(jfrc_ref ref)
+{
+    return ref >> 8;
+}
+
+enum jfrc_part_form {
+    JFRC_PART_NUMBER, /* booleans too */
+    JFRC_PART_TEXT,
+    JFRC_PART_KEY,    /* into the pool `target` */
+    JFRC_PART_FRAMES, /* a count, and that many values of jfrc_frame_layout */
+};
+
+enum {
+    JFRC_MAX_PARTS = 6
+};
+
+struct jfrc_layout {
+    const char *type_name;
+    size_t part_count;
+    struct jfrc_part {
+        const char *name;
+        enum jfrc_part_form form;
+        enum jfrc_pool_id target;
+    } parts[JFRC_MAX_PARTS];
+};
+
+extern const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT];
+extern const struct jfrc_layout jfrc_frame_layout;
+
+/* Keys of jdk.types.FrameType. Some tools go by the first four numbers, not by their descriptions. */
+enum jfrc_frame_type {
+    JFRC_FRAME_INTERPRETED = 0,
+    JFRC_FRAME_COMPILED = 1,
+    JFRC_FRAME_INLINED = 2,
+    JFRC_FRAME_NATIVE = 3,
+    JFRC_FRAME_UNKNOWN = 4,
+    JFRC_FRAME_TYPE_COUNT,
+};
+
+extern const char *const jfrc_frame_type_names[JFRC_FRAME_TYPE_COUNT];
+
+typedef void jfrc_ref_visitor(void *context, jfrc_ref ref);
+
+/* Moves past one part, and visits the constants that it refers to unless `visit` is NULL. */
+void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
+                    void *context);
+
+/* Likewise for a whole value. */
+void jfrc_value_read(const struct jfrc_layout *layout, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
+                     void *context);
+
+#endif

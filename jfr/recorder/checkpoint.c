@@ -1,0 +1,139 @@
+#include "jfr/recorder/checkpoint.h"
+
+#include <string.h>
+
+enum {
+    POOL_COUNT = JFRC_POOL_ID_COUNT + 1
+};
+
+static struct jfrc_mapping map_by_name(const struct jfrc_schema *schema, const struct jfrc_layout *layout)
+{
+    struct jfrc_mapping mapping = {
+        .type = schema ? jfrc_schema_find_name(schema, layout->type_name) : NULL,
+        .layout = layout,
+    };
+    memset(mapping.part_of_field, -1, sizeof mapping.part_of_field);
+    for (size_t i = 0; mapping.type && i < mapping.type->field_count && i < sizeof mapping.part_of_field; i++) {
+        for (size_t part = 0; part < layout->part_count; part++) {
+            if (strcmp(mapping.type->fields[i].name, layout->parts[part].name) == 0)
+                mapping.part_of_field[i] = (int8_t)part;
+        }
+    }
+    return mapping;
+}
+
+void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct jfrc_schema *schema)
+{
+    for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
+        checkpoint->mappings[pool] = map_by_name(schema, &jfrc_layouts[pool]);
+    checkpoint->frame_mapping = map_by_name(schema, &jfrc_frame_layout);
+    checkpoint->frame_type_type = schema ? jfrc_schema_find_name(schema, "jdk.types.FrameType") : NULL;
+}
+
+void jfrc_put_empty_field(struct jfrc_bytes *out, const struct jfrc_field *field)
+{
+    bool is_plain = !field->is_pooled && !field->is_array;
+    enum jfrc_kind kind = field->type->kind;
+    size_t width = is_plain && kind == JFRC_KIND_DOUBLE ? 8 : is_plain && kind == JFRC_KIND_FLOAT ? 4 : 1;
+    jfrc_bytes_put_big_endian(out, 0, width);
+}
+
+static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfrc_mapping *mapping,
+                      struct jfrc_cursor *value, struct jfrc_bytes *out);
+
+static void translate_frames(const struct jfrc_checkpoint *checkpoint, struct jfrc_cursor frames,
+                             struct jfrc_bytes *out)
+{
+    size_t count = checkpoint->frame_mapping.type ? jfrc_cursor_count(&frames) : 0;
+    jfrc_bytes_put_varint(out, count);
+    while (count-- > 0)
+        translate(checkpoint, &checkpoint->frame_mapping, &frames, out);
+}
+
+/* Moves `value` past one stored value, and appends it in the order of the schema's fields. */
+static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfrc_mapping *mapping,
+                      struct jfrc_cursor *value, struct jfrc_bytes *out)
+{
+    const struct jfrc_layout *layout = mapping->layout;
+    struct jfrc_cursor parts[JFRC_MAX_PARTS] = {0};
+    for (size_t i = 0; i < layout->part_count; i++) {
+        parts[i].at = value->at;
+        jfrc_part_read(&layout->parts[i], value, NULL, NULL);
+        parts[i].end = value->at;
+    }
+    for (size_t i = 0; i < mapping->type->field_count; i++) {
+        int part = i < sizeof mapping->part_of_field ? mapping->part_of_field[i] : -1;
+        if (part < 0)
+            jfrc_put_empty_field(out, &mapping->type->fields[i]);
+        else if (layout->parts[part].form == JFRC_PART_FRAMES)
+            translate_frames(checkpoint, parts[part], out);
+        else
+            jfrc_bytes_put(out, parts[part].at, jfrc_cursor_left(&parts[part]));
+    }
+}
+
+static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const struct jfrc_type *type, uint64_t key)
+{
+    pool->type_id = type->id;
+    pool->count++;
+    jfrc_bytes_put_varint(&pool->entries, key);
+    return &pool->entries;
+}
+
+void jfrc_checkpoint_add(void *context, const struct jfrc_constant_record *record)
+{
+    struct jfrc_checkpoint *checkpoint = context;
+    enum jfrc_pool_id pool = jfrc_ref_pool(record->ref);
+    const struct jfrc_mapping *mapping = &checkpoint->mappings[pool];
+    if (!mapping->type)
+        return;
+    struct jfrc_bytes *out = begin_entry(&checkpoint->pools[pool], mapping->type, jfrc_ref_key(record->ref));
+    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes};
+    if (pool == JFRC_STRINGS)
+        jfrc_bytes_put(out, record->value, record->value_bytes);
+    else
+        translate(checkpoint, mapping, &value, out);
+}
+
+void jfrc_checkpoint_add_frame_types(struct jfrc_checkpoint *checkpoint)
+{
+    const struct jfrc_type *type = checkpoint->frame_type_type;
+    for (size_t key = 0; type && type->field_count == 1 && key < JFRC_FRAME_TYPE_COUNT; key++) {
+        const char *name = jfrc_frame_type_names[key];
+        jfrc_bytes_put_utf8(begin_entry(&checkpoint->pools[JFRC_POOL_ID_COUNT], type, key), name, strlen(name));
+    }
+}
+
+size_t jfrc_checkpoint_bytes(const struct jfrc_checkpoint *checkpoint)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < POOL_COUNT; i++)
+        bytes += checkpoint->pools[i].entries.size + checkpoint->pools[i].entries.failed;
+    return bytes;
+}
+
+void jfrc_checkpoint_encode(const struct jfrc_checkpoint *checkpoint, struct jfrc_bytes *out)
+{
+    /* Readers take an empty pool for an error. */
+    size_t filled_count = 0;
+    for (size_t i = 0; i < POOL_COUNT; i++)
+        filled_count += checkpoint->pools[i].count > 0;
+    jfrc_bytes_put_varint(out, filled_count);
+
+    for (const struct jfrc_pending_pool *pool = checkpoint->pools; pool < checkpoint->pools + POOL_COUNT; pool++) {
+        if (pool->count == 0)
+            continue;
+        jfrc_bytes_put_varint(out, pool->type_id);
+        jfrc_bytes_put_varint(out, pool->count);
+        jfrc_bytes_put(out, pool->entries.data, pool->entries.size);
+        out->failed |= pool->entries.failed;
+    }
+}
+
+void jfrc_checkpoint_clear(struct jfrc_checkpoint *checkpoint)
+{
+    for (size_t i = 0; i < POOL_COUNT; i++) {
+        jfrc_bytes_free(&checkpoint->pools[i].entries);
+        checkpoint->pools[i].count = 0;
+    }
+}

@@ -1,0 +1,56 @@
+/*
+ * One chunk's file: records are appended, and then published by rewriting the header in the order
+ * that stream readers rely on. What was appended but not published can be taken back, so the file is
+ * valid after any failed write. Calls that return bool leave the cause in errno.
+ */
+#ifndef JFRC_RECORDER_CHUNK_FILE_H
+#define JFRC_RECORDER_CHUNK_FILE_H
+
+#include <sys/uio.h>
+
+#include "jfr/format/bytes.h"
+#include "jfr/format/header.h"
+#include "jfr/recorder/clock.h"
+
+struct jfrc_chunk_file {
+    int fd; /* -1 when closed */
+    struct jfrc_header published; /* as in the file */
+    struct jfrc_header appended;  /* as it would be if published now */
+};
+
+/* What a publication says besides the sizes. */
+struct jfrc_publication {
+    uint64_t now_ns;         /* wall time */
+    uint64_t header_type_id; /* of jdk.types.ChunkHeader, or 0 in formats without it */
+    bool ends_batch;
+    bool completes;
+    bool is_final;
+};
+
+/* Empties or creates the file, and writes a header with nothing published. */
+bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16_t minor_version,
+                          struct jfrc_moment start);
+
+/* Appends all of the parts or none. May change `parts`. */
+bool jfrc_chunk_file_append(struct jfrc_chunk_file *file, struct iovec *parts, size_t count);
+
+/* `pools` is a pool count and the pools. */
+bool jfrc_chunk_file_append_checkpoint(struct jfrc_chunk_file *file, const struct jfrc_bytes *pools);
+
+bool jfrc_chunk_file_append_metadata(struct jfrc_chunk_file *file, uint64_t id, const uint8_t *descriptor,
+                                     size_t size);
+
+bool jfrc_chunk_file_read(const struct jfrc_chunk_file *file, uint64_t offset, uint8_t *out, size_t size);
+
+bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publication publication);
+
+/* Takes back all that is not published. */
+void jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file);
+
+/*
+ * If no publication completed the chunk, ends it at the last one, which needs no disk space. A chunk
+ * that was never published becomes an empty file, which disappears when chunks are concatenated.
+ */
+void jfrc_chunk_file_close(struct jfrc_chunk_file *file, struct jfrc_publication last);
+
+#endif

@@ -1,0 +1,25 @@
+/* The one clock of all event times: the TSC where the kernel itself trusts it, else CLOCK_MONOTONIC. */
+#ifndef JFRC_RECORDER_CLOCK_H
+#define JFRC_RECORDER_CLOCK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The same moment on the wall clock and in ticks. */
+struct jfrc_moment {
+    uint64_t wall_ns;
+    uint64_t ticks;
+};
+
+/* Starts the clock; only the first call counts. The other calls make it if nobody has. */
+void jfrc_clock_start(bool allow_tsc);
+
+/* Ticks since the start, never 0. Small numbers make short events. Signal-safe once started. */
+uint64_t jfrc_clock_ticks(void);
+
+/* Never changes. The first call measures it, and waits if the clock is under 10 ms old. */
+uint64_t jfrc_clock_ticks_per_second(void);
+
+struct jfrc_moment jfrc_clock_now(void);
+
+#endif

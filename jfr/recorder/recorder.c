@@ -1,0 +1,344 @@
+#include "jfr/recorder/recorder.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "buffers/epoch.h"
+#include "buffers/wait.h"
+#include "jfr/log.h"
+#include "jfr/recorder/chunk_writer.h"
+
+#define KIB(n) ((uint64_t)(n) << 10)
+#define MIB(n) ((uint64_t)(n) << 20)
+#define GIB(n) ((uint64_t)(n) << 30)
+
+#define REGION_BYTES GIB(16) /* of address space */
+#define CONSTANTS_BYTES GIB(1)
+
+static const struct size_range {
+    const char *name;
+    uint64_t least, initial, most;
+} size_ranges[JFRC_SIZE_SETTING_COUNT] = {
+    [JFRC_SIZE_CHUNK_BYTES] = {"maxchunksize", 1, MIB(12), INT64_MAX},
+    [JFRC_SIZE_THREAD_BUFFER_BYTES] = {"threadbuffersize", 256, KIB(8), MIB(64)},
+    [JFRC_SIZE_MEMORY_BYTES] = {"memorysize", KIB(16), MIB(10), GIB(8)},
+    [JFRC_SIZE_GLOBAL_BUFFER_BYTES] = {"globalbuffersize", KIB(4), KIB(512), GIB(2)},
+    [JFRC_SIZE_GLOBAL_BUFFER_COUNT] = {"numglobalbuffers", 2, 20, MIB(2)},
+};
+
+struct jfrc_recorder {
+    struct jfrc_region *region;
+    struct jfrc_pool *pool;
+    struct jfrc_constants *constants;
+    struct jfrc_metadata metadata;
+    jfrc_chunk_full_hook *on_chunk_full;
+
+    pthread_mutex_t sizes_lock;
+    _Atomic uint64_t sizes[JFRC_SIZE_SETTING_COUNT];
+
+    /* Written under `lock`, read by anyone. */
+    _Atomic bool recording;
+    _Atomic bool should_rotate;
+    _Atomic uint64_t boundary_ns;
+    _Atomic uint8_t boundary_parity;
+
+    pthread_mutex_t turnstile;
+    pthread_mutex_t lock; /* its holder is the pool's consumer; guards the rest */
+    struct jfrc_chunk_writer *writer;
+    char *path; /* while recording, that of the open chunk; NULL for memory */
+    struct jfrc_moment boundary;
+    bool is_final;
+    pthread_t flusher;
+    bool has_flusher;
+    bool flusher_must_exit;
+};
+
+/* A busy flusher would retake a plain mutex for ever. Whoever waits holds the turnstile, and so is next. */
+static void lock(struct jfrc_recorder *recorder)
+{
+    pthread_mutex_lock(&recorder->turnstile);
+    pthread_mutex_lock(&recorder->lock);
+    pthread_mutex_unlock(&recorder->turnstile);
+}
+
+static void unlock(struct jfrc_recorder *recorder)
+{
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+static bool has_chunk(const struct jfrc_recorder *recorder)
+{
+    return recorder->recording && recorder->path;
+}
+
+static struct jfrc_pool_sizes pool_sizes(const struct jfrc_recorder *recorder)
+{
+    return (struct jfrc_pool_sizes){.thread_bytes = recorder->sizes[JFRC_SIZE_THREAD_BUFFER_BYTES],
+                                    .batch_bytes = recorder->sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES],
+                                    .memory_bytes = recorder->sizes[JFRC_SIZE_MEMORY_BYTES]};
+}
+
+/* Under `ulimit -v`, address space is the application's too. */
+static size_t region_bytes(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur / 32 < REGION_BYTES)
+        return limit.rlim_cur / 32;
+    return REGION_BYTES;
+}
+
+struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full)
+{
+    struct jfrc_recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder)
+        return NULL;
+    recorder->on_chunk_full = on_chunk_full;
+    pthread_mutex_init(&recorder->sizes_lock, NULL);
+    pthread_mutex_init(&recorder->turnstile, NULL);
+    pthread_mutex_init(&recorder->lock, NULL);
+    for (size_t i = 0; i < JFRC_SIZE_SETTING_COUNT; i++)
+        atomic_init(&recorder->sizes[i], size_ranges[i].initial);
+
+    recorder->metadata.region = recorder->region = jfrc_region_create(region_bytes());
+    if (recorder->region)
+        recorder->pool = jfrc_pool_create(recorder->region, pool_sizes(recorder));
+    if (recorder->pool)
+        recorder->constants = jfrc_constants_create(recorder->region, recorder->pool, CONSTANTS_BYTES);
+    if (recorder->constants)
+        recorder->writer = jfrc_chunk_writer_create(recorder->pool, recorder->constants, &recorder->metadata);
+    if (!recorder->writer) {
+        jfrc_recorder_destroy(recorder);
+        return NULL;
+    }
+    return recorder;
+}
+
+void jfrc_recorder_destroy(struct jfrc_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    if (recorder->has_flusher) {
+        jfrc_recorder_end(recorder);
+        lock(recorder);
+        recorder->flusher_must_exit = true;
+        unlock(recorder);
+        jfrc_pool_wake(recorder->pool);
+        pthread_join(recorder->flusher, NULL);
+    }
+    jfrc_chunk_writer_destroy(recorder->writer);
+    jfrc_metadata_free(&recorder->metadata);
+    jfrc_constants_destroy(recorder->constants);
+    jfrc_pool_destroy(recorder->pool);
+    jfrc_region_destroy(recorder->region);
+    pthread_mutex_destroy(&recorder->lock);
+    pthread_mutex_destroy(&recorder->turnstile);
+    pthread_mutex_destroy(&recorder->sizes_lock);
+    free(recorder->path);
+    free(recorder);
+}
+
+struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder)
+{
+    return recorder->region;
+}
+
+struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder)
+{
+    return recorder->pool;
+}
+
+struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder)
+{
+    return recorder->constants;
+}
+
+static uint64_t within_range(enum jfrc_size_setting setting, uint64_t value)
+{
+    const struct size_range *range = &size_ranges[setting];
+    return value < range->least ? range->least : value > range->most ? range->most : value;
+}
+
+void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value)
+{
+    uint64_t accepted = within_range(setting, value);
+    if (accepted != value)
+        jfrc_log(JFRC_LOG_WARNING, "%s=%" PRIu64 " is out of range; using %" PRIu64, size_ranges[setting].name,
+                 value, accepted);
+
+    pthread_mutex_lock(&recorder->sizes_lock);
+    _Atomic uint64_t *sizes = recorder->sizes;
+    sizes[setting] = accepted;
+    if (setting == JFRC_SIZE_GLOBAL_BUFFER_BYTES || setting == JFRC_SIZE_GLOBAL_BUFFER_COUNT)
+        sizes[JFRC_SIZE_MEMORY_BYTES] = within_range(
+            JFRC_SIZE_MEMORY_BYTES, sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES] * sizes[JFRC_SIZE_GLOBAL_BUFFER_COUNT]);
+    jfrc_pool_resize(recorder->pool, pool_sizes(recorder));
+    pthread_mutex_unlock(&recorder->sizes_lock);
+}
+
+enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor, size_t size)
+{
+    return jfrc_metadata_offer(&recorder->metadata, descriptor, size) ? JFRC_OK : JFRC_ERROR_MEMORY;
+}
+
+/* True the first time that the open chunk is found too large. */
+static bool check_chunk_size(struct jfrc_recorder *recorder)
+{
+    return jfrc_chunk_writer_bytes(recorder->writer) > recorder->sizes[JFRC_SIZE_CHUNK_BYTES] &&
+           !atomic_exchange(&recorder->should_rotate, true);
+}
+
+/* Returns when the next epoch is due. */
+static uint64_t advance_epoch(struct jfrc_recorder *recorder)
+{
+    uint64_t in_pool = jfrc_epoch_advance(recorder->pool);
+    uint64_t in_file = jfrc_chunk_writer_oldest_epoch(recorder->writer);
+    size_t retired_count = jfrc_constants_reclaim(recorder->constants, in_pool < in_file ? in_pool : in_file);
+    return recorder->recording || retired_count > 0 ? jfrc_monotonic_ns() + JFRC_EPOCH_MS * JFRC_NS_PER_MS
+                                                    : JFRC_NEVER;
+}
+
+static void *run_flusher(void *context)
+{
+    struct jfrc_recorder *recorder = context;
+    for (uint64_t epoch_due_ns = JFRC_NEVER;;) {
+        jfrc_pool_wait(recorder->pool, epoch_due_ns);
+        uint64_t now_ns = jfrc_monotonic_ns();
+        if (epoch_due_ns == JFRC_NEVER)
+            epoch_due_ns = now_ns + JFRC_EPOCH_MS * JFRC_NS_PER_MS;
+
+        lock(recorder);
+        if (now_ns >= epoch_due_ns)
+            epoch_due_ns = advance_epoch(recorder);
+        if (has_chunk(recorder))
+            jfrc_chunk_writer_drain(recorder->writer);
+        bool chunk_is_full = check_chunk_size(recorder);
+        bool must_exit = recorder->flusher_must_exit;
+        unlock(recorder);
+
+        if (must_exit)
+            return NULL;
+        if (chunk_is_full && recorder->on_chunk_full)
+            recorder->on_chunk_full();
+    }
+}
+
+static bool start_flusher(struct jfrc_recorder *recorder)
+{
+    if (recorder->has_flusher)
+        return true;
+    /* The application's signals are for its own threads. Faults must still reach the VM's handler. */
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&recorder->flusher, NULL, run_flusher, recorder);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error) {
+        jfrc_log(JFRC_LOG_ERROR, "cannot start the flusher thread, so nothing is recorded: %s", strerror(error));
+        return false;
+    }
+    pthread_setname_np(recorder->flusher, JFRC_FLUSHER_NAME);
+    return recorder->has_flusher = true;
+}
+
+static void set_boundary(struct jfrc_recorder *recorder, struct jfrc_moment moment)
+{
+    recorder->boundary = moment;
+    recorder->boundary_ns = moment.wall_ns;
+    atomic_fetch_xor(&recorder->boundary_parity, 1);
+}
+
+static void open_output(struct jfrc_recorder *recorder)
+{
+    jfrc_pool_set_mode(recorder->pool, recorder->path ? JFRC_POOL_DRAIN : JFRC_POOL_RETAIN);
+    if (recorder->path)
+        jfrc_chunk_writer_open(recorder->writer, recorder->path, recorder->boundary);
+}
+
+static void close_output(struct jfrc_recorder *recorder)
+{
+    if (has_chunk(recorder))
+        set_boundary(recorder, jfrc_chunk_writer_close(recorder->writer, recorder->is_final));
+    recorder->is_final = false;
+    recorder->should_rotate = false;
+    free(recorder->path);
+    recorder->path = NULL;
+}
+
+enum jfrc_status jfrc_recorder_set_output(struct jfrc_recorder *recorder, const char *path)
+{
+    char *copy = path ? strdup(path) : NULL;
+    lock(recorder);
+    close_output(recorder);
+    recorder->path = copy;
+    if (recorder->recording)
+        open_output(recorder);
+    unlock(recorder);
+    return path && !copy ? JFRC_ERROR_MEMORY : JFRC_OK;
+}
+
+enum jfrc_status jfrc_recorder_begin(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    if (!recorder->recording && start_flusher(recorder)) {
+        struct jfrc_moment now = jfrc_clock_now();
+        if (now.wall_ns <= recorder->boundary.wall_ns) /* streams go by start times, which must rise */
+            now.wall_ns = recorder->boundary.wall_ns + 1;
+        set_boundary(recorder, now);
+        open_output(recorder);
+        recorder->recording = true;
+    }
+    enum jfrc_status status = recorder->recording ? JFRC_OK : JFRC_ERROR_IO;
+    unlock(recorder);
+    return status;
+}
+
+void jfrc_recorder_end(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    if (recorder->recording) {
+        close_output(recorder);
+        jfrc_pool_set_mode(recorder->pool, JFRC_POOL_OFF);
+        recorder->recording = false;
+    }
+    unlock(recorder);
+}
+
+void jfrc_recorder_flush(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    if (has_chunk(recorder))
+        jfrc_chunk_writer_flush(recorder->writer);
+    unlock(recorder);
+}
+
+void jfrc_recorder_mark_final(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    recorder->is_final = has_chunk(recorder);
+    unlock(recorder);
+}
+
+bool jfrc_recorder_is_recording(const struct jfrc_recorder *recorder)
+{
+    return recorder->recording;
+}
+
+bool jfrc_recorder_should_rotate(const struct jfrc_recorder *recorder)
+{
+    return recorder->should_rotate;
+}
+
+uint64_t jfrc_recorder_boundary_ns(const struct jfrc_recorder *recorder)
+{
+    return recorder->boundary_ns;
+}
+
+const _Atomic uint8_t *jfrc_recorder_boundary_parity(const struct jfrc_recorder *recorder)
+{
+    return &recorder->boundary_parity;
+}

@@ -1,0 +1,76 @@
+/*
+ * The recorder: owns the region, the pool and the constants, and runs the life cycle of chunks.
+ *
+ * Every call is thread-safe. Those that touch the file do their work on the calling thread and return
+ * when it is done; between them, the thread jfrcore-flush drains the pool and frees old constants.
+ */
+#ifndef JFRC_RECORDER_RECORDER_H
+#define JFRC_RECORDER_RECORDER_H
+
+#include "jfr/constants/store.h"
+#include "jfrcore_status.h"
+
+#define JFRC_FLUSHER_NAME "jfrcore-flush"
+
+struct jfrc_recorder;
+
+/* Called on the flusher, with no lock held, when the open chunk has grown past its limit. */
+typedef void jfrc_chunk_full_hook(void);
+
+/* Takes address space but next to no memory, and starts no thread. NULL on failure. */
+struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full);
+
+/* Ends the recording. All writers and caches must have been destroyed. */
+void jfrc_recorder_destroy(struct jfrc_recorder *recorder);
+
+/* Borrowed for the recorder's life. */
+struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder);
+struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder);
+struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder);
+
+/* Memory is the product of the last two, so whichever of the three was set last decides. */
+enum jfrc_size_setting {
+    JFRC_SIZE_CHUNK_BYTES,
+    JFRC_SIZE_THREAD_BUFFER_BYTES,
+    JFRC_SIZE_MEMORY_BYTES,
+    JFRC_SIZE_GLOBAL_BUFFER_BYTES,
+    JFRC_SIZE_GLOBAL_BUFFER_COUNT,
+    JFRC_SIZE_SETTING_COUNT,
+};
+
+/* Takes effect at once. A value out of range is moved into it, with a warning. */
+void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);
+
+/* Copies the descriptor. It goes into the open chunk and all later ones. */
+enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor, size_t size);
+
+/*
+ * Chooses the next chunk's file, or memory for NULL. While recording, completes the open chunk first;
+ * events that were retained in memory go into the new one, which then starts when they did.
+ */
+enum jfrc_status jfrc_recorder_set_output(struct jfrc_recorder *recorder, const char *path);
+
+/* Drops older events and starts recording. Fails only if the flusher cannot be started. */
+enum jfrc_status jfrc_recorder_begin(struct jfrc_recorder *recorder);
+
+/* Completes the open chunk, if there is one, and stops recording. */
+void jfrc_recorder_end(struct jfrc_recorder *recorder);
+
+/* Shows streams every event committed so far. Does nothing without an open chunk. */
+void jfrc_recorder_flush(struct jfrc_recorder *recorder);
+
+/* Tells streams that no chunk follows the open one. */
+void jfrc_recorder_mark_final(struct jfrc_recorder *recorder);
+
+/* The rest never wait. */
+
+bool jfrc_recorder_is_recording(const struct jfrc_recorder *recorder);
+bool jfrc_recorder_should_rotate(const struct jfrc_recorder *recorder);
+
+/* The wall time at which the last chunk ended and the current one began. */
+uint64_t jfrc_recorder_boundary_ns(const struct jfrc_recorder *recorder);
+
+/* A byte that flips between 0 and 1 at each boundary. */
+const _Atomic uint8_t *jfrc_recorder_boundary_parity(const struct jfrc_recorder *recorder);
+
+#endif
