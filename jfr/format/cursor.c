@@ -1,20 +1,36 @@
 #include "jfr/format/cursor.h"
 
+#include <endian.h>
 #include <string.h>
+
+/* The top bit of each of the next eight bytes that ends a varint; 0 if fewer bytes are left. */
+static uint64_t last_bytes(const struct jfrc_cursor *cursor)
+{
+    uint64_t word;
+    if (jfrc_cursor_left(cursor) < sizeof word)
+        return 0;
+    memcpy(&word, cursor->at, sizeof word);
+    return ~le64toh(word) & 0x8080808080808080U;
+}
 
 void jfrc_cursor_skip_varints(struct jfrc_cursor *cursor, size_t count)
 {
     while (count > 0 && !cursor->failed) {
-        uint64_t word;
-        if (count >= sizeof word && jfrc_cursor_left(cursor) >= sizeof word) {
-            memcpy(&word, cursor->at, sizeof word);
-            if (!(word & 0x8080808080808080U)) {
-                cursor->at += sizeof word;
-                count -= sizeof word;
-                continue;
-            }
+        uint64_t ends = last_bytes(cursor);
+        if (!ends) {
+            /* Only a ninth byte ends a varint whatever its top bit, and none is in a word with an end. */
+            jfrc_cursor_skip_varint(cursor);
+            count--;
+            continue;
         }
-        jfrc_cursor_skip_varint(cursor);
-        count--;
+        size_t found = (size_t)((ends >> 7) * 0x0101010101010101U >> 56);
+        if (found <= count) {
+            cursor->at += 8 - __builtin_clzll(ends) / 8;
+            count -= found;
+            continue;
+        }
+        while (--count > 0)
+            ends &= ends - 1;
+        cursor->at += __builtin_ctzll(ends) / 8 + 1;
     }
 }

@@ -79,7 +79,7 @@ static inline size_t jfrc_cursor_count(struct jfrc_cursor *cursor)
     return 0;
 }
 
-/* Skips `count` varints; several at a time where they are single bytes. */
+/* Skips `count` varints; a word at a time. */
 void jfrc_cursor_skip_varints(struct jfrc_cursor *cursor, size_t count);
 
 /* Skips a string of any encoding. Returns its key if it is a reference to the string pool, else 0. */

@@ -69,6 +69,39 @@ static const struct jfrc_annotation *read_annotations(struct jfrc_schema *schema
     return annotations;
 }
 
+static const struct {
+    const char *annotation;
+    const char *value;
+    enum jfrc_field_flag flag;
+    enum jfrc_time_unit unit;
+} time_units[] = {
+    {"jdk.jfr.Timestamp", "TICKS", JFRC_FIELD_IS_TIMESTAMP, JFRC_TIME_TICKS},
+    {"jdk.jfr.Timestamp", "MILLISECONDS_SINCE_EPOCH", JFRC_FIELD_IS_TIMESTAMP, JFRC_TIME_MILLISECONDS},
+    {"jdk.jfr.Timestamp", "NANOSECONDS_SINCE_EPOCH", JFRC_FIELD_IS_TIMESTAMP, JFRC_TIME_NANOSECONDS},
+    {"jdk.jfr.Timespan", "TICKS", JFRC_FIELD_IS_TIMESPAN, JFRC_TIME_TICKS},
+    {"jdk.jfr.Timespan", "NANOSECONDS", JFRC_FIELD_IS_TIMESPAN, JFRC_TIME_NANOSECONDS},
+    {"jdk.jfr.Timespan", "MICROSECONDS", JFRC_FIELD_IS_TIMESPAN, JFRC_TIME_MICROSECONDS},
+    {"jdk.jfr.Timespan", "MILLISECONDS", JFRC_FIELD_IS_TIMESPAN, JFRC_TIME_MILLISECONDS},
+    {"jdk.jfr.Timespan", "SECONDS", JFRC_FIELD_IS_TIMESPAN, JFRC_TIME_SECONDS},
+};
+
+/* Notes what changes how a number is read. A time in an unknown unit stays a plain number. */
+static void apply_annotation(struct jfrc_field *field, const struct jfrc_annotation *annotation)
+{
+    const char *name = annotation->type->name;
+    if (strcmp(name, "jdk.jfr.Unsigned") == 0)
+        field->flags |= JFRC_FIELD_IS_UNSIGNED;
+    if (field->time_unit || strncmp(name, "jdk.jfr.Times", strlen("jdk.jfr.Times")) != 0)
+        return;
+    const char *value = jfrc_element_attribute(annotation->element, "value");
+    for (size_t i = 0; value && i < sizeof time_units / sizeof *time_units; i++) {
+        if (strcmp(name, time_units[i].annotation) == 0 && strcmp(value, time_units[i].value) == 0) {
+            field->flags |= time_units[i].flag;
+            field->time_unit = time_units[i].unit;
+        }
+    }
+}
+
 static enum jfrc_status define_field(struct jfrc_schema *schema, struct jfrc_field *field,
                                      const struct jfrc_element *element)
 {
@@ -83,6 +116,9 @@ static enum jfrc_status define_field(struct jfrc_schema *schema, struct jfrc_fie
     if (!field->is_pooled && field->type->kind == JFRC_KIND_STRUCT && field->type->field_count == 0)
         return JFRC_ERROR_FORMAT;
     field->annotations = read_annotations(schema, element, &field->annotation_count);
+    field->flags = field->is_array ? JFRC_FIELD_IS_ARRAY : 0;
+    for (size_t i = 0; i < field->annotation_count; i++)
+        apply_annotation(field, &field->annotations[i]);
     return field->annotations ? JFRC_OK : JFRC_ERROR_MEMORY;
 }
 
@@ -97,6 +133,9 @@ static enum jfrc_status define_type(struct jfrc_schema *schema, struct jfrc_type
         if (strcmp(element->children[i].name, "field") == 0)
             status = define_field(schema, field++, &element->children[i]);
     }
+    type->is_all_varints = !status && type->kind == JFRC_KIND_STRUCT;
+    for (size_t i = 0; i < type->field_count && type->is_all_varints; i++)
+        type->is_all_varints = !type->fields[i].is_array && jfrc_field_holds_varints(&type->fields[i]);
     return status;
 }
 

@@ -19,11 +19,23 @@ struct jfrc_annotation {
     const struct jfrc_element *element; /* its attributes are the values */
 };
 
+/* The unit of a timestamp or timespan. */
+enum jfrc_time_unit {
+    JFRC_TIME_NONE,
+    JFRC_TIME_TICKS,
+    JFRC_TIME_NANOSECONDS,
+    JFRC_TIME_MICROSECONDS,
+    JFRC_TIME_MILLISECONDS,
+    JFRC_TIME_SECONDS,
+};
+
 struct jfrc_field {
     const char *name;
     const struct jfrc_type *type;
     bool is_pooled; /* stored as a key into the constant pool of `type` */
     bool is_array;
+    unsigned flags; /* of enum jfrc_field_flag */
+    enum jfrc_time_unit time_unit;
     const struct jfrc_annotation *annotations;
     size_t annotation_count;
 };
@@ -39,7 +51,8 @@ struct jfrc_type {
     size_t index;           /* in the schema's `types` */
     enum jfrc_kind kind;
     bool is_event;
-    bool is_simple; /* a struct that stands for its only field, as a symbol does for its string */
+    bool is_simple;      /* a struct that stands for its only field, as a symbol does for its string */
+    bool is_all_varints; /* each field is one varint, so values can be skipped in bulk */
     const struct jfrc_field *fields;
     size_t field_count;
     const struct jfrc_annotation *annotations;
@@ -53,6 +66,12 @@ struct jfrc_schema {
     int64_t utc_offset_ms;               /* of the recording machine, summer time included */
     struct jfrc_arena arena;
 };
+
+/* True if the field, or each of its elements, is stored as one varint. */
+static inline bool jfrc_field_holds_varints(const struct jfrc_field *field)
+{
+    return field->is_pooled || (field->type->kind >= JFRC_KIND_CHAR && field->type->kind <= JFRC_KIND_LONG);
+}
 
 /*
  * `descriptor` is what follows the id in a metadata event; the result does not borrow it. Fails with

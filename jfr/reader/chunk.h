@@ -1,0 +1,95 @@
+/* What the parts of the reader know of a chunk. */
+#ifndef JFRC_READER_CHUNK_H
+#define JFRC_READER_CHUNK_H
+
+#include "jfr/format/cursor.h"
+#include "jfr/format/header.h"
+#include "jfr/format/schema.h"
+#include "jfr/reader/input.h"
+#include "jfr/reader/pools.h"
+
+enum {
+    JFRC_CHUNK_MAX_SCHEMAS = 64,          /* metadata records that add types which later ones lack */
+    JFRC_CHUNK_RESIDENT_BYTES = 16 << 20, /* how much of a large mapped chunk is read between trims */
+};
+
+struct jfrc_chunk {
+    struct jfrc_chunk_info info;
+    struct jfrc_header header;
+    struct jfrc_clock clock; /* the one in use */
+    struct jfrc_holding holding;
+    const uint8_t *start;
+    const uint8_t *end;
+    bool is_unfinished;
+    size_t read_bytes; /* since the last trim */
+    struct jfrc_problem_slot problem;
+
+    /* From jfrc_chunk_load(). */
+    bool is_loaded;
+    enum jfrc_status load_status;
+    size_t records_end;                                  /* the records before this offset are whole */
+    struct jfrc_bytes checkpoints;                       /* size_t offsets, rising */
+    struct jfrc_bytes metadata;                          /* likewise */
+    struct jfrc_schema *schemas[JFRC_CHUNK_MAX_SCHEMAS]; /* newest first */
+    size_t schema_count;
+    const struct jfrc_type **types; /* by rising id; for each id, the newest declaration */
+    size_t type_count;
+
+    struct jfrc_pools pools;
+    struct jfrc_bytes text; /* the last string that needed converting */
+};
+
+/* A record, with a cursor over what follows its type id. */
+struct jfrc_open_record {
+    struct jfrc_cursor body;
+    uint64_t type_id;
+    size_t size_bytes;
+};
+
+/* False if no whole record is at `offset`. */
+static inline bool jfrc_chunk_open_record(const struct jfrc_chunk *chunk, uint64_t offset,
+                                          struct jfrc_open_record *record)
+{
+    if (offset < JFRC_HEADER_BYTES || offset >= chunk->info.size_bytes)
+        return false;
+    const uint8_t *start = chunk->start + offset;
+    struct jfrc_cursor cursor = {.at = start, .end = chunk->end};
+    uint64_t size = jfrc_cursor_varint(&cursor);
+    uint64_t type_id = jfrc_cursor_varint(&cursor);
+    if (cursor.failed || size < (size_t)(cursor.at - start) || size > (size_t)(chunk->end - start))
+        return false;
+    *record = (struct jfrc_open_record){{.at = cursor.at, .end = start + size}, type_id, (size_t)size};
+    return true;
+}
+
+static inline size_t jfrc_offsets_count(const struct jfrc_bytes *offsets)
+{
+    return offsets->size / sizeof(size_t);
+}
+
+static inline size_t jfrc_offsets_get(const struct jfrc_bytes *offsets, size_t index)
+{
+    return ((const size_t *)(const void *)offsets->data)[index];
+}
+
+/* The offset in the input of a place in the chunk. */
+static inline uint64_t jfrc_chunk_locate(const struct jfrc_chunk *chunk, const uint8_t *at)
+{
+    return chunk->info.offset + (uint64_t)(at - chunk->start);
+}
+
+/* Gives the pages of a large mapped chunk back to the kernel, which still has them cached. */
+void jfrc_chunk_trim(struct jfrc_chunk *chunk);
+
+/* Whoever passes over the chunk says so, and resident memory then does not grow with its size. */
+static inline void jfrc_chunk_note_read(struct jfrc_chunk *chunk, size_t bytes)
+{
+    chunk->read_bytes += bytes;
+    if (__builtin_expect(chunk->read_bytes > JFRC_CHUNK_RESIDENT_BYTES, 0))
+        jfrc_chunk_trim(chunk);
+}
+
+/* NULL if none of the loaded chunk's metadata records declares `id`. */
+const struct jfrc_type *jfrc_chunk_find_type(struct jfrc_chunk *chunk, uint64_t id);
+
+#endif

@@ -1,0 +1,202 @@
+/* Walks a chunk's events, as they are stored or by end time. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jfr/reader/options.h"
+#include "jfr/reader/skip.h"
+#include "jfr/reader/value.h"
+
+enum {
+    VERDICT_COUNT = 1024,
+};
+
+/* What to do with the records of one type id. */
+struct verdict {
+    uint64_t id;
+    const struct jfrc_type *type; /* NULL to skip them */
+    bool has_duration;
+};
+
+/*
+ * A thread writes its events in the order of their ends, so a chunk is a series of sorted runs.
+ * Merging those needs memory for each run, where sorting would need it for each event.
+ */
+struct run {
+    int64_t end_ticks; /* of its next event */
+    size_t offset;     /* likewise */
+};
+
+struct jfrc_events {
+    struct jfrc_chunk *chunk;
+    struct jfrc_events_opts opts;
+    size_t offset;    /* as stored: of the next record */
+    struct run *heap; /* by end time: the earliest run is first */
+    size_t run_count;
+    struct verdict verdicts[VERDICT_COUNT]; /* a cache by id; zeroed, it skips the metadata's id 0 */
+};
+
+/* A selected record. */
+struct candidate {
+    size_t offset;
+    struct jfrc_open_record record;
+    struct verdict verdict;
+};
+
+static struct verdict judge(struct jfrc_events *events, uint64_t id, size_t offset)
+{
+    struct jfrc_chunk *chunk = events->chunk;
+    struct verdict verdict = {.id = id};
+    if (id == JFRC_TYPE_METADATA || id == JFRC_TYPE_CHECKPOINT)
+        return verdict;
+    const struct jfrc_type *type = jfrc_chunk_find_type(chunk, id);
+    if (!type || !type->is_event) {
+        jfrc_problem_set(&chunk->problem, JFRC_ERROR_FORMAT, chunk->info.offset + offset,
+                         "events of the undeclared type %" PRIu64 " are skipped", id);
+    } else if (!events->opts.select || events->opts.select(events->opts.context, type)) {
+        verdict.type = type;
+        verdict.has_duration = type->field_count > 1 && strcmp(type->fields[1].name, "duration") == 0;
+    }
+    return verdict;
+}
+
+/* Finds the first selected record at or after `offset`. */
+static inline bool find_candidate(struct jfrc_events *events, size_t offset, struct candidate *found)
+{
+    struct jfrc_chunk *chunk = events->chunk;
+    for (struct jfrc_open_record record; jfrc_chunk_open_record(chunk, offset, &record);
+         offset += record.size_bytes) {
+        jfrc_chunk_note_read(chunk, record.size_bytes);
+        struct verdict *verdict = &events->verdicts[record.type_id % VERDICT_COUNT];
+        if (verdict->id != record.type_id)
+            *verdict = judge(events, record.type_id, offset);
+        if (verdict->type) {
+            *found = (struct candidate){.offset = offset, .record = record, .verdict = *verdict};
+            return true;
+        }
+    }
+    return false;
+}
+
+static size_t offset_after(const struct candidate *candidate)
+{
+    return candidate->offset + candidate->record.size_bytes;
+}
+
+static struct run run_from(const struct candidate *candidate)
+{
+    struct jfrc_cursor body = candidate->record.body;
+    uint64_t ticks = jfrc_cursor_varint(&body);
+    if (candidate->verdict.has_duration)
+        ticks += jfrc_cursor_varint(&body);
+    return (struct run){.end_ticks = (int64_t)ticks, .offset = candidate->offset};
+}
+
+/* Equal times keep the stored order. */
+static bool is_earlier(struct run a, struct run b)
+{
+    return a.end_ticks != b.end_ticks ? a.end_ticks < b.end_ticks : a.offset < b.offset;
+}
+
+static void sift_down(struct run *heap, size_t count, size_t index)
+{
+    struct run sinking = heap[index];
+    for (size_t child; (child = 2 * index + 1) < count; index = child) {
+        child += child + 1 < count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], sinking))
+            break;
+        heap[index] = heap[child];
+    }
+    heap[index] = sinking;
+}
+
+static enum jfrc_status find_runs(struct jfrc_events *events)
+{
+    struct jfrc_bytes runs = {0};
+    struct run previous = {.end_ticks = INT64_MAX, .offset = SIZE_MAX};
+    struct candidate candidate;
+    for (size_t offset = JFRC_HEADER_BYTES; find_candidate(events, offset, &candidate);
+         offset = offset_after(&candidate)) {
+        struct run run = run_from(&candidate);
+        if (is_earlier(run, previous))
+            jfrc_bytes_put(&runs, &run, sizeof run);
+        previous = run;
+    }
+    events->heap = (void *)runs.data;
+    events->run_count = runs.size / sizeof(struct run);
+    for (size_t i = events->run_count / 2; i-- > 0;)
+        sift_down(events->heap, events->run_count, i);
+    return runs.failed ? JFRC_ERROR_MEMORY : JFRC_OK;
+}
+
+static bool next_by_end_time(struct jfrc_events *events, struct candidate *candidate)
+{
+    struct run *first = events->heap;
+    if (events->run_count == 0 || !find_candidate(events, first->offset, candidate))
+        return false;
+    struct candidate follower;
+    if (find_candidate(events, offset_after(candidate), &follower) &&
+        !is_earlier(run_from(&follower), *first))
+        *first = run_from(&follower);
+    else
+        *first = events->heap[--events->run_count];
+    sift_down(events->heap, events->run_count, 0);
+    return true;
+}
+
+static bool next_as_stored(struct jfrc_events *events, struct candidate *candidate)
+{
+    bool is_found = find_candidate(events, events->offset, candidate);
+    events->offset = is_found ? offset_after(candidate) : events->chunk->records_end;
+    return is_found;
+}
+
+bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *event)
+{
+    struct jfrc_chunk *chunk = events->chunk;
+    struct candidate next;
+    while (events->opts.by_end_time ? next_by_end_time(events, &next) : next_as_stored(events, &next)) {
+        const struct jfrc_type *type = next.verdict.type;
+        const uint8_t *fields = next.record.body.at;
+        jfrc_skip_value(&next.record.body, type);
+        if (!next.record.body.failed) {
+            *event = (struct jfrc_value){
+                .kind = JFRC_KIND_STRUCT,
+                .type = type,
+                .opaque = {[JFRC_VALUE_CHUNK] = chunk, [JFRC_VALUE_BYTES] = fields},
+            };
+            return true;
+        }
+        jfrc_problem_set(&chunk->problem, JFRC_ERROR_FORMAT, chunk->info.offset + next.offset,
+                         "an event of the type %s is damaged or nested too deeply, and is skipped",
+                         type->name);
+    }
+    return false;
+}
+
+enum jfrc_status jfrc_events_create(struct jfrc_chunk *chunk, const struct jfrc_events_opts *opts,
+                                    struct jfrc_events **out)
+{
+    struct jfrc_events *events = calloc(1, sizeof *events);
+    if (!events)
+        return JFRC_ERROR_MEMORY;
+    events->chunk = chunk;
+    events->offset = JFRC_HEADER_BYTES;
+    enum jfrc_status status = jfrc_reader_options_copy(&events->opts, sizeof events->opts, opts)
+                                  ? jfrc_chunk_load(chunk)
+                                  : JFRC_ERROR_ARGUMENT;
+    if (!status && events->opts.by_end_time)
+        status = find_runs(events);
+    if (status)
+        jfrc_events_destroy(events);
+    else
+        *out = events;
+    return status;
+}
+
+void jfrc_events_destroy(struct jfrc_events *events)
+{
+    if (events)
+        free(events->heap);
+    free(events);
+}

@@ -1,0 +1,191 @@
+#include "jfr/reader/input.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "jfr/archive/unpack.h"
+
+enum {
+    FIRST_BUFFER_BYTES = 256 * 1024,
+};
+
+void jfrc_holding_release(struct jfrc_holding *holding)
+{
+    if (holding->is_mapping)
+        munmap(holding->base, holding->size_bytes);
+    else
+        free(holding->base);
+    *holding = (struct jfrc_holding){0};
+}
+
+static void fail(struct jfrc_input *input, enum jfrc_status status)
+{
+    uint64_t offset = input->offset + input->window_bytes;
+    const char *zstd = input->unpack ? jfrc_unpack_error(input->unpack) : NULL;
+    if (zstd)
+        jfrc_problem_set(&input->failure, status, offset, "zstd: %s", zstd);
+    else if (status == JFRC_ERROR_IO && input->file >= 0)
+        jfrc_problem_set(&input->failure, status, offset, "%s", strerror(errno));
+    else if (status == JFRC_ERROR_LIMIT)
+        jfrc_problem_set(&input->failure, status, input->offset,
+                         "a chunk that is not in a plain file may have %" PRIu64 " bytes at most",
+                         input->max_window_bytes);
+    else
+        jfrc_problem_set(&input->failure, status, offset, "%s", jfrc_status_text(status));
+    input->has_ended = true;
+}
+
+static enum jfrc_status read_file(void *context, void *buffer, size_t capacity, size_t *count)
+{
+    const struct jfrc_input *input = context;
+    ssize_t result = TEMP_FAILURE_RETRY(read(input->file, buffer, capacity));
+    *count = result < 0 ? 0 : (size_t)result;
+    return result < 0 ? JFRC_ERROR_IO : JFRC_OK;
+}
+
+static enum jfrc_status read_memory(void *context, void *buffer, size_t capacity, size_t *count)
+{
+    struct jfrc_input *input = context;
+    uint64_t left = input->size_bytes - input->streamed_bytes;
+    *count = left < capacity ? (size_t)left : capacity;
+    memcpy(buffer, input->memory + input->streamed_bytes, *count);
+    input->streamed_bytes += *count;
+    return JFRC_OK;
+}
+
+/* The buffer grows only as bytes arrive, so a size that a header merely claims costs nothing. */
+static bool grow_buffer(struct jfrc_input *input, size_t wanted)
+{
+    size_t size = input->holding.size_bytes * 2 + FIRST_BUFFER_BYTES;
+    size = size < wanted ? size : wanted;
+    void *base = realloc(input->holding.base, size);
+    if (!base)
+        return false;
+    input->holding = (struct jfrc_holding){.base = base, .size_bytes = size};
+    input->window = base;
+    return true;
+}
+
+static void fill_from_stream(struct jfrc_input *input, uint64_t wanted)
+{
+    if (wanted > input->max_window_bytes && !input->has_ended)
+        fail(input, JFRC_ERROR_LIMIT);
+    while (input->window_bytes < wanted && !input->has_ended) {
+        if (input->window_bytes == input->holding.size_bytes && !grow_buffer(input, (size_t)wanted)) {
+            fail(input, JFRC_ERROR_MEMORY);
+            return;
+        }
+        size_t count = 0;
+        enum jfrc_status status =
+            input->read(input->context, (uint8_t *)input->holding.base + input->window_bytes,
+                        input->holding.size_bytes - input->window_bytes, &count);
+        if (status) {
+            fail(input, status);
+            return;
+        }
+        input->window_bytes += count;
+        input->has_ended = count == 0;
+    }
+}
+
+static void map_from_file(struct jfrc_input *input, size_t count)
+{
+    size_t lead = (size_t)(input->offset % (uint64_t)sysconf(_SC_PAGESIZE));
+    void *base = mmap(NULL, lead + count, PROT_READ, MAP_PRIVATE, input->file, (off_t)(input->offset - lead));
+    if (base == MAP_FAILED) {
+        fail(input, JFRC_ERROR_IO);
+        return;
+    }
+    jfrc_holding_release(&input->holding);
+    input->holding = (struct jfrc_holding){.base = base, .size_bytes = lead + count, .is_mapping = true};
+    input->window = (const uint8_t *)base + lead;
+    input->window_bytes = count;
+}
+
+size_t jfrc_input_peek(struct jfrc_input *input, uint64_t wanted)
+{
+    if (input->read) {
+        fill_from_stream(input, wanted);
+    } else if (input->memory) {
+        input->window = input->memory + input->offset;
+        input->window_bytes = (size_t)(input->size_bytes - input->offset);
+    } else {
+        uint64_t left = input->size_bytes - input->offset;
+        size_t count = (size_t)(wanted < left ? wanted : left);
+        if (count > input->window_bytes)
+            map_from_file(input, count);
+    }
+    return wanted < input->window_bytes ? (size_t)wanted : input->window_bytes;
+}
+
+struct jfrc_holding jfrc_input_take(struct jfrc_input *input, size_t count)
+{
+    struct jfrc_holding taken = input->holding;
+    const uint8_t *rest = input->window + count;
+    size_t rest_bytes = input->window_bytes - count;
+    input->offset += count;
+    input->holding = (struct jfrc_holding){0};
+    input->window = NULL;
+    input->window_bytes = 0;
+    if (!input->read || rest_bytes == 0)
+        return taken;
+
+    /* A stream cannot be read again, so what was read ahead moves to a new buffer. */
+    void *base = malloc(rest_bytes);
+    if (base) {
+        input->window = memcpy(base, rest, rest_bytes);
+        input->window_bytes = rest_bytes;
+        input->holding = (struct jfrc_holding){.base = base, .size_bytes = rest_bytes};
+    } else {
+        fail(input, JFRC_ERROR_MEMORY);
+    }
+    return taken;
+}
+
+/* Puts a decompressor between the input and its source, of which only the magic number was read. */
+static enum jfrc_status start_unpacking(struct jfrc_input *input)
+{
+    if (!input->read) {
+        if (!input->memory && lseek(input->file, JFRC_UNPACK_MAGIC_BYTES, SEEK_SET) < 0)
+            return JFRC_ERROR_IO;
+        input->streamed_bytes = JFRC_UNPACK_MAGIC_BYTES;
+        input->read = input->memory ? read_memory : read_file;
+        input->context = input;
+    }
+    input->unpack = jfrc_unpack_create(input->window, input->read, input->context);
+    input->read = jfrc_unpack_read;
+    input->context = input->unpack;
+    input->window_bytes = 0;
+    jfrc_holding_release(&input->holding);
+    return input->unpack ? JFRC_OK : JFRC_ERROR_MEMORY;
+}
+
+enum jfrc_status jfrc_input_start(struct jfrc_input *input)
+{
+    if (input->file >= 0) {
+        struct stat about;
+        if (fstat(input->file, &about) != 0)
+            return JFRC_ERROR_IO;
+        input->size_bytes = (uint64_t)about.st_size;
+        if (!S_ISREG(about.st_mode)) {
+            input->read = read_file;
+            input->context = input;
+        }
+    }
+    bool is_packed = jfrc_input_peek(input, JFRC_UNPACK_MAGIC_BYTES) == JFRC_UNPACK_MAGIC_BYTES &&
+                     jfrc_unpack_recognises(input->window);
+    return is_packed ? start_unpacking(input) : JFRC_OK;
+}
+
+void jfrc_input_close(struct jfrc_input *input)
+{
+    jfrc_unpack_destroy(input->unpack);
+    jfrc_holding_release(&input->holding);
+    if (input->file >= 0)
+        close(input->file);
+}

@@ -1,0 +1,179 @@
+/* Cuts an input into chunks. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jfr/reader/chunk.h"
+#include "jfr/reader/options.h"
+
+enum {
+    READ_AHEAD_BYTES = 64 * 1024,
+    SIGNATURE_BYTES = 6, /* the magic number and the major version */
+};
+
+struct jfrc_reader {
+    struct jfrc_input input;
+    struct jfrc_problem_slot problem;
+};
+
+static enum jfrc_status create(struct jfrc_input input, const struct jfrc_reader_opts *their_opts,
+                               struct jfrc_reader **out)
+{
+    struct jfrc_reader_opts opts;
+    bool is_valid = jfrc_reader_options_copy(&opts, sizeof opts, their_opts);
+    struct jfrc_reader *reader = is_valid ? calloc(1, sizeof *reader) : NULL;
+    if (!reader) {
+        jfrc_input_close(&input);
+        return is_valid ? JFRC_ERROR_MEMORY : JFRC_ERROR_ARGUMENT;
+    }
+    reader->input = input;
+    reader->input.max_window_bytes = opts.max_chunk_bytes ? opts.max_chunk_bytes : (uint64_t)4 << 30;
+    enum jfrc_status status = jfrc_input_start(&reader->input);
+    if (status) {
+        int cause = errno;
+        jfrc_reader_destroy(reader);
+        errno = cause;
+        return status;
+    }
+    *out = reader;
+    return JFRC_OK;
+}
+
+enum jfrc_status jfrc_reader_open(const char *path, const struct jfrc_reader_opts *opts,
+                                  struct jfrc_reader **out)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    return file < 0 ? JFRC_ERROR_IO : create((struct jfrc_input){.file = file}, opts, out);
+}
+
+enum jfrc_status jfrc_reader_open_memory(const void *data, size_t size, const struct jfrc_reader_opts *opts,
+                                         struct jfrc_reader **out)
+{
+    if (!data && size)
+        return JFRC_ERROR_ARGUMENT;
+    return create((struct jfrc_input){.file = -1, .memory = data ? data : "", .size_bytes = size}, opts, out);
+}
+
+enum jfrc_status jfrc_reader_open_stream(jfrc_read_fn *read, void *context,
+                                         const struct jfrc_reader_opts *opts, struct jfrc_reader **out)
+{
+    if (!read)
+        return JFRC_ERROR_ARGUMENT;
+    return create((struct jfrc_input){.file = -1, .read = read, .context = context}, opts, out);
+}
+
+void jfrc_reader_destroy(struct jfrc_reader *reader)
+{
+    if (reader)
+        jfrc_input_close(&reader->input);
+    free(reader);
+}
+
+const struct jfrc_problem *jfrc_reader_problem(const struct jfrc_reader *reader)
+{
+    const struct jfrc_problem *own = jfrc_problem_get(&reader->problem);
+    return own ? own : jfrc_problem_get(&reader->input.failure);
+}
+
+/* False at the end of the input, or with a problem. */
+static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
+{
+    struct jfrc_input *input = &reader->input;
+    struct jfrc_problem_slot *problem = &reader->problem;
+    size_t count = jfrc_input_peek(input, JFRC_HEADER_BYTES);
+    if (count < JFRC_HEADER_BYTES && jfrc_problem_get(&input->failure))
+        return false;
+    if (count == 0) {
+        if (input->offset == 0)
+            jfrc_problem_set(problem, JFRC_ERROR_FORMAT, 0, "not a flight recording: it is empty");
+    } else if (memcmp(input->window, "FLR", count < 4 ? count : 4) != 0) {
+        jfrc_problem_set(problem, JFRC_ERROR_FORMAT, input->offset, "%s",
+                         input->offset ? "what follows the last chunk is not a chunk"
+                                       : "not a flight recording: it does not start with \"FLR\"");
+    } else if (count < JFRC_HEADER_BYTES || !jfrc_header_decode(input->window, header)) {
+        jfrc_problem_set(problem, JFRC_ERROR_TRUNCATED, input->offset, "cut short inside a chunk's header");
+    } else if (header->major != 1 && header->major != 2) {
+        jfrc_problem_set(problem, JFRC_ERROR_UNSUPPORTED, input->offset,
+                         "format %u.%u%s is not supported; 1.0, 2.0 and 2.1 are", header->major,
+                         header->minor, header->major == 0 ? " (Oracle JDK 7 and 8, JRockit)" : "");
+    } else {
+        return true;
+    }
+    return false;
+}
+
+/* At least `wanted` bytes if there are that many; asks for more, so that small steps stay cheap. */
+static size_t peek_ahead(struct jfrc_input *input, uint64_t wanted)
+{
+    if (wanted <= input->window_bytes)
+        return input->window_bytes;
+    uint64_t generous = wanted + wanted / 4 + READ_AHEAD_BYTES;
+    return jfrc_input_peek(input,
+                           generous > wanted && generous <= input->max_window_bytes ? generous : wanted);
+}
+
+/*
+ * A writer appends records before it publishes them, so an unfinished chunk may be longer than its
+ * header says. It ends where another chunk stands in the place of a record, or with the input.
+ */
+static size_t measure_unfinished(struct jfrc_input *input)
+{
+    for (size_t at = JFRC_HEADER_BYTES;;) {
+        size_t held = peek_ahead(input, (uint64_t)at + 2 * JFRC_VARINT_MAX_BYTES);
+        if (held <= at)
+            return held;
+        const uint8_t *next = input->window + at;
+        if (held - at >= SIGNATURE_BYTES && memcmp(next, "FLR\0", SIGNATURE_BYTES - 1) == 0 &&
+            (next[SIGNATURE_BYTES - 1] == 1 || next[SIGNATURE_BYTES - 1] == 2))
+            return at;
+        struct jfrc_cursor cursor = {.at = next, .end = input->window + held};
+        uint64_t size = jfrc_cursor_varint(&cursor);
+        /* What is no record, such as unwritten zeros, is passed byte by byte. */
+        at += size >= 2 && size <= JFRC_RECORD_MAX_BYTES ? (size_t)size : 1;
+    }
+}
+
+struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
+{
+    struct jfrc_input *input = &reader->input;
+    struct jfrc_header header;
+    if (jfrc_problem_get(&reader->problem) || !read_header(reader, &header))
+        return NULL;
+
+    /* Format 2.0 has no state byte: there, a chunk is unfinished until its size is filled in. */
+    bool is_unfinished =
+        header.size_bytes <= JFRC_HEADER_BYTES || (header.state != JFRC_CHUNK_COMPLETE && header.major == 2);
+    size_t size = is_unfinished ? measure_unfinished(input) : jfrc_input_peek(input, header.size_bytes);
+    const struct jfrc_problem *failure = jfrc_problem_get(&input->failure);
+    if (failure && failure->status != JFRC_ERROR_TRUNCATED) {
+        jfrc_problem_set(&reader->problem, failure->status, failure->offset, "%s", failure->text);
+        return NULL;
+    }
+    struct jfrc_chunk *chunk = calloc(1, sizeof *chunk);
+    if (!chunk) {
+        jfrc_problem_set(&reader->problem, JFRC_ERROR_MEMORY, input->offset, "out of memory");
+        return NULL;
+    }
+
+    chunk->header = header;
+    chunk->is_unfinished = is_unfinished;
+    chunk->clock = (struct jfrc_clock){
+        .start_ns = (int64_t)header.start_ns,
+        .start_ticks = (int64_t)header.start_ticks,
+        .ticks_per_second = (int64_t)header.ticks_per_second,
+    };
+    chunk->info = (struct jfrc_chunk_info){
+        .bytes = input->window,
+        .size_bytes = size,
+        .offset = input->offset,
+        .clock = chunk->clock,
+        .duration_ns = (int64_t)header.duration_ns,
+        .major = header.major,
+        .minor = header.minor,
+    };
+    chunk->start = input->window;
+    chunk->end = input->window + size;
+    chunk->holding = jfrc_input_take(input, size);
+    return chunk;
+}
