@@ -1,0 +1,27 @@
+pkg_check_modules(LIBARCHIVE REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+
+# The flame graph page, as the characters of a C array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS profile/flame.html)
+file(READ profile/flame.html page HEX)
+string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
+file(CONFIGURE OUTPUT flame_html.inc CONTENT "${page}\n")
+
+# What turns chunks into text. The fuzz target links it too.
+add_library(jfrc_rendering OBJECT
+    profile/collapsed.c profile/html.c profile/pprof.c profile/profile.c profile/samples.c
+    render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c render/times.c render/xml.c
+    support/buffer.c support/escape.c support/filter.c support/java_names.c support/message.c
+    support/output.c support/tally.c)
+target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${XXHASH_INCLUDE_DIRS})
+target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
+target_link_libraries(jfrc_rendering PUBLIC jfrcore_static PkgConfig::ZLIB m PRIVATE jfrc_warnings)
+
+add_executable(jfrc main.c flame.c hot.c metadata.c pack.c print.c record.c summary.c verify.c
+               support/recordings.c support/source.c)
+target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
+file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")
+
+install(TARGETS jfrc)
+install(FILES jfrc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -220,7 +220,7 @@ struct jfrc_value {
 
 /* Walks the fields of a struct or the elements of an array. */
 struct jfrc_members {
-    size_t left; /* how many are yet to come */
+    size_t left; /* how many are yet to come; may be lowered */
     const void *opaque[5];
 };
 

@@ -1,0 +1,207 @@
+/* jfrc print: every event, chunk by chunk, in the order of their end times. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "command.h"
+#include "render/printer.h"
+#include "support/filter.h"
+#include "support/output.h"
+#include "support/recordings.h"
+
+enum clock_choice {
+    CLOCK_OWN,
+    CLOCK_FIRST,
+    CLOCK_BY_FORMAT,
+};
+
+/* How the times of the file being printed are shown. */
+struct timeline {
+    struct jfrc_clock clock;
+    double end_ns; /* of the previous chunk */
+    bool has_warned;
+};
+
+struct listing {
+    const struct print_format *format;
+    struct filter filter;
+    enum clock_choice clock_choice;
+    struct timeline timeline;
+    struct printer printer;
+    bool is_opened;
+    bool has_events;
+    bool has_matching_type;
+};
+
+static bool is_selected(void *context, const struct jfrc_type *type)
+{
+    return filter_accepts(context, type);
+}
+
+static void *order_events(const void *context, struct jfrc_chunk *chunk)
+{
+    const struct listing *listing = context;
+    struct jfrc_events_opts opts = {
+        .struct_size = sizeof opts,
+        .select = is_selected,
+        .context = (void *)(uintptr_t)&listing->filter,
+        .by_end_time = true,
+    };
+    struct jfrc_events *events = NULL;
+    jfrc_events_create(chunk, &opts, &events); /* the chunk is loaded, so only memory can be short */
+    return allocated(events);
+}
+
+/* How far `clock` is wrong about the start of the chunk that `own` belongs to. */
+static double error_ns(const struct jfrc_clock *clock, const struct jfrc_clock *own)
+{
+    if (clock->ticks_per_second != own->ticks_per_second || own->ticks_per_second <= 0)
+        return INFINITY;
+    double elapsed_ns =
+        ((double)own->start_ticks - (double)clock->start_ticks) * 1e9 / (double)own->ticks_per_second;
+    return fabs((double)clock->start_ns + elapsed_ns - (double)own->start_ns);
+}
+
+/*
+ * The JDK reads a whole file by the clock of its first chunk. For the chunks of one recording that is
+ * best, as time then never steps back. For a chunk from another writer it can be wrong by years.
+ */
+static void choose_clock(struct listing *listing, const char *name, struct jfrc_chunk *chunk)
+{
+    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    struct timeline *timeline = &listing->timeline;
+    double error = error_ns(&timeline->clock, &info->clock);
+    bool continues = error < 1e9 && fabs((double)info->clock.start_ns - timeline->end_ns) < 1e7;
+    if (!listing->is_opened || info->offset == 0 || (!continues && listing->clock_choice == CLOCK_OWN)) {
+        *timeline = (struct timeline){.clock = info->clock};
+        listing->printer.utc_offset_s = info->utc_offset_s;
+    } else if (!continues && error > 1e6 && !timeline->has_warned) {
+        timeline->has_warned = true;
+        message("warning: %s: the chunk at offset %" PRIu64
+                " has a clock of its own, but its times follow the "
+                "first chunk's, as in the JDK's tool; --clock own gives the true times",
+                name, info->offset);
+    }
+    timeline->end_ns = (double)info->clock.start_ns + (double)info->duration_ns;
+    jfrc_chunk_set_clock(chunk, timeline->clock);
+}
+
+static void print_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *events)
+{
+    struct listing *listing = context;
+    struct printer *printer = &listing->printer;
+    choose_clock(listing, name, chunk);
+    if (!listing->is_opened)
+        put(&printer->out, listing->format->opening);
+    listing->is_opened = true;
+    printer_begin_chunk(printer);
+    for (struct jfrc_value event; jfrc_events_next(events, &event); listing->has_events = true) {
+        if (listing->has_events)
+            put(&printer->out, listing->format->separator);
+        printer_put_event(printer, listing->format, &event);
+        if (printer->is_past_limit) {
+            output_write(printer->out.data, printer->event_start);
+            die("%s: an event of the type %s is past the limits of %d levels and %d MiB of output", name,
+                jfrc_type_name(event.type), PRINTER_MAX_DEPTH, PRINTER_MAX_EVENT_BYTES >> 20);
+        }
+        output_drain(&printer->out);
+    }
+    output_flush(&printer->out);
+    jfrc_events_destroy(events);
+
+    const struct jfrc_type *type;
+    listing->has_matching_type |=
+        listing->has_events || (!listing->filter.events && !listing->filter.categories);
+    for (size_t i = 0; !listing->has_matching_type && (type = jfrc_chunk_type(chunk, i)); i++)
+        listing->has_matching_type = filter_accepts(&listing->filter, type);
+}
+
+static void set_format(struct listing *listing, const struct print_format *format)
+{
+    if (listing->format)
+        usage_error("only one of --json, --jsonl, --xml and --exact can be given");
+    listing->format = format;
+}
+
+static void read_options(int argc, char **argv, struct listing *listing)
+{
+    for (int option; (option = next_option(argc, argv)) != -1;) {
+        switch (option) {
+        case 'e':
+            option_text("--events", &listing->filter.events);
+            break;
+        case 'c':
+            option_text("--categories", &listing->filter.categories);
+            break;
+        case 'd':
+            listing->printer.stack_depth = option_number("--stack-depth", INT32_MAX);
+            break;
+        case 'k':
+            listing->clock_choice =
+                (enum clock_choice)option_choice("--clock", (const char *[]){"own", "first", NULL});
+            break;
+        case 'X':
+            listing->printer.is_exact = true;
+            set_format(listing, &text_format);
+            break;
+        default:
+            set_format(listing, option == 'j'   ? &json_format
+                                : option == 'l' ? &json_lines_format
+                                                : &xml_format);
+        }
+    }
+    if (!listing->format)
+        listing->format = &text_format;
+    /* These two promise the very values of the JDK's tool. */
+    if (listing->clock_choice == CLOCK_BY_FORMAT)
+        listing->clock_choice =
+            listing->format == &json_format || listing->format == &xml_format ? CLOCK_FIRST : CLOCK_OWN;
+}
+
+static int run(int argc, char **argv)
+{
+    struct listing listing = {.clock_choice = CLOCK_BY_FORMAT, .printer.stack_depth = 5};
+    read_options(argc, argv, &listing);
+    struct steps steps = {
+        .context = &listing, .work = order_events, .finish = print_chunk, .streams_output = true};
+    int status = read_recordings(input_arguments(argv), &steps);
+    if (listing.is_opened) {
+        output_write(listing.format->closing, strlen(listing.format->closing));
+        if (!listing.has_matching_type)
+            message("warning: no event type matches the filter");
+    }
+    printer_free(&listing.printer);
+    return status;
+}
+
+const struct command print_command = {
+    .name = "print",
+    .purpose = "Print the events",
+    .arguments = "[--json|--jsonl|--xml|--exact] [OPTION...] FILE...",
+    .details = "  --json, --xml      one document, the same as the JDK's jfr tool gives\n"
+               "  --jsonl            the events of --json, one on each line\n"
+               "  --exact            text with unrounded numbers and times\n" FILTER_HELP
+               "  --stack-depth N    frames of each stack trace (default 5)\n"
+               "  --clock own|first  for a file that joins chunks of different writers: time\n"
+               "                     each by its own clock, or all by the first one's, as the\n"
+               "                     JDK does (the default for --json and --xml)\n"
+               "\n"
+               "Examples:\n"
+               "  jfrc print --events CPULoad,GarbageCollection app.jfr\n"
+               "  jfrc print --categories 'GC,Java*' --stack-depth 64 app.jfr\n"
+               "  jfrc print --jsonl --events FileRead app.jfr | jq .values.path\n",
+    .short_options = ":h",
+    .options =
+        (const struct option[]){
+            {"json", no_argument, NULL, 'j'},
+            {"jsonl", no_argument, NULL, 'l'},
+            {"xml", no_argument, NULL, 'x'},
+            {"exact", no_argument, NULL, 'X'},
+            {"events", required_argument, NULL, 'e'},
+            {"categories", required_argument, NULL, 'c'},
+            {"stack-depth", required_argument, NULL, 'd'},
+            {"clock", required_argument, NULL, 'k'},
+            {"help", no_argument, NULL, 'h'},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,38 @@
+/* The distinct stacks of all inputs with their weights, and the formats they are written in. */
+#ifndef JFRC_CLI_PROFILE_H
+#define JFRC_CLI_PROFILE_H
+
+#include "profile/samples.h"
+
+/* Starts zeroed but for the query. */
+struct profile {
+    struct sample_query query;
+    struct samples samples;
+    struct tally stacks; /* a key is an array of struct frame, outermost first; counter 0 is its weight */
+    int64_t start_ns;
+    int64_t end_ns;
+    const char *title;
+};
+
+/* Returns the profile of one chunk, for profile_absorb(). */
+struct profile *profile_of_chunk(const struct sample_query *query, struct jfrc_chunk *chunk);
+
+/* Frees `part`. */
+void profile_absorb(struct profile *profile, struct profile *part);
+
+/* Puts the methods in the order of their names and the stacks in the order of their methods. */
+void profile_sort(struct profile *profile);
+void profile_free(struct profile *profile);
+
+static inline const struct frame *stack_frames(const struct tally_entry *stack, size_t *count)
+{
+    *count = stack->key_bytes / sizeof(struct frame);
+    return (const void *)stack->key;
+}
+
+/* Each writes a sorted profile to the program's output. */
+void write_collapsed(const struct profile *profile);
+void write_html(const struct profile *profile);
+void write_pprof(const struct profile *profile);
+
+#endif

@@ -1,0 +1,150 @@
+/* jfrc record: becomes the command, so that its signals, terminal and exit status need no passing on. */
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "support/buffer.h"
+
+enum {
+    STATUS_CANNOT_RUN = 126, /* as in a shell */
+    STATUS_NOT_FOUND = 127,
+};
+
+/* Beside the program in a build folder, or where an installation puts it. */
+static void put_library_path(struct buffer *out)
+{
+    static const char *const places[] = {".", JFRC_LIBRARY_FROM_PROGRAM, "../lib"};
+    char program[PATH_MAX];
+    if (!realpath("/proc/self/exe", program))
+        die("cannot tell where this program is: %s", strerror(errno));
+    const char *folder = dirname(program);
+    struct buffer candidate = {0};
+    char library[PATH_MAX];
+    bool is_found = false;
+    for (size_t i = 0; i < sizeof places / sizeof *places && !is_found; i++) {
+        candidate.size = 0;
+        put_format(&candidate, "%s/%s/libjfrcore.so", folder, places[i]);
+        is_found = realpath(buffer_text(&candidate), library) != NULL;
+    }
+    buffer_free(&candidate);
+    if (!is_found)
+        die("cannot find libjfrcore.so in %s or %s/%s", folder, folder, JFRC_LIBRARY_FROM_PROGRAM);
+    if (strchr(library, '='))
+        die("a JVM cannot load an agent from %s, since its path has a '='", library);
+    put(out, library);
+}
+
+/* A script may change its folder before it starts the JVM, so paths are made absolute. */
+static void put_agent_value(struct buffer *out, const char *key, const char *value, bool is_path)
+{
+    struct buffer whole = {0};
+    if (is_path && value[0] != '/') {
+        char folder[PATH_MAX];
+        if (!getcwd(folder, sizeof folder))
+            die("cannot tell the current folder: %s", strerror(errno));
+        for (const char *at = folder; *at; at++)
+            put_repeated(&whole, *at, *at == '%' && strcmp(key, "filename") == 0 ? 2 : 1);
+        put_char(&whole, '/');
+    }
+    put(&whole, value);
+    const char *text = buffer_text(&whole);
+    if (strchr(text, '"'))
+        die("the agent cannot be given %s, since it has a double quote", text);
+    const char *quote = strchr(text, ',') ? "\"" : "";
+    put_format(out, ",%s=%s%s%s", key, quote, text, quote);
+    buffer_free(&whole);
+}
+
+/* Better now than when a long run ends. */
+static void check_writable(const char *path)
+{
+    char *copy = allocated(strdup(path));
+    const char *folder = dirname(copy);
+    if (!strchr(folder, '%') && access(folder, W_OK | X_OK) != 0)
+        die("cannot write %s: %s", path, strerror(errno));
+    free(copy);
+}
+
+/* The JVM splits this variable at spaces outside quotes, and has no escape character. */
+static void add_tool_option(const char *option)
+{
+    struct buffer options = {0};
+    const char *present = getenv("JAVA_TOOL_OPTIONS");
+    put_format(&options, "%s%s'", present ? present : "", present ? " " : "");
+    for (const char *at = option; *at; at++) {
+        if (*at == '\'')
+            put(&options, "'\"'\"'");
+        else
+            put_char(&options, *at);
+    }
+    put_char(&options, '\'');
+    if (setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), true) != 0)
+        die("cannot set JAVA_TOOL_OPTIONS: %s", strerror(errno));
+    buffer_free(&options);
+}
+
+static int run(int argc, char **argv)
+{
+    const char *path = NULL;
+    const char *settings = NULL;
+    for (int option; (option = next_option(argc, argv)) != -1;)
+        option_text(option == 'o' ? "-o" : "--settings", option == 'o' ? &path : &settings);
+    char **command = argv + optind;
+    if (!command[0])
+        usage_error("no command is given");
+    path = path ? path : "recording.jfr";
+    check_writable(path);
+
+    struct buffer agent = {0};
+    put(&agent, "-agentpath:");
+    put_library_path(&agent);
+    put(&agent, "=start");
+    put_agent_value(&agent, "filename", path, true);
+    if (settings)
+        put_agent_value(&agent, "settings", settings, strpbrk(settings, "./") && access(settings, F_OK) == 0);
+    buffer_text(&agent);
+
+    /* As an argument, the agent reaches only that JVM and not those it starts, and the JVM stays quiet. */
+    const char *slash = strrchr(command[0], '/');
+    if (strcmp(slash ? slash + 1 : command[0], "java") == 0) {
+        command--; /* over an argument of our own, of which there is at least the word "record" */
+        command[0] = command[1];
+        command[1] = agent.data;
+    } else {
+        add_tool_option(agent.data);
+    }
+    execvp(command[0], command);
+    int cause = errno;
+    message("cannot run %s: %s", command[0], strerror(cause));
+    buffer_free(&agent);
+    return cause == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .purpose = "Run a Java program and record it",
+    .arguments = "[-o FILE] [--settings NAME] -- COMMAND [ARGUMENT...]",
+    .details = "  -o, --output FILE  written when the JVM ends (default recording.jfr);\n"
+               "                     %p stands for its process id and %t for the time\n"
+               "  --settings NAME    default, profile, or a .jfc file\n"
+               "\n"
+               "The exit status and signals are the command's own. If COMMAND is not java itself,\n"
+               "every JVM that it starts is recorded: put %p in FILE if there are several.\n"
+               "\n"
+               "Examples:\n"
+               "  jfrc record -o app.jfr --settings profile -- java -jar app.jar\n"
+               "  jfrc record -o build-%p.jfr -- mvn test\n",
+    .short_options = "+:ho:",
+    .options =
+        (const struct option[]){
+            {"output", required_argument, NULL, 'o'},
+            {"settings", required_argument, NULL, 's'},
+            {"help", no_argument, NULL, 'h'},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,117 @@
+#include "render/printer.h"
+
+#include <stdlib.h>
+
+enum {
+    FRAGMENT_SLOT_BITS = 16,
+    MAX_FRAGMENT_BYTES = 4096, /* a longer text is mostly copies, and quick to assemble again */
+    MAX_FRAGMENT_TEXT_BYTES = 16 << 20,
+};
+
+/* The text of one variant of a constant. A newcomer takes over the slot. */
+struct fragment {
+    uint64_t key;
+    uint32_t generation;
+    uint32_t start;
+    uint32_t size;
+};
+
+static void forget_fragments(struct printer *printer)
+{
+    printer->generation++;
+    printer->fragment_text.size = 0;
+}
+
+void printer_begin_chunk(struct printer *printer)
+{
+    if (!printer->fragments)
+        printer->fragments = allocated(calloc((size_t)1 << FRAGMENT_SLOT_BITS, sizeof *printer->fragments));
+    forget_fragments(printer);
+}
+
+void printer_put_event(struct printer *printer, const struct print_format *format,
+                       const struct jfrc_value *event)
+{
+    printer->event_start = printer->out.size;
+    format->put_event(printer, event);
+}
+
+void printer_free(struct printer *printer)
+{
+    buffer_free(&printer->out);
+    buffer_free(&printer->scratch);
+    buffer_free(&printer->fragment_text);
+    free(printer->fragments);
+}
+
+static struct fragment *slot_of(const struct printer *printer, uint64_t key)
+{
+    return &printer->fragments[key * 0x9e3779b97f4a7c15U >> (64 - FRAGMENT_SLOT_BITS)];
+}
+
+static bool is_on_path(const struct printer *printer, uint32_t constant)
+{
+    for (size_t i = 0; constant && i < printer->depth; i++) {
+        if (printer->path[i] == constant)
+            return true;
+    }
+    return false;
+}
+
+enum entry printer_enter(struct printer *printer, const struct jfrc_value *value, size_t variant,
+                         struct visit *visit)
+{
+    /* How an array is printed also depends on the field that holds it. */
+    uint64_t key =
+        value->constant && value->kind == JFRC_KIND_STRUCT ? (uint64_t)variant << 32 | value->constant : 0;
+    const struct fragment *known = slot_of(printer, key);
+    if (key && known->key == key && known->generation == printer->generation) {
+        put_bytes(&printer->out, printer->fragment_text.data + known->start, known->size);
+        return ENTRY_COPIED;
+    }
+    if (printer->depth == PRINTER_MAX_DEPTH)
+        printer->is_past_limit = true;
+    if (printer->is_past_limit || is_on_path(printer, value->constant)) {
+        printer->cut_count++;
+        return ENTRY_CUT;
+    }
+    printer->path[printer->depth++] = value->constant;
+    *visit = (struct visit){.key = key, .start = printer->out.size, .cut_count = printer->cut_count};
+    return ENTRY_NEW;
+}
+
+void printer_leave(struct printer *printer, const struct visit *visit)
+{
+    printer->depth--;
+    size_t size = printer->out.size - visit->start;
+    /* Where a circle is cut depends on where it was entered. */
+    if (!visit->key || size > MAX_FRAGMENT_BYTES || visit->cut_count != printer->cut_count)
+        return;
+    if (printer->fragment_text.size + size > MAX_FRAGMENT_TEXT_BYTES)
+        forget_fragments(printer);
+    *slot_of(printer, visit->key) = (struct fragment){
+        .key = visit->key,
+        .generation = printer->generation,
+        .start = (uint32_t)printer->fragment_text.size,
+        .size = (uint32_t)size,
+    };
+    put_bytes(&printer->fragment_text, printer->out.data + visit->start, size);
+}
+
+bool is_jdk_type(const struct jfrc_type *type, const char *name)
+{
+    static const char current[] = "jdk.types.";
+    static const char first[] = "com.oracle.jfr.types.";
+    const char *full = type ? jfrc_type_name(type) : "";
+    return (strncmp(full, current, strlen(current)) == 0 && strcmp(full + strlen(current), name) == 0) ||
+           (strncmp(full, first, strlen(first)) == 0 && strcmp(full + strlen(first), name) == 0);
+}
+
+struct jfrc_members printer_members(const struct printer *printer, const struct jfrc_value *value)
+{
+    struct jfrc_members members = jfrc_value_members(*value);
+    if (value->kind == JFRC_KIND_ARRAY && members.left > printer->stack_depth &&
+        is_jdk_type(value->type, "StackFrame"))
+        members.left = printer->stack_depth;
+    return members;
+}

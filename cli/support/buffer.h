@@ -1,0 +1,65 @@
+/* A growing array of bytes. Running out of memory ends the program. */
+#ifndef JFRC_CLI_BUFFER_H
+#define JFRC_CLI_BUFFER_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Starts zeroed. */
+struct buffer {
+    char *data;
+    size_t size;
+    size_t capacity;
+};
+
+/* Gives back `pointer`, or ends the program if an allocation made it NULL. */
+__attribute__((returns_nonnull)) void *allocated(void *pointer);
+
+void buffer_free(struct buffer *buffer);
+void buffer_grow(struct buffer *buffer, size_t count);
+
+/* Appends `count` unset bytes and returns them, valid until the next append. */
+static inline void *buffer_extend(struct buffer *buffer, size_t count)
+{
+    if (count >= buffer->capacity - buffer->size)
+        buffer_grow(buffer, count);
+    buffer->size += count;
+    return buffer->data + buffer->size - count;
+}
+
+static inline void put_bytes(struct buffer *buffer, const void *data, size_t count)
+{
+    if (count > 0)
+        memcpy(buffer_extend(buffer, count), data, count);
+}
+
+static inline void put(struct buffer *buffer, const char *text)
+{
+    put_bytes(buffer, text, strlen(text));
+}
+
+static inline void put_char(struct buffer *buffer, char character)
+{
+    *(char *)buffer_extend(buffer, 1) = character;
+}
+
+static inline void put_repeated(struct buffer *buffer, char character, size_t count)
+{
+    memset(buffer_extend(buffer, count), character, count);
+}
+
+__attribute__((format(printf, 2, 3))) void put_format(struct buffer *buffer, const char *format, ...);
+
+/* The content as a C string, valid until the next append. */
+const char *buffer_text(struct buffer *buffer);
+
+/* Item `index` of the buffer seen as an array, which grows with zeros to hold it. */
+static inline void *buffer_item(struct buffer *buffer, size_t index, size_t item_bytes)
+{
+    if ((index + 1) * item_bytes > buffer->size)
+        put_repeated(buffer, 0, (index + 1) * item_bytes - buffer->size);
+    return buffer->data + index * item_bytes;
+}
+
+#endif

@@ -1,0 +1,112 @@
+#include "support/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/message.h"
+
+/* Set before any thread starts. */
+static int file = STDOUT_FILENO;
+static const char *name = "standard output";
+static char destination[PATH_MAX];
+static char temporary[PATH_MAX + 16];
+static volatile sig_atomic_t has_temporary;
+
+static _Noreturn void fail(void)
+{
+    die("cannot write %s: %s", name, strerror(errno));
+}
+
+void output_abandon(void)
+{
+    if (has_temporary)
+        unlink(temporary);
+}
+
+static void abandon_on_signal(int number)
+{
+    output_abandon();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void create_temporary(mode_t mode)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGXFSZ};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        if (signal(endings[i], abandon_on_signal) == SIG_IGN)
+            signal(endings[i], SIG_IGN);
+    }
+    /* Beside the destination, since a rename cannot cross file systems. */
+    const char *slash = strrchr(destination, '/');
+    int folder_length = slash ? (int)(slash + 1 - destination) : 0;
+    snprintf(temporary, sizeof temporary, "%.*s.jfrc-XXXXXX", folder_length, destination);
+    file = mkostemp(temporary, O_CLOEXEC);
+    has_temporary = file >= 0;
+    if (file < 0)
+        fail();
+    fchmod(file, mode); /* some file systems have no modes */
+}
+
+static void open_path(const char *path)
+{
+    name = path;
+    struct stat old;
+    if (stat(path, &old) != 0) {
+        if (errno != ENOENT)
+            fail();
+        mode_t mask = umask(0);
+        umask(mask);
+        snprintf(destination, sizeof destination, "%s", path);
+        create_temporary(0666 & ~mask);
+    } else if (S_ISREG(old.st_mode)) {
+        if (!realpath(path, destination)) /* so that a link stays a link */
+            fail();
+        create_temporary(old.st_mode & 0777);
+    } else if ((file = open(path, O_WRONLY | O_CLOEXEC)) < 0) {
+        fail();
+    }
+}
+
+void output_open(const char *path, bool is_binary)
+{
+    if (strcmp(path, "-") != 0 && strcmp(path, "/dev/stdout") != 0)
+        open_path(path);
+    if (is_binary && isatty(file))
+        die("will not write binary data to a terminal; give a file with -o");
+}
+
+void output_write(const void *data, size_t size)
+{
+    for (const char *at = data; size > 0;) {
+        ssize_t count = TEMP_FAILURE_RETRY(write(file, at, size));
+        if (count < 0 && errno == EPIPE)
+            _exit(128 + SIGPIPE); /* the signal is ignored, or it would have ended the program */
+        if (count < 0)
+            fail();
+        at += count;
+        size -= (size_t)count;
+    }
+}
+
+void output_flush(struct buffer *buffer)
+{
+    output_write(buffer->data, buffer->size);
+    buffer->size = 0;
+}
+
+int output_close(int status)
+{
+    if (status == STATUS_FAILED)
+        output_abandon();
+    else if (has_temporary && (fsync(file) != 0 || close(file) != 0 || rename(temporary, destination) != 0))
+        fail();
+    has_temporary = false;
+    return status;
+}

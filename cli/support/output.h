@@ -1,0 +1,29 @@
+/* The program's one output: standard output, or a file that appears whole or not at all. */
+#ifndef JFRC_CLI_OUTPUT_H
+#define JFRC_CLI_OUTPUT_H
+
+#include <stdbool.h>
+
+#include "support/buffer.h"
+
+/* Directs the output to `path`; "-" is standard output. Binary data is not sent to a terminal. */
+void output_open(const char *path, bool is_binary);
+
+/* These end the program on failure, quietly if the cause is a closed pipe. */
+void output_write(const void *data, size_t size);
+void output_flush(struct buffer *buffer); /* writes it and empties it */
+
+/* Flushes a buffer that has grown enough to be worth a system call. */
+static inline void output_drain(struct buffer *buffer)
+{
+    if (buffer->size >= 64 * 1024)
+        output_flush(buffer);
+}
+
+/* Puts the file in place, unless `status` is STATUS_FAILED. Returns `status`. */
+int output_close(int status);
+
+/* Removes the unfinished file. Signal-safe. */
+void output_abandon(void);
+
+#endif

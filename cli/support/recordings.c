@@ -1,0 +1,201 @@
+#include "support/recordings.h"
+
+#include <fts.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "support/buffer.h"
+#include "support/message.h"
+#include "support/source.h"
+
+enum {
+    MAX_FOLDER_DEPTH = 2, /* a repository's base folder holds one folder of chunks for each process */
+};
+
+struct file {
+    char *path;
+    size_t argument;
+    bool is_found;
+    uint64_t bytes_before; /* in all earlier files */
+};
+
+struct outcome {
+    bool has_chunks;
+    bool has_complaints;
+};
+
+struct job {
+    struct piece piece;
+    const struct file *file;
+    bool is_readable;
+    void *result;
+};
+
+struct run {
+    const struct steps *steps;
+    struct buffer files; /* of struct file */
+    uint64_t total_bytes;
+    bool is_total_unknown;
+    /* Only take() uses these. */
+    size_t files_begun;
+    struct source *source;
+    /* Only finish() uses this. One for each argument. */
+    struct outcome *outcomes;
+};
+
+static void add_file(struct run *run, const char *path, size_t argument, const struct stat *about,
+                     bool is_found)
+{
+    struct file file = {allocated(strdup(path)), argument, is_found, run->total_bytes};
+    put_bytes(&run->files, &file, sizeof file);
+    if (about && S_ISREG(about->st_mode))
+        run->total_bytes += (uint64_t)about->st_size;
+    else
+        run->is_total_unknown = true;
+}
+
+/* Chunk files are named by their start times, and a clash gets a suffix such as "_1". */
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static void add_folder(struct run *run, char *path, size_t argument)
+{
+    FTS *tree = allocated(fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names));
+    for (FTSENT *entry; (entry = fts_read(tree));) {
+        bool is_hidden = entry->fts_level > 0 && entry->fts_name[0] == '.';
+        if (entry->fts_info == FTS_D && (is_hidden || entry->fts_level >= MAX_FOLDER_DEPTH)) {
+            fts_set(tree, entry, FTS_SKIP);
+        } else if (entry->fts_info == FTS_F && !is_hidden) {
+            add_file(run, entry->fts_path, argument, entry->fts_statp, true);
+        } else if (entry->fts_info == FTS_DNR) {
+            message("%s: %s", entry->fts_path, strerror(entry->fts_errno));
+            run->outcomes[argument].has_complaints = true;
+        }
+    }
+    fts_close(tree);
+}
+
+static void add_argument(struct run *run, char *path, size_t argument)
+{
+    struct stat about;
+    bool exists = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) == 0;
+    if (exists && S_ISDIR(about.st_mode) && strcmp(path, "-") != 0)
+        add_folder(run, path, argument);
+    else
+        add_file(run, path, argument, exists ? &about : NULL, false);
+}
+
+static void *take(void *context, uint64_t *size_bytes)
+{
+    struct run *run = context;
+    const struct file *files = (const void *)run->files.data;
+    struct piece piece;
+    while (!run->source || !source_next(run->source, &piece)) {
+        source_destroy(run->source);
+        run->source = NULL;
+        if (run->files_begun == run->files.size / sizeof *files)
+            return NULL;
+        const struct file *file = &files[run->files_begun++];
+        run->source = source_create(file->path, file->is_found);
+    }
+    struct job *job = allocated(malloc(sizeof *job));
+    *job = (struct job){.piece = piece, .file = &files[run->files_begun - 1]};
+    *size_bytes = piece.chunk ? jfrc_chunk_info(piece.chunk)->size_bytes : 0;
+    return job;
+}
+
+static bool is_wanted(const struct run *run, const struct job *job)
+{
+    return job->is_readable || (job->piece.chunk && run->steps->takes_unreadable);
+}
+
+static void work(void *context, void *argument)
+{
+    const struct run *run = context;
+    struct job *job = argument;
+    job->is_readable = job->piece.chunk && jfrc_chunk_load(job->piece.chunk) == JFRC_OK;
+    if (is_wanted(run, job) && run->steps->work)
+        job->result = run->steps->work(run->steps->context, job->piece.chunk);
+}
+
+static void finish(void *context, void *argument)
+{
+    struct run *run = context;
+    struct job *job = argument;
+    struct piece *piece = &job->piece;
+    if (is_wanted(run, job))
+        run->steps->finish(run->steps->context, piece->name, piece->chunk, job->result);
+
+    struct outcome *outcome = &run->outcomes[job->file->argument];
+    const struct jfrc_problem *problem = piece->chunk ? jfrc_chunk_problem(piece->chunk) : NULL;
+    outcome->has_chunks |= job->is_readable;
+    outcome->has_complaints |= problem || piece->complaint;
+    const char *severity = outcome->has_chunks ? "warning: " : "";
+    if (problem)
+        message("%s%s: offset %" PRIu64 ": %s", severity, piece->name, problem->offset, problem->text);
+    else if (piece->complaint)
+        message("%s%s: %s", severity, piece->name, piece->complaint);
+    progress_update(job->file->bytes_before + piece->position);
+
+    jfrc_chunk_destroy(piece->chunk);
+    free(piece->name);
+    free(piece->complaint);
+    free(job);
+}
+
+static void on_bus_error(int number)
+{
+    (void)number;
+    die_with("a file shrank or its disk failed while it was being read");
+}
+
+static int conclude(const struct run *run, char **arguments)
+{
+    int status = STATUS_OK;
+    for (size_t i = 0; arguments[i]; i++) {
+        const struct outcome *outcome = &run->outcomes[i];
+        if (!outcome->has_chunks && !outcome->has_complaints)
+            message("%s: holds no flight recording", arguments[i]);
+        if (!outcome->has_chunks)
+            status = STATUS_FAILED;
+        else if (outcome->has_complaints && status == STATUS_OK)
+            status = STATUS_INCOMPLETE;
+    }
+    return status;
+}
+
+int read_recordings(char **arguments, const struct steps *steps)
+{
+    char *standard_input[] = {(char[]){"-"}, NULL};
+    if (!arguments[0])
+        arguments = standard_input;
+    size_t count = 1;
+    while (arguments[count])
+        count++;
+    struct run run = {.steps = steps, .outcomes = allocated(calloc(count, sizeof *run.outcomes))};
+    for (size_t i = 0; i < count; i++)
+        add_argument(&run, arguments[i], i);
+
+    signal(SIGBUS, on_bus_error);
+    /* Through a pipe, the output may well reach the same terminal, as with grep or less. */
+    struct stat output;
+    bool is_output_a_file = fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
+    if (!steps->streams_output || is_output_a_file)
+        progress_start(run.is_total_unknown ? 0 : run.total_bytes);
+    struct jfrc_pipeline pipeline = {
+        .struct_size = sizeof pipeline, .context = &run, .take = take, .work = work, .finish = finish};
+    jfrc_pipeline_run(&pipeline);
+    progress_stop();
+
+    int status = conclude(&run, arguments);
+    for (size_t i = 0; i < run.files.size / sizeof(struct file); i++)
+        free(((struct file *)(void *)run.files.data)[i].path);
+    buffer_free(&run.files);
+    free(run.outcomes);
+    return status;
+}

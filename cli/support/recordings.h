@@ -1,0 +1,23 @@
+/* Runs a command's two steps over every chunk that its arguments lead to, and reports bad input. */
+#ifndef JFRC_CLI_RECORDINGS_H
+#define JFRC_CLI_RECORDINGS_H
+
+#include <jfrcore_reader.h>
+
+struct steps {
+    void *context;
+    /* In parallel, so it may only read the context. May be NULL. */
+    void *(*work)(const void *context, struct jfrc_chunk *chunk);
+    /* One chunk at a time, in the input's order. Frees what `work` returned. */
+    void (*finish)(void *context, const char *name, struct jfrc_chunk *chunk, void *result);
+    bool takes_unreadable; /* also gets the chunks that cannot be loaded */
+    bool streams_output; /* writes to standard output as it goes, where a progress bar could be in the way */
+};
+
+/*
+ * `arguments` ends with NULL; if it is empty, standard input is read. Returns STATUS_FAILED if any
+ * argument gave no readable chunk, else STATUS_INCOMPLETE if anything was amiss, else STATUS_OK.
+ */
+int read_recordings(char **arguments, const struct steps *steps);
+
+#endif
