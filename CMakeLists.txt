@@ -45,6 +45,10 @@ target_link_libraries(jfrc_objects PUBLIC Threads::Threads PkgConfig::ZSTD ${CMA
 
 add_subdirectory(buffers)
 add_subdirectory(jfr)
+if(NOT JFRC_SANITIZE)
+    include(cmake/Jdk.cmake)
+    add_subdirectory(jni)
+endif()
 
 add_library(jfrcore SHARED)
 add_library(jfrcore_static STATIC)

@@ -42,7 +42,8 @@ void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes)
     pthread_mutex_lock(&pool->lock);
     pool->memory_bytes = sizes.memory_bytes;
     /* The consumer must start while there is still room. */
-    pool->batch_bytes = sizes.batch_bytes < sizes.memory_bytes / 2 ? sizes.batch_bytes : sizes.memory_bytes / 2;
+    pool->batch_bytes =
+        sizes.batch_bytes < sizes.memory_bytes / 2 ? sizes.batch_bytes : sizes.memory_bytes / 2;
     pthread_mutex_unlock(&pool->lock);
 }
 
@@ -79,7 +80,8 @@ void jfrc_pool_make_room(struct jfrc_pool *pool)
     while (pool->mode == JFRC_POOL_DRAIN && is_full(pool) && !pool->stalled) {
         uint64_t popped_before = pool->popped_count;
         uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_POOL_PATIENCE_MS * JFRC_NS_PER_MS;
-        if (!jfrc_wait_until(&pool->room_made, &pool->lock, deadline_ns) && pool->popped_count == popped_before)
+        if (!jfrc_wait_until(&pool->room_made, &pool->lock, deadline_ns) &&
+            pool->popped_count == popped_before)
             pool->stalled = true;
     }
     evict_until_room(pool);
@@ -151,7 +153,8 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
     size_t bytes = 0;
 
     pthread_mutex_lock(&pool->lock);
-    for (size_t count = 0; count < max_count && bytes <= pool->batch_bytes && pool->popped_count < mark; count++) {
+    for (size_t count = 0; count < max_count && bytes <= pool->batch_bytes && pool->popped_count < mark;
+         count++) {
         *end = pop(pool);
         bytes += jfrc_block_bytes(*end);
         end = &(*end)->next;

@@ -12,8 +12,8 @@ struct jfrc_writer {
     struct jfrc_buffer *buffer; /* its epoch covers the unconsumed events and the open one */
     bool muted;
 
-    uint64_t open_epoch;      /* covers the open event and later ones */
-    uint64_t visited_offset;  /* the stream's end when the epoch last advanced */
+    uint64_t open_epoch;     /* covers the open event and later ones */
+    uint64_t visited_offset; /* the stream's end when the epoch last advanced */
     unsigned epochs_unmoved;
 
     struct jfrc_writer *prev, *next; /* guarded by writers_lock */

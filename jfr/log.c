@@ -5,14 +5,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "jfr/format/bytes.h"
 
 static const char *const level_names[] = {
     [JFRC_LOG_TRACE] = "trace",     [JFRC_LOG_DEBUG] = "debug", [JFRC_LOG_INFO] = "info",
-    [JFRC_LOG_WARNING] = "warning", [JFRC_LOG_ERROR] = "error", [JFRC_LOG_OFF] = "off",
+    [JFRC_LOG_WARNING] = "warning", [JFRC_LOG_ERROR] = "error",
 };
 
 static _Atomic enum jfrc_log_level threshold = JFRC_LOG_WARNING;
@@ -25,17 +24,6 @@ enum jfrc_log_level jfrc_log_threshold(void)
 void jfrc_log_set_threshold(enum jfrc_log_level level)
 {
     atomic_store(&threshold, level);
-}
-
-bool jfrc_log_parse_level(const char *name, enum jfrc_log_level *level)
-{
-    for (enum jfrc_log_level each = JFRC_LOG_TRACE; each <= JFRC_LOG_OFF; each++) {
-        if (strcmp(name, level_names[each]) == 0) {
-            *level = each;
-            return true;
-        }
-    }
-    return false;
 }
 
 static void put_as_text(struct jfrc_bytes *line, const unsigned char *text)

@@ -2,8 +2,6 @@
 #ifndef JFRC_LOG_H
 #define JFRC_LOG_H
 
-#include <stdbool.h>
-
 /* The numbers are those of jdk.jfr. */
 enum jfrc_log_level {
     JFRC_LOG_TRACE = 1,
@@ -17,9 +15,6 @@ enum jfrc_log_level {
 /* The lowest level that is printed; JFRC_LOG_WARNING at first. */
 enum jfrc_log_level jfrc_log_threshold(void);
 void jfrc_log_set_threshold(enum jfrc_log_level level);
-
-/* False if `name` names no level. */
-bool jfrc_log_parse_level(const char *name, enum jfrc_log_level *level);
 
 /* Control characters other than tab and newline are printed as escapes. Preserves errno. */
 __attribute__((format(printf, 2, 3))) void jfrc_log(enum jfrc_log_level level, const char *format, ...);

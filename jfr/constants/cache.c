@@ -108,7 +108,8 @@ static size_t probe(const struct jfrc_cache *cache, const struct jfrc_cache_quer
     }
 }
 
-bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *query, struct jfrc_cached *found)
+bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *query,
+                     struct jfrc_cached *found)
 {
     query->generation = atomic_load_explicit(&cache->generation, memory_order_acquire);
     size_t index;
@@ -116,7 +117,8 @@ bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *qu
     if (!entry)
         return false;
     struct jfrc_cached value = {word_at(cache, entry + REF), (uint32_t)(word_at(cache, entry + SHAPE) >> 32)};
-    if (query->generation % 2 || query->generation != atomic_load_explicit(&cache->generation, memory_order_acquire))
+    if (query->generation % 2 ||
+        query->generation != atomic_load_explicit(&cache->generation, memory_order_acquire))
         return false;
     *found = value;
     return true;
@@ -125,7 +127,8 @@ bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *qu
 static void clear_locked(struct jfrc_cache *cache)
 {
     atomic_fetch_add(&cache->generation, 1);
-    for (size_t entry = 1; entry < cache->used_words; entry += WORDS + (uint32_t)word_at(cache, entry + SHAPE)) {
+    for (size_t entry = 1; entry < cache->used_words;
+         entry += WORDS + (uint32_t)word_at(cache, entry + SHAPE)) {
         /* Going by the entries, not the slots, makes clearing a nearly empty cache cheap. */
         size_t index = word_at(cache, entry + HASH);
         while (slot_at(cache, index) != entry)
@@ -145,12 +148,14 @@ void jfrc_cache_clear(struct jfrc_cache *cache)
     pthread_mutex_unlock(&cache->lock);
 }
 
-static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_query *query, struct jfrc_cached value)
+static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
+                          struct jfrc_cached value)
 {
     size_t index;
     if (query->generation != atomic_load(&cache->generation) || WORDS + query->count >= cache->arena_words)
         return;
-    if (cache->used_words + WORDS + query->count > cache->arena_words || 2 * cache->entry_count > cache->slot_mask)
+    if (cache->used_words + WORDS + query->count > cache->arena_words ||
+        2 * cache->entry_count > cache->slot_mask)
         clear_locked(cache);
     if (probe(cache, query, &index) || (value.ref && !jfrc_constants_hold(cache->constants, value.ref)))
         return;
@@ -165,7 +170,8 @@ static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_quer
     cache->entry_count++;
 }
 
-void jfrc_cache_insert(struct jfrc_cache *cache, const struct jfrc_cache_query *query, struct jfrc_cached value)
+void jfrc_cache_insert(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
+                       struct jfrc_cached value)
 {
     pthread_mutex_lock(&cache->lock);
     insert_locked(cache, query, value);

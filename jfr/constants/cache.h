@@ -33,10 +33,12 @@ void jfrc_cache_destroy(struct jfrc_cache *cache);
 struct jfrc_cache_query jfrc_cache_query_of(const uint64_t *words, size_t count);
 
 /* Signal-safe. Equal hashes are not enough: every word is compared. */
-bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *query, struct jfrc_cached *found);
+bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *query,
+                     struct jfrc_cached *found);
 
 /* After a failed lookup. Does nothing if the cache was emptied since, for `value` may be stale then. */
-void jfrc_cache_insert(struct jfrc_cache *cache, const struct jfrc_cache_query *query, struct jfrc_cached value);
+void jfrc_cache_insert(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
+                       struct jfrc_cached value);
 
 void jfrc_cache_clear(struct jfrc_cache *cache);
 

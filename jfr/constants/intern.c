@@ -44,7 +44,8 @@ jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_f
                            bool truncated)
 {
     struct jfrc_bytes value = {0};
-    uint8_t *out = jfrc_bytes_extend(&value, (2 + count * jfrc_frame_layout.part_count) * JFRC_VARINT_MAX_BYTES);
+    uint8_t *out =
+        jfrc_bytes_extend(&value, (2 + count * jfrc_frame_layout.part_count) * JFRC_VARINT_MAX_BYTES);
     if (!out)
         return 0;
     out = jfrc_varint_put(out, truncated);
@@ -64,6 +65,7 @@ jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id p
     const struct jfrc_layout *layout = &jfrc_layouts[pool];
     struct jfrc_bytes value = {0};
     for (size_t i = 0; i < layout->part_count; i++)
-        jfrc_bytes_put_varint(&value, layout->parts[i].form == JFRC_PART_KEY ? jfrc_ref_key(parts[i]) : parts[i]);
+        jfrc_bytes_put_varint(&value,
+                              layout->parts[i].form == JFRC_PART_KEY ? jfrc_ref_key(parts[i]) : parts[i]);
     return intern_and_free(constants, pool, &value);
 }

@@ -13,7 +13,8 @@ static struct jfrc_mapping map_by_name(const struct jfrc_schema *schema, const s
         .layout = layout,
     };
     memset(mapping.part_of_field, -1, sizeof mapping.part_of_field);
-    for (size_t i = 0; mapping.type && i < mapping.type->field_count && i < sizeof mapping.part_of_field; i++) {
+    for (size_t i = 0; mapping.type && i < mapping.type->field_count && i < sizeof mapping.part_of_field;
+         i++) {
         for (size_t part = 0; part < layout->part_count; part++) {
             if (strcmp(mapping.type->fields[i].name, layout->parts[part].name) == 0)
                 mapping.part_of_field[i] = (int8_t)part;
@@ -72,7 +73,8 @@ static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfr
     }
 }
 
-static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const struct jfrc_type *type, uint64_t key)
+static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const struct jfrc_type *type,
+                                      uint64_t key)
 {
     pool->type_id = type->id;
     pool->count++;
@@ -100,7 +102,8 @@ void jfrc_checkpoint_add_frame_types(struct jfrc_checkpoint *checkpoint)
     const struct jfrc_type *type = checkpoint->frame_type_type;
     for (size_t key = 0; type && type->field_count == 1 && key < JFRC_FRAME_TYPE_COUNT; key++) {
         const char *name = jfrc_frame_type_names[key];
-        jfrc_bytes_put_utf8(begin_entry(&checkpoint->pools[JFRC_POOL_ID_COUNT], type, key), name, strlen(name));
+        jfrc_bytes_put_utf8(begin_entry(&checkpoint->pools[JFRC_POOL_ID_COUNT], type, key), name,
+                            strlen(name));
     }
 }
 
@@ -120,7 +123,8 @@ void jfrc_checkpoint_encode(const struct jfrc_checkpoint *checkpoint, struct jfr
         filled_count += checkpoint->pools[i].count > 0;
     jfrc_bytes_put_varint(out, filled_count);
 
-    for (const struct jfrc_pending_pool *pool = checkpoint->pools; pool < checkpoint->pools + POOL_COUNT; pool++) {
+    for (const struct jfrc_pending_pool *pool = checkpoint->pools; pool < checkpoint->pools + POOL_COUNT;
+         pool++) {
         if (pool->count == 0)
             continue;
         jfrc_bytes_put_varint(out, pool->type_id);

@@ -164,7 +164,8 @@ static bool rewrite_header(struct jfrc_chunk_file *file, const struct jfrc_heade
 bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publication publication)
 {
     bool has_copy = publication.header_type_id != 0;
-    uint8_t kind = (publication.ends_batch ? JFRC_CHECKPOINT_FLUSH : 0) | (has_copy ? JFRC_CHECKPOINT_HEADER : 0);
+    uint8_t kind =
+        (publication.ends_batch ? JFRC_CHECKPOINT_FLUSH : 0) | (has_copy ? JFRC_CHECKPOINT_HEADER : 0);
     uint8_t head[MAX_HEAD_BYTES + 5 * JFRC_VARINT_MAX_BYTES];
     uint8_t *end = put_checkpoint_head(head, &file->appended, kind);
     end = jfrc_varint_put(end, has_copy); /* pools */

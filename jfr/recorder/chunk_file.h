@@ -13,7 +13,7 @@
 #include "jfr/recorder/clock.h"
 
 struct jfrc_chunk_file {
-    int fd; /* -1 when closed */
+    int fd;                       /* -1 when closed */
     struct jfrc_header published; /* as in the file */
     struct jfrc_header appended;  /* as it would be if published now */
 };

@@ -50,7 +50,8 @@ struct jfrc_chunk_writer {
 static bool complain(struct jfrc_chunk_writer *writer)
 {
     if (!writer->is_failing)
-        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: %s. Events are dropped, and counted, until writing works again",
+        jfrc_log(JFRC_LOG_ERROR,
+                 "cannot write %s: %s. Events are dropped, and counted, until writing works again",
                  writer->path, strerror(errno));
     writer->is_failing = true;
     return false;
@@ -76,7 +77,8 @@ static void want_constant(void *context, jfrc_ref ref)
         jfrc_checkpoint_add_frame_types(&writer->checkpoint);
         writer->has_frame_types = true;
     }
-    bool found = jfrc_constants_export(writer->constants, ref, writer->stamp, jfrc_checkpoint_add, &writer->checkpoint);
+    bool found = jfrc_constants_export(writer->constants, ref, writer->stamp, jfrc_checkpoint_add,
+                                       &writer->checkpoint);
     if (!found && jfrc_ref_pool(ref) == JFRC_STRINGS)
         jfrc_bytes_put(&writer->late_strings, &ref, sizeof ref);
     /* After a failure they stay pending, and the next publication finds out. */
@@ -166,7 +168,8 @@ static bool ensure_file(struct jfrc_chunk_writer *writer)
     if (writer->file.fd >= 0)
         return true;
     start_afresh(writer);
-    struct jfrc_publication first = {.now_ns = writer->start.wall_ns + 1, .header_type_id = header_type_id(writer)};
+    struct jfrc_publication first = {.now_ns = writer->start.wall_ns + 1,
+                                     .header_type_id = header_type_id(writer)};
     uint16_t minor_version = first.header_type_id != 0; /* 2.1 is 2.0 with streaming */
     if (jfrc_chunk_file_open(&writer->file, writer->path, minor_version, writer->start) &&
         write_metadata(writer) && jfrc_chunk_file_publish(&writer->file, first))
@@ -231,7 +234,8 @@ static bool rescan(struct jfrc_chunk_writer *writer)
     for (uint64_t at = writer->rescan_offset; at != 0 && at < end && readable;) {
         size_t size = end - at < window_bytes ? end - at : window_bytes;
         jfrc_bytes_clear(&window);
-        readable = jfrc_bytes_extend(&window, size) && jfrc_chunk_file_read(&writer->file, at, window.data, size);
+        readable =
+            jfrc_bytes_extend(&window, size) && jfrc_chunk_file_read(&writer->file, at, window.data, size);
         size_t done = readable ? jfrc_scan(writer->scanner, window.data, size).whole_bytes : 0;
         if (readable && done == 0 && size == end - at) {
             errno = EIO; /* somebody else wrote to the file */
@@ -267,7 +271,8 @@ static void await_late_strings(struct jfrc_chunk_writer *writer)
 
 static bool write_data_loss(struct jfrc_chunk_writer *writer)
 {
-    const struct jfrc_type *type = writer->lost_bytes ? jfrc_metadata_type(writer->metadata, "jdk.DataLoss") : NULL;
+    const struct jfrc_type *type =
+        writer->lost_bytes ? jfrc_metadata_type(writer->metadata, "jdk.DataLoss") : NULL;
     if (!type)
         return true;
     struct jfrc_bytes event = {0};
@@ -285,7 +290,8 @@ static bool write_data_loss(struct jfrc_chunk_writer *writer)
     }
     if (!event.failed)
         jfrc_padded_put(event.data, event.size);
-    bool written = !event.failed && jfrc_chunk_file_append(&writer->file, &(struct iovec){event.data, event.size}, 1);
+    bool written =
+        !event.failed && jfrc_chunk_file_append(&writer->file, &(struct iovec){event.data, event.size}, 1);
     jfrc_bytes_free(&event);
     return written;
 }

@@ -49,7 +49,8 @@ bool jfrc_metadata_adopt(struct jfrc_metadata *metadata)
         jfrc_schema_destroy(metadata->schema);
         metadata->schema = schema;
     } else {
-        jfrc_log(JFRC_LOG_ERROR, "cannot read the metadata (%s): events of new types will lack their constants",
+        jfrc_log(JFRC_LOG_ERROR,
+                 "cannot read the metadata (%s): events of new types will lack their constants",
                  jfrc_status_text(status));
     }
     return true;

@@ -165,20 +165,22 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
 {
     uint64_t accepted = within_range(setting, value);
     if (accepted != value)
-        jfrc_log(JFRC_LOG_WARNING, "%s=%" PRIu64 " is out of range; using %" PRIu64, size_ranges[setting].name,
-                 value, accepted);
+        jfrc_log(JFRC_LOG_WARNING, "%s=%" PRIu64 " is out of range; using %" PRIu64,
+                 size_ranges[setting].name, value, accepted);
 
     pthread_mutex_lock(&recorder->sizes_lock);
     _Atomic uint64_t *sizes = recorder->sizes;
     sizes[setting] = accepted;
     if (setting == JFRC_SIZE_GLOBAL_BUFFER_BYTES || setting == JFRC_SIZE_GLOBAL_BUFFER_COUNT)
-        sizes[JFRC_SIZE_MEMORY_BYTES] = within_range(
-            JFRC_SIZE_MEMORY_BYTES, sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES] * sizes[JFRC_SIZE_GLOBAL_BUFFER_COUNT]);
+        sizes[JFRC_SIZE_MEMORY_BYTES] =
+            within_range(JFRC_SIZE_MEMORY_BYTES,
+                         sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES] * sizes[JFRC_SIZE_GLOBAL_BUFFER_COUNT]);
     jfrc_pool_resize(recorder->pool, pool_sizes(recorder));
     pthread_mutex_unlock(&recorder->sizes_lock);
 }
 
-enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor, size_t size)
+enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
+                                            size_t size)
 {
     return jfrc_metadata_offer(&recorder->metadata, descriptor, size) ? JFRC_OK : JFRC_ERROR_MEMORY;
 }
@@ -238,7 +240,8 @@ static bool start_flusher(struct jfrc_recorder *recorder)
     int error = pthread_create(&recorder->flusher, NULL, run_flusher, recorder);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error) {
-        jfrc_log(JFRC_LOG_ERROR, "cannot start the flusher thread, so nothing is recorded: %s", strerror(error));
+        jfrc_log(JFRC_LOG_ERROR, "cannot start the flusher thread, so nothing is recorded: %s",
+                 strerror(error));
         return false;
     }
     pthread_setname_np(recorder->flusher, JFRC_FLUSHER_NAME);

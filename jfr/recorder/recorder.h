@@ -42,7 +42,8 @@ enum jfrc_size_setting {
 void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);
 
 /* Copies the descriptor. It goes into the open chunk and all later ones. */
-enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor, size_t size);
+enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
+                                            size_t size);
 
 /*
  * Chooses the next chunk's file, or memory for NULL. While recording, completes the open chunk first;

@@ -53,7 +53,8 @@ static struct notes study(const struct jfrc_type *type)
     }
     for (size_t i = 0; i < type->field_count; i++) {
         const struct jfrc_field *field = &type->fields[i];
-        if (field->is_pooled || field->type->kind == JFRC_KIND_STRING || field->type->kind == JFRC_KIND_STRUCT)
+        if (field->is_pooled || field->type->kind == JFRC_KIND_STRING ||
+            field->type->kind == JFRC_KIND_STRUCT)
             notes.keyed_count = i + 1;
     }
     return notes;
@@ -86,8 +87,8 @@ static inline void meet(struct jfrc_scanner *scanner, uint8_t pool, uint64_t key
     }
 }
 
-static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field, struct jfrc_cursor *event,
-                        int depth);
+static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field,
+                        struct jfrc_cursor *event, int depth);
 
 /* For all but structs. */
 static inline void scan_scalar(struct jfrc_scanner *scanner, const struct jfrc_field *field,
@@ -122,12 +123,13 @@ static inline void scan_fields(struct jfrc_scanner *scanner, const struct jfrc_f
     }
 }
 
-static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field, struct jfrc_cursor *event,
-                        int depth)
+static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field,
+                        struct jfrc_cursor *event, int depth)
 {
     if (depth > MAX_NESTING)
         jfrc_cursor_fail(event);
-    for (size_t count = field->is_array ? jfrc_cursor_count(event) : 1; count > 0 && !event->failed; count--) {
+    for (size_t count = field->is_array ? jfrc_cursor_count(event) : 1; count > 0 && !event->failed;
+         count--) {
         if (is_struct(field))
             scan_fields(scanner, field->type->fields, field->type->field_count, event, depth);
         else
@@ -151,7 +153,8 @@ struct jfrc_scan_result jfrc_scan(struct jfrc_scanner *scanner, const uint8_t *r
         struct jfrc_cursor event = {.at = start, .end = records + size};
         uint64_t event_bytes = jfrc_cursor_varint(&event);
         uint64_t type_id = jfrc_cursor_varint(&event);
-        if (event.failed || event_bytes > size - result.whole_bytes || event_bytes < (size_t)(event.at - start))
+        if (event.failed || event_bytes > size - result.whole_bytes ||
+            event_bytes < (size_t)(event.at - start))
             break;
         event.end = start + event_bytes;
         result.whole_bytes += event_bytes;

@@ -1,0 +1,8 @@
+# Sets JFRC_JDK to the JDK that builds the helpers and supplies jni.h. The result runs on other JDKs too.
+if(NOT JFRC_JDK)
+    find_program(JFRC_JAVAC javac HINTS $ENV{JAVA_HOME}/bin REQUIRED)
+    file(REAL_PATH ${JFRC_JAVAC} javac)
+    cmake_path(GET javac PARENT_PATH bin)
+    cmake_path(GET bin PARENT_PATH home)
+    set(JFRC_JDK ${home} CACHE PATH "The JDK to build with, 11 or later")
+endif()

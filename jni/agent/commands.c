@@ -1,0 +1,165 @@
+#include "jni/agent/commands.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jni/java.h"
+#include "jni/natives/logging.h"
+
+enum {
+    MAX_PARAMETERS = 12
+};
+
+struct command {
+    const struct jfrc_jvm *jvm;
+    JNIEnv *env;
+    const struct jfrc_options *options;
+    const char *failure; /* starts the message */
+    jobject object;
+};
+
+static bool has_succeeded(const struct command *command)
+{
+    JNIEnv *env = command->env;
+    jthrowable exception = (*env)->ExceptionOccurred(env);
+    (*env)->ExceptionClear(env);
+    if (exception || !command->object)
+        jfrc_log_exception(env, command->failure, exception);
+    return !exception && command->object;
+}
+
+/* The execute() that takes one object for each option. Its descriptor is the caller's to free. */
+static jmethodID find_execute(const struct command *command, char **descriptor)
+{
+    jvmtiEnv *jvmti = command->jvm->jvmti;
+    jint count = 0;
+    jmethodID *methods = NULL, found = NULL;
+    (*jvmti)->GetClassMethods(jvmti, (*command->env)->GetObjectClass(command->env, command->object), &count,
+                              &methods);
+    for (jint i = 0; i < count && !found; i++) {
+        char *name;
+        if ((*jvmti)->GetMethodName(jvmti, methods[i], &name, descriptor, NULL) != JVMTI_ERROR_NONE)
+            continue;
+        if (strcmp(name, "execute") == 0 && strstr(*descriptor, "Ljava/lang/Long;"))
+            found = methods[i];
+        else
+            jfrc_jvmti_free(jvmti, *descriptor);
+        jfrc_jvmti_free(jvmti, name);
+    }
+    jfrc_jvmti_free(jvmti, methods);
+    return found;
+}
+
+/* All values of a key that may be repeated, which only `settings` is. */
+static jobjectArray all_values(const struct command *command, const char *key)
+{
+    JNIEnv *env = command->env;
+    const struct jfrc_option *items = command->options->items, *end = items + command->options->count;
+    jsize count = 0;
+    for (const struct jfrc_option *option = items; option < end; option++)
+        count += strcmp(option->key, key) == 0;
+    jobjectArray array = (*env)->NewObjectArray(
+        env, count ? count : 1, jfrc_java_class(env, "java/lang/String"), jfrc_java_string(env, "default"));
+    count = 0;
+    for (const struct jfrc_option *option = items; array && option < end; option++) {
+        if (strcmp(option->key, key) == 0)
+            (*env)->SetObjectArrayElement(env, array, count++, jfrc_java_string(env, option->text));
+    }
+    return jfrc_java_failed(env) ? NULL : array;
+}
+
+/* `type` points at a parameter in a descriptor. */
+static jobject argument_for(const struct command *command, const char *key, const char *type)
+{
+    JNIEnv *env = command->env;
+    const struct jfrc_option *option = jfrc_options_find(command->options, key);
+    if (*type == '[')
+        return all_values(command, key);
+    switch (option ? type[strlen("Ljava/lang/")] : 0) {
+    case 'S':
+        return jfrc_java_string(env, option->text);
+    case 'L':
+        return jfrc_java_new(env, "java/lang/Long", "(J)V", (jlong)option->number);
+    case 'I':
+        return jfrc_java_new(env, "java/lang/Integer", "(I)V",
+                             option->number > INT32_MAX ? INT32_MAX : (jint)option->number);
+    case 'B':
+        return jfrc_java_new(env, "java/lang/Boolean", "(Z)V", option->number != 0);
+    default:
+        return NULL;
+    }
+}
+
+static void execute_with_objects(struct command *command, const char *const *keys)
+{
+    char *descriptor;
+    jmethodID execute = find_execute(command, &descriptor);
+    if (!execute) {
+        command->object = NULL;
+        return;
+    }
+    jvalue arguments[MAX_PARAMETERS] = {0};
+    size_t count = descriptor[1] == 'Z'; /* later updates begin with "verbose" */
+    for (const char *type = descriptor + 1 + count; *keys && *type != ')'; type = strchr(type, ';') + 1)
+        arguments[count++].l = argument_for(command, *keys++, type);
+    jfrc_jvmti_free(command->jvm->jvmti, descriptor);
+    (*command->env)->CallObjectMethodA(command->env, command->object, execute, arguments);
+}
+
+/* The front end refuses a repeated key, unless it takes a list. */
+static bool is_overridden(const struct jfrc_options *options, const struct jfrc_option *option)
+{
+    return strcmp(option->key, "settings") != 0 && strcmp(option->key, "report-on-exit") != 0 &&
+           option != jfrc_options_find(options, option->key);
+}
+
+static void execute_with_text(struct command *command)
+{
+    JNIEnv *env = command->env;
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    for (size_t i = 0; stream && i < command->options->count; i++) {
+        const struct jfrc_option *option = &command->options->items[i];
+        char quote = strchr(option->text, '"') ? '\'' : '"';
+        if (option->use == JFRC_FOR_START && !is_overridden(command->options, option))
+            fprintf(stream, "%s=%c%s%c,", option->key, quote, option->text, quote);
+    }
+    jstring arguments = stream && fclose(stream) == 0 ? jfrc_java_string(env, text) : NULL;
+    free(text);
+    /* As for -XX:StartFlightRecording, with warnings going to the log. */
+    jstring source = jfrc_java_string(env, "internal");
+    jmethodID execute = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, command->object), "execute",
+                                            "(Ljava/lang/String;Ljava/lang/String;C)[Ljava/lang/String;");
+    if (execute && arguments && source)
+        (*env)->CallObjectMethod(env, command->object, execute, source, arguments, (jchar)',');
+    else
+        command->object = NULL;
+}
+
+static bool run(struct command command, const char *class_name, const char *const *keys)
+{
+    if (!jfrc_java_push_frame(command.env, 64 + (jint)command.options->count))
+        return false;
+    command.object = jfrc_java_new(command.env, class_name, "()V");
+    if (command.object && keys)
+        execute_with_objects(&command, keys);
+    else if (command.object)
+        execute_with_text(&command);
+    bool succeeded = has_succeeded(&command);
+    (*command.env)->PopLocalFrame(command.env, NULL);
+    return succeeded;
+}
+
+bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options)
+{
+    return run((struct command){jvm, env, options, "cannot configure the recorder", NULL},
+               "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->front_end->configure_parameters);
+}
+
+bool jfrc_command_start(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options)
+{
+    return run((struct command){jvm, env, options, "cannot start the recording", NULL},
+               "jdk/jfr/internal/dcmd/DCmdStart", jvm->front_end->start_parameters);
+}

@@ -1,0 +1,163 @@
+#include "jni/agent/takeover.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "jfr/log.h"
+#include "jni/classfile/event_hook.h"
+#include "jni/classfile/forward.h"
+#include "jni/frontend/builtin.h"
+#include "jni/helpers/helpers.h"
+#include "jni/java.h"
+
+enum state {
+    PENDING,
+    OURS,
+    ANOTHER_COPY, /* of this library, at another path, came first */
+    ASIDE,
+};
+
+static _Atomic enum state state;
+
+/*
+ * An environment of its own, which cannot retransform. The VM keeps what such a one changes, and starts
+ * every retransformation from there.
+ */
+static jvmtiEnv *watcher;
+static void (*vm_init_hook)(JNIEnv *env);
+
+static void stand_aside(const char *why, const char *detail)
+{
+    enum state pending = PENDING;
+    if (atomic_compare_exchange_strong(&state, &pending, ASIDE))
+        jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "%s%s", why, detail);
+}
+
+static bool hand_back(const struct jfrc_classfile *file, jint *new_size, unsigned char **new_data)
+{
+    struct jfrc_bytes out = {0};
+    jfrc_classfile_write(file, &out);
+    bool done = !out.failed && (*watcher)->Allocate(watcher, (jlong)out.size, new_data) == JVMTI_ERROR_NONE;
+    if (done) {
+        memcpy(*new_data, out.data, out.size);
+        *new_size = (jint)out.size;
+    }
+    jfrc_bytes_free(&out);
+    return done;
+}
+
+static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_classfile *file, jint *new_size,
+                      unsigned char **new_data)
+{
+    if (jfrc_front_end_is_forwarded(file)) {
+        state = ANOTHER_COPY;
+        return;
+    }
+    char *unknown = jfrc_front_end_find_unknown_native(file);
+    jfrc_front_end_forward(file, jvm->front_end->writer_class);
+    if (unknown)
+        stand_aside("this JDK's jdk.jfr has a native that jfrcore does not know, ", unknown);
+    else if (!jfrc_helpers_define(env) || !hand_back(file, new_size, new_data))
+        stand_aside("cannot rewrite ", JFRC_JVM_CLASS);
+    else
+        state = OURS;
+    free(unknown);
+}
+
+static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jclass redefined, jobject loader,
+                                  const char *name, jobject protection_domain JFRC_UNUSED, jint size,
+                                  const unsigned char *data, jint *new_size, unsigned char **new_data)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    enum state now = state;
+    bool is_front_end = now == PENDING && !loader && !redefined && name && strcmp(name, JFRC_JVM_CLASS) == 0;
+    bool extends_events = !jvm->has_builtin_recorder && (now == PENDING || now == OURS);
+    if ((!is_front_end && !extends_events) || !env || !jfrc_java_push_frame(env, 16))
+        return;
+
+    struct jfrc_classfile file;
+    bool parsed = jfrc_classfile_parse(&file, data, (size_t)size);
+    if (is_front_end && parsed)
+        take_over(jvm, env, &file, new_size, new_data);
+    else if (is_front_end)
+        stand_aside("cannot read ", JFRC_JVM_CLASS);
+    else if (parsed && jfrc_event_hook_edit(jvm, env, loader, &file) && !hand_back(&file, new_size, new_data))
+        jfrc_log(JFRC_LOG_WARNING, "the event class %s is too large to extend, so it cannot be recorded",
+                 name ? name : "");
+    jfrc_classfile_free(&file);
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
+{
+    vm_init_hook(env);
+}
+
+static bool watch(jvmtiEvent event, bool on)
+{
+    return (*watcher)->SetEventNotificationMode(watcher, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
+           JVMTI_ERROR_NONE;
+}
+
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, void (*hook)(JNIEnv *env))
+{
+    const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_builtin_recorder,
+                                      .can_generate_native_method_bind_events = jvm->has_builtin_recorder};
+    const jvmtiEventCallbacks callbacks = {
+        .VMInit = on_vm_init, .ClassFileLoadHook = on_class_file, .NativeMethodBind = jfrc_builtin_on_bind};
+    vm_init_hook = hook;
+    if (jvm->is_switched_off) {
+        stand_aside("Flight Recorder is switched off with ", "-XX:-FlightRecorder");
+        return;
+    }
+    if (!jvm->has_builtin_recorder && jvm->front_end->vm_instruments_events) {
+        stand_aside("from JDK 21 on, jfrcore needs a VM that was built with JFR", "");
+        return;
+    }
+    bool watching = (*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) == JNI_OK &&
+                    (*watcher)->AddCapabilities(watcher, &needed) == JVMTI_ERROR_NONE &&
+                    (*watcher)->SetEventCallbacks(watcher, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE;
+    if (watching && jvm->has_builtin_recorder)
+        watching = (*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) == JVMTI_ERROR_NONE &&
+                   watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true);
+    if (!watching || !watch(JVMTI_EVENT_VM_INIT, true) || !watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true))
+        stand_aside("this VM's JVMTI cannot watch classes load", "");
+}
+
+/* Was jdk.jfr.Event loaded before we could take `final` off its methods? */
+static bool event_root_is_closed(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    jclass root = jfrc_java_class(env, JFRC_EVENT_CLASS);
+    jmethodID commit = root ? (*env)->GetMethodID(env, root, "commit", "()V") : NULL;
+    jint modifiers = 0;
+    if (!jfrc_java_failed(env) && commit)
+        (*jvm->jvmti)->GetMethodModifiers(jvm->jvmti, commit, &modifiers);
+    return modifiers & JFRC_ACC_FINAL;
+}
+
+static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    static const char too_late[] = "it was loaded too late, after the first use of jdk.jfr";
+    static const char advice[] = " (load it earlier, or use -agentpath)";
+    if (!jvm->has_builtin_recorder && event_root_is_closed(jvm, env))
+        stand_aside(too_late, advice);
+    else if (!jfrc_java_class(env, JFRC_JVM_CLASS))
+        stand_aside("the module jdk.jfr is not loaded", " (try --add-modules jdk.jfr)");
+    else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
+        state = ANOTHER_COPY;
+    else
+        stand_aside(too_late, advice); /* unless our hook has just seen the class */
+}
+
+bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (state == PENDING)
+        load_front_end(jvm, env);
+    /* Watching makes every class load slower. */
+    if (watcher && (state != OURS || jvm->has_builtin_recorder))
+        watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
+    if (state == OURS)
+        jfrc_log(JFRC_LOG_INFO, "jfrcore " JFRC_VERSION " is under the jdk.jfr of JDK %d",
+                 jvm->front_end->feature);
+    return state == OURS || state == ANOTHER_COPY;
+}

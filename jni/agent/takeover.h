@@ -1,0 +1,16 @@
+/*
+ * Putting jfrcore under jdk.jfr, by rewriting jdk.jfr.internal.JVM as it loads. If that cannot be done,
+ * one message says why and nothing is changed.
+ */
+#ifndef JFRC_AGENT_TAKEOVER_H
+#define JFRC_AGENT_TAKEOVER_H
+
+#include "jni/jvm.h"
+
+/* Starts to watch classes load; calls `on_vm_init` when a VM that is starting can run Java. Once only. */
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, void (*on_vm_init)(JNIEnv *env));
+
+/* In the live phase: loads the class if nobody has. True if jdk.jfr now runs on jfrcore. Repeatable. */
+bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env);
+
+#endif

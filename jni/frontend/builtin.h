@@ -1,0 +1,34 @@
+/*
+ * The few natives of HotSpot's own recorder that ours pass on to. None of them starts that recorder.
+ *
+ * HotSpot instruments event classes with its own type ids (always from JDK 21, and before that with
+ * retransform=false), so the ids and its verdicts on classes must be its. Its log serves -Xlog:jfr.
+ */
+#ifndef JFRC_FRONTEND_BUILTIN_H
+#define JFRC_FRONTEND_BUILTIN_H
+
+#include <jvmti.h>
+
+/* The rewritten class JVM keeps each forwarded native under this prefix, for HotSpot to bind. */
+#define JFRC_NATIVE_PREFIX "jfrcore$"
+
+/* Each is NULL if the VM has no recorder, or one without that native. Set before ours are bound. */
+extern struct jfrc_builtin {
+    jlong(JNICALL *type_id)(JNIEnv *, jobject, jclass);
+    jboolean(JNICALL *is_class_excluded)(JNIEnv *, jobject, jclass);
+    jboolean(JNICALL *is_class_instrumented)(JNIEnv *, jobject, jclass);
+    jboolean(JNICALL *is_containerized)(JNIEnv *, jobject);
+    jboolean(JNICALL *is_product)(JNIEnv *, jobject);
+    void(JNICALL *subscribe_log_level)(JNIEnv *, jobject, jobject, jint);
+    void(JNICALL *log)(JNIEnv *, jobject, jint, jint, jstring);
+    void(JNICALL *log_event)(JNIEnv *, jobject, jint, jobjectArray, jboolean);
+} jfrc_builtin;
+
+/* Lets HotSpot bind its natives to the rewritten `front_end` class, and notes their addresses. */
+void jfrc_builtin_capture(JNIEnv *env, jclass front_end);
+
+/* The JVMTI callback that tells them. */
+void JNICALL jfrc_builtin_on_bind(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jmethodID method,
+                                  void *address, void **new_address);
+
+#endif

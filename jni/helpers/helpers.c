@@ -1,0 +1,115 @@
+#include "jni/helpers/helpers.h"
+
+#include "jfr_jni.h"
+#include "jni/frontend/builtin.h"
+#include "jni/java.h"
+#include "jni/jvm.h"
+
+#define EMBED(symbol, file)                                                \
+    __asm__(".pushsection .rodata\n" #symbol ":\n"                         \
+            ".incbin \"" JFRC_HELPER_DIR "/" file "\"\n" #symbol "_end:\n" \
+            ".popsection");                                                \
+    extern const jbyte symbol[] __attribute__((visibility("hidden"))),     \
+        symbol##_end[] __attribute__((visibility("hidden")))
+
+EMBED(jfrc_natives_class, "JfrcoreNatives.class");
+EMBED(jfrc_class_key_class, "JfrcoreClassKey.class");
+
+/* Set while jdk.jfr.internal.JVM initialises, which every event comes after. */
+static struct {
+    jclass class;
+    jobjectArray table;
+    jsize table_length;
+    jfieldID thread, writer, position_address;
+} entries;
+
+static void find_table(JNIEnv *env, jclass helper)
+{
+    entries.thread = jfrc_java_field(env, helper, "thread", "Ljava/lang/Thread;");
+    entries.writer = jfrc_java_field(env, helper, "writer", "Ljava/lang/Object;");
+    entries.position_address = jfrc_java_field(env, helper, "positionAddress", "J");
+    jobject table = jfrc_java_get_static(env, helper, "WRITERS", "[L" JFRC_HELPER_CLASS ";");
+    if (table) {
+        entries.table = (*env)->NewGlobalRef(env, table);
+        entries.table_length = (*env)->GetArrayLength(env, table);
+        entries.class = entries.table ? (*env)->NewGlobalRef(env, helper) : NULL;
+    }
+}
+
+static void JNICALL register_natives(JNIEnv *env, jclass helper)
+{
+    find_table(env, helper);
+    jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
+    if (front_end) {
+        jfrc_builtin_capture(env, front_end);
+        jfr_register_natives(env, front_end);
+    }
+}
+
+static jlong JNICALL generation_address(JNIEnv *env, jclass unused)
+{
+    (void)unused;
+    return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm(env)->names);
+}
+
+static bool define(JNIEnv *env, const jbyte *start, const jbyte *end, const JNINativeMethod *natives,
+                   jint count)
+{
+    jclass class = (*env)->DefineClass(env, NULL, NULL, start, (jsize)(end - start));
+    bool bound = class && (*env)->RegisterNatives(env, class, natives, count) == JNI_OK;
+    return !jfrc_java_failed(env) && bound;
+}
+
+bool jfrc_helpers_define(JNIEnv *env)
+{
+    const JNINativeMethod natives[] = {
+        jfrc_java_native("registerNatives", "()V", register_natives),
+        jfrc_java_native("counterTime", "()J", jfr_elapsed_counter),
+        jfrc_java_native("findEventWriter", "()Ljava/lang/Object;", jfr_get_event_writer),
+        jfrc_java_native("commitInLibrary", "(J)J", jfr_commit),
+    };
+    const JNINativeMethod class_key_natives[] = {
+        jfrc_java_native("generationAddress", "()J", generation_address),
+        jfrc_java_native("findKey", "(Ljava/lang/Class;)J", jfr_class_id),
+    };
+    return define(env, jfrc_natives_class, jfrc_natives_class_end, natives, JFRC_COUNT(natives)) &&
+           define(env, jfrc_class_key_class, jfrc_class_key_class_end, class_key_natives,
+                  JFRC_COUNT(class_key_natives));
+}
+
+jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer)
+{
+    jobject entry = entries.class ? (*env)->AllocObject(env, entries.class) : NULL;
+    if (jfrc_java_failed(env) || !entry)
+        return NULL;
+    (*env)->SetObjectField(env, entry, entries.thread, thread);
+    (*env)->SetObjectField(env, entry, entries.writer, writer);
+    return (*env)->NewGlobalRef(env, entry);
+}
+
+static void set_slot(JNIEnv *env, uint64_t java_thread_id, jobject entry)
+{
+    (*env)->SetObjectArrayElement(env, entries.table, (jsize)java_thread_id & (entries.table_length - 1),
+                                  entry);
+    jfrc_java_failed(env);
+}
+
+void jfrc_helper_entry_destroy(JNIEnv *env, jobject entry, uint64_t java_thread_id)
+{
+    if (entry) {
+        set_slot(env, java_thread_id, NULL); /* if it was another thread's, that one installs itself again */
+        (*env)->DeleteGlobalRef(env, entry);
+    }
+}
+
+void jfrc_helper_entry_install(JNIEnv *env, jobject entry, uint64_t java_thread_id)
+{
+    if (entry)
+        set_slot(env, java_thread_id, entry);
+}
+
+void jfrc_helper_entry_set_position(JNIEnv *env, jobject entry, const void *position_address)
+{
+    if (entry)
+        (*env)->SetLongField(env, entry, entries.position_address, (jlong)(uintptr_t)position_address);
+}

@@ -1,0 +1,27 @@
+/* The two Java classes that are embedded in the library. */
+#ifndef JFRC_HELPERS_H
+#define JFRC_HELPERS_H
+
+#include <jni.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define JFRC_HELPER_CLASS "jdk/jfr/internal/JfrcoreNatives"
+
+/* Defines them in the boot loader and binds their natives. Once only. */
+bool jfrc_helpers_define(JNIEnv *env);
+
+/*
+ * A thread's entry for the helper's table of writers, as a global reference. NULL if the helpers are
+ * not defined or memory ran out; the other calls accept that and do nothing.
+ */
+jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer);
+void jfrc_helper_entry_destroy(JNIEnv *env, jobject entry, uint64_t java_thread_id);
+
+/* Puts the entry in its slot, in place of any other. */
+void jfrc_helper_entry_install(JNIEnv *env, jobject entry, uint64_t java_thread_id);
+
+/* Where Java publishes the thread's events, or NULL to have it call jfr_commit(). */
+void jfrc_helper_entry_set_position(JNIEnv *env, jobject entry, const void *position_address);
+
+#endif

@@ -1,0 +1,37 @@
+/* What all of jni/ shares: the VM, what kind it is, and the process's one recorder. */
+#ifndef JFRC_JNI_JVM_H
+#define JFRC_JNI_JVM_H
+
+#include <jvmti.h>
+
+#include "jfr/constants/cache.h"
+#include "jfr/recorder/recorder.h"
+#include "jni/frontend/front_end.h"
+
+/* Never changes, and is never freed: daemon threads keep writing while the VM exits. */
+struct jfrc_jvm {
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    const struct jfrc_front_end *front_end;
+    bool has_builtin_recorder;
+    bool is_switched_off; /* by -XX:-FlightRecorder */
+
+    struct jfrc_recorder *recorder;
+    struct jfrc_pool *pool;
+    struct jfrc_constants *constants;
+    struct jfrc_cache *stacks;
+    struct jfrc_cache *names; /* frames, methods, classes, loaders and modules */
+    struct jfrc_cache *threads;
+};
+
+/* Sets up on the first call. If that fails, it says why once, and this and all later calls give NULL. */
+const struct jfrc_jvm *jfrc_jvm_of(JavaVM *vm);
+const struct jfrc_jvm *jfrc_jvm(JNIEnv *env);
+
+/* NULL unless set up. */
+const struct jfrc_jvm *jfrc_jvm_if_ready(void);
+
+/* Starts a message that ends with why. */
+#define JFRC_STANDING_ASIDE "standing aside, and the application runs as it would without jfrcore: "
+
+#endif

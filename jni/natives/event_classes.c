@@ -1,0 +1,261 @@
+/* The natives that number types, list event classes and reach their static handler field. */
+#include "jni/natives/event_classes.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "jfr/log.h"
+#include "jfr_jni.h"
+#include "jni/frontend/builtin.h"
+#include "jni/java.h"
+#include "jni/objects/classes.h"
+#include "jni/objects/tags.h"
+
+/* The front end asks for the ids of these, and any that the VM's own types leave free will do. */
+static const char *const builtin_types[] = {
+    "boolean",
+    "char",
+    "float",
+    "double",
+    "byte",
+    "short",
+    "int",
+    "long",
+    "java.lang.Class",
+    "java.lang.String",
+    "java.lang.Thread",
+    "jdk.types.StackTrace",
+};
+
+struct event_class {
+    jweak class;
+    jfieldID handler;
+};
+
+/* No Java code runs under this lock. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jfrc_bytes event_classes; /* of struct event_class */
+static jlong unloaded_count;
+
+bool jfrc_class_descends_from(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, const char *ancestor)
+{
+    /* By name, so that nothing is loaded for the sake of asking. */
+    bool found = false;
+    for (jclass each = (*env)->NewLocalRef(env, class), next; each; each = next) {
+        char *name = jfrc_class_name(jvm, each);
+        found = name && strcmp(name, ancestor) == 0;
+        jfrc_jvmti_free(jvm->jvmti, name);
+        next = found ? NULL : (*env)->GetSuperclass(env, each);
+        (*env)->DeleteLocalRef(env, each);
+    }
+    return found;
+}
+
+bool jfrc_class_is_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
+{
+    return jfrc_class_descends_from(jvm, env, class, JFRC_BASE_EVENT_CLASS) ||
+           jfrc_class_descends_from(jvm, env, class, JFRC_EVENT_CLASS);
+}
+
+static jint status_of(const struct jfrc_jvm *jvm, jclass class)
+{
+    jint status = 0;
+    (*jvm->jvmti)->GetClassStatus(jvm->jvmti, class, &status);
+    return status;
+}
+
+/* Through JVMTI, because GetStaticFieldID waits for a class that another thread is initialising. */
+static jfieldID find_handler_field(const struct jfrc_jvm *jvm, jclass class)
+{
+    jvmtiEnv *jvmti = jvm->jvmti;
+    jint count = 0;
+    jfieldID *fields = NULL, found = NULL;
+    (*jvmti)->GetClassFields(jvmti, class, &count, &fields);
+    while (count-- > 0 && !found) {
+        char *name = NULL, *descriptor = NULL;
+        jint modifiers = 0;
+        (*jvmti)->GetFieldModifiers(jvmti, class, fields[count], &modifiers);
+        if (modifiers & JFRC_ACC_STATIC)
+            (*jvmti)->GetFieldName(jvmti, class, fields[count], &name, &descriptor, NULL);
+        if (name && strcmp(name, jvm->front_end->handler_field) == 0 &&
+            (strcmp(descriptor, jvm->front_end->handler_descriptor) == 0 ||
+             strcmp(descriptor, "Ljava/lang/Object;") == 0))
+            found = fields[count];
+        jfrc_jvmti_free(jvmti, name);
+        jfrc_jvmti_free(jvmti, descriptor);
+    }
+    jfrc_jvmti_free(jvmti, fields);
+    return found;
+}
+
+/* The front end asks for the id of every event class that it registers, which is how we hear of them. */
+static void list_if_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
+{
+    if (jfrc_object_has_mark(jvm, class, JFRC_MARK_EXAMINED) ||
+        !(status_of(jvm, class) & JVMTI_CLASS_STATUS_PREPARED) ||
+        !jfrc_object_set_mark(jvm, class, JFRC_MARK_EXAMINED, true))
+        return;
+    struct event_class entry = {.handler = find_handler_field(jvm, class)};
+    if (!entry.handler || !jfrc_class_is_event(jvm, env, class))
+        return;
+    entry.class = (*env)->NewWeakGlobalRef(env, class);
+    if (jfrc_java_failed(env))
+        return;
+    pthread_mutex_lock(&lock);
+    jfrc_bytes_put(&event_classes, &entry, sizeof entry);
+    event_classes.failed = false;
+    pthread_mutex_unlock(&lock);
+}
+
+jlong JNICALL jfr_type_id(JNIEnv *env, jobject receiver, jclass of)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm || !of)
+        return 0;
+    list_if_event(jvm, env, of);
+    if (jfrc_builtin.type_id)
+        return jfrc_builtin.type_id(env, receiver, of);
+    return JFRC_FIRST_JAVA_TYPE_ID + (jlong)jfrc_class_ordinal(jvm, of);
+}
+
+jlong JNICALL jfr_type_id_by_name(JNIEnv *env, jobject unused JFRC_UNUSED, jstring name)
+{
+    struct jfrc_text text = jfrc_java_text(env, name);
+    jlong id = -1;
+    for (size_t i = 0; text.data && i < JFRC_COUNT(builtin_types); i++) {
+        if (strcmp(text.data, builtin_types[i]) == 0)
+            id = JFRC_FIRST_JAVA_TYPE_ID - 1 - (jlong)i;
+    }
+    jfrc_text_free(text);
+    return id;
+}
+
+/* Needs the lock. Returns how many remain. */
+static size_t drop_unloaded(JNIEnv *env)
+{
+    struct event_class *entries = (struct event_class *)event_classes.data;
+    size_t kept = 0;
+    for (size_t i = 0; i < event_classes.size / sizeof *entries; i++) {
+        if ((*env)->IsSameObject(env, entries[i].class, NULL)) {
+            (*env)->DeleteWeakGlobalRef(env, entries[i].class);
+            unloaded_count++;
+        } else {
+            entries[kept++] = entries[i];
+        }
+    }
+    event_classes.size = kept * sizeof *entries;
+    return kept;
+}
+
+jlong JNICALL jfr_get_unloaded_event_classes_count(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    pthread_mutex_lock(&lock);
+    drop_unloaded(env);
+    jlong count = unloaded_count;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+/*
+ * A class that is still initialising has registered already, and would miss a recording that starts
+ * now if it were left out. But a front end that reads its handler by reflection would deadlock on it.
+ */
+static bool can_be_listed(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, jfieldID handler_field)
+{
+    jint status = status_of(jvm, class);
+    if (status & (JVMTI_CLASS_STATUS_INITIALIZED | JVMTI_CLASS_STATUS_ERROR) ||
+        jvm->front_end->reflects_on_handler)
+        return status & JVMTI_CLASS_STATUS_INITIALIZED;
+    jobject handler = (*env)->GetStaticObjectField(env, class, handler_field);
+    (*env)->DeleteLocalRef(env, handler);
+    return handler != NULL;
+}
+
+/* Appends global references, so that the list can be built, which runs Java code, without the lock. */
+static void snapshot(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_bytes *classes)
+{
+    pthread_mutex_lock(&lock);
+    size_t count = drop_unloaded(env);
+    const struct event_class *entries = (const struct event_class *)event_classes.data;
+    for (size_t i = 0; i < count && !classes->failed; i++) {
+        jclass class = (*env)->NewGlobalRef(env, entries[i].class);
+        if (class && can_be_listed(jvm, env, class, entries[i].handler))
+            jfrc_bytes_put(classes, &class, sizeof(jclass));
+        else
+            (*env)->DeleteGlobalRef(env, class);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+jobject JNICALL jfr_get_all_event_classes(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    struct jfrc_bytes classes = {0};
+    if (jfrc_jvm(env))
+        snapshot(jfrc_jvm(env), env, &classes);
+    jobject list = jfrc_java_new(env, "java/util/ArrayList", "()V");
+    bool complete = list && !classes.failed;
+    for (size_t i = 0; i < classes.size / sizeof(jclass); i++) {
+        jclass class = ((jclass *)classes.data)[i];
+        complete &= jfrc_java_call(env, list, "add", "(Ljava/lang/Object;)Z", class).z;
+        (*env)->DeleteGlobalRef(env, class);
+    }
+    jfrc_bytes_free(&classes);
+    /* From a short list, the front end would conclude that classes were unloaded. */
+    if (!complete)
+        jfrc_java_throw(env, "java/lang/OutOfMemoryError", "jfrcore cannot list the event classes");
+    return list;
+}
+
+/* NULL with an exception pending if initialising the class throws. */
+static jfieldID initialise_and_find_handler(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
+{
+    return (*env)->GetMethodID(env, class, "hashCode", "()I") ? find_handler_field(jvm, class) : NULL;
+}
+
+/* Initialising a class registers it, and the front end counts on that when it has no handler yet. */
+jobject JNICALL jfr_get_handler(JNIEnv *env, jobject unused JFRC_UNUSED, jclass event_class)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm || !event_class)
+        return NULL;
+    jfieldID field = find_handler_field(jvm, event_class);
+    jobject handler = field ? (*env)->GetStaticObjectField(env, event_class, field) : NULL;
+    if (handler)
+        return handler;
+    field = initialise_and_find_handler(jvm, env, event_class);
+    return field ? (*env)->GetStaticObjectField(env, event_class, field) : NULL;
+}
+
+jboolean JNICALL jfr_set_handler(JNIEnv *env, jobject unused JFRC_UNUSED, jclass event_class, jobject handler)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm || !event_class)
+        return JNI_FALSE;
+    jfieldID field = initialise_and_find_handler(jvm, env, event_class);
+    if (field) {
+        (*env)->SetStaticObjectField(env, event_class, field, handler);
+        list_if_event(jvm, env, event_class);
+        return JNI_TRUE;
+    }
+    if ((*env)->ExceptionCheck(env) || jfrc_class_descends_from(jvm, env, event_class, JFRC_EVENT_CLASS))
+        return JNI_FALSE;
+    /* An event of java.base on a VM without a recorder. Failing would fail all of jdk.jfr. */
+    char *name = jfrc_class_name(jvm, event_class);
+    jfrc_log(JFRC_LOG_INFO, "%s was loaded before jfrcore, and cannot be recorded",
+             name ? name : "an event class");
+    jfrc_jvmti_free(jvm->jvmti, name);
+    return JNI_TRUE;
+}
+
+jboolean JNICALL jfr_is_class_excluded(JNIEnv *env, jobject receiver, jclass event_class)
+{
+    return event_class && jfrc_builtin.is_class_excluded &&
+           jfrc_builtin.is_class_excluded(env, receiver, event_class);
+}
+
+jboolean JNICALL jfr_is_class_instrumented(JNIEnv *env, jobject receiver, jclass event_class)
+{
+    if (event_class && jfrc_builtin.is_class_instrumented)
+        return jfrc_builtin.is_class_instrumented(env, receiver, event_class);
+    return jfrc_jvm(env) && jfrc_object_has_mark(jfrc_jvm(env), event_class, JFRC_MARK_RETRANSFORMED);
+}

@@ -1,0 +1,224 @@
+/*
+ * The natives behind Java's EventWriter, which writes straight into a thread's buffer.
+ *
+ * HotSpot makes Java write an event again if a chunk ended meanwhile. We never do: its keys stay good.
+ */
+#include <pthread.h>
+
+#include "jfr_jni.h"
+#include "jni/helpers/helpers.h"
+#include "jni/java.h"
+#include "jni/objects/threads.h"
+
+struct writer_class {
+    jclass class;
+    jmethodID constructor;
+    jfieldID start, current, max, valid, thread_key;
+    jfieldID position_address, excluded; /* one or the other */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct writer_class the_class;
+static const struct writer_class *_Atomic known; /* its release store publishes the_class */
+
+static const struct writer_class *writer_class(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (atomic_load_explicit(&known, memory_order_acquire))
+        return &the_class;
+    const struct jfrc_front_end *front_end = jvm->front_end;
+    jclass class = jfrc_java_class(env, front_end->writer_class);
+    struct writer_class found = {
+        .start = jfrc_java_field(env, class, "startPosition", "J"),
+        .current = jfrc_java_field(env, class, "currentPosition", "J"),
+        .max = jfrc_java_field(env, class, "maxPosition", "J"),
+        .valid = jfrc_java_field(env, class, "valid", "Z"),
+        .thread_key = jfrc_java_field(env, class, "threadID", "J"),
+        .position_address =
+            front_end->has_position_field ? jfrc_java_field(env, class, "startPositionAddress", "J") : NULL,
+        .excluded = front_end->has_position_field ? NULL : jfrc_java_field(env, class, "excluded", "Z"),
+    };
+    if (!found.start || !found.current || !found.max || !found.valid || !found.thread_key ||
+        !(found.position_address || found.excluded))
+        return NULL;
+    found.constructor = (*env)->GetMethodID(env, class, "<init>", front_end->writer_descriptor);
+    if (jfrc_java_failed(env) || !(found.class = (*env)->NewGlobalRef(env, class)))
+        return NULL;
+
+    pthread_mutex_lock(&lock);
+    if (!known)
+        the_class = found; /* a thread that comes second leaks one reference */
+    atomic_store_explicit(&known, &the_class, memory_order_release);
+    pthread_mutex_unlock(&lock);
+    return &the_class;
+}
+
+static jlong address_of(const void *pointer)
+{
+    return (jlong)(uintptr_t)pointer;
+}
+
+/* Without a buffer, the writer has no room and drops every event. Leaves an exception pending. */
+static jobject construct(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_writer *writer,
+                         jfrc_ref thread, bool is_guest)
+{
+    const struct jfrc_buffer *buffer = writer ? jfrc_writer_buffer(writer) : NULL;
+    jvalue arguments[8] = {0};
+    jvalue *argument = arguments;
+    for (const char *kind = jvm->front_end->writer_arguments; *kind; kind++, argument++) {
+        if (*kind == 'S' && buffer)
+            argument->j = address_of(buffer->data + jfrc_buffer_end(buffer));
+        else if (*kind == 'M' && buffer)
+            argument->j = address_of(buffer->data + buffer->capacity);
+        else if (*kind == 'P' && buffer)
+            argument->j = address_of(&buffer->committed);
+        else if (*kind == 'T')
+            argument->j = (jlong)jfrc_ref_key(thread);
+        else if (*kind == 'V' || *kind == 'I')
+            argument->z = *kind == 'V' ? buffer != NULL : is_guest;
+    }
+    return (*env)->NewObjectA(env, the_class.class, the_class.constructor, arguments);
+}
+
+static void show_position_to_helper(JNIEnv *env, const struct jfrc_java_thread *self)
+{
+    const struct jfrc_writer *writer = self->own.writer;
+    jfrc_helper_entry_set_position(env, self->helper_entry,
+                                   jfrc_writer_is_oversized(writer) ? NULL
+                                                                    : &jfrc_writer_buffer(writer)->committed);
+}
+
+/* A carrier has one writer for all virtual threads, and it is told whose event comes next. */
+static jobject lend_to(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_java_writer *guest,
+                       jthread thread)
+{
+    bool excluded = jfrc_thread_is_excluded(jvm, thread);
+    (*env)->SetBooleanField(env, guest->object, the_class.excluded, excluded);
+    if (!excluded) {
+        jfrc_writer_open_event(guest->writer);
+        (*env)->SetLongField(env, guest->object, the_class.thread_key,
+                             (jlong)jfrc_ref_key(jfrc_thread_ref(jvm, env, thread)));
+    }
+    return (*env)->NewLocalRef(env, guest->object);
+}
+
+jobject JNICALL jfr_get_event_writer(JNIEnv *env, jclass unused JFRC_UNUSED)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    struct jfrc_java_thread *self = jfrc_java_thread_if_any();
+    if (!jvm || !self)
+        return NULL;
+    jthread thread = jvm->front_end->has_virtual_threads ? jfrc_thread_current(jvm) : NULL;
+    if (jfrc_thread_is_virtual(jvm, env, thread))
+        return self->guest.object ? lend_to(jvm, env, &self->guest, thread) : NULL;
+    jfrc_helper_entry_install(env, self->helper_entry, self->java_id);
+    return (*env)->NewLocalRef(env, self->own.object);
+}
+
+jobject JNICALL jfr_new_event_writer(JNIEnv *env, jclass unused)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm || !writer_class(jvm, env)) {
+        jfrc_java_throw(env, "java/lang/InternalError", "jfrcore cannot make an EventWriter");
+        return NULL;
+    }
+    struct jfrc_java_thread *self = jfrc_java_thread();
+    jthread thread = jfrc_thread_current(jvm);
+    bool is_guest = jfrc_thread_is_virtual(jvm, env, thread);
+    if (!self ||
+        !(is_guest ? jfrc_java_thread_open_guest(jvm, self) : jfrc_java_thread_open(jvm, env, self, thread)))
+        return construct(jvm, env, NULL, 0, is_guest);
+
+    struct jfrc_java_writer *writer = is_guest ? &self->guest : &self->own;
+    if (!writer->object) {
+        jobject object = construct(jvm, env, writer->writer, self->ref, is_guest);
+        if ((*env)->ExceptionCheck(env))
+            return NULL;
+        writer->object = (*env)->NewGlobalRef(env, object);
+        if (!writer->object)
+            return construct(jvm, env, NULL, 0, is_guest);
+        if (!is_guest) {
+            self->helper_entry = jfrc_helper_entry_create(env, thread, object);
+            show_position_to_helper(env, self);
+        }
+    }
+    return jfr_get_event_writer(env, unused);
+}
+
+/* Changes buffers and points Java at the new one. */
+static bool refill(JNIEnv *env, struct jfrc_java_thread *self, const struct jfrc_java_writer *writer,
+                   size_t used, size_t requested)
+{
+    if (!jfrc_writer_refill(writer->writer, used, requested))
+        return false;
+    const struct jfrc_buffer *buffer = jfrc_writer_buffer(writer->writer);
+    (*env)->SetLongField(env, writer->object, the_class.start, address_of(buffer->data));
+    (*env)->SetLongField(env, writer->object, the_class.current, address_of(buffer->data + used));
+    (*env)->SetLongField(env, writer->object, the_class.max, address_of(buffer->data + buffer->capacity));
+    if (the_class.position_address)
+        (*env)->SetLongField(env, writer->object, the_class.position_address, address_of(&buffer->committed));
+    else if (writer == &self->own)
+        show_position_to_helper(env, self);
+    return true;
+}
+
+jboolean JNICALL jfr_event_writer_flush(JNIEnv *env, jclass unused JFRC_UNUSED, jobject object, jint used,
+                                        jint requested)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm || !object || !writer_class(jvm, env))
+        return JNI_FALSE;
+    struct jfrc_java_thread *self = jfrc_java_thread_if_any();
+    const struct jfrc_java_writer *writer = NULL;
+    if (self && used >= 0 && requested >= 0) {
+        if ((*env)->IsSameObject(env, object, self->own.object))
+            writer = &self->own;
+        else if ((*env)->IsSameObject(env, object, self->guest.object))
+            writer = &self->guest;
+    }
+    if (writer && refill(env, self, writer, (size_t)used, (size_t)requested))
+        return jfrc_writer_is_oversized(writer->writer);
+
+    /* Unless it only wanted to give a large buffer back, Java must drop the event or overrun the buffer. */
+    if (used != 0 || requested != 0) {
+        (*env)->SetBooleanField(env, object, the_class.valid, JNI_FALSE);
+        (*env)->SetLongField(env, object, the_class.current,
+                             (*env)->GetLongField(env, object, the_class.start));
+    }
+    return JNI_FALSE;
+}
+
+static bool contains(const struct jfrc_java_writer *writer, jlong position)
+{
+    const struct jfrc_buffer *buffer = writer->object ? jfrc_writer_buffer(writer->writer) : NULL;
+    return buffer && (uint64_t)(position - address_of(buffer->data)) <= buffer->capacity;
+}
+
+jlong JNICALL jfr_commit(JNIEnv *env, jclass unused JFRC_UNUSED, jlong position)
+{
+    struct jfrc_java_thread *self = jfrc_java_thread_if_any();
+    if (!self)
+        return position;
+    const struct jfrc_java_writer *writer = contains(&self->own, position) ? &self->own : &self->guest;
+    if (!contains(writer, position))
+        return position;
+    jfrc_buffer_commit(jfrc_writer_buffer(writer->writer), (const uint8_t *)(uintptr_t)position);
+    /* 0 tells Java that its positions were moved. */
+    return jfrc_writer_is_oversized(writer->writer) && refill(env, self, writer, 0, 0) ? 0 : position;
+}
+
+void JNICALL jfr_exclude_thread(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)
+{
+    if (jfrc_jvm(env) && thread)
+        jfrc_thread_set_excluded(jfrc_jvm(env), env, thread, true);
+}
+
+void JNICALL jfr_include_thread(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)
+{
+    if (jfrc_jvm(env) && thread)
+        jfrc_thread_set_excluded(jfrc_jvm(env), env, thread, false);
+}
+
+jboolean JNICALL jfr_is_thread_excluded(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)
+{
+    return jfrc_jvm(env) && jfrc_thread_is_excluded(jfrc_jvm(env), thread);
+}

@@ -1,0 +1,151 @@
+/* The natives that start, rotate, flush and stop the recorder. */
+#include "jni/natives/life_cycle.h"
+
+#include "jfr/log.h"
+#include "jfr_jni.h"
+#include "jni/java.h"
+#include "jni/jvm.h"
+
+static _Atomic bool is_enabled;
+static _Atomic bool is_created;
+
+/* NULL if there can be none. */
+static struct jfrc_recorder *recorder_of(JNIEnv *env)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    return jvm ? jvm->recorder : NULL;
+}
+
+void jfrc_life_cycle_enable(void)
+{
+    is_enabled = true;
+}
+
+jboolean JNICALL jfr_is_enabled(void)
+{
+    return is_enabled;
+}
+
+jboolean JNICALL jfr_is_disabled(void)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    return jvm && jvm->is_switched_off;
+}
+
+jboolean JNICALL jfr_is_started(void)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    return jvm && jfrc_recorder_is_recording(jvm->recorder);
+}
+
+jboolean JNICALL jfr_is_recording(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED)
+{
+    return jfr_is_started();
+}
+
+jboolean JNICALL jfr_is_available(JNIEnv *env, jclass unused JFRC_UNUSED)
+{
+    return jfrc_jvm(env) && !jfr_is_disabled();
+}
+
+jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolean simulate_failure)
+{
+    if (!is_created && (simulate_failure || !jfrc_jvm(env))) {
+        jfrc_java_throw(env, "java/lang/IllegalStateException", "Unable to start Jfr");
+        return JNI_FALSE;
+    }
+    is_enabled = is_created = true;
+    return JNI_TRUE;
+}
+
+/* Buffers and constants stay: daemon threads may be in the middle of an event. */
+jboolean JNICALL jfr_destroy_jfr(JNIEnv *env, jobject unused)
+{
+    jfr_end_recording(env, unused);
+    is_created = false;
+    return JNI_TRUE;
+}
+
+void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    if (recorder_of(env))
+        jfrc_recorder_begin(recorder_of(env));
+}
+
+void JNICALL jfr_end_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    if (recorder_of(env))
+        jfrc_recorder_end(recorder_of(env));
+}
+
+void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring path)
+{
+    struct jfrc_text text = jfrc_java_text(env, path);
+    if (recorder_of(env) &&
+        (jfrc_recorder_set_output(recorder_of(env), text.data) != JFRC_OK || (path && !text.data)))
+        jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
+    jfrc_text_free(text);
+}
+
+void JNICALL jfr_flush(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    if (recorder_of(env))
+        jfrc_recorder_flush(recorder_of(env));
+}
+
+void JNICALL jfr_mark_chunk_final(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    if (recorder_of(env))
+        jfrc_recorder_mark_final(recorder_of(env));
+}
+
+jboolean JNICALL jfr_should_rotate_disk(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    return recorder_of(env) && jfrc_recorder_should_rotate(recorder_of(env));
+}
+
+jlong JNICALL jfr_chunk_start_nanos(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    return recorder_of(env) ? (jlong)jfrc_recorder_boundary_ns(recorder_of(env)) : 0;
+}
+
+void JNICALL jfr_store_metadata_descriptor(JNIEnv *env, jobject unused JFRC_UNUSED, jbyteArray descriptor)
+{
+    if (!descriptor || !recorder_of(env))
+        return;
+    size_t size = (size_t)(*env)->GetArrayLength(env, descriptor);
+    jbyte *bytes = (*env)->GetByteArrayElements(env, descriptor, NULL);
+    if (jfrc_java_failed(env) || !bytes ||
+        jfrc_recorder_set_metadata(recorder_of(env), (uint8_t *)bytes, size) != JFRC_OK)
+        jfrc_log(JFRC_LOG_ERROR, "out of memory: new event types will be missing from the recording");
+    if (bytes)
+        (*env)->ReleaseByteArrayElements(env, descriptor, bytes, JNI_ABORT);
+}
+
+void JNICALL jfr_emit_data_loss(JNIEnv *env, jclass unused JFRC_UNUSED, jlong bytes)
+{
+    if (bytes > 0 && jfrc_jvm(env))
+        jfrc_pool_add_loss(jfrc_jvm(env)->pool, (uint64_t)bytes);
+}
+
+/* The flusher joins the VM only now. If it cannot, the front end polls once a second anyway. */
+void jfrc_life_cycle_on_chunk_full(void)
+{
+    JavaVM *vm = jfrc_jvm_if_ready()->vm;
+    JNIEnv *env;
+    char name[] = JFRC_FLUSHER_NAME;
+    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = name};
+    if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &arguments) != JNI_OK ||
+        !jfrc_java_push_frame(env, 8))
+        return;
+    jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
+    static const char *const *field = jfrc_rotation_monitor_fields;
+    jobject monitor = NULL;
+    while (*field && !(monitor = jfrc_java_get_static(env, front_end, *field, "Ljava/lang/Object;")))
+        field++;
+    if (monitor && (*env)->MonitorEnter(env, monitor) == JNI_OK) {
+        jfrc_java_call(env, monitor, "notifyAll", "()V");
+        (*env)->MonitorExit(env, monitor);
+    }
+    (*env)->PopLocalFrame(env, NULL);
+}

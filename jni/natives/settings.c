@@ -1,0 +1,154 @@
+/* The natives that set sizes, places, and the settings of the VM's own events. */
+#include "jni/natives/settings.h"
+
+#include <pthread.h>
+
+#include "jfr/log.h"
+#include "jfr_jni.h"
+#include "jni/java.h"
+#include "jni/natives/event_classes.h"
+#include "jni/stacks/stacks.h"
+
+static struct jfrc_event_settings event_settings[JFRC_FIRST_JAVA_TYPE_ID];
+static _Atomic bool sample_threads = true;
+
+static pthread_mutex_t dump_path_lock = PTHREAD_MUTEX_INITIALIZER;
+static jstring dump_path; /* a global reference */
+
+static void set_size(JNIEnv *env, enum jfrc_size_setting setting, jlong value)
+{
+    if (jfrc_jvm(env))
+        jfrc_recorder_set_size(jfrc_jvm(env)->recorder, setting, value < 0 ? 0 : (uint64_t)value);
+}
+
+void JNICALL jfr_set_file_notification(JNIEnv *env, jobject unused JFRC_UNUSED, jlong chunk_bytes)
+{
+    set_size(env, JFRC_SIZE_CHUNK_BYTES, chunk_bytes);
+}
+
+void JNICALL jfr_set_global_buffer_count(JNIEnv *env, jobject unused JFRC_UNUSED, jlong count)
+{
+    set_size(env, JFRC_SIZE_GLOBAL_BUFFER_COUNT, count);
+}
+
+void JNICALL jfr_set_global_buffer_size(JNIEnv *env, jobject unused JFRC_UNUSED, jlong bytes)
+{
+    set_size(env, JFRC_SIZE_GLOBAL_BUFFER_BYTES, bytes);
+}
+
+void JNICALL jfr_set_thread_buffer_size(JNIEnv *env, jobject unused JFRC_UNUSED, jlong bytes)
+{
+    set_size(env, JFRC_SIZE_THREAD_BUFFER_BYTES, bytes);
+}
+
+void JNICALL jfr_set_memory_size(JNIEnv *env, jobject unused JFRC_UNUSED, jlong bytes)
+{
+    set_size(env, JFRC_SIZE_MEMORY_BYTES, bytes);
+}
+
+void JNICALL jfr_set_stack_depth(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jint frames)
+{
+    jfrc_stacks_set_depth(frames);
+}
+
+/* The front end names each chunk's file in full, so the directory is only worth telling. */
+void JNICALL jfr_set_repository_location(JNIEnv *env, jobject unused JFRC_UNUSED, jstring directory)
+{
+    struct jfrc_text text = jfrc_java_text(env, directory);
+    if (text.data)
+        jfrc_log(JFRC_LOG_INFO, "the repository is %s", text.data);
+    jfrc_text_free(text);
+}
+
+void JNICALL jfr_set_dump_path(JNIEnv *env, jobject unused JFRC_UNUSED, jstring directory)
+{
+    pthread_mutex_lock(&dump_path_lock);
+    (*env)->DeleteGlobalRef(env, dump_path);
+    dump_path = (*env)->NewGlobalRef(env, directory);
+    pthread_mutex_unlock(&dump_path_lock);
+}
+
+jstring JNICALL jfr_get_dump_path(JNIEnv *env, jobject unused JFRC_UNUSED)
+{
+    pthread_mutex_lock(&dump_path_lock);
+    jstring path = (*env)->NewLocalRef(env, dump_path);
+    pthread_mutex_unlock(&dump_path_lock);
+    return path ? path : (*env)->NewStringUTF(env, "");
+}
+
+void JNICALL jfr_set_compressed_integers(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
+                                         jboolean compressed)
+{
+    if (!compressed)
+        jfrc_log(JFRC_LOG_WARNING, "integers stay compressed, because jdk.jfr writes no others");
+}
+
+struct jfrc_event_settings *jfrc_event_settings(int64_t type_id)
+{
+    return type_id >= 0 && type_id < JFRC_FIRST_JAVA_TYPE_ID ? &event_settings[type_id] : NULL;
+}
+
+bool jfrc_settings_sample_threads(void)
+{
+    return sample_threads;
+}
+
+void JNICALL jfr_set_sample_threads(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jboolean sample)
+{
+    sample_threads = sample;
+}
+
+void JNICALL jfr_set_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
+                             jboolean enabled)
+{
+    if (jfrc_event_settings(type_id))
+        event_settings[type_id].enabled = enabled;
+}
+
+void JNICALL jfr_set_stacktrace_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
+                                        jboolean enabled)
+{
+    if (jfrc_event_settings(type_id))
+        event_settings[type_id].has_stack_trace = enabled;
+}
+
+jboolean JNICALL jfr_set_threshold(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
+                                   jlong ticks)
+{
+    struct jfrc_event_settings *settings = jfrc_event_settings(type_id);
+    if (settings)
+        settings->threshold_ticks = ticks;
+    return settings != NULL;
+}
+
+jboolean JNICALL jfr_set_cutoff(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
+                                jlong ticks)
+{
+    struct jfrc_event_settings *settings = jfrc_event_settings(type_id);
+    if (settings)
+        settings->cutoff_ticks = ticks;
+    return settings != NULL;
+}
+
+void JNICALL jfr_set_miscellaneous(JNIEnv *env, jclass unused, jlong type_id, jlong value)
+{
+    jfr_set_cutoff(env, unused, type_id, value);
+}
+
+jboolean JNICALL jfr_set_throttle(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
+                                  jlong samples, jlong period_ms)
+{
+    struct jfrc_event_settings *settings = jfrc_event_settings(type_id);
+    if (settings) {
+        settings->throttle_samples = samples;
+        settings->throttle_period_ms = period_ms;
+    }
+    return settings != NULL;
+}
+
+void JNICALL jfr_set_method_sampling_interval(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
+                                              jlong type_id, jlong interval_ms)
+{
+    if (jfrc_event_settings(type_id))
+        event_settings[type_id].sampling_interval_ms = interval_ms;
+}

@@ -1,0 +1,26 @@
+/* What the front end has asked of the VM's own events. Each value stands alone, and any thread may read it.
+ */
+#ifndef JFRC_NATIVES_SETTINGS_H
+#define JFRC_NATIVES_SETTINGS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct jfrc_event_settings {
+    _Atomic bool enabled;
+    _Atomic bool has_stack_trace;
+    _Atomic int64_t threshold_ticks;
+    _Atomic int64_t cutoff_ticks; /* or, on JDK 25, the level of an event that has one */
+    _Atomic int64_t throttle_samples;
+    _Atomic int64_t throttle_period_ms;
+    _Atomic int64_t sampling_interval_ms; /* 0 is off */
+};
+
+/* NULL if `type_id` is not that of a VM event. */
+struct jfrc_event_settings *jfrc_event_settings(int64_t type_id);
+
+/* The master switch of thread sampling. */
+bool jfrc_settings_sample_threads(void);
+
+#endif

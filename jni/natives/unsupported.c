@@ -1,0 +1,56 @@
+/* The natives for data that jfrcore does not gather. Each says so once; docs/compatibility.md lists them. */
+#include <stdatomic.h>
+
+#include "jfr/log.h"
+#include "jfr_jni.h"
+#include "jni/java.h"
+
+static void say_once(atomic_flag *said, enum jfrc_log_level level, const char *what)
+{
+    if (!atomic_flag_test_and_set(said))
+        jfrc_log(level, "not supported: %s", what);
+}
+
+/* The standard settings ask for these two, so they are not worth a warning at each start. */
+jboolean JNICALL jfr_emit_event(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
+                                jlong type_id JFRC_UNUSED, jlong ticks JFRC_UNUSED, jlong reason JFRC_UNUSED)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    say_once(&said, JFRC_LOG_INFO, "the VM's own events");
+    return JNI_FALSE;
+}
+
+void JNICALL jfr_emit_old_object_samples(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
+                                         jlong cutoff_ticks JFRC_UNUSED, jboolean emit_all JFRC_UNUSED)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    say_once(&said, JFRC_LOG_INFO, "old object samples");
+}
+
+void JNICALL jfr_set_cpu_rate(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED, jdouble events_per_second)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (events_per_second > 0)
+        say_once(&said, JFRC_LOG_WARNING, "CPU-time sampling (jdk.CPUTimeSample)");
+}
+
+void JNICALL jfr_set_cpu_period(JNIEnv *env, jclass unused, jlong period_ns)
+{
+    jfr_set_cpu_rate(env, unused, period_ns > 0 ? 1e9 / (double)period_ns : 0);
+}
+
+jlongArray JNICALL jfr_set_method_trace_filters(JNIEnv *env, jclass unused JFRC_UNUSED, jobjectArray classes,
+                                                jobjectArray methods JFRC_UNUSED,
+                                                jobjectArray annotations JFRC_UNUSED,
+                                                jintArray modes JFRC_UNUSED)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (classes && (*env)->GetArrayLength(env, classes) > 0)
+        say_once(&said, JFRC_LOG_WARNING, "method tracing and timing (jdk.MethodTrace, jdk.MethodTiming)");
+    return NULL;
+}
+
+jlongArray JNICALL jfr_drain_stale_method_tracer_ids(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED)
+{
+    return NULL;
+}

@@ -1,0 +1,214 @@
+#include "jni/objects/threads.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include "jni/helpers/helpers.h"
+#include "jni/java.h"
+#include "jni/objects/tags.h"
+
+enum {
+    MAX_GROUP_DEPTH = 64
+};
+
+static _Thread_local struct jfrc_java_thread *current;
+
+static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
+static pthread_key_t exit_key;
+
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jfrc_java_thread *registry; /* by java_id; those that have a buffer of their own */
+
+static _Atomic bool any_was_excluded; /* spares the look at a tag until then */
+
+/* `env` is NULL once the thread has left the VM, whose references then stay. */
+static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
+{
+    current = NULL;
+    pthread_setspecific(exit_key, NULL);
+    if (env) {
+        jfrc_helper_entry_destroy(env, self->helper_entry, self->java_id);
+        (*env)->DeleteGlobalRef(env, self->own.object);
+        (*env)->DeleteGlobalRef(env, self->guest.object);
+    }
+    pthread_mutex_lock(&registry_lock);
+    if (JFRC_HASH_ADDED(self->hh))
+        HASH_DEL(registry, self);
+    pthread_mutex_unlock(&registry_lock);
+
+    jfrc_writer_destroy(self->own.writer);
+    jfrc_writer_destroy(self->guest.writer);
+    if (self->ref)
+        jfrc_constants_release(jfrc_jvm_if_ready()->constants, self->ref);
+    jfrc_bytes_free(&self->scratch);
+    free(self);
+}
+
+/* For a thread that recorded again after its ThreadEnd, from another agent's callback. */
+static void on_os_thread_exit(void *self)
+{
+    destroy(NULL, self);
+}
+
+static void create_exit_key(void)
+{
+    pthread_key_create(&exit_key, on_os_thread_exit);
+}
+
+struct jfrc_java_thread *jfrc_java_thread_if_any(void)
+{
+    return current;
+}
+
+struct jfrc_java_thread *jfrc_java_thread(void)
+{
+    if (__builtin_expect(!current, 0)) {
+        pthread_once(&exit_key_once, create_exit_key);
+        current = calloc(1, sizeof *current);
+        pthread_setspecific(exit_key, current);
+    }
+    return current;
+}
+
+void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED)
+{
+    (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
+}
+
+void JNICALL jfrc_threads_on_end(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
+{
+    if (current)
+        destroy(env, current);
+}
+
+jthread jfrc_thread_current(const struct jfrc_jvm *jvm)
+{
+    jthread thread;
+    return (*jvm->jvmti)->GetCurrentThread(jvm->jvmti, &thread) == JVMTI_ERROR_NONE ? thread : NULL;
+}
+
+bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
+{
+    static _Atomic jclass known; /* a race leaks one reference */
+    if (!jvm->front_end->has_virtual_threads)
+        return false;
+    if (!known)
+        known = (*env)->NewGlobalRef(env, jfrc_java_class(env, "java/lang/VirtualThread"));
+    return known && thread && (*env)->IsInstanceOf(env, thread, known);
+}
+
+static uint64_t java_id_of(JNIEnv *env, jthread thread)
+{
+    static _Atomic jfieldID known;
+    if (!known)
+        known = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
+    return known && thread ? (uint64_t)(*env)->GetLongField(env, thread, known) : 0;
+}
+
+/* Takes over the local reference. */
+static jfrc_ref group_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthreadGroup group, int depth)
+{
+    jvmtiThreadGroupInfo info;
+    bool known = group && depth < MAX_GROUP_DEPTH &&
+                 (*jvm->jvmti)->GetThreadGroupInfo(jvm->jvmti, group, &info) == JVMTI_ERROR_NONE;
+    (*env)->DeleteLocalRef(env, group);
+    if (!known)
+        return 0;
+    jfrc_ref parent = group_ref(jvm, env, info.parent, depth + 1);
+    jfrc_ref ref = jfrc_intern_thread_group(jvm->constants, parent, jfrc_java_text_in_place(info.name));
+    jfrc_jvmti_free(jvm->jvmti, info.name);
+    return ref;
+}
+
+static jfrc_ref describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread,
+                         struct jfrc_thread_info known)
+{
+    jvmtiThreadInfo info;
+    if ((*jvm->jvmti)->GetThreadInfo(jvm->jvmti, thread, &info) != JVMTI_ERROR_NONE)
+        return 0;
+    (*env)->DeleteLocalRef(env, info.context_class_loader);
+    known.group = group_ref(jvm, env, info.thread_group, 0);
+    known.java_name = jfrc_java_text_in_place(info.name);
+    if (!known.is_virtual)
+        known.os_name = known.java_name;
+    jfrc_ref ref = jfrc_intern_thread(jvm->constants, &known);
+    jfrc_jvmti_free(jvm->jvmti, info.name);
+    return ref;
+}
+
+jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
+{
+    struct jfrc_thread_info info = {.java_id = java_id_of(env, thread)};
+    if (!thread || (current && current->ref && current->java_id == info.java_id))
+        return thread ? current->ref : 0;
+    struct jfrc_cache_query query = jfrc_cache_query_of(&info.java_id, 1);
+    struct jfrc_cached found = {0};
+    if (jfrc_cache_find(jvm->threads, &query, &found))
+        return found.ref;
+
+    void *os_id = NULL;
+    info.is_virtual = jfrc_thread_is_virtual(jvm, env, thread);
+    bool is_alive = info.is_virtual ||
+                    (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
+    info.os_id = (uintptr_t)os_id;
+    found.ref = describe(jvm, env, thread, info);
+    if (found.ref && is_alive)
+        jfrc_cache_insert(jvm->threads, &query, found);
+    return found.ref;
+}
+
+bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread)
+{
+    return any_was_excluded && jfrc_object_has_mark(jvm, thread, JFRC_MARK_EXCLUDED);
+}
+
+/* Repeats until the mark holds still, since it cannot be read under the lock. */
+static void apply_exclusion(const struct jfrc_jvm *jvm, jthread thread, uint64_t java_id)
+{
+    bool excluded;
+    do {
+        excluded = jfrc_thread_is_excluded(jvm, thread);
+        pthread_mutex_lock(&registry_lock);
+        struct jfrc_java_thread *state;
+        HASH_FIND(hh, registry, &java_id, sizeof java_id, state);
+        if (state)
+            jfrc_writer_mute(state->own.writer, excluded);
+        pthread_mutex_unlock(&registry_lock);
+    } while (excluded != jfrc_thread_is_excluded(jvm, thread));
+}
+
+void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool excluded)
+{
+    any_was_excluded = true;
+    jfrc_object_set_mark(jvm, thread, JFRC_MARK_EXCLUDED, excluded);
+    apply_exclusion(jvm, thread, java_id_of(env, thread));
+}
+
+bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,
+                           jthread thread)
+{
+    uint64_t java_id = java_id_of(env, thread);
+    if (self->own.writer)
+        return true;
+    self->own.writer = jfrc_writer_create(jvm->pool);
+    if (!self->own.writer)
+        return false;
+    jfrc_writer_open_event(self->own.writer);
+    self->java_id = java_id;
+    jfrc_ref ref = describe(jvm, env, thread,
+                            (struct jfrc_thread_info){.os_id = (uint64_t)gettid(), .java_id = java_id});
+    self->ref = jfrc_constants_hold(jvm->constants, ref) ? ref : 0;
+
+    pthread_mutex_lock(&registry_lock);
+    HASH_ADD(hh, registry, java_id, sizeof self->java_id, self);
+    pthread_mutex_unlock(&registry_lock);
+    apply_exclusion(jvm, thread, java_id);
+    return true;
+}
+
+bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_thread *self)
+{
+    if (!self->guest.writer)
+        self->guest.writer = jfrc_writer_create(jvm->pool);
+    return self->guest.writer != NULL;
+}

@@ -1,0 +1,59 @@
+/* Java threads: as constants, as owners of buffers, and as excluded from recording. */
+#ifndef JFRC_OBJECTS_THREADS_H
+#define JFRC_OBJECTS_THREADS_H
+
+#include "buffers/writer.h"
+#include "jfr/hash_table.h"
+#include "jni/jvm.h"
+
+/* A Java EventWriter and the buffer behind it. `object` is a global reference, and is set last. */
+struct jfrc_java_writer {
+    struct jfrc_writer *writer;
+    jobject object;
+};
+
+/*
+ * The state of an OS thread, made when it first records and freed by itself when it ends. Others
+ * reach it only through the registry, under its lock, and then use only `own.writer`.
+ */
+struct jfrc_java_thread {
+    uint64_t java_id;
+    jfrc_ref ref; /* held */
+    struct jfrc_java_writer own;
+    jobject helper_entry;
+
+    struct jfrc_java_writer guest; /* for whichever virtual thread is mounted */
+
+    struct jfrc_bytes scratch; /* for stack walks */
+    UT_hash_handle hh;
+};
+
+/* NULL if the calling thread has none. */
+struct jfrc_java_thread *jfrc_java_thread_if_any(void);
+
+/* Makes it if need be. NULL when out of memory. */
+struct jfrc_java_thread *jfrc_java_thread(void);
+
+/* Gives the calling platform thread, `thread`, its key and its own buffer. False when out of memory. */
+bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,
+                           jthread thread);
+
+/* Likewise for the buffer of the virtual threads that it carries. */
+bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_thread *self);
+
+/* The mounted virtual thread, or else the platform thread. NULL if the VM is going down. */
+jthread jfrc_thread_current(const struct jfrc_jvm *jvm);
+
+bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
+
+/* Also for threads that have not started or have ended. Call inside an open event. */
+jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
+
+void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool excluded);
+bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);
+
+/* JVMTI callbacks. */
+void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread);
+void JNICALL jfrc_threads_on_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread);
+
+#endif

@@ -1,0 +1,14 @@
+/* Stack filters: lists of methods whose frames are left out. */
+#ifndef JFRC_STACKS_FILTERS_H
+#define JFRC_STACKS_FILTERS_H
+
+#include "jni/jvm.h"
+
+enum {
+    JFRC_NO_FILTER = -1
+};
+
+/* `method` must be on the caller's stack. */
+bool jfrc_stack_filter_matches(const struct jfrc_jvm *jvm, JNIEnv *env, int64_t filter_id, jmethodID method);
+
+#endif

@@ -1,0 +1,55 @@
+/* Where HotSpot keeps what a stack walk needs. Offsets are in bytes. */
+#ifndef JFRC_STACKS_HOTSPOT_LAYOUT_H
+#define JFRC_STACKS_HOTSPOT_LAYOUT_H
+
+#include "jni/jvm.h"
+
+enum {
+    JFRC_MAX_CODE_HEAPS = 4
+};
+
+struct jfrc_hotspot_layout {
+    ptrdiff_t env_in_thread;
+    ptrdiff_t thread_anchor, thread_stack_base;
+    ptrdiff_t anchor_sp, anchor_fp, anchor_pc;
+    ptrdiff_t wrapper_anchor;
+    int32_t entry_frame_wrapper_slot;
+
+    const char *interpreter_start;
+    size_t interpreter_bytes;
+    const char *call_stub_return;
+    const char *continuation_entry; /* the Method that ends a virtual thread's stack, or NULL */
+
+    struct jfrc_code_heap {
+        const char *start;
+        size_t bytes;
+        const uint8_t *segment_map;
+    } heaps[JFRC_MAX_CODE_HEAPS];
+    int segment_shift;
+    size_t block_header_bytes;
+
+    ptrdiff_t blob_frame_words, blob_header_bytes;
+    size_t nmethod_bytes;
+    ptrdiff_t nmethod_method, nmethod_compile_id, nmethod_stub_offset, nmethod_original_pc_offset;
+    ptrdiff_t nmethod_pcs_offset, nmethod_deopt_handler, nmethod_deopt_mh_handler;
+
+    /* From JDK 23, an nmethod keeps offsets where it kept addresses, and its debug data lies apart. */
+    bool has_detached_data;
+    ptrdiff_t blob_code, nmethod_scopes, nmethod_pcs_end;
+    ptrdiff_t nmethod_metadata_offset;                                          /* before only */
+    ptrdiff_t nmethod_immutable_data, blob_mutable_data, blob_relocation_bytes; /* after only */
+
+    size_t pc_desc_bytes;
+    ptrdiff_t pc_desc_pc, pc_desc_scope;
+    uint8_t debug_info_bias;
+
+    ptrdiff_t method_const;
+    size_t const_method_bytes;
+    ptrdiff_t const_method_pool, const_method_idnum, const_method_code_bytes;
+    ptrdiff_t pool_holder, class_method_ids;
+};
+
+/* False if anything is missing: as it is on another VM or another processor. */
+bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspot_layout *layout);
+
+#endif
