@@ -40,15 +40,18 @@ static struct block *block_of(const void *payload)
     return (struct block *)((uintptr_t)payload - sizeof(struct block));
 }
 
-/* Rounds `lines` up to its class, of which there are eight for each doubling, and returns the class. */
+/*
+ * Rounds `lines` up to its class and returns the class. There are eight for each doubling, and each has
+ * one line more than a round size, so that a buffer of a round size fits with its headers.
+ */
 static size_t classify(size_t *lines)
 {
-    if (*lines <= 8)
-        return *lines;
-    int bits = 64 - __builtin_clzl(*lines - 1);
-    int shift = bits - 4;
-    size_t steps = *lines > LARGE_BYTES / JFRC_LINE_BYTES ? 16 : ((*lines - 1) >> shift) + 1;
-    *lines = steps << shift;
+    size_t body = *lines - 1;
+    if (body <= 8)
+        return body;
+    int shift = 64 - __builtin_clzl(body - 1) - 4;
+    size_t steps = body > LARGE_BYTES / JFRC_LINE_BYTES ? 16 : ((body - 1) >> shift) + 1;
+    *lines = (steps << shift) + 1;
     return (size_t)shift * 8 + steps;
 }
 

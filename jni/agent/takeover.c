@@ -9,6 +9,7 @@
 #include "jni/frontend/builtin.h"
 #include "jni/helpers/helpers.h"
 #include "jni/java.h"
+#include "jni/stacks/vm_structs.h"
 
 enum state {
     PENDING,
@@ -88,40 +89,52 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jcla
     (*env)->PopLocalFrame(env, NULL);
 }
 
+static bool watch(jvmtiEvent event, bool on)
+{
+    jvmtiEventMode mode = on ? JVMTI_ENABLE : JVMTI_DISABLE;
+    return (*watcher)->SetEventNotificationMode(watcher, mode, event, NULL) == JVMTI_ERROR_NONE;
+}
+
 static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
 {
     vm_init_hook(env);
 }
 
-static bool watch(jvmtiEvent event, bool on)
-{
-    return (*watcher)->SetEventNotificationMode(watcher, on ? JVMTI_ENABLE : JVMTI_DISABLE, event, NULL) ==
-           JVMTI_ERROR_NONE;
-}
-
-void jfrc_takeover_begin(const struct jfrc_jvm *jvm, void (*hook)(JNIEnv *env))
+static bool connect_watcher(const struct jfrc_jvm *jvm)
 {
     const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_builtin_recorder,
                                       .can_generate_native_method_bind_events = jvm->has_builtin_recorder};
     const jvmtiEventCallbacks callbacks = {
-        .VMInit = on_vm_init, .ClassFileLoadHook = on_class_file, .NativeMethodBind = jfrc_builtin_on_bind};
+                                           .VMInit = on_vm_init,
+                                           .ClassFileLoadHook = on_class_file,
+                                           .NativeMethodBind = jfrc_builtin_on_bind};
+    if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) != JNI_OK ||
+        (*watcher)->AddCapabilities(watcher, &needed) != JVMTI_ERROR_NONE ||
+        (*watcher)->SetEventCallbacks(watcher, &callbacks, sizeof callbacks) != JVMTI_ERROR_NONE)
+        return false;
+
+    /* For its JFR options, HotSpot loads the front end before agents normally hear of any class. */
+    if (jfrc_vm_flag_find("StartFlightRecording").was_set || jfrc_vm_flag_find("FlightRecorderOptions").was_set) {
+        const jvmtiCapabilities early = {.can_generate_early_vmstart = 1}; /* refused once the VM runs */
+        (*watcher)->AddCapabilities(watcher, &early);
+        (*jvm->jvmti)->AddCapabilities(jvm->jvmti, &early);
+    }
+    if (jvm->has_builtin_recorder &&
+        ((*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) != JVMTI_ERROR_NONE ||
+         !watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true)))
+        return false;
+    return watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true) && watch(JVMTI_EVENT_VM_INIT, true);
+}
+
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, void (*hook)(JNIEnv *env))
+{
     vm_init_hook = hook;
-    if (jvm->is_switched_off) {
+    if (jvm->is_switched_off)
         stand_aside("Flight Recorder is switched off with ", "-XX:-FlightRecorder");
-        return;
-    }
-    if (!jvm->has_builtin_recorder && jvm->front_end->vm_instruments_events) {
+    else if (!jvm->has_builtin_recorder && jvm->front_end->vm_instruments_events)
         stand_aside("from JDK 21 on, jfrcore needs a VM that was built with JFR", "");
-        return;
-    }
-    bool watching = (*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) == JNI_OK &&
-                    (*watcher)->AddCapabilities(watcher, &needed) == JVMTI_ERROR_NONE &&
-                    (*watcher)->SetEventCallbacks(watcher, &callbacks, sizeof callbacks) == JVMTI_ERROR_NONE;
-    if (watching && jvm->has_builtin_recorder)
-        watching = (*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) == JVMTI_ERROR_NONE &&
-                   watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true);
-    if (!watching || !watch(JVMTI_EVENT_VM_INIT, true) || !watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true))
-        stand_aside("this VM's JVMTI cannot watch classes load", "");
+    else if (!connect_watcher(jvm))
+        stand_aside("this VM's JVMTI cannot rewrite classes or rebind natives", "");
 }
 
 /* Was jdk.jfr.Event loaded before we could take `final` off its methods? */

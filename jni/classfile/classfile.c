@@ -51,7 +51,8 @@ static bool read_constants(struct jfrc_classfile *file, struct jfrc_cursor *in)
     file->constants = calloc(count + 1, sizeof(const uint8_t *));
     if (!file->constants)
         return false;
-    for (size_t i = 1; i < count && !in->failed; i++) {
+    size_t i = 1;
+    for (; i < count && !in->failed; i++) {
         file->constants[i] = in->at;
         uint8_t tag = jfrc_cursor_byte(in);
         if (tag != TAG_UTF8 && (tag >= sizeof constant_bytes || constant_bytes[tag] == 0))
@@ -60,7 +61,7 @@ static bool read_constants(struct jfrc_classfile *file, struct jfrc_cursor *in)
         i += tag == TAG_LONG || tag == TAG_DOUBLE;
     }
     file->constant_count = in->failed ? 0 : count;
-    return !in->failed;
+    return !in->failed && i == count;
 }
 
 static bool read_members(struct jfrc_members *members, struct jfrc_cursor *in)

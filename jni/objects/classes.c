@@ -84,7 +84,7 @@ static jobject call_optional(JNIEnv *env, jobject object, const char *name, jstr
 
 static jstring module_location(JNIEnv *env, jobject module, jstring name)
 {
-    jobject layer = jfrc_java_get(env, module, "layer", "Ljava/lang/ModuleLayer;");
+    jobject layer = jfrc_java_call(env, module, "getLayer", "()Ljava/lang/ModuleLayer;").l;
     jobject configuration =
         jfrc_java_call(env, layer, "configuration", "()Ljava/lang/module/Configuration;").l;
     jobject resolved = call_optional(env, configuration, "findModule", name);

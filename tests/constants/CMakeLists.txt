@@ -1,0 +1,1 @@
+jfrc_add_suite(constants test_constants.c ../buffers/fixture.c)

@@ -1,0 +1,16 @@
+# Sets jdk_LABEL to the home of each supported JDK that is found, and jdk_labels to all the labels.
+set(JFRC_TEST_JDKS "" CACHE STRING "More JDK homes to run the end-to-end tests on")
+set(jdk_labels 11.0.1 11 17 21 25)
+
+file(GLOB homes ${PROJECT_SOURCE_DIR}/build-jdks/* ${PROJECT_SOURCE_DIR}/build-jdks/*/lib/jvm /usr/lib/jvm/*)
+foreach(home ${JFRC_JDK} ${JFRC_TEST_JDKS} ${homes})
+    if(NOT EXISTS ${home}/lib/modules OR NOT EXISTS ${home}/bin/javac)
+        continue()
+    endif()
+    execute_process(COMMAND ${home}/bin/java -version ERROR_VARIABLE banner OUTPUT_QUIET)
+    if(banner MATCHES "version \"(11\\.0\\.1)[^0-9]" OR banner MATCHES "version \"([0-9]+)")
+        if(NOT jdk_${CMAKE_MATCH_1})
+            set(jdk_${CMAKE_MATCH_1} ${home})
+        endif()
+    endif()
+endforeach()

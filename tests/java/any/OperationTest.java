@@ -1,0 +1,125 @@
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.jar.Attributes;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.management.jfr.FlightRecorderMXBean;
+
+/** The tools that operators already use. Zero has neither jcmd's JFR commands nor the -XX options. */
+class OperationTest {
+    static List<Integer> steps(Path file) throws Exception {
+        return Recordings.column(Recordings.read(file, "app.Step"), "number");
+    }
+
+    static String jcmd(Child target, String command) throws Exception {
+        return Child.tool("jcmd", String.valueOf(target.process.pid()), command).finish(0);
+    }
+
+    static void proceed(Child child, String until) throws Exception {
+        child.process.getOutputStream().write('\n');
+        child.process.getOutputStream().flush();
+        child.awaitOutput("awaiting " + until);
+    }
+
+    static void testJcmd() throws Exception {
+        if (Check.ZERO)
+            return;
+        try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump", "commit=1", "await=stop", "whose")) {
+            Path dumped = app.directory().resolve("dumped.jfr"), stopped = app.directory().resolve("stopped.jfr");
+            app.awaitOutput("awaiting start");
+            Check.contains(jcmd(app, "JFR.configure stackdepth=1"), "Stack depth: 1");
+            Check.contains(jcmd(app, "JFR.start name=mine"), "Started recording");
+            proceed(app, "dump");
+            Check.contains(jcmd(app, "JFR.check"), "name=mine");
+            jcmd(app, "JFR.dump name=mine filename=" + dumped);
+            proceed(app, "stop");
+            jcmd(app, "JFR.stop name=mine filename=" + stopped);
+            Check.contains(app.finish(0), "recorder: jfrcore\n");
+            Check.equal(List.of(0, 1), steps(dumped));
+            Check.equal(List.of(0, 1, 2), steps(stopped));
+            Check.equal(1, Recordings.frames(Recordings.read(stopped, "app.Step").get(0)).size());
+        }
+    }
+
+    static void testTheVmsOwnOptions() throws Exception {
+        if (Check.ZERO)
+            return;
+        for (String options : List.of("stackdepth=2", "stackdepth=2,retransform=false,memorysize=2m")) {
+            Child app = Child.java(Child.agent(""), "-XX:StartFlightRecording=filename=a.jfr",
+                                   "-XX:FlightRecorderOptions=" + options, "-Xlog:jfr+system", "App", "commit=2", "whose");
+            String output = app.finish(0);
+            Check.contains(output, "Started recording 1");
+            Check.contains(output, "[jfr,system");
+            Check.contains(output, "recorder: jfrcore\n");
+            List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "app.Step");
+            Check.equal(2, events.size());
+            Check.equal(2, Recordings.frames(events.get(0)).size());
+        }
+    }
+
+    static void testTheMXBean() throws Exception {
+        FlightRecorderMXBean bean = ManagementFactory.getPlatformMXBean(FlightRecorderMXBean.class);
+        long id = bean.newRecording();
+        bean.setPredefinedConfiguration(id, "default");
+        bean.startRecording(id);
+        App.commit(2);
+        bean.stopRecording(id);
+        Path file = Recordings.scratch("streamed.jfr");
+        long stream = bean.openStream(id, Map.of());
+        try (var out = Files.newOutputStream(file)) {
+            for (byte[] block; (block = bean.readStream(stream)) != null;)
+                out.write(block);
+        }
+        bean.closeRecording(id);
+        Check.equal(2, steps(file).size());
+    }
+
+    static void testTheAgeLimit() throws Exception {
+        try (Recording recording = new Recording()) {
+            recording.setMaxAge(Duration.ofSeconds(1));
+            recording.start();
+            App.commit(5);
+            Recordings.rotateTwice();
+            Thread.sleep(1500);
+            Recordings.rotateTwice();
+            App.commit(1);
+            recording.stop();
+            Check.equal(1, steps(Recordings.dump(recording)).size());
+        }
+    }
+
+    static void testBesideAnAgentThatRetransforms() throws Exception {
+        Manifest manifest = new Manifest();
+        Attributes attributes = manifest.getMainAttributes();
+        Map.of("Manifest-Version", "1.0", "Premain-Class", "RetransformingAgent", "Can-Retransform-Classes", "true",
+               "Can-Redefine-Classes", "true").forEach(attributes::putValue);
+        Path jar = Recordings.scratch("agent.jar");
+        new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+
+        String ours = Child.agent("stacks=verify"), theirs = "-javaagent:" + jar;
+        for (List<String> order : List.of(List.of(ours, theirs), List.of(theirs, ours))) {
+            Child app = Child.java(order.get(0), order.get(1), "RetransformingAgent", "a.jfr");
+            Check.equal("", app.finish(0));
+            Path file = app.directory().resolve("a.jfr");
+            Check.equal(List.of(0, 1, 2), steps(file));
+            List<String> written = Recordings.column(Recordings.read(file, "jdk.FileWrite"), "path");
+            Check.that(written.containsAll(List.of("before", "retransformed", "redefined")), written);
+        }
+    }
+
+    static void testBesideTheDebugger() throws Exception {
+        try (Child app = Child.java(Child.agent("start,filename=a.jfr,stacks=verify"),
+                                    "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0", "App", "commit=2")) {
+            String port = app.awaitOutput("address: ").awaitOutput("\n").output().replaceAll("(?s).*address: (\\d+).*", "$1");
+            Check.equal("stopped 2 times\n", Child.defaultJava("Debugger", port).finish(0));
+            Check.that(!app.finish(0).contains("[jfrcore]"), app.output());
+            Check.equal(List.of(0, 1), steps(app.directory().resolve("a.jfr")));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import jdk.jfr.Event;
+import jdk.jfr.consumer.RecordedEvent;
+import jdk.jfr.consumer.RecordingStream;
+
+/** JDK 21 and later. Reflection lets it compile with JDK 17. */
+class VirtualThreadsTest {
+    static final int THREADS = 20_000;
+
+    static class Hop extends Event {
+        int number;
+        boolean resumed;
+        long threadId = Thread.currentThread().getId();
+        String text;
+    }
+
+    static Thread startVirtual(String name, Runnable task) throws Exception {
+        Class<?> builder = Class.forName("java.lang.Thread$Builder");
+        Object named = builder.getMethod("name", String.class).invoke(Thread.class.getMethod("ofVirtual").invoke(null), name);
+        return (Thread) builder.getMethod("start", Runnable.class).invoke(named, task);
+    }
+
+    static void commit(int number, boolean resumed) {
+        Hop event = new Hop();
+        event.number = number;
+        event.resumed = resumed;
+        event.text = "a string that is pooled, number " + number / 50;
+        event.commit();
+    }
+
+    /** After parking, most of its frames are still on the heap. */
+    static void descend(int number, int depth) {
+        if (depth > 0) {
+            descend(number, depth - 1);
+            return;
+        }
+        commit(number, false);
+        LockSupport.parkNanos(1_000_000);
+        commit(number, true);
+    }
+
+    static void check(RecordedEvent event, BitSet seen) {
+        int number = event.getInt("number");
+        int index = 2 * number + (event.getBoolean("resumed") ? 1 : 0);
+        Check.that(!seen.get(index), "twice");
+        seen.set(index);
+        Check.equal("virtual " + number, event.getThread().getJavaName());
+        Check.equal(event.getLong("threadId"), event.getThread().getJavaThreadId());
+        Check.equal(true, event.getThread().getBoolean("virtual"));
+        Check.equal("a string that is pooled, number " + number / 50, event.getString("text"));
+        List<String> frames = Recordings.frames(event);
+        Check.equal(number % 20 + 1L, frames.stream().filter(frame -> frame.contains(".descend:")).count());
+        Check.that(frames.stream().noneMatch(frame -> frame.contains("ForkJoin")), frames);
+    }
+
+    static void testEachHasItsOwnThreadAndStack() throws Exception {
+        AtomicInteger count = new AtomicInteger();
+        AtomicReference<Throwable> failure = new AtomicReference<>();
+        BitSet seen = new BitSet();
+        try (RecordingStream stream = new RecordingStream()) {
+            stream.onEvent(Hop.class.getName(), event -> {
+                try {
+                    check(event, seen);
+                } catch (Throwable e) {
+                    failure.compareAndSet(null, new AssertionError(event.toString(), e));
+                }
+                count.incrementAndGet();
+            });
+            stream.startAsync();
+            for (int i = 0; i < THREADS; i++) {
+                int number = i;
+                startVirtual("virtual " + i, () -> descend(number, number % 20));
+                if (i % 500 == 0)
+                    Recordings.rotateTwice();
+            }
+            Check.eventually("all events", () -> count.get() >= 2 * THREADS || failure.get() != null);
+        }
+        if (failure.get() != null)
+            throw new AssertionError(failure.get());
+        Check.equal(2 * THREADS, count.get());
+    }
+
+    static void testAnEventLargerThanTheBuffer() throws Exception {
+        String large = "z".repeat(1 << 20);
+        List<RecordedEvent> events = Recordings.record(Hop.class, recording -> startVirtual("large", () -> {
+            Hop event = new Hop();
+            event.text = large;
+            event.commit();
+            commit(1, false);
+        }).join());
+        Check.equal(List.of(0, 1), Recordings.column(events, "number"));
+        Check.equal(large, events.get(0).getString("text"));
+    }
+}
