@@ -23,9 +23,11 @@ static void put_break(struct printer *printer, size_t level)
     }
 }
 
-static void put_comma(struct printer *printer, size_t level)
+static void put_punctuation(struct printer *printer, char mark, size_t level)
 {
-    put_bytes(&printer->out, ", ", level == ONE_LINE ? 1 : 2);
+    put_char(&printer->out, mark);
+    if (level != ONE_LINE)
+        put_char(&printer->out, ' ');
 }
 
 static void put_quoted(struct printer *printer, const char *text)
@@ -35,11 +37,17 @@ static void put_quoted(struct printer *printer, const char *text)
     put_char(&printer->out, '"');
 }
 
+/* Escaping a name costs more than most values do, so the text is kept by the name's address. */
 static void put_key(struct printer *printer, const char *name, size_t level)
 {
     put_break(printer, level);
+    uint64_t key = (uint64_t)1 << 63 | (uintptr_t)name;
+    if (printer_recall(printer, key))
+        return;
+    size_t start = printer->out.size;
     put_quoted(printer, name);
-    put_bytes(&printer->out, ": ", level == ONE_LINE ? 1 : 2);
+    put_punctuation(printer, ':', level);
+    printer_remember(printer, key, start);
 }
 
 static void put_members(struct printer *printer, const struct jfrc_value *value, size_t level)
@@ -52,7 +60,7 @@ static void put_members(struct printer *printer, const struct jfrc_value *value,
             put_key(printer, jfrc_field_name(member.field), deeper(level));
         put_value(printer, &member, is_struct ? deeper(level) : level);
         if (members.left > 0)
-            put_comma(printer, level);
+            put_punctuation(printer, ',', level);
     }
     if (is_struct)
         put_break(printer, level);
@@ -87,7 +95,7 @@ static void put_event(struct printer *printer, const struct jfrc_value *event, s
     put_char(&printer->out, '{');
     put_key(printer, "type", deeper(level));
     put_quoted(printer, jfrc_type_name(event->type));
-    put_comma(printer, level);
+    put_punctuation(printer, ',', level);
     put_key(printer, "values", deeper(level));
     put_members(printer, event, deeper(level));
     put_break(printer, level);

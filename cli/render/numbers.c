@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+__extension__ typedef unsigned __int128 wide_uint;
+
 /* `digits` times ten to the power of `exponent`. */
 struct decimal {
     uint64_t digits;
@@ -14,13 +16,18 @@ struct decimal {
 
 void put_unsigned(struct buffer *out, uint64_t value, int width)
 {
-    char text[24];
-    char *at = text + sizeof text;
-    do {
-        *--at = (char)('0' + value % 10);
-        value /= 10;
-    } while (--width > 0 || value > 0);
-    put_bytes(out, at, (size_t)(text + sizeof text - at));
+    int length = 1;
+    for (uint64_t limit = 10; length < 20 && value >= limit; limit *= 10)
+        length++;
+    length = length > width ? length : width;
+    char *digits = buffer_extend(out, (size_t)length);
+    for (; length >= 2; value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        digits[--length] = (char)('0' + pair % 10);
+        digits[--length] = (char)('0' + pair / 10);
+    }
+    if (length > 0)
+        digits[0] = (char)('0' + value);
 }
 
 void put_signed(struct buffer *out, int64_t value)
@@ -52,19 +59,61 @@ static bool try_precision(double value, bool is_float, int precision, struct dec
     return reads_back(text, value, is_float);
 }
 
+static struct decimal shortest_by_search(double value, bool is_float)
+{
+    /* Any shorter decimal shows as trailing zeros at this precision, except among the subnormals. */
+    int precision = value < (is_float ? FLT_MIN : DBL_MIN) ? 2 : is_float ? FLT_DIG : DBL_DIG;
+    struct decimal decimal;
+    while (!try_precision(value, is_float, precision, &decimal) && precision < DBL_DECIMAL_DIG)
+        precision++;
+    return decimal;
+}
+
+/*
+ * The same in exact integers, and much faster, for values whose products fit in 128 bits. The
+ * value and the midpoints to its neighbours are scaled to 17 or 18 digits; digits are then dropped for
+ * as long as a whole number lies between the midpoints.
+ */
+static struct decimal shortest_by_scaling(double value, bool is_float)
+{
+    int power_of_two;
+    int bits = is_float ? FLT_MANT_DIG : DBL_MANT_DIG;
+    uint64_t mantissa = (uint64_t)(frexp(value, &power_of_two) * (double)((uint64_t)1 << bits));
+    int scale = 16 - (int)floor((power_of_two - 1) * (M_LN2 / M_LN10));
+    wide_uint factor = 1;
+    for (int i = 0; i < scale; i++)
+        factor *= 5;
+    int shift = bits + 2 - power_of_two - scale;
+    if (shift < 0) {
+        factor <<= -shift;
+        shift = 0;
+    }
+
+    /* Reading rounds a midpoint to the even mantissa, so the midpoints belong to that one. */
+    unsigned is_odd = mantissa & 1;
+    bool is_power_of_two = mantissa == (uint64_t)1 << (bits - 1);
+    wide_uint exact = factor * mantissa * 4;
+    uint64_t below = (uint64_t)((exact - factor * (is_power_of_two ? 1 : 2) - !is_odd) >> shift);
+    uint64_t highest = (uint64_t)((exact + factor * 2 - is_odd) >> shift);
+    uint64_t place = 1;
+    for (; below / 10 < highest / 10; below /= 10, highest /= 10, scale--)
+        place *= 10;
+
+    uint64_t digits = (uint64_t)(exact >> shift) / place;
+    wide_uint midpoint = ((wide_uint)(2 * digits + 1) * place) << shift;
+    digits += 2 * exact > midpoint || (2 * exact == midpoint && digits % 2);
+    return (struct decimal){digits > below ? digits : below + 1, -scale};
+}
+
 /* `value` is finite and not negative. */
 static struct decimal shortest(double value, bool is_float)
 {
-    struct decimal decimal = {0};
-    if (value < 0x1p24 && value == floor(value)) {
-        decimal.digits = (uint64_t)value;
-    } else {
-        /* Any shorter decimal shows as trailing zeros at this precision, except among the subnormals. */
-        int precision = value < (is_float ? FLT_MIN : DBL_MIN) ? 2 : is_float ? FLT_DIG : DBL_DIG;
-        while (!try_precision(value, is_float, precision, &decimal) && precision < DBL_DECIMAL_DIG)
-            precision++;
-    }
-    for (; decimal.digits > 0 && decimal.digits % 10 == 0; decimal.digits /= 10)
+    if (value == 0)
+        return (struct decimal){0};
+    bool fits = value >= 1e-13 && value < 1e16;
+    struct decimal decimal =
+        fits ? shortest_by_scaling(value, is_float) : shortest_by_search(value, is_float);
+    for (; decimal.digits % 10 == 0; decimal.digits /= 10)
         decimal.exponent++;
     return decimal;
 }

@@ -8,7 +8,7 @@ enum {
     MAX_FRAGMENT_TEXT_BYTES = 16 << 20,
 };
 
-/* The text of one variant of a constant. A newcomer takes over the slot. */
+/* The text of a key. A newcomer takes over the slot. */
 struct fragment {
     uint64_t key;
     uint32_t generation;
@@ -49,6 +49,31 @@ static struct fragment *slot_of(const struct printer *printer, uint64_t key)
     return &printer->fragments[key * 0x9e3779b97f4a7c15U >> (64 - FRAGMENT_SLOT_BITS)];
 }
 
+bool printer_recall(struct printer *printer, uint64_t key)
+{
+    const struct fragment *known = slot_of(printer, key);
+    if (known->key != key || known->generation != printer->generation)
+        return false;
+    put_bytes(&printer->out, printer->fragment_text.data + known->start, known->size);
+    return true;
+}
+
+void printer_remember(struct printer *printer, uint64_t key, size_t start)
+{
+    size_t size = printer->out.size - start;
+    if (size > MAX_FRAGMENT_BYTES)
+        return;
+    if (printer->fragment_text.size + size > MAX_FRAGMENT_TEXT_BYTES)
+        forget_fragments(printer);
+    *slot_of(printer, key) = (struct fragment){
+        .key = key,
+        .generation = printer->generation,
+        .start = (uint32_t)printer->fragment_text.size,
+        .size = (uint32_t)size,
+    };
+    put_bytes(&printer->fragment_text, printer->out.data + start, size);
+}
+
 static bool is_on_path(const struct printer *printer, uint32_t constant)
 {
     for (size_t i = 0; constant && i < printer->depth; i++) {
@@ -64,11 +89,8 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
     /* How an array is printed also depends on the field that holds it. */
     uint64_t key =
         value->constant && value->kind == JFRC_KIND_STRUCT ? (uint64_t)variant << 32 | value->constant : 0;
-    const struct fragment *known = slot_of(printer, key);
-    if (key && known->key == key && known->generation == printer->generation) {
-        put_bytes(&printer->out, printer->fragment_text.data + known->start, known->size);
+    if (key && printer_recall(printer, key))
         return ENTRY_COPIED;
-    }
     if (printer->depth == PRINTER_MAX_DEPTH)
         printer->is_past_limit = true;
     if (printer->is_past_limit || is_on_path(printer, value->constant)) {
@@ -83,19 +105,9 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
 void printer_leave(struct printer *printer, const struct visit *visit)
 {
     printer->depth--;
-    size_t size = printer->out.size - visit->start;
     /* Where a circle is cut depends on where it was entered. */
-    if (!visit->key || size > MAX_FRAGMENT_BYTES || visit->cut_count != printer->cut_count)
-        return;
-    if (printer->fragment_text.size + size > MAX_FRAGMENT_TEXT_BYTES)
-        forget_fragments(printer);
-    *slot_of(printer, visit->key) = (struct fragment){
-        .key = visit->key,
-        .generation = printer->generation,
-        .start = (uint32_t)printer->fragment_text.size,
-        .size = (uint32_t)size,
-    };
-    put_bytes(&printer->fragment_text, printer->out.data + visit->start, size);
+    if (visit->key && visit->cut_count == printer->cut_count)
+        printer_remember(printer, visit->key, visit->start);
 }
 
 bool is_jdk_type(const struct jfrc_type *type, const char *name)

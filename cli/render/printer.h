@@ -71,6 +71,13 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
                          struct visit *visit);
 void printer_leave(struct printer *printer, const struct visit *visit);
 
+/*
+ * Appends the text that is kept under `key`, if there is any; and keeps the output from `start` on. Keys
+ * with the top bit set are free for a format's own use, until the next chunk.
+ */
+bool printer_recall(struct printer *printer, uint64_t key);
+void printer_remember(struct printer *printer, uint64_t key, size_t start);
+
 /* True for the type "jdk.types.NAME", as any format spells it. */
 bool is_jdk_type(const struct jfrc_type *type, const char *name);
 

@@ -29,9 +29,13 @@ static struct length length_of(struct jfrc_time time)
 
 static struct tm calendar_of(struct jfrc_time time, int32_t utc_offset_s)
 {
+    /* Events come in the order of time, so most are in the same second as the one before. */
+    static _Thread_local time_t known_seconds;
+    static _Thread_local struct tm calendar;
     time_t seconds = (time_t)(time.seconds + utc_offset_s);
-    struct tm calendar = {0};
-    gmtime_r(&seconds, &calendar);
+    if (seconds != known_seconds || calendar.tm_mday == 0)
+        gmtime_r(&seconds, &calendar);
+    known_seconds = seconds;
     return calendar;
 }
 

@@ -6,20 +6,22 @@ enum {
     REPLACEMENT = 0xfffd,
 };
 
-/* The escapings in which each printable ASCII character is special. */
-static const uint8_t special[128] = {
-    ['"'] = ESCAPE_JSON | ESCAPE_SCRIPT | ESCAPE_XML,
-    ['\\'] = ESCAPE_JSON | ESCAPE_SCRIPT,
-    ['/'] = ESCAPE_JSON,
-    ['<'] = ESCAPE_SCRIPT | ESCAPE_XML,
-    ['>'] = ESCAPE_XML,
-    ['&'] = ESCAPE_XML,
-    ['\''] = ESCAPE_XML,
+enum {
+    ALL = ESCAPE_LINE | ESCAPE_LINES | ESCAPE_JSON | ESCAPE_SCRIPT | ESCAPE_XML,
+};
+
+/* The escapings in which each byte does not simply stand for itself. */
+static const uint8_t special[256] = {
+    [0 ... ' ' - 1] = ALL, ['"'] = ESCAPE_JSON | ESCAPE_SCRIPT | ESCAPE_XML,
+    ['&'] = ESCAPE_XML,    ['\''] = ESCAPE_XML,
+    ['/'] = ESCAPE_JSON,   ['<'] = ESCAPE_SCRIPT | ESCAPE_XML,
+    ['>'] = ESCAPE_XML,    ['\\'] = ESCAPE_JSON | ESCAPE_SCRIPT,
+    [0x7f ... 0xff] = ALL,
 };
 
 static bool is_plain(enum escaping escaping, uint32_t point)
 {
-    return point >= ' ' && point < 0x7f && !(special[point] & escaping);
+    return point <= UINT8_MAX && !(special[point] & escaping);
 }
 
 /* The reader's strings are well formed, but file names and messages cut to length need not be. */

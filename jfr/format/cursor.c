@@ -13,9 +13,32 @@ static uint64_t last_bytes(const struct jfrc_cursor *cursor)
     return ~le64toh(word) & 0x8080808080808080U;
 }
 
+static size_t count_ends(uint64_t ends)
+{
+    return (size_t)((ends >> 7) * 0x0101010101010101U >> 56);
+}
+
+/*
+ * The bulk of a long run, in even steps so that no load waits for the one before. Stops at the start of
+ * a varint, near the end of the run or before one of nine bytes. Returns how many are left.
+ */
+static size_t skip_words(struct jfrc_cursor *cursor, size_t count)
+{
+    struct jfrc_cursor ahead = *cursor;
+    int open_bits = 0; /* of the varint that the previous word ended in */
+    for (uint64_t ends; count > 8 && (ends = last_bytes(&ahead)) && open_bits + __builtin_ctzll(ends) < 64;
+         ahead.at += 8) {
+        count -= count_ends(ends);
+        open_bits = __builtin_clzll(ends);
+    }
+    cursor->at = ahead.at - open_bits / 8;
+    return count;
+}
+
 void jfrc_cursor_skip_varints(struct jfrc_cursor *cursor, size_t count)
 {
     while (count > 0 && !cursor->failed) {
+        count = skip_words(cursor, count);
         uint64_t ends = last_bytes(cursor);
         if (!ends) {
             /* Only a ninth byte ends a varint whatever its top bit, and none is in a word with an end. */
@@ -23,7 +46,7 @@ void jfrc_cursor_skip_varints(struct jfrc_cursor *cursor, size_t count)
             count--;
             continue;
         }
-        size_t found = (size_t)((ends >> 7) * 0x0101010101010101U >> 56);
+        size_t found = count_ends(ends);
         if (found <= count) {
             cursor->at += 8 - __builtin_clzll(ends) / 8;
             count -= found;

@@ -13,6 +13,7 @@ void jfrc_chunk_destroy(struct jfrc_chunk *chunk)
         jfrc_schema_destroy(chunk->schemas[i]);
     free(chunk->types);
     jfrc_pools_free(&chunk->pools);
+    jfrc_bytes_free(&chunk->spans.list);
     jfrc_bytes_free(&chunk->checkpoints);
     jfrc_bytes_free(&chunk->metadata);
     jfrc_bytes_free(&chunk->text);
@@ -73,15 +74,34 @@ static void find_records_past_damage(struct jfrc_chunk *chunk)
     jfrc_bytes_free(&chain);
 }
 
+/* Returns the end of the span that begins at `start`, which is `start` if no whole record is there. */
+static size_t scan_span(struct jfrc_chunk *chunk, size_t start)
+{
+    struct jfrc_span span = {.start = start};
+    uint64_t previous_id = JFRC_TYPE_METADATA;
+    size_t offset = start;
+    for (struct jfrc_open_record record;
+         offset - start < JFRC_SPAN_BYTES && jfrc_chunk_open_record(chunk, offset, &record);
+         offset += record.size_bytes) {
+        /* Each size depends on the one before, so the processor would wait at every new page. */
+        __builtin_prefetch((const void *)((uintptr_t)record.body.at + JFRC_SPAN_BYTES / 2));
+        if (record.type_id <= JFRC_TYPE_CHECKPOINT)
+            note_record(chunk, offset, record.type_id);
+        else if (record.type_id != previous_id)
+            jfrc_spans_note(&chunk->spans, &span, record.type_id);
+        previous_id = record.type_id;
+    }
+    jfrc_bytes_put(&chunk->spans.list, &span, sizeof span);
+    jfrc_chunk_note_read(chunk, offset - start);
+    return offset;
+}
+
 /* One pass over the sizes finds what the header would lead to, and works without a finished header. */
 static void find_records(struct jfrc_chunk *chunk)
 {
     size_t offset = JFRC_HEADER_BYTES;
-    for (struct jfrc_open_record record; jfrc_chunk_open_record(chunk, offset, &record);
-         offset += record.size_bytes) {
-        note_record(chunk, offset, record.type_id);
-        jfrc_chunk_note_read(chunk, record.size_bytes);
-    }
+    for (size_t end; (end = scan_span(chunk, offset)) > offset;)
+        offset = end;
     chunk->records_end = offset;
     if (offset < chunk->info.size_bytes)
         find_records_past_damage(chunk);
@@ -174,7 +194,7 @@ enum jfrc_status jfrc_chunk_load(struct jfrc_chunk *chunk)
         return chunk->load_status;
     chunk->is_loaded = true;
     find_records(chunk);
-    if (chunk->metadata.failed || chunk->checkpoints.failed)
+    if (chunk->metadata.failed || chunk->spans.list.failed || chunk->checkpoints.failed)
         jfrc_problem_set(&chunk->problem, JFRC_ERROR_MEMORY, chunk->info.offset, "out of memory");
     report_missing_records(chunk);
     while (chunk->metadata.size && !chunk->schema_count)

@@ -7,6 +7,7 @@
 #include "jfr/format/schema.h"
 #include "jfr/reader/input.h"
 #include "jfr/reader/pools.h"
+#include "jfr/reader/spans.h"
 
 enum {
     JFRC_CHUNK_MAX_SCHEMAS = 64,          /* metadata records that add types which later ones lack */
@@ -27,7 +28,8 @@ struct jfrc_chunk {
     /* From jfrc_chunk_load(). */
     bool is_loaded;
     enum jfrc_status load_status;
-    size_t records_end;                                  /* the records before this offset are whole */
+    size_t records_end; /* the records before this offset are whole */
+    struct jfrc_spans spans;
     struct jfrc_bytes checkpoints;                       /* size_t offsets, rising */
     struct jfrc_bytes metadata;                          /* likewise */
     struct jfrc_schema *schemas[JFRC_CHUNK_MAX_SCHEMAS]; /* newest first */

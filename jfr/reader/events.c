@@ -9,6 +9,7 @@
 
 enum {
     VERDICT_COUNT = 1024,
+    MISSES_BEFORE_LOOKUP = 32,
 };
 
 /* What to do with the records of one type id. */
@@ -33,6 +34,7 @@ struct jfrc_events {
     size_t offset;    /* as stored: of the next record */
     struct run *heap; /* by end time: the earliest run is first */
     size_t run_count;
+    struct jfrc_id_set wanted;              /* the classes of ids that may be selected */
     struct verdict verdicts[VERDICT_COUNT]; /* a cache by id; zeroed, it skips the metadata's id 0 */
 };
 
@@ -42,6 +44,11 @@ struct candidate {
     struct jfrc_open_record record;
     struct verdict verdict;
 };
+
+static bool is_selected(const struct jfrc_events *events, const struct jfrc_type *type)
+{
+    return !events->opts.select || events->opts.select(events->opts.context, type);
+}
 
 static struct verdict judge(struct jfrc_events *events, uint64_t id, size_t offset)
 {
@@ -53,26 +60,63 @@ static struct verdict judge(struct jfrc_events *events, uint64_t id, size_t offs
     if (!type || !type->is_event) {
         jfrc_problem_set(&chunk->problem, JFRC_ERROR_FORMAT, chunk->info.offset + offset,
                          "events of the undeclared type %" PRIu64 " are skipped", id);
-    } else if (!events->opts.select || events->opts.select(events->opts.context, type)) {
+    } else if (is_selected(events, type)) {
         verdict.type = type;
         verdict.has_duration = type->field_count > 1 && strcmp(type->fields[1].name, "duration") == 0;
     }
     return verdict;
 }
 
+/* An undeclared id counts as wanted, so that its first record is met and reported. */
+static void find_wanted_classes(struct jfrc_events *events)
+{
+    const struct jfrc_spans *spans = &events->chunk->spans;
+    events->wanted = spans->shared;
+    for (uint64_t i = 0; i < JFRC_ID_CLASSES; i++) {
+        if (!jfrc_id_set_has(&spans->seen, i))
+            continue;
+        const struct jfrc_type *type = jfrc_chunk_find_type(events->chunk, spans->first_ids[i]);
+        if (!type || !type->is_event || is_selected(events, type))
+            jfrc_id_set_add(&events->wanted, i);
+    }
+}
+
+/* The first offset from `offset` on that is in a span with a wanted class, or at the records' end. */
+static size_t pass_unwanted_spans(const struct jfrc_events *events, size_t offset)
+{
+    const struct jfrc_span *spans = (const void *)events->chunk->spans.list.data;
+    size_t count = events->chunk->spans.list.size / sizeof *spans;
+    if (count == 0)
+        return offset;
+    size_t index = 0;
+    for (size_t beyond = count; beyond - index > 1;) {
+        size_t middle = index + (beyond - index) / 2;
+        *(spans[middle].start <= offset ? &index : &beyond) = middle;
+    }
+    while (index + 1 < count && !jfrc_id_sets_meet(&spans[index].classes, &events->wanted))
+        offset = spans[++index].start;
+    return offset;
+}
+
 /* Finds the first selected record at or after `offset`. */
 static inline bool find_candidate(struct jfrc_events *events, size_t offset, struct candidate *found)
 {
     struct jfrc_chunk *chunk = events->chunk;
-    for (struct jfrc_open_record record; jfrc_chunk_open_record(chunk, offset, &record);
-         offset += record.size_bytes) {
-        jfrc_chunk_note_read(chunk, record.size_bytes);
-        struct verdict *verdict = &events->verdicts[record.type_id % VERDICT_COUNT];
-        if (verdict->id != record.type_id)
-            *verdict = judge(events, record.type_id, offset);
+    struct jfrc_open_record *record = &found->record;
+    for (size_t misses = 1; jfrc_chunk_open_record(chunk, offset, record); misses++) {
+        jfrc_chunk_note_read(chunk, record->size_bytes);
+        struct verdict *verdict = &events->verdicts[record->type_id % VERDICT_COUNT];
+        if (verdict->id != record->type_id)
+            *verdict = judge(events, record->type_id, offset);
         if (verdict->type) {
-            *found = (struct candidate){.offset = offset, .record = record, .verdict = *verdict};
+            found->offset = offset;
+            found->verdict = *verdict;
             return true;
+        }
+        offset += record->size_bytes;
+        if (misses % MISSES_BEFORE_LOOKUP == 0) {
+            offset = pass_unwanted_spans(events, offset);
+            jfrc_chunk_note_read(chunk, JFRC_SPAN_BYTES); /* a jump faults in pages that it does not read */
         }
     }
     return false;
@@ -185,6 +229,8 @@ enum jfrc_status jfrc_events_create(struct jfrc_chunk *chunk, const struct jfrc_
     enum jfrc_status status = jfrc_reader_options_copy(&events->opts, sizeof events->opts, opts)
                                   ? jfrc_chunk_load(chunk)
                                   : JFRC_ERROR_ARGUMENT;
+    if (!status)
+        find_wanted_classes(events);
     if (!status && events->opts.by_end_time)
         status = find_runs(events);
     if (status)

@@ -22,10 +22,10 @@ import jdk.jfr.StackTrace;
  * that size. "stacks" records allocations, so most bytes are deep, distinct stack traces. "events" adds
  * small events instead, so most bytes are events. Both have execution samples.
  */
-public class Workload {
-    @Name("bench.Request")
-    @StackTrace(false)
-    static class Request extends Event {
+public class Workload
+{
+    @Name("bench.Request") @StackTrace(false) static class Request extends Event
+    {
         String path;
         long bytes;
         int status;
@@ -47,7 +47,10 @@ public class Workload {
             }
             recording.start();
             while (recording.getSize() < wantedBytes) {
-                compiler.getTask(null, discarding, null, List.of("-proc:none"), null, files.getJavaFileObjects(arguments[2])).call();
+                compiler
+                    .getTask(null, discarding, null, List.of("-proc:none"), null,
+                             files.getJavaFileObjects(arguments[2]))
+                    .call();
                 commitRequests(wantsStacks ? 0 : 20_000);
             }
             recording.stop();
@@ -78,7 +81,8 @@ public class Workload {
         };
         return new ForwardingJavaFileManager<>(files) {
             @Override
-            public JavaFileObject getJavaFileForOutput(Location location, String name, JavaFileObject.Kind kind, FileObject sibling)
+            public JavaFileObject getJavaFileForOutput(Location location, String name,
+                                                       JavaFileObject.Kind kind, FileObject sibling)
             {
                 return nowhere;
             }
