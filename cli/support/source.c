@@ -24,6 +24,7 @@ struct layer {
     struct source *source;
     struct archive *archive; /* NULL for the file itself */
     struct buffer name;
+    bool is_named_jfr;
     bool is_found;         /* one of many, which need not all be recordings */
     unsigned char head[4]; /* read to tell what the layer holds, and given again to whoever reads on */
     size_t head_bytes;
@@ -43,6 +44,12 @@ struct source {
     struct buffer read_error;   /* the first; the layers above it see only an early end */
     struct buffer complaint;    /* waiting to be handed over */
 };
+
+static bool is_named_jfr(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, ".jfr") == 0;
+}
 
 static enum jfrc_status note_read_error(struct source *source, const char *text)
 {
@@ -179,13 +186,14 @@ static void next_member(struct source *source)
     layer->name.size = 0;
     put(&layer->name, buffer_text(&below->name));
     if (is_stream) {
+        layer->is_named_jfr = below->is_named_jfr;
         enter_layer(source, false); /* libarchive has undone every compression that it knows */
         return;
     }
     const char *path = archive_entry_pathname(entry) ? archive_entry_pathname(entry) : "?";
     put_format(&layer->name, "(%s)", path);
-    const char *slash = strrchr(path, '/');
-    if (archive_entry_filetype(entry) == AE_IFREG && (slash ? slash[1] : path[0]) != '.')
+    layer->is_named_jfr = is_named_jfr(path);
+    if (archive_entry_filetype(entry) == AE_IFREG && basename(path)[0] != '.')
         enter_layer(source, true);
 }
 
@@ -193,10 +201,10 @@ static void close_reader(struct source *source)
 {
     struct layer *layer = &source->layers[source->top];
     const struct jfrc_problem *problem = jfrc_reader_problem(source->reader);
-    bool is_other_content = problem && problem->status == JFRC_ERROR_FORMAT && problem->offset == 0;
+    bool is_other_content = problem && problem->status == JFRC_ERROR_FORMAT && problem->offset == 0 &&
+                            strstr(problem->text, "not a flight recording");
     /* A JVM creates a chunk's file a moment before it writes to it. */
-    bool claims_to_be_recording =
-        layer->head_bytes > 0 && strstr(basename(buffer_text(&layer->name)), ".jfr");
+    bool claims_to_be_recording = layer->head_bytes > 0 && layer->is_named_jfr;
     if (problem && source->read_error.size > 0)
         put_format(&source->complaint, "offset %" PRIu64 ": %s", problem->offset,
                    buffer_text(&source->read_error));
@@ -258,6 +266,7 @@ struct source *source_create(const char *path, bool is_found)
     bool is_standard_input = strcmp(path, "-") == 0;
     source->file = is_standard_input ? STDIN_FILENO : -1;
     source->layers[0].is_found = is_found;
+    source->layers[0].is_named_jfr = is_named_jfr(path);
     put(&source->layers[0].name, is_standard_input ? "standard input" : path);
     return source;
 }

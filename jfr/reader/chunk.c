@@ -110,8 +110,9 @@ static void find_records(struct jfrc_chunk *chunk)
 static void report_missing_records(struct jfrc_chunk *chunk)
 {
     uint64_t offset = chunk->info.offset + chunk->records_end;
-    const char *outcome = chunk->metadata.size ? "the events before this point are read"
-                                               : "without its metadata none of its events can be read";
+    const char *outcome = chunk->metadata.size
+                              ? "the events before this point are read, but may lack constants"
+                              : "without its metadata none of its events can be read";
     if (chunk->is_unfinished)
         jfrc_problem_set(&chunk->problem, JFRC_ERROR_TRUNCATED, offset,
                          "the chunk at offset %" PRIu64 " is unfinished; %s", chunk->info.offset, outcome);

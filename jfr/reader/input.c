@@ -33,7 +33,7 @@ static void fail(struct jfrc_input *input, enum jfrc_status status)
         jfrc_problem_set(&input->failure, status, offset, "%s", strerror(errno));
     else if (status == JFRC_ERROR_LIMIT)
         jfrc_problem_set(&input->failure, status, input->offset,
-                         "a chunk that is not in a plain file may have %" PRIu64 " bytes at most",
+                         "a chunk that is not in a plain file must be under %" PRIu64 " bytes",
                          input->max_window_bytes);
     else
         jfrc_problem_set(&input->failure, status, offset, "%s", jfrc_status_text(status));
@@ -58,16 +58,26 @@ static enum jfrc_status read_memory(void *context, void *buffer, size_t capacity
     return JFRC_OK;
 }
 
-/* The buffer grows only as bytes arrive, so a size that a header merely claims costs nothing. */
-static bool grow_buffer(struct jfrc_input *input, size_t wanted)
+static size_t bytes_before_window(const struct jfrc_input *input)
 {
-    size_t size = input->holding.size_bytes * 2 + FIRST_BUFFER_BYTES;
-    size = size < wanted ? size : wanted;
-    void *base = realloc(input->holding.base, size);
+    return input->window ? (size_t)(input->window - (const uint8_t *)input->holding.base) : 0;
+}
+
+/* The buffer grows only as bytes arrive, so a size that a header merely claims costs nothing. */
+static bool make_room(struct jfrc_input *input, size_t wanted)
+{
+    size_t lead = bytes_before_window(input);
+    if (lead > 0 && lead >= input->window_bytes) {
+        input->window = memmove(input->holding.base, input->window, input->window_bytes);
+        return true;
+    }
+    size_t size = input->window_bytes * 2 + FIRST_BUFFER_BYTES;
+    size = lead + (size < wanted ? size : wanted);
+    uint8_t *base = realloc(input->holding.base, size);
     if (!base)
         return false;
     input->holding = (struct jfrc_holding){.base = base, .size_bytes = size};
-    input->window = base;
+    input->window = base + lead;
     return true;
 }
 
@@ -76,14 +86,15 @@ static void fill_from_stream(struct jfrc_input *input, uint64_t wanted)
     if (wanted > input->max_window_bytes && !input->has_ended)
         fail(input, JFRC_ERROR_LIMIT);
     while (input->window_bytes < wanted && !input->has_ended) {
-        if (input->window_bytes == input->holding.size_bytes && !grow_buffer(input, (size_t)wanted)) {
+        if (bytes_before_window(input) + input->window_bytes == input->holding.size_bytes &&
+            !make_room(input, (size_t)wanted)) {
             fail(input, JFRC_ERROR_MEMORY);
             return;
         }
+        size_t used = bytes_before_window(input) + input->window_bytes;
         size_t count = 0;
-        enum jfrc_status status =
-            input->read(input->context, (uint8_t *)input->holding.base + input->window_bytes,
-                        input->holding.size_bytes - input->window_bytes, &count);
+        enum jfrc_status status = input->read(input->context, (uint8_t *)input->holding.base + used,
+                                              input->holding.size_bytes - used, &count);
         if (status) {
             fail(input, status);
             return;
@@ -123,28 +134,25 @@ size_t jfrc_input_peek(struct jfrc_input *input, uint64_t wanted)
     return wanted < input->window_bytes ? (size_t)wanted : input->window_bytes;
 }
 
-struct jfrc_holding jfrc_input_take(struct jfrc_input *input, size_t count)
+const uint8_t *jfrc_input_take(struct jfrc_input *input, size_t count, struct jfrc_holding *taken)
 {
-    struct jfrc_holding taken = input->holding;
-    const uint8_t *rest = input->window + count;
-    size_t rest_bytes = input->window_bytes - count;
+    const uint8_t *bytes = input->window;
+    size_t rest = input->read ? input->window_bytes - count : 0;
+    /* A stream cannot be read again, so its buffer is split, by copying the smaller part. */
+    struct jfrc_holding copy = {.size_bytes = rest < count ? rest : count};
+    if (rest > 0 && !(copy.base = malloc(copy.size_bytes)))
+        return NULL;
     input->offset += count;
-    input->holding = (struct jfrc_holding){0};
-    input->window = NULL;
-    input->window_bytes = 0;
-    if (!input->read || rest_bytes == 0)
-        return taken;
-
-    /* A stream cannot be read again, so what was read ahead moves to a new buffer. */
-    void *base = malloc(rest_bytes);
-    if (base) {
-        input->window = memcpy(base, rest, rest_bytes);
-        input->window_bytes = rest_bytes;
-        input->holding = (struct jfrc_holding){.base = base, .size_bytes = rest_bytes};
-    } else {
-        fail(input, JFRC_ERROR_MEMORY);
+    input->window_bytes = rest;
+    if (rest > 0 && rest >= count) {
+        *taken = copy;
+        input->window += count;
+        return memcpy(copy.base, bytes, count);
     }
-    return taken;
+    *taken = input->holding;
+    input->holding = copy;
+    input->window = rest > 0 ? memcpy(copy.base, bytes + count, rest) : NULL;
+    return bytes;
 }
 
 /* Puts a decompressor between the input and its source, of which only the magic number was read. */
@@ -160,6 +168,7 @@ static enum jfrc_status start_unpacking(struct jfrc_input *input)
     input->unpack = jfrc_unpack_create(input->window, input->read, input->context);
     input->read = jfrc_unpack_read;
     input->context = input->unpack;
+    input->window = NULL;
     input->window_bytes = 0;
     jfrc_holding_release(&input->holding);
     return input->unpack ? JFRC_OK : JFRC_ERROR_MEMORY;

@@ -40,8 +40,8 @@ void jfrc_input_close(struct jfrc_input *input);
  */
 size_t jfrc_input_peek(struct jfrc_input *input, uint64_t wanted);
 
-/* Passes the first `count` bytes of the window, where they are, to the caller. */
-struct jfrc_holding jfrc_input_take(struct jfrc_input *input, size_t count);
+/* Hands over the first `count` bytes of the window, with their memory. NULL if memory is short. */
+const uint8_t *jfrc_input_take(struct jfrc_input *input, size_t count, struct jfrc_holding *taken);
 
 void jfrc_holding_release(struct jfrc_holding *holding);
 

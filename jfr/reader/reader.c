@@ -9,8 +9,9 @@
 
 enum {
     READ_AHEAD_BYTES = 64 * 1024,
-    SIGNATURE_BYTES = 6, /* the magic number and the major version */
 };
+
+static const char magic[4] = "FLR";
 
 struct jfrc_reader {
     struct jfrc_input input;
@@ -87,7 +88,7 @@ static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
     if (count == 0) {
         if (input->offset == 0)
             jfrc_problem_set(problem, JFRC_ERROR_FORMAT, 0, "not a flight recording: it is empty");
-    } else if (memcmp(input->window, "FLR", count < 4 ? count : 4) != 0) {
+    } else if (memcmp(input->window, magic, count < sizeof magic ? count : sizeof magic) != 0) {
         jfrc_problem_set(problem, JFRC_ERROR_FORMAT, input->offset, "%s",
                          input->offset ? "what follows the last chunk is not a chunk"
                                        : "not a flight recording: it does not start with \"FLR\"");
@@ -103,35 +104,47 @@ static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
     return false;
 }
 
-/* At least `wanted` bytes if there are that many; asks for more, so that small steps stay cheap. */
-static size_t peek_ahead(struct jfrc_input *input, uint64_t wanted)
+/* True for a believable header, other than the copy of `own` that a checkpoint holds after its length. */
+static bool starts_other_chunk(const uint8_t *at, const struct jfrc_header *own)
 {
-    if (wanted <= input->window_bytes)
-        return input->window_bytes;
-    uint64_t generous = wanted + wanted / 4 + READ_AHEAD_BYTES;
-    return jfrc_input_peek(input,
-                           generous > wanted && generous <= input->max_window_bytes ? generous : wanted);
+    struct jfrc_header header;
+    return jfrc_header_decode(at, &header) && (header.major == 1 || header.major == 2) && header.minor < 16 &&
+           header.ticks_per_second > 0 && header.ticks_per_second < (uint64_t)1 << 48 &&
+           !(at[-1] == JFRC_HEADER_BYTES && header.start_ticks == own->start_ticks);
+}
+
+/* Where the next chunk starts, searching up to `limit`; else that limit, or the end of the input. */
+static size_t find_next_chunk(struct jfrc_input *input, const struct jfrc_header *own, uint64_t limit)
+{
+    for (size_t from = JFRC_HEADER_BYTES;;) {
+        uint64_t wanted = (uint64_t)from + from / 4 + READ_AHEAD_BYTES;
+        if (input->read && from + JFRC_HEADER_BYTES <= input->max_window_bytes &&
+            wanted > input->max_window_bytes)
+            wanted = input->max_window_bytes;
+        size_t held = jfrc_input_peek(input, wanted);
+        for (; from + JFRC_HEADER_BYTES <= held && from < limit; from++) {
+            if (input->window[from] == 'F' && starts_other_chunk(input->window + from, own))
+                return from;
+        }
+        if (held < wanted || from >= limit)
+            return held < limit ? held : (size_t)limit;
+    }
 }
 
 /*
  * A writer appends records before it publishes them, so an unfinished chunk may be longer than its
- * header says. It ends where another chunk stands in the place of a record, or with the input.
+ * header says. A cut one is shorter, and files get joined without anyone noticing: so a size is believed
+ * only if the input ends there or goes on with a chunk.
  */
-static size_t measure_unfinished(struct jfrc_input *input)
+static size_t measure_chunk(struct jfrc_input *input, const struct jfrc_header *header, bool is_unfinished)
 {
-    for (size_t at = JFRC_HEADER_BYTES;;) {
-        size_t held = peek_ahead(input, (uint64_t)at + 2 * JFRC_VARINT_MAX_BYTES);
-        if (held <= at)
-            return held;
-        const uint8_t *next = input->window + at;
-        if (held - at >= SIGNATURE_BYTES && memcmp(next, "FLR\0", SIGNATURE_BYTES - 1) == 0 &&
-            (next[SIGNATURE_BYTES - 1] == 1 || next[SIGNATURE_BYTES - 1] == 2))
-            return at;
-        struct jfrc_cursor cursor = {.at = next, .end = input->window + held};
-        uint64_t size = jfrc_cursor_varint(&cursor);
-        /* What is no record, such as unwritten zeros, is passed byte by byte. */
-        at += size >= 2 && size <= JFRC_RECORD_MAX_BYTES ? (size_t)size : 1;
-    }
+    if (is_unfinished)
+        return find_next_chunk(input, header, UINT64_MAX);
+    uint64_t size = header->size_bytes;
+    size_t held = jfrc_input_peek(input, size < UINT64_MAX - sizeof magic ? size + sizeof magic : size);
+    if (held == size || (held > size && memcmp(input->window + size, magic, held - (size_t)size) == 0))
+        return (size_t)size;
+    return find_next_chunk(input, header, size);
 }
 
 struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
@@ -144,14 +157,16 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
     /* Format 2.0 has no state byte: there, a chunk is unfinished until its size is filled in. */
     bool is_unfinished =
         header.size_bytes <= JFRC_HEADER_BYTES || (header.state != JFRC_CHUNK_COMPLETE && header.major == 2);
-    size_t size = is_unfinished ? measure_unfinished(input) : jfrc_input_peek(input, header.size_bytes);
+    size_t size = measure_chunk(input, &header, is_unfinished);
     const struct jfrc_problem *failure = jfrc_problem_get(&input->failure);
-    if (failure && failure->status != JFRC_ERROR_TRUNCATED) {
+    bool is_whole = !is_unfinished && size == header.size_bytes;
+    if (failure && failure->status != JFRC_ERROR_TRUNCATED && !is_whole && size == input->window_bytes) {
         jfrc_problem_set(&reader->problem, failure->status, failure->offset, "%s", failure->text);
         return NULL;
     }
     struct jfrc_chunk *chunk = calloc(1, sizeof *chunk);
-    if (!chunk) {
+    if (!chunk || !(chunk->start = jfrc_input_take(input, size, &chunk->holding))) {
+        free(chunk);
         jfrc_problem_set(&reader->problem, JFRC_ERROR_MEMORY, input->offset, "out of memory");
         return NULL;
     }
@@ -164,16 +179,14 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
         .ticks_per_second = (int64_t)header.ticks_per_second,
     };
     chunk->info = (struct jfrc_chunk_info){
-        .bytes = input->window,
+        .bytes = chunk->start,
         .size_bytes = size,
-        .offset = input->offset,
+        .offset = input->offset - size,
         .clock = chunk->clock,
         .duration_ns = (int64_t)header.duration_ns,
         .major = header.major,
         .minor = header.minor,
     };
-    chunk->start = input->window;
-    chunk->end = input->window + size;
-    chunk->holding = jfrc_input_take(input, size);
+    chunk->end = chunk->start + size;
     return chunk;
 }
