@@ -1,0 +1,15 @@
+add_executable(test_rendering test_rendering.c)
+target_link_libraries(test_rendering PRIVATE jfrc_rendering PkgConfig::CRITERION)
+set_target_properties(test_rendering PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_test(NAME cli_rendering COMMAND test_rendering --jobs=1)
+
+find_package(Python3 3.11 REQUIRED)
+set(suites inputs manners print profiles)
+if(NOT JFRC_SANITIZE)
+    list(APPEND suites flame_page jdk)
+endif()
+foreach(suite ${suites})
+    add_test(NAME cli_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(cli_${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT JFRC=$<TARGET_FILE:jfrc>)
+endforeach()

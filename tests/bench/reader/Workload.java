@@ -22,18 +22,17 @@ import jdk.jfr.StackTrace;
  * that size. "stacks" records allocations, so most bytes are deep, distinct stack traces. "events" adds
  * small events instead, so most bytes are events. Both have execution samples.
  */
-public class Workload
-{
-    @Name("bench.Request") @StackTrace(false) static class Request extends Event
-    {
+public class Workload {
+    @Name("bench.Request")
+    @StackTrace(false)
+    static class Request extends Event {
         String path;
         long bytes;
         int status;
         double load;
     }
 
-    public static void main(String[] arguments) throws Exception
-    {
+    public static void main(String[] arguments) throws Exception {
         boolean wantsStacks = arguments[0].equals("stacks");
         long wantedBytes = Long.parseLong(arguments[1]) * 1_000_000;
         JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
@@ -58,8 +57,7 @@ public class Workload
         }
     }
 
-    private static void commitRequests(int count)
-    {
+    private static void commitRequests(int count) {
         for (int i = 0; i < count; i++) {
             Request request = new Request();
             request.begin();
@@ -71,19 +69,17 @@ public class Workload
         }
     }
 
-    private static JavaFileManager discardOutput(JavaFileManager files)
-    {
+    private static JavaFileManager discardOutput(JavaFileManager files) {
         JavaFileObject nowhere = new SimpleJavaFileObject(URI.create("null:/"), JavaFileObject.Kind.CLASS) {
-            @Override public OutputStream openOutputStream()
-            {
+            @Override
+            public OutputStream openOutputStream() {
                 return OutputStream.nullOutputStream();
             }
         };
         return new ForwardingJavaFileManager<>(files) {
             @Override
             public JavaFileObject getJavaFileForOutput(Location location, String name,
-                                                       JavaFileObject.Kind kind, FileObject sibling)
-            {
+                                                       JavaFileObject.Kind kind, FileObject sibling) {
                 return nowhere;
             }
         };

@@ -1,0 +1,124 @@
+"""Input as users have it."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import random
+import tarfile
+import zipfile
+
+from chunks import Chunk
+from harness import CommandTest
+
+
+def numbered(*numbers: int) -> bytes:
+    """The padding does not compress, so each chunk spans several blocks of any compressor."""
+    chunk = Chunk().event_type("N", "n int").event_type("Padding", "bytes byte[]")
+    chunk.event("Padding", 0, 150_000, random.Random(numbers[0]).randbytes(150_000))
+    for number in numbers:
+        chunk.event("N", number, number)
+    return bytes(chunk)
+
+
+FIRST, SECOND = numbered(1, 2), numbered(3, 4)
+
+
+def zipped(members: dict[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> bytes:
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+class Inputs(CommandTest):
+    def numbers(self, *arguments: str, given: bytes = b"", status: int = 0) -> list[int]:
+        return [event["n"] for event in self.values("--events", "N", *arguments, given=given, status=status)]
+
+    def test_every_wrapping_gives_the_same_from_a_misnamed_file_and_from_a_pipe(self) -> None:
+        both = FIRST + SECOND
+        self.write("both.jfr", both)
+        with tarfile.open(self.folder / "both.tgz", "w:gz") as archive:
+            archive.add(self.folder / "both.jfr", "both.jfr")
+        wrappings = {
+            "plain": both,
+            "gzip": gzip.compress(both),
+            "joined gzip": gzip.compress(FIRST) + gzip.compress(SECOND),
+            "gzip twice": gzip.compress(gzip.compress(both)),
+            "xz": lzma.compress(both),
+            "bzip2": bz2.compress(both),
+            "zstd": self.tool("zstd", "-c", given=both),
+            "lz4": self.tool("lz4", "-c", given=both),
+            "lz4 with linked blocks": self.tool("lz4", "-c", "-B4", "-BD", given=both),
+            "joined lz4": self.tool("lz4", "-c", given=FIRST) + self.tool("lz4", "-c", given=SECOND),
+            "stored zip": zipped({"a": both}, zipfile.ZIP_STORED),
+            "zip with other things": zipped({"d/": b"", "README": b"hello", "d/a.jfr": FIRST,
+                                             "__MACOSX/d/._a.jfr": b"junk", "b.jfr.gz": gzip.compress(SECOND)}),
+            "tar.gz": self.read("both.tgz"),
+        }
+        for name, data in wrappings.items():
+            with self.subTest(name):
+                self.assertEqual(self.numbers(self.write("recording.txt", data)), [1, 2, 3, 4])
+                self.assertEqual(self.numbers("-", given=data), [1, 2, 3, 4])
+                self.assertEqual(self.errors, "")
+
+    def test_files_are_read_in_the_order_given(self) -> None:
+        self.assertEqual(self.numbers(self.write("b", SECOND), "-", "b", given=FIRST), [3, 4, 1, 2, 3, 4])
+        self.assertEqual(self.numbers(given=FIRST), [1, 2])
+        self.assertEqual(self.numbers("/dev/stdin", given=FIRST), [1, 2])
+
+    def test_a_repository_is_read_by_name_and_other_files_are_passed_over(self) -> None:
+        for number in range(12):
+            self.write(f"base/run/2024_01_01_{number}.jfr", Chunk().event_type("N", "n int").event("N", 0, number))
+        self.write("base/run/notes.txt", b"not a recording")
+        self.write("base/run/2024_01_02.jfr")
+        self.assertEqual(self.numbers("base/run"), list(range(12)))
+        self.assertEqual(self.numbers("base/"), list(range(12)))
+        self.write("base/run/bad.jfr", b"not a recording")
+        self.assertEqual(self.numbers("base", status=3), list(range(12)))
+        self.assertIn("bad.jfr: not a flight recording", self.errors)
+
+    def test_a_cut_file_gives_what_is_whole_and_the_offset(self) -> None:
+        cut = self.write("cut.jfr", FIRST, SECOND[:-2])
+        self.assertEqual(self.numbers(cut, status=3), [1, 2, 3])
+        self.assertIn(f"warning: cut.jfr: offset {len(FIRST + SECOND) - 7}: truncated", self.errors)
+        document = json.loads(self.jfrc("print", "--json", "--events", "N", cut, status=3))
+        self.assertEqual(len(document["recording"]["events"]), 3)
+        for command in ["summary"], ["metadata"], ["hot"], ["verify"], ["flame", "-o", "-"]:
+            self.jfrc(*command, cut, status=3)
+            self.assertIn("truncated", self.errors)
+
+    def test_a_cut_archive_gives_the_chunks_before_the_cut(self) -> None:
+        both = FIRST + SECOND
+        for data in (gzip.compress(both), zipped({"a.jfr": both}), self.tool("zstd", "-c", given=both),
+                     self.tool("lz4", "-c", "-B4", given=both)):
+            self.assertEqual(self.numbers(self.write("cut", data[:-1000]), status=3), [1, 2])
+            self.assertRegex(self.errors, r"offset \d+")
+
+    def test_a_refusal_names_its_cause_and_prints_nothing(self) -> None:
+        nested = FIRST
+        for _ in range(4):
+            nested = zipped({"a": nested})
+        causes = {
+            b"": "it is empty",
+            b"<html>Not found</html>": "not a flight recording",
+            gzip.compress(b"some text"): "not a flight recording",
+            zipped({"a.txt": b"some text"}): "holds no flight recording",
+            b"FLR\0\0\0\0\x09" + bytes(100): "format 0.9",
+            FIRST[:100]: "truncated",
+            nested: "nested more than 3 deep",
+        }
+        for data, cause in causes.items():
+            with self.subTest(cause):
+                self.assertEqual(self.jfrc("print", "--json", self.write("x.jfr", data), status=1), "")
+                self.assertIn(cause, self.errors)
+
+    def test_a_missing_file_fails_the_run_but_the_others_are_read(self) -> None:
+        self.assertEqual(self.numbers("gone\033.jfr", self.write("a.jfr", FIRST), status=1), [1, 2])
+        self.assertEqual(self.errors, "jfrc: gone\\u001b.jfr: No such file or directory\n")
+
+    def test_many_headers_that_claim_the_whole_input_take_linear_time(self) -> None:
+        header = FIRST[:8] + (2**31).to_bytes(8, "big") + FIRST[16:68]
+        self.assertEqual(self.numbers("-", given=header * 20_000 + FIRST + bytes(20_000_000), status=3), [1, 2])

@@ -1,0 +1,67 @@
+"""Recordings of a real JVM, with the JDK's own tool as the judge."""
+
+import json
+import re
+import struct
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from harness import CommandTest
+
+
+class Jdk(CommandTest):
+    classes: str
+    recording: str
+    maxDiff = 2000
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.classes = cls.enterClassContext(tempfile.TemporaryDirectory())
+        cls.recording = cls.classes + "/hotspot.jfr"
+        subprocess.run(["javac", "-d", cls.classes, Path(__file__).with_name("Recorded.java")], check=True)
+        subprocess.run(["java", "-Duser.timezone=Asia/Kathmandu", "-cp", cls.classes, "Recorded", cls.recording,
+                        "1", "500"], check=True)
+
+    def assert_same(self, ours: Any, theirs: Any, path: str) -> None:
+        """Before JDK 19 a float may have needless digits, and before 21 an unsigned number a sign."""
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            self.assertEqual(list(ours), list(theirs), path)
+            for key in ours:
+                if ours[key] != theirs[key]:
+                    self.assert_same(ours[key], theirs[key], f"{path}.{key}")
+        elif isinstance(ours, float) and path.endswith(".narrow"):
+            self.assertEqual(struct.pack("f", ours), struct.pack("f", theirs), path)
+        elif isinstance(ours, int) and isinstance(theirs, int) and theirs < 0:
+            self.assertIn(ours - theirs, (2**8, 2**16, 2**32, 2**64), path)
+        elif ours != "PT2562047788015215H30M7.999999999S":  # "forever", which 17 shows as a number
+            self.assertEqual(ours, theirs, path)
+
+    def test_json_is_the_same(self) -> None:
+        arguments = "print", "--json", "--stack-depth", "3", self.recording
+        ours = json.loads(self.jfrc(*arguments))["recording"]["events"]
+        theirs = json.loads(self.tool("jfr", *arguments))["recording"]["events"]
+        self.assertEqual(len(ours), len(theirs))
+        self.assertEqual(sum(event["type"] == "test.Everything" for event in ours), 500)
+        for our_event, their_event in zip(ours, theirs):
+            self.assert_same(our_event, their_event, our_event["type"])
+
+    def test_summary_has_the_same_counts_and_sizes(self) -> None:
+        def rows(text: str) -> dict[str, str]:
+            return dict(re.findall(r"^ (\S+) +(\d+ +\d+)$", text.replace("CheckPoint", "Checkpoint"), re.MULTILINE))
+
+        ours = rows(self.jfrc("summary", self.recording))
+        self.assertGreater(len(ours), 100)
+        self.assertEqual(ours, rows(self.tool("jfr", "summary", self.recording).decode()))
+
+    def test_metadata_is_the_same(self) -> None:
+        arguments = "metadata", "--categories", "GC,Test*", self.recording
+        self.assertEqual(self.jfrc(*arguments), self.tool("jfr", *arguments).decode())
+
+    def test_hot_counts_the_top_frames_that_the_jdk_prints(self) -> None:
+        printed = self.tool("jfr", "print", "--events", "ExecutionSample", "--stack-depth", "1", self.recording)
+        tops = Counter(re.findall(r"stackTrace = \[\n +(\S.*\))", printed.decode()))
+        first = self.jfrc("hot", self.recording).splitlines()[1].split()
+        self.assertEqual((first[-1], int(first[0])), ("Recorded.mix(long)", tops["Recorded.mix(long)"]))

@@ -1,0 +1,106 @@
+#include "reader_target.h"
+
+#include <stdlib.h>
+
+#include "profile/profile.h"
+#include "render/printer.h"
+
+enum {
+    MAX_CHUNK_BYTES = 1 << 20, /* a few bytes of zstd can stand for gigabytes */
+    MAX_CHUNKS = 8,
+    MAX_PRINTED_BYTES = 256 * 1024,
+};
+
+uint64_t fuzzed_event_count;
+
+struct stream {
+    const uint8_t *at;
+    size_t left;
+};
+
+static enum jfrc_status read_stream(void *context, void *buffer, size_t capacity, size_t *count)
+{
+    struct stream *stream = context;
+    *count = capacity < stream->left ? capacity : stream->left;
+    memcpy(buffer, stream->at, *count);
+    stream->at += *count;
+    stream->left -= *count;
+    return JFRC_OK;
+}
+
+static void check_finding(void *context, enum jfrc_finding finding, const struct jfrc_problem *problem)
+{
+    (void)finding;
+    const struct jfrc_chunk_info *info = context;
+    if (!problem->text[0] || problem->offset < info->offset ||
+        problem->offset > info->offset + info->size_bytes)
+        abort();
+}
+
+/* Returns the number of events. */
+static uint64_t print_events(struct jfrc_chunk *chunk, const struct print_format *format)
+{
+    static struct printer printer = {.stack_depth = 3};
+    printer.utc_offset_s = jfrc_chunk_info(chunk)->utc_offset_s;
+    printer.is_exact = jfrc_chunk_info(chunk)->minor % 2 == 0;
+    printer.is_past_limit = false;
+    printer.out.size = 0;
+    printer_begin_chunk(&printer);
+
+    struct jfrc_events_opts opts = {.struct_size = sizeof opts, .by_end_time = true};
+    struct jfrc_events *events;
+    if (jfrc_events_create(chunk, &opts, &events) != JFRC_OK)
+        abort();
+    uint64_t count = 0;
+    for (struct jfrc_value event; jfrc_events_next(events, &event); count++) {
+        if (printer.out.size < MAX_PRINTED_BYTES)
+            printer_put_event(&printer, format, &event);
+    }
+    jfrc_events_destroy(events);
+    /* Whatever a recording holds, no control character may reach the output. */
+    for (size_t i = 0; i < printer.out.size && i < MAX_PRINTED_BYTES; i++) {
+        char character = printer.out.data[i];
+        if ((unsigned char)character < ' ' && character != '\n' && character != '\t')
+            abort();
+    }
+    return count;
+}
+
+static void read_chunk(struct jfrc_chunk *chunk)
+{
+    uint64_t count = jfrc_chunk_verify(chunk, check_finding, (void *)jfrc_chunk_info(chunk));
+    fuzzed_event_count += count;
+    if (jfrc_chunk_load(chunk) != JFRC_OK)
+        return;
+    const struct print_format *formats[] = {&json_format, &json_lines_format, &xml_format, &text_format};
+    for (size_t i = 0; i < 4; i++) {
+        if (print_events(chunk, formats[i]) != count) /* ordering must neither lose nor repeat an event */
+            abort();
+    }
+
+    const struct jfrc_type *type;
+    for (size_t i = 0; (type = jfrc_chunk_type(chunk, i)); i++)
+        filter_accepts(&(struct filter){.categories = "JVM"}, type);
+    struct profile profile = {
+        .query = {"*", count % 2 ? "duration" : NULL, .has_parameters = true, .has_lines = true}};
+    profile_absorb(&profile, profile_of_chunk(&profile.query, chunk));
+    profile_sort(&profile);
+    profile_free(&profile);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct stream stream = {data, size};
+    struct jfrc_reader_opts opts = {.struct_size = sizeof opts, .max_chunk_bytes = MAX_CHUNK_BYTES};
+    struct jfrc_reader *reader;
+    if (size % 2 ? jfrc_reader_open_stream(read_stream, &stream, &opts, &reader)
+                 : jfrc_reader_open_memory(data, size, &opts, &reader))
+        abort();
+    struct jfrc_chunk *chunk;
+    for (int i = 0; i < MAX_CHUNKS && (chunk = jfrc_reader_next(reader)); i++) {
+        read_chunk(chunk);
+        jfrc_chunk_destroy(chunk);
+    }
+    jfrc_reader_destroy(reader);
+    return 0;
+}
