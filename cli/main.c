@@ -20,7 +20,7 @@ static const struct command *running;
 
 static const char general_details[] =
     "A FILE is a recording, a repository folder, or - for standard input. It may be\n"
-    "compressed with zstd, gzip, lz4, xz or bzip2, or be a zip or tar archive.\n"
+    "compressed with zstd, gzip, lz4, xz or bzip2, or be a zip, tar or tar.gz file.\n"
     "\n"
     "Exit status: 0 success, 1 failure, 2 wrong usage, 3 the input is cut short or\n"
     "damaged and what is whole was used, 4 verify found a key without a constant.\n"

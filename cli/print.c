@@ -28,7 +28,7 @@ struct listing {
     struct timeline timeline;
     struct printer printer;
     bool is_opened;
-    bool has_events;
+    uint64_t event_count;
     bool has_matching_type;
 };
 
@@ -85,6 +85,15 @@ static void choose_clock(struct listing *listing, const char *name, struct jfrc_
     jfrc_chunk_set_clock(chunk, timeline->clock);
 }
 
+/* Events come by time, so an event's time tells how much of its chunk is done. */
+static void show_progress(const struct jfrc_chunk *chunk, struct jfrc_value event)
+{
+    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    double ticks = jfrc_value_double(jfrc_value_field(event, "startTime")) - (double)info->clock.start_ticks;
+    double duration_ticks = (double)info->duration_ns / 1e9 * (double)info->clock.ticks_per_second;
+    progress_update(duration_ticks > 0 ? ticks / duration_ticks : 0);
+}
+
 static void print_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *events)
 {
     struct listing *listing = context;
@@ -94,8 +103,8 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
         put(&printer->out, listing->format->opening);
     listing->is_opened = true;
     printer_begin_chunk(printer);
-    for (struct jfrc_value event; jfrc_events_next(events, &event); listing->has_events = true) {
-        if (listing->has_events)
+    for (struct jfrc_value event; jfrc_events_next(events, &event);) {
+        if (listing->event_count++ > 0)
             put(&printer->out, listing->format->separator);
         printer_put_event(printer, listing->format, &event);
         if (printer->is_past_limit) {
@@ -104,13 +113,15 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
                 jfrc_type_name(event.type), PRINTER_MAX_DEPTH, PRINTER_MAX_EVENT_BYTES >> 20);
         }
         output_drain(&printer->out);
+        if (listing->event_count % 4096 == 0)
+            show_progress(chunk, event);
     }
     output_flush(&printer->out);
     jfrc_events_destroy(events);
 
     const struct jfrc_type *type;
     listing->has_matching_type |=
-        listing->has_events || (!listing->filter.events && !listing->filter.categories);
+        listing->event_count > 0 || (!listing->filter.events && !listing->filter.categories);
     for (size_t i = 0; !listing->has_matching_type && (type = jfrc_chunk_type(chunk, i)); i++)
         listing->has_matching_type = filter_accepts(&listing->filter, type);
 }

@@ -1,5 +1,6 @@
 #include "support/message.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,6 +20,8 @@ static struct {
     bool is_enabled;
     atomic_bool is_drawn; /* any thread may die, and clears the bar first */
     uint64_t total_bytes;
+    double step_start_bytes;
+    double step_end_bytes;
     int64_t next_draw_ms;
 } bar;
 
@@ -95,22 +98,30 @@ void progress_start(uint64_t total_bytes)
     bar.next_draw_ms = now_ms() + FIRST_DRAW_MS;
 }
 
-void progress_update(uint64_t done_bytes)
+void progress_begin_step(uint64_t end_bytes)
+{
+    bar.step_start_bytes = bar.step_end_bytes;
+    bar.step_end_bytes = fmax(bar.step_end_bytes, (double)end_bytes);
+}
+
+void progress_update(double share)
 {
     if (!bar.is_enabled || now_ms() < bar.next_draw_ms)
         return;
     bar.next_draw_ms = now_ms() + REDRAW_MS;
+    double done_bytes =
+        bar.step_start_bytes + (bar.step_end_bytes - bar.step_start_bytes) * fmin(fmax(share, 0), 1);
     struct buffer line = {0};
     put_char(&line, '\r');
     if (bar.total_bytes) {
-        double share = done_bytes < bar.total_bytes ? (double)done_bytes / (double)bar.total_bytes : 1;
-        size_t filled = (size_t)(share * BAR_COLUMNS);
+        double done = fmin(done_bytes / (double)bar.total_bytes, 1);
+        size_t filled = (size_t)(done * BAR_COLUMNS);
         put_char(&line, '[');
         put_repeated(&line, '#', filled);
         put_repeated(&line, '.', BAR_COLUMNS - filled);
-        put_format(&line, "] %3d%%  ", (int)(share * 100));
+        put_format(&line, "] %3d%%  ", (int)(done * 100));
     }
-    put_format(&line, "%.0f MB read\033[K", (double)done_bytes / 1e6);
+    put_format(&line, "%.0f MB read\033[K", done_bytes / 1e6);
     atomic_store(&bar.is_drawn, true);
     write_error(buffer_text(&line));
     buffer_free(&line);

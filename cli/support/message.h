@@ -22,8 +22,12 @@ _Noreturn void die_with(const char *text); /* signal-safe */
 /* Lets a bar be drawn if standard error is a terminal. `total_bytes` is 0 if it is not known. */
 void progress_start(uint64_t total_bytes);
 
-/* Draws nothing in the first half second, so quick work stays silent. One thread at a time. */
-void progress_update(uint64_t done_bytes);
+/*
+ * The work goes in steps, each up to a position in the input, and `share` is the part of the current one
+ * that is done. Nothing is drawn in the first half second, so quick work stays silent. One thread at a time.
+ */
+void progress_begin_step(uint64_t end_bytes);
+void progress_update(double share);
 void progress_stop(void);
 
 #endif

@@ -128,6 +128,7 @@ static void finish(void *context, void *argument)
     struct run *run = context;
     struct job *job = argument;
     struct piece *piece = &job->piece;
+    progress_begin_step(job->file->bytes_before + piece->position);
     if (is_wanted(run, job))
         run->steps->finish(run->steps->context, piece->name, piece->chunk, job->result);
 
@@ -140,7 +141,7 @@ static void finish(void *context, void *argument)
         message("%s%s: offset %" PRIu64 ": %s", severity, piece->name, problem->offset, problem->text);
     else if (piece->complaint)
         message("%s%s: %s", severity, piece->name, piece->complaint);
-    progress_update(job->file->bytes_before + piece->position);
+    progress_update(1);
 
     jfrc_chunk_destroy(piece->chunk);
     free(piece->name);
@@ -184,8 +185,9 @@ int read_recordings(char **arguments, const struct steps *steps)
     signal(SIGBUS, on_bus_error);
     /* Through a pipe, the output may well reach the same terminal, as with grep or less. */
     struct stat output;
-    bool is_output_a_file = fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode);
-    if (!steps->streams_output || is_output_a_file)
+    bool may_be_on_screen =
+        isatty(STDOUT_FILENO) || (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode));
+    if (!steps->streams_output || !may_be_on_screen)
         progress_start(run.is_total_unknown ? 0 : run.total_bytes);
     struct jfrc_pipeline pipeline = {
         .struct_size = sizeof pipeline, .context = &run, .take = take, .work = work, .finish = finish};
