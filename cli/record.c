@@ -38,18 +38,16 @@ static void put_library_path(struct buffer *out)
     put(out, library);
 }
 
-/* A script may change its folder before it starts the JVM, so paths are made absolute. */
+/*
+ * A script may change its folder before it starts the JVM, so paths are made absolute. The exception is a
+ * folder with "%" in its name, which the JVM would expand: older ones have no way to escape it.
+ */
 static void put_agent_value(struct buffer *out, const char *key, const char *value, bool is_path)
 {
     struct buffer whole = {0};
-    if (is_path && value[0] != '/') {
-        char folder[PATH_MAX];
-        if (!getcwd(folder, sizeof folder))
-            die("cannot tell the current folder: %s", strerror(errno));
-        for (const char *at = folder; *at; at++)
-            put_repeated(&whole, *at, *at == '%' && strcmp(key, "filename") == 0 ? 2 : 1);
-        put_char(&whole, '/');
-    }
+    char folder[PATH_MAX];
+    if (is_path && value[0] != '/' && getcwd(folder, sizeof folder) && !strpbrk(folder, "%\""))
+        put_format(&whole, "%s/", folder);
     put(&whole, value);
     const char *text = buffer_text(&whole);
     if (strchr(text, '"'))
