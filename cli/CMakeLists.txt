@@ -10,7 +10,8 @@ file(CONFIGURE OUTPUT flame_html.inc CONTENT "${page}\n")
 # What turns chunks into text. The fuzz target links it too.
 add_library(jfrc_rendering OBJECT
     profile/collapsed.c profile/html.c profile/pprof.c profile/profile.c profile/samples.c
-    render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c render/times.c render/xml.c
+    render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c render/thread_history.c
+    render/times.c render/xml.c
     support/buffer.c support/escape.c support/filter.c support/java_names.c support/message.c
     support/output.c support/tally.c)
 target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${XXHASH_INCLUDE_DIRS})

@@ -3,16 +3,10 @@
 #include <math.h>
 
 #include "command.h"
-#include "render/printer.h"
+#include "render/thread_history.h"
 #include "support/filter.h"
 #include "support/output.h"
 #include "support/recordings.h"
-
-enum clock_choice {
-    CLOCK_OWN,
-    CLOCK_FIRST,
-    CLOCK_BY_FORMAT,
-};
 
 /* How the times of the file being printed are shown. */
 struct timeline {
@@ -24,7 +18,8 @@ struct timeline {
 struct listing {
     const struct print_format *format;
     struct filter filter;
-    enum clock_choice clock_choice;
+    bool imitates_jdk; /* lets a chunk take its clock and its threads' names from those before it */
+    struct thread_history threads;
     struct timeline timeline;
     struct printer printer;
     bool is_opened;
@@ -65,22 +60,24 @@ static double error_ns(const struct jfrc_clock *clock, const struct jfrc_clock *
  * The JDK reads a whole file by the clock of its first chunk. For the chunks of one recording that is
  * best, as time then never steps back. For a chunk from another writer it can be wrong by years.
  */
-static void choose_clock(struct listing *listing, const char *name, struct jfrc_chunk *chunk)
+static void follow_timeline(struct listing *listing, const char *name, struct jfrc_chunk *chunk)
 {
     const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
     struct timeline *timeline = &listing->timeline;
     double error = error_ns(&timeline->clock, &info->clock);
     bool continues = error < 1e9 && fabs((double)info->clock.start_ns - timeline->end_ns) < 1e7;
-    if (!listing->is_opened || info->offset == 0 || (!continues && listing->clock_choice == CLOCK_OWN)) {
+    if (!listing->is_opened || info->offset == 0 || (!continues && !listing->imitates_jdk)) {
         *timeline = (struct timeline){.clock = info->clock};
         listing->printer.utc_offset_s = info->utc_offset_s;
     } else if (!continues && error > 1e6 && !timeline->has_warned) {
         timeline->has_warned = true;
         message("warning: %s: the chunk at offset %" PRIu64
                 " has a clock of its own, but its times follow the "
-                "first chunk's, as in the JDK's tool; --clock own gives the true times",
+                "first chunk's, as in the JDK's tool; --own-chunks gives the true times",
                 name, info->offset);
     }
+    if (info->offset == 0 || error >= 1e9)
+        thread_history_free(&listing->threads); /* another process gives the same keys to other threads */
     timeline->end_ns = (double)info->clock.start_ns + (double)info->duration_ns;
     jfrc_chunk_set_clock(chunk, timeline->clock);
 }
@@ -98,11 +95,13 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
 {
     struct listing *listing = context;
     struct printer *printer = &listing->printer;
-    choose_clock(listing, name, chunk);
+    follow_timeline(listing, name, chunk);
     if (!listing->is_opened)
         put(&printer->out, listing->format->opening);
     listing->is_opened = true;
     printer_begin_chunk(printer);
+    if (listing->imitates_jdk)
+        thread_history_apply(&listing->threads, printer, listing->format, chunk);
     for (struct jfrc_value event; jfrc_events_next(events, &event);) {
         if (listing->event_count++ > 0)
             put(&printer->out, listing->format->separator);
@@ -135,6 +134,7 @@ static void set_format(struct listing *listing, const struct print_format *forma
 
 static void read_options(int argc, char **argv, struct listing *listing)
 {
+    bool wants_own_chunks = false;
     for (int option; (option = next_option(argc, argv)) != -1;) {
         switch (option) {
         case 'e':
@@ -147,8 +147,7 @@ static void read_options(int argc, char **argv, struct listing *listing)
             listing->printer.stack_depth = option_number("--stack-depth", INT32_MAX);
             break;
         case 'k':
-            listing->clock_choice =
-                (enum clock_choice)option_choice("--clock", (const char *[]){"own", "first", NULL});
+            wants_own_chunks = true;
             break;
         case 'X':
             listing->printer.is_exact = true;
@@ -163,14 +162,13 @@ static void read_options(int argc, char **argv, struct listing *listing)
     if (!listing->format)
         listing->format = &text_format;
     /* These two promise the very values of the JDK's tool. */
-    if (listing->clock_choice == CLOCK_BY_FORMAT)
-        listing->clock_choice =
-            listing->format == &json_format || listing->format == &xml_format ? CLOCK_FIRST : CLOCK_OWN;
+    listing->imitates_jdk =
+        !wants_own_chunks && (listing->format == &json_format || listing->format == &xml_format);
 }
 
 static int run(int argc, char **argv)
 {
-    struct listing listing = {.clock_choice = CLOCK_BY_FORMAT, .printer.stack_depth = 5};
+    struct listing listing = {.printer.stack_depth = 5};
     read_options(argc, argv, &listing);
     struct steps steps = {
         .context = &listing, .work = order_events, .finish = print_chunk, .streams_output = true};
@@ -180,6 +178,7 @@ static int run(int argc, char **argv)
         if (!listing.has_matching_type)
             message("warning: no event type matches the filter");
     }
+    thread_history_free(&listing.threads);
     printer_free(&listing.printer);
     return status;
 }
@@ -192,9 +191,9 @@ const struct command print_command = {
                "  --jsonl            the events of --json, one on each line\n"
                "  --exact            text with unrounded numbers and times\n" FILTER_HELP
                "  --stack-depth N    frames of each stack trace (default 5)\n"
-               "  --clock own|first  for a file that joins chunks of different writers: time\n"
-               "                     each by its own clock, or all by the first one's, as the\n"
-               "                     JDK does (the default for --json and --xml)\n"
+               "  --own-chunks       with --json and --xml: read each chunk by its own clock\n"
+               "                     and thread names, as the other formats do; the JDK's tool\n"
+               "                     takes them from earlier chunks\n"
                "\n"
                "Examples:\n"
                "  jfrc print --events CPULoad,GarbageCollection app.jfr\n"
@@ -210,7 +209,7 @@ const struct command print_command = {
             {"events", required_argument, NULL, 'e'},
             {"categories", required_argument, NULL, 'c'},
             {"stack-depth", required_argument, NULL, 'd'},
-            {"clock", required_argument, NULL, 'k'},
+            {"own-chunks", no_argument, NULL, 'k'},
             {"help", no_argument, NULL, 'h'},
             {0},
         },

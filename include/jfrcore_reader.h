@@ -214,7 +214,7 @@ struct jfrc_value {
     enum jfrc_kind kind;
     uint32_t constant;              /* numbers the chunk's constants densely from 1; 0 for other values */
     const struct jfrc_type *type;   /* for an array, that of its elements; NULL for JFRC_KIND_NULL */
-    const struct jfrc_field *field; /* that holds it or its array; NULL for an event */
+    const struct jfrc_field *field; /* that holds it or its array, if one does */
     const void *opaque[3];
 };
 
@@ -251,6 +251,10 @@ JFRC_API struct jfrc_time jfrc_value_time(struct jfrc_value value);
 
 /* The key that a constant has in the file, else 0. */
 JFRC_API uint64_t jfrc_value_key(struct jfrc_value value);
+
+/* The chunk's constants by their numbers, from 1 to the count. Any other number gives a null value. */
+JFRC_API uint32_t jfrc_chunk_constant_count(struct jfrc_chunk *chunk);
+JFRC_API struct jfrc_value jfrc_chunk_constant(struct jfrc_chunk *chunk, uint32_t number);
 
 /* ---- Events ---- */
 

@@ -113,11 +113,17 @@ static void put_event_line(struct printer *printer, const struct jfrc_value *eve
     put_char(&printer->out, '\n');
 }
 
+static void put_field_value(struct printer *printer, const struct jfrc_value *value)
+{
+    put_value(printer, value, deeper(deeper(EVENT_LEVEL)));
+}
+
 const struct print_format json_format = {
     .opening = "{\n  \"recording\": {\n    \"events\": [",
     .separator = ", ",
     .closing = "]\n  }\n}\n",
     .put_event = put_indented_event,
+    .put_field_value = put_field_value,
 };
 
-const struct print_format json_lines_format = {"", "", "", put_event_line};
+const struct print_format json_lines_format = {"", "", "", put_event_line, NULL};

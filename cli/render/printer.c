@@ -27,6 +27,8 @@ void printer_begin_chunk(struct printer *printer)
     if (!printer->fragments)
         printer->fragments = allocated(calloc((size_t)1 << FRAGMENT_SLOT_BITS, sizeof *printer->fragments));
     forget_fragments(printer);
+    tally_free(&printer->stand_ins);
+    printer->stand_in_text.size = 0;
 }
 
 void printer_put_event(struct printer *printer, const struct print_format *format,
@@ -41,6 +43,8 @@ void printer_free(struct printer *printer)
     buffer_free(&printer->out);
     buffer_free(&printer->scratch);
     buffer_free(&printer->fragment_text);
+    buffer_free(&printer->stand_in_text);
+    tally_free(&printer->stand_ins);
     free(printer->fragments);
 }
 
@@ -74,6 +78,23 @@ void printer_remember(struct printer *printer, uint64_t key, size_t start)
     put_bytes(&printer->fragment_text, printer->out.data + start, size);
 }
 
+void printer_set_stand_in(struct printer *printer, uint32_t constant, const char *text, size_t size)
+{
+    uint64_t *counts = tally_get(&printer->stand_ins, &constant, sizeof constant)->counts;
+    counts[0] = printer->stand_in_text.size;
+    counts[1] = size;
+    put_bytes(&printer->stand_in_text, text, size);
+    forget_fragments(printer); /* they may show the constant as it is */
+}
+
+static bool put_stand_in(struct printer *printer, uint32_t constant)
+{
+    const struct tally_entry *entry = tally_find(&printer->stand_ins, &constant, sizeof constant);
+    if (entry)
+        put_bytes(&printer->out, printer->stand_in_text.data + entry->counts[0], entry->counts[1]);
+    return entry != NULL;
+}
+
 static bool is_on_path(const struct printer *printer, uint32_t constant)
 {
     for (size_t i = 0; constant && i < printer->depth; i++) {
@@ -89,7 +110,7 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
     /* How an array is printed also depends on the field that holds it. */
     uint64_t key =
         value->constant && value->kind == JFRC_KIND_STRUCT ? (uint64_t)variant << 32 | value->constant : 0;
-    if (key && printer_recall(printer, key))
+    if (key && (printer_recall(printer, key) || put_stand_in(printer, value->constant)))
         return ENTRY_COPIED;
     if (printer->depth == PRINTER_MAX_DEPTH)
         printer->is_past_limit = true;

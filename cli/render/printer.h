@@ -7,7 +7,7 @@
 
 #include <jfrcore_reader.h>
 
-#include "support/buffer.h"
+#include "support/tally.h"
 
 enum {
     PRINTER_MAX_DEPTH = 1024,
@@ -21,6 +21,8 @@ struct print_format {
     const char *separator; /* between events */
     const char *closing;
     void (*put_event)(struct printer *printer, const struct jfrc_value *event);
+    /* A struct as it appears in a field of an event. NULL in the formats that do not imitate the JDK. */
+    void (*put_field_value)(struct printer *printer, const struct jfrc_value *value);
 };
 
 extern const struct print_format json_format;
@@ -45,6 +47,8 @@ struct printer {
     struct fragment *fragments;
     uint32_t generation; /* of the fragments that are valid */
     struct buffer fragment_text;
+    struct tally stand_ins; /* by constant; the counters are a start and a size in the text below */
+    struct buffer stand_in_text;
 };
 
 /* A struct or array that is being printed. */
@@ -65,6 +69,9 @@ void printer_begin_chunk(struct printer *printer);
 void printer_put_event(struct printer *printer, const struct print_format *format,
                        const struct jfrc_value *event);
 void printer_free(struct printer *printer);
+
+/* Until the next chunk, prints `text` in place of the constant. */
+void printer_set_stand_in(struct printer *printer, uint32_t constant, const char *text, size_t size);
 
 /* `variant` tells apart the ways in which one constant is printed, such as its indentation. */
 enum entry printer_enter(struct printer *printer, const struct jfrc_value *value, size_t variant,

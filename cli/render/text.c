@@ -263,4 +263,4 @@ static void put_event(struct printer *printer, const struct jfrc_value *event)
     put(&printer->out, "}\n\n");
 }
 
-const struct print_format text_format = {"", "", "", put_event};
+const struct print_format text_format = {"", "", "", put_event, NULL};

@@ -83,10 +83,16 @@ static void put_event(struct printer *printer, const struct jfrc_value *event)
     put(&printer->out, "</event>\n\n");
 }
 
+static void put_field_value(struct printer *printer, const struct jfrc_value *value)
+{
+    put_content(printer, value, EVENT_LEVEL + 1);
+}
+
 const struct print_format xml_format = {
     .opening = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                "<recording xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\">\n  <events>\n",
     .separator = "",
     .closing = "  </events>\n</recording>\n",
     .put_event = put_event,
+    .put_field_value = put_field_value,
 };

@@ -152,6 +152,7 @@ static void finish(void *context, void *argument)
 static void on_bus_error(int number)
 {
     (void)number;
+    /* NOLINTNEXTLINE(bugprone-signal-handler): it only writes, unlinks and exits */
     die_with("a file shrank or its disk failed while it was being read");
 }
 

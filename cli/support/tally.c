@@ -13,15 +13,21 @@ struct tally_node {
     _Alignas(8) char key[];
 };
 
-struct tally_entry *tally_get(struct tally *tally, const void *key, size_t key_bytes)
+struct tally_entry *tally_find(const struct tally *tally, const void *key, size_t key_bytes)
 {
     struct tally_node *node;
-    key = key_bytes ? key : "";
     HASH_FIND(hh, tally->table, key, (unsigned)key_bytes, node);
-    if (node)
-        return &node->entry;
+    return node ? &node->entry : NULL;
+}
 
-    node = allocated(calloc(1, sizeof *node + key_bytes + 1));
+struct tally_entry *tally_get(struct tally *tally, const void *key, size_t key_bytes)
+{
+    key = key_bytes ? key : "";
+    struct tally_entry *known = tally_find(tally, key, key_bytes);
+    if (known)
+        return known;
+
+    struct tally_node *node = allocated(calloc(1, sizeof *node + key_bytes + 1));
     memcpy(node->key, key, key_bytes);
     node->entry =
         (struct tally_entry){.index = (uint32_t)tally->count, .key_bytes = key_bytes, .key = node->key};

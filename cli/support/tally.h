@@ -18,6 +18,9 @@ struct tally {
     size_t count;
 };
 
+/* NULL if the key is not there. */
+struct tally_entry *tally_find(const struct tally *tally, const void *key, size_t key_bytes);
+
 /* Adds the key if it is new. Entries do not move. */
 struct tally_entry *tally_get(struct tally *tally, const void *key, size_t key_bytes);
 

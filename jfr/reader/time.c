@@ -28,8 +28,8 @@ static struct jfrc_time split(int64_t amount, int32_t per_second)
 struct jfrc_time jfrc_value_time(struct jfrc_value value)
 {
     int64_t amount = jfrc_value_integer(value);
-    if (value.kind < JFRC_KIND_BYTE || value.kind > JFRC_KIND_LONG || !value.field->time_unit ||
-        amount == INT64_MIN)
+    if (value.kind < JFRC_KIND_BYTE || value.kind > JFRC_KIND_LONG || !value.field ||
+        !value.field->time_unit || amount == INT64_MIN)
         return (struct jfrc_time){.seconds = INT64_MIN};
     bool is_span = value.field->flags & JFRC_FIELD_IS_TIMESPAN;
     if (is_span && amount == INT64_MAX)

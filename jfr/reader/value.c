@@ -194,3 +194,26 @@ uint64_t jfrc_value_key(struct jfrc_value value)
 {
     return value.constant ? jfrc_value_chunk(&value)->pools.constants[value.constant - 1].key : 0;
 }
+
+uint32_t jfrc_chunk_constant_count(struct jfrc_chunk *chunk)
+{
+    if (jfrc_chunk_load(chunk) == JFRC_OK)
+        jfrc_pools_index(chunk);
+    return chunk->pools.count;
+}
+
+struct jfrc_value jfrc_chunk_constant(struct jfrc_chunk *chunk, uint32_t number)
+{
+    struct jfrc_value value = {0};
+    if (number == 0 || number > jfrc_chunk_constant_count(chunk))
+        return value;
+    const struct jfrc_constant *constant = &chunk->pools.constants[number - 1];
+    resolve(chunk, &(struct jfrc_field){.type = constant->type}, false, constant->at, &value);
+    jfrc_chunk_note_read(chunk, 64); /* roughly, the distance to the next one */
+    if (value.kind == JFRC_KIND_ARRAY)
+        value.field = value.opaque[JFRC_VALUE_LAYOUT]; /* a wrapper's own field */
+    else
+        value.opaque[JFRC_VALUE_LAYOUT] = NULL;
+    value.constant = value.kind ? number : 0;
+    return value;
+}

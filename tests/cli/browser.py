@@ -62,9 +62,9 @@ class Browser:
         assert "exceptionDetails" not in answer, answer
         return answer["result"].get("value")
 
-    def click(self, element_script: str) -> None:
+    def point(self, element_script: str, clicks: bool = True) -> None:
         box = self.evaluate(f"{element_script}.getBoundingClientRect().toJSON()")
-        for step in "mouseMoved", "mousePressed", "mouseReleased":
+        for step in ["mouseMoved"] + ["mousePressed", "mouseReleased"] * clicks:
             self.call("Input.dispatchMouseEvent", type=step, x=box["x"] + box["width"] / 2,
                       y=box["y"] + box["height"] / 2, button="left", clickCount=1)
 

@@ -44,7 +44,7 @@ class FlamePage(CommandTest):
         return str(self.browser.evaluate(f"document.getElementById('{element_id}').textContent"))
 
     def click_frame(self, name: str) -> None:
-        self.browser.click(f"{FRAMES}.find(frame => frame.textContent === {json.dumps(name)})")
+        self.browser.point(f"{FRAMES}.find(frame => frame.textContent === {json.dumps(name)})")
 
     def test_widths_follow_the_samples_and_a_click_zooms(self) -> None:
         self.show_application()
@@ -54,7 +54,7 @@ class FlamePage(CommandTest):
         self.assertEqual(self.text("detail"), "a.App.parse: 6 samples (60.00%), self 30.00%")
         self.assertEqual(self.layout(), {"all": (0, 100), "a.App.main": (0, 100), "a.App.parse": (0, 100),
                                          "a.Lexer$1.next": (0, 33), "a.Z.parseAgain": (33, 17)})
-        self.browser.click("document.getElementById('reset')")
+        self.browser.point("document.getElementById('reset')")
         self.assertEqual(self.layout(), WHOLE)
 
     def test_search_marks_frames_and_counts_each_sample_once(self) -> None:
@@ -78,7 +78,7 @@ class FlamePage(CommandTest):
     def test_a_deep_graph_opens_at_its_root_and_an_empty_one_opens(self) -> None:
         self.show(Chunk().sample(1, *["A recurse"] * 2048))
         self.assertEqual(self.browser.evaluate(f"{FRAMES}.length"), 2049)
-        self.click_frame("all")
+        self.browser.point(f"{FRAMES}[0]", clicks=False)
         self.assertEqual(self.text("detail"), "all: 1 sample (100.00%), self 0.00%")
         self.show(Chunk())
         self.assertEqual(self.text("about"), "ExecutionSample, 0 samples")

@@ -1,6 +1,7 @@
 """print, summary, metadata and verify."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 from chunks import START_NS, Chunk
@@ -72,15 +73,33 @@ class Print(CommandTest):
         self.write("a.jfr", Chunk().event_type("E").event("E", 0), other.event_type("E").event("E", 7000))
         true_time, jdk_time = "2023-11-14T23:13:22Z", "2023-11-14T22:13:20.000007Z"
         self.assertEqual(self.values("a.jfr")[1]["startTime"], true_time)
-        self.assertIn(true_time, self.jfrc("print", "--json", "--clock", "own", "a.jfr"))
+        self.assertIn(true_time, self.jfrc("print", "--json", "--own-chunks", "a.jfr"))
         self.assertEqual(self.errors, "")
         self.assertIn(jdk_time, self.jfrc("print", "--json", "a.jfr"))
-        self.assertIn("--clock own gives the true times", self.errors)
+        self.assertIn("--own-chunks gives the true times", self.errors)
         self.assertIn(true_time, self.jfrc("print", "--json", self.write("b.jfr", request()), self.write("c", other)))
 
     def test_chunks_of_one_recording_share_the_first_clock(self) -> None:
         later = Chunk(start_ns=START_NS + 10**9, start_ticks=10**9 + 77).event_type("E").event("E", 2 * 10**9)
         self.assertEqual(self.values(self.write("a.jfr", request(), later))[1]["startTime"], "2023-11-14T22:13:22Z")
+
+    def test_a_renamed_thread_keeps_its_name_only_where_the_jdk_is_imitated(self) -> None:
+        def chunk(second: int, *names: str) -> Chunk:
+            made = Chunk(start_ns=START_NS + second * 10**9, start_ticks=second * 10**9)
+            made.event_type("E", "thread java.lang.Thread*").types["java.lang.Thread"] = [
+                "name java.lang.String", "id long"]
+            for name in names:
+                made.event("E", 0, made.constant("java.lang.Thread", name, 1))
+            return made
+
+        def names(*options: str) -> str:
+            return "".join(re.findall(r'name(?:": ?"|">)(\w)\b', self.jfrc("print", *options, "a.jfr")))
+
+        stranger = chunk(0, "x")
+        stranger.ticks_per_second = 1000
+        self.write("a.jfr", chunk(0, "a", "b"), chunk(1, "c"), chunk(2, "d", "e"), stranger)
+        self.assertEqual([names("--json"), names("--xml")], ["abaaex"] * 2)
+        self.assertEqual([names("--jsonl"), names("--json", "--own-chunks")], ["abcdex"] * 2)
 
     def test_text_from_a_recording_stays_text(self) -> None:
         chunk = Chunk().event_type(HOSTILE, f"{HOSTILE} java.lang.String", categories=[HOSTILE])

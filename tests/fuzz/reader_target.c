@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "profile/profile.h"
-#include "render/printer.h"
+#include "render/thread_history.h"
 
 enum {
     MAX_CHUNK_BYTES = 1 << 20, /* a few bytes of zstd can stand for gigabytes */
@@ -46,6 +46,9 @@ static uint64_t print_events(struct jfrc_chunk *chunk, const struct print_format
     printer.is_past_limit = false;
     printer.out.size = 0;
     printer_begin_chunk(&printer);
+    struct thread_history history = {0};
+    thread_history_apply(&history, &printer, format, chunk);
+    thread_history_free(&history);
 
     struct jfrc_events_opts opts = {.struct_size = sizeof opts, .by_end_time = true};
     struct jfrc_events *events;

@@ -155,6 +155,9 @@ Test(value, many_constants_keep_their_keys)
     for (struct jfrc_value member; jfrc_members_next(&members, &member);)
         right += integer_of(member, "n") == right + 1 && member.constant <= COUNT;
     cr_expect_eq(right, COUNT);
+    cr_expect_eq(jfrc_chunk_constant_count(chunk), COUNT);
+    cr_expect_eq(jfrc_value_key(jfrc_chunk_constant(chunk, 7)), (uint64_t)7 << 40);
+    cr_expect_eq(jfrc_chunk_constant(chunk, COUNT + 1).kind, JFRC_KIND_NULL);
 }
 
 Test(value, annotations_and_types_can_be_listed)
