@@ -1,7 +1,5 @@
-add_executable(test_rendering test_rendering.c)
-target_link_libraries(test_rendering PRIVATE jfrc_rendering PkgConfig::CRITERION)
-set_target_properties(test_rendering PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-add_test(NAME cli_rendering COMMAND test_rendering --jobs=1)
+jfrc_add_suite(cli_rendering test_rendering.c)
+target_link_libraries(test_cli_rendering PRIVATE jfrc_rendering)
 
 find_package(Python3 3.11 REQUIRED)
 set(suites inputs manners print profiles)

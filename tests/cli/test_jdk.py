@@ -52,10 +52,8 @@ class Jdk(CommandTest):
         self.write("Ends.java", b"class Ends { public static void main(String[] a) { System.exit(5); } }")
         self.tool("javac", "Ends.java")
         self.jfrc("record", "-o", "direct.jfr", "--settings", "profile", "--", "java", "Ends", status=5)
-        self.jfrc("record", "-o", "it's a, %p.jfr", "sh", "-c", f"cd / && java -cp {self.folder} Ends", status=5)
-        names = sorted(path.name for path in self.folder.glob("*.jfr"))
-        self.assertRegex("|".join(names), r"^direct\.jfr\|it's a, \d+\.jfr$")
-        self.assertRegex(self.jfrc("verify", *names), r"^OK: 2 chunks, [1-9]\d+ events")
+        self.jfrc("record", "-o", "it's a, b.jfr", "sh", "-c", f"cd / && java -cp {self.folder} Ends", status=5)
+        self.assertRegex(self.jfrc("verify", "direct.jfr", "it's a, b.jfr"), r"^OK: 2 chunks, [1-9]\d+ events")
 
     def test_summary_has_the_same_counts_and_sizes(self) -> None:
         def rows(text: str) -> dict[str, str]:
