@@ -62,7 +62,7 @@ static double error_ns(const struct jfrc_clock *clock, const struct jfrc_clock *
  */
 static void follow_timeline(struct listing *listing, const char *name, struct jfrc_chunk *chunk)
 {
-    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     struct timeline *timeline = &listing->timeline;
     double error = error_ns(&timeline->clock, &info->clock);
     bool continues = error < 1e9 && fabs((double)info->clock.start_ns - timeline->end_ns) < 1e7;
@@ -85,7 +85,7 @@ static void follow_timeline(struct listing *listing, const char *name, struct jf
 /* Events come by time, so an event's time tells how much of its chunk is done. */
 static void show_progress(const struct jfrc_chunk *chunk, struct jfrc_value event)
 {
-    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     double ticks = jfrc_value_double(jfrc_value_field(event, "startTime")) - (double)info->clock.start_ticks;
     double duration_ticks = (double)info->duration_ns / 1e9 * (double)info->clock.ticks_per_second;
     progress_update(duration_ticks > 0 ? ticks / duration_ticks : 0);

@@ -66,7 +66,7 @@ static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk,
     (void)name;
     struct summary *summary = context;
     struct tally *ids = result;
-    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     if (summary->chunk_count++ == 0 || info->clock.start_ns < summary->start_ns)
         summary->start_ns = info->clock.start_ns;
     summary->duration_s += (double)info->duration_ns / 1e9;

@@ -87,7 +87,7 @@ struct jfrc_clock {
     int64_t ticks_per_second;
 };
 
-struct jfrc_chunk_info {
+struct jfrc_chunk_details {
     const void *bytes; /* the chunk as it is in the input */
     uint64_t size_bytes;
     uint64_t offset; /* in the input */
@@ -106,7 +106,7 @@ struct jfrc_record {
 };
 
 JFRC_API void jfrc_chunk_destroy(struct jfrc_chunk *chunk);
-JFRC_API const struct jfrc_chunk_info *jfrc_chunk_info(const struct jfrc_chunk *chunk);
+JFRC_API const struct jfrc_chunk_details *jfrc_chunk_info(const struct jfrc_chunk *chunk);
 
 /*
  * Finds the chunk's records and reads its types. The calls below do this themselves when needed. If it

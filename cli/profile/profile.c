@@ -19,7 +19,7 @@ static void add_stack(void *context, const struct frame *frames, size_t count, u
 struct profile *profile_of_chunk(const struct sample_query *query, struct jfrc_chunk *chunk)
 {
     struct gathering gathering = {.profile = allocated(calloc(1, sizeof(struct profile)))};
-    const struct jfrc_chunk_info *info = jfrc_chunk_info(chunk);
+    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     gathering.profile->start_ns = info->clock.start_ns;
     gathering.profile->end_ns = (int64_t)((uint64_t)info->clock.start_ns + (uint64_t)info->duration_ns);
     samples_read(&gathering.profile->samples, query, chunk, add_stack, &gathering);

@@ -21,7 +21,7 @@ void jfrc_chunk_destroy(struct jfrc_chunk *chunk)
     free(chunk);
 }
 
-const struct jfrc_chunk_info *jfrc_chunk_info(const struct jfrc_chunk *chunk)
+const struct jfrc_chunk_details *jfrc_chunk_info(const struct jfrc_chunk *chunk)
 {
     return &chunk->info;
 }

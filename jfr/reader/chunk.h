@@ -15,7 +15,7 @@ enum {
 };
 
 struct jfrc_chunk {
-    struct jfrc_chunk_info info;
+    struct jfrc_chunk_details info;
     struct jfrc_header header;
     struct jfrc_clock clock; /* the one in use */
     struct jfrc_holding holding;

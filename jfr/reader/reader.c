@@ -178,7 +178,7 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
         .start_ticks = (int64_t)header.start_ticks,
         .ticks_per_second = (int64_t)header.ticks_per_second,
     };
-    chunk->info = (struct jfrc_chunk_info){
+    chunk->info = (struct jfrc_chunk_details){
         .bytes = chunk->start,
         .size_bytes = size,
         .offset = input->offset - size,

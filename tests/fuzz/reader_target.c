@@ -31,7 +31,7 @@ static enum jfrc_status read_stream(void *context, void *buffer, size_t capacity
 static void check_finding(void *context, enum jfrc_finding finding, const struct jfrc_problem *problem)
 {
     (void)finding;
-    const struct jfrc_chunk_info *info = context;
+    const struct jfrc_chunk_details *info = context;
     if (!problem->text[0] || problem->offset < info->offset ||
         problem->offset > info->offset + info->size_bytes)
         abort();
