@@ -11,7 +11,8 @@
 /* How the times of the file being printed are shown. */
 struct timeline {
     struct jfrc_clock clock;
-    double end_ns; /* of the previous chunk */
+    double end_ns;           /* of the previous chunk */
+    uint64_t thread_type_id; /* likewise */
     bool has_warned;
 };
 
@@ -56,28 +57,44 @@ static double error_ns(const struct jfrc_clock *clock, const struct jfrc_clock *
     return fabs((double)clock->start_ns + elapsed_ns - (double)own->start_ns);
 }
 
+static uint64_t thread_type_id(struct jfrc_chunk *chunk)
+{
+    const struct jfrc_type *type;
+    for (size_t i = 0; (type = jfrc_chunk_type(chunk, i)); i++) {
+        if (strcmp(jfrc_type_name(type), "java.lang.Thread") == 0)
+            return jfrc_type_id(type);
+    }
+    return 0;
+}
+
 /*
  * The JDK reads a whole file by the clock of its first chunk. For the chunks of one recording that is
- * best, as time then never steps back. For a chunk from another writer it can be wrong by years.
+ * best, as time then never steps back. For a chunk from another writer it can be wrong by years. If that
+ * writer numbers its types alike, the JDK also mixes up the constants, and there is nothing to imitate.
  */
 static void follow_timeline(struct listing *listing, const char *name, struct jfrc_chunk *chunk)
 {
     const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     struct timeline *timeline = &listing->timeline;
     double error = error_ns(&timeline->clock, &info->clock);
+    bool is_first = !listing->is_opened || info->offset == 0;
     bool continues = error < 1e9 && fabs((double)info->clock.start_ns - timeline->end_ns) < 1e7;
-    if (!listing->is_opened || info->offset == 0 || (!continues && !listing->imitates_jdk)) {
+    bool is_foreign = !continues && error > 1e6;
+    uint64_t type_id = listing->imitates_jdk ? thread_type_id(chunk) : 0;
+    bool is_another_run = is_foreign && type_id != 0 && type_id == timeline->thread_type_id;
+    if (is_first || is_another_run || (!continues && !listing->imitates_jdk)) {
         *timeline = (struct timeline){.clock = info->clock};
         listing->printer.utc_offset_s = info->utc_offset_s;
-    } else if (!continues && error > 1e6 && !timeline->has_warned) {
+    } else if (is_foreign && !timeline->has_warned) {
         timeline->has_warned = true;
         message("warning: %s: the chunk at offset %" PRIu64
                 " has a clock of its own, but its times follow the "
                 "first chunk's, as in the JDK's tool; --own-chunks gives the true times",
                 name, info->offset);
     }
-    if (info->offset == 0 || error >= 1e9)
+    if (is_first || is_foreign)
         thread_history_free(&listing->threads); /* another process gives the same keys to other threads */
+    timeline->thread_type_id = type_id;
     timeline->end_ns = (double)info->clock.start_ns + (double)info->duration_ns;
     jfrc_chunk_set_clock(chunk, timeline->clock);
 }

@@ -55,6 +55,15 @@ class Jdk(CommandTest):
         self.jfrc("record", "-o", "it's a, b.jfr", "sh", "-c", f"cd / && java -cp {self.folder} Ends", status=5)
         self.assertRegex(self.jfrc("verify", "direct.jfr", "it's a, b.jfr"), r"^OK: 2 chunks, [1-9]\d+ events")
 
+    def test_joined_runs_print_as_they_do_apart(self) -> None:
+        self.tool("java", "-cp", self.classes, "Recorded", "second.jfr", "2", "5")
+        self.write("joined.jfr", Path(self.recording).read_bytes(), self.read("second.jfr"))
+        for form in "--json", "--jsonl":
+            arguments = "print", form, "--events", "Everything,ExecutionSample"
+            apart = self.jfrc(*arguments, self.recording, "second.jfr")
+            self.assertTrue(self.jfrc(*arguments, "joined.jfr") == apart, form)
+            self.assertEqual(self.errors, "")
+
     def test_summary_has_the_same_counts_and_sizes(self) -> None:
         def rows(text: str) -> dict[str, str]:
             return dict(re.findall(r"^ (\S+) +(\d+ +\d+)$", text.replace("CheckPoint", "Checkpoint"), re.MULTILINE))
