@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.21)
 project(jfrcore VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Java Flight Recorder's native core as a C library")
 
+option(JFRC_JNI "Build the JNI natives and the agent, which needs a JDK" ${PROJECT_IS_TOP_LEVEL})
+option(JFRC_CLI "Build the jfrc command" ${PROJECT_IS_TOP_LEVEL})
 option(JFRC_TESTS "Build the tests" OFF)
 option(JFRC_WERROR "Treat warnings in the product's source as errors" OFF)
 set(JFRC_SANITIZE "" CACHE STRING "Value for -fsanitize=; leaves out all that needs a JVM")
@@ -23,6 +25,8 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+set(dependencies Threads::Threads PkgConfig::ZSTD PkgConfig::LIBELF ${CMAKE_DL_LIBS})
 
 if(JFRC_SANITIZE)
     add_compile_options(-fsanitize=${JFRC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -41,21 +45,15 @@ add_library(jfrc_objects OBJECT)
 target_include_directories(jfrc_objects PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
                            ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(jfrc_objects PUBLIC XXH_INLINE_ALL)
-target_link_libraries(jfrc_objects PUBLIC Threads::Threads PkgConfig::ZSTD ${CMAKE_DL_LIBS} PRIVATE jfrc_warnings)
-
-add_subdirectory(buffers)
-add_subdirectory(jfr)
-if(NOT JFRC_SANITIZE)
-    include(cmake/Jdk.cmake)
-    add_subdirectory(jni)
-endif()
+target_link_libraries(jfrc_objects PUBLIC ${dependencies} PRIVATE jfrc_warnings)
 
 add_library(jfrcore SHARED)
 add_library(jfrcore_static STATIC)
 foreach(library jfrcore jfrcore_static)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:jfrc_objects>)
-    target_link_libraries(${library} PRIVATE Threads::Threads PkgConfig::ZSTD ${CMAKE_DL_LIBS})
-    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+    target_link_libraries(${library} PRIVATE ${dependencies})
+    target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME jfrcore)
 endforeach()
 # nodelete: our threads and the VM's callbacks outlive any dlclose.
@@ -64,10 +62,20 @@ target_link_options(jfrcore PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR
 set_target_properties(jfrcore PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/libjfrcore.map)
 
-install(TARGETS jfrcore jfrcore_static)
-install(DIRECTORY include/ TYPE INCLUDE)
+set_target_properties(jfrcore_static PROPERTIES EXPORT_NAME static)
+add_library(jfrcore::jfrcore ALIAS jfrcore)
+add_library(jfrcore::static ALIAS jfrcore_static)
 
-add_subdirectory(cli)
+add_subdirectory(buffers)
+add_subdirectory(jfr)
+if(JFRC_JNI AND NOT JFRC_SANITIZE)
+    include(cmake/Jdk.cmake)
+    add_subdirectory(jni)
+endif()
+if(JFRC_CLI)
+    add_subdirectory(cli)
+endif()
+include(cmake/Install.cmake)
 
 if(JFRC_TESTS)
     enable_testing()

@@ -15,11 +15,11 @@ struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capac
 }
 
 /* Races with the owner's plain stores by design; epoch.h says why a stale answer does no harm. */
-__attribute__((no_sanitize("thread"))) bool jfrc_buffer_is_open(const struct jfrc_buffer *buffer, size_t end)
+__attribute__((no_sanitize("thread"))) uint64_t jfrc_buffer_peek(const struct jfrc_buffer *buffer, size_t end)
 {
     const volatile uint8_t *event = buffer->data + end;
-    uint8_t seen = 0;
+    uint64_t seen = 0;
     for (int i = 0; i < PEEK_BYTES; i++)
-        seen |= event[i];
-    return seen != 0;
+        seen = seen << 8 | event[i];
+    return seen;
 }

@@ -58,10 +58,16 @@ static inline size_t jfrc_buffer_event_bytes(const struct jfrc_buffer *buffer)
     return jfrc_buffer_end(buffer) - buffer->consumed;
 }
 
+/* What is left for the open event and later ones. Signal-safe. */
+static inline size_t jfrc_buffer_room(const struct jfrc_buffer *buffer)
+{
+    return buffer->capacity - jfrc_buffer_end(buffer);
+}
+
 /*
- * Has the owner begun an event at offset `end`? Every event has a byte other than zero among its
- * first eight (its type), and writes it before it looks up any constant.
+ * The eight bytes at offset `end`, which are 0 unless the owner has begun an event there. Every event has
+ * its type among them, and writes that before it looks up any constant.
  */
-bool jfrc_buffer_is_open(const struct jfrc_buffer *buffer, size_t end);
+uint64_t jfrc_buffer_peek(const struct jfrc_buffer *buffer, size_t end);
 
 #endif

@@ -16,11 +16,13 @@ static void visit(struct jfrc_writer *writer, uint64_t ended_epoch)
 {
     struct jfrc_buffer *buffer = writer->buffer;
     size_t end = jfrc_buffer_end(buffer);
-    bool open = jfrc_buffer_is_open(buffer, end);
+    uint64_t event = jfrc_buffer_peek(buffer, end);
+    bool open = event != 0;
     bool moved = buffer->stream_offset + end != writer->visited_offset;
-    writer->visited_offset = buffer->stream_offset + end;
-    if (moved || !open)
+    if (moved || event != writer->visited_event) /* a new event may lie over an abandoned one */
         writer->epochs_unmoved = 0;
+    writer->visited_offset = buffer->stream_offset + end;
+    writer->visited_event = event;
 
     if (!open || writer->epochs_unmoved == JFRC_EPOCHS_UNTIL_ABANDONED) {
         writer->open_epoch = ended_epoch;
@@ -38,21 +40,21 @@ static void visit(struct jfrc_writer *writer, uint64_t ended_epoch)
 
 uint64_t jfrc_epoch_advance(struct jfrc_pool *pool)
 {
-    pthread_mutex_lock(&pool->writers_lock);
+    jfrc_lock(&pool->writers_lock);
     uint64_t ended_epoch = atomic_fetch_add(&pool->epoch, 1);
     uint64_t oldest = ended_epoch;
     for (struct jfrc_writer *writer = pool->writers; writer; writer = writer->next) {
-        pthread_mutex_lock(&pool->lock);
+        jfrc_lock(&pool->lock);
         visit(writer, ended_epoch);
         oldest = older(oldest, writer->buffer->epoch);
-        pthread_mutex_unlock(&pool->lock);
+        jfrc_unlock(&pool->lock);
     }
-    pthread_mutex_unlock(&pool->writers_lock);
+    jfrc_unlock(&pool->writers_lock);
 
     /* The queue comes last, because events move from writers to it. */
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     for (const struct jfrc_buffer *buffer = pool->head; buffer; buffer = buffer->next)
         oldest = older(oldest, buffer->epoch);
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
     return oldest;
 }

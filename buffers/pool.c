@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "buffers/wait.h"
+#define PATIENCE_NS (JFRC_POOL_PATIENCE_MS * JFRC_NS_PER_MS)
 
 enum {
     /* The queue always has room for this many, so an event larger than the whole pool gets through. */
@@ -39,12 +39,12 @@ void jfrc_pool_destroy(struct jfrc_pool *pool)
 void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes)
 {
     atomic_store(&pool->thread_bytes, sizes.thread_bytes);
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     pool->memory_bytes = sizes.memory_bytes;
     /* The consumer must start while there is still room. */
     pool->batch_bytes =
         sizes.batch_bytes < sizes.memory_bytes / 2 ? sizes.batch_bytes : sizes.memory_bytes / 2;
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
 }
 
 static struct jfrc_buffer *pop(struct jfrc_pool *pool)
@@ -75,16 +75,31 @@ static void evict_until_room(struct jfrc_pool *pool)
     }
 }
 
+static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns)
+{
+    return pool->mode == JFRC_POOL_DRAIN && !pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS;
+}
+
 void jfrc_pool_make_room(struct jfrc_pool *pool)
 {
-    while (pool->mode == JFRC_POOL_DRAIN && is_full(pool) && !pool->stalled) {
+    for (uint64_t now_ns; is_full(pool) && is_worth_waiting(pool, now_ns = jfrc_monotonic_ns());) {
         uint64_t popped_before = pool->popped_count;
-        uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_POOL_PATIENCE_MS * JFRC_NS_PER_MS;
-        if (!jfrc_wait_until(&pool->room_made, &pool->lock, deadline_ns) &&
+        if (!jfrc_wait_until(&pool->room_made, &pool->lock, now_ns + PATIENCE_NS) &&
             pool->popped_count == popped_before)
             pool->stalled = true;
     }
     evict_until_room(pool);
+}
+
+/* Blocked time counts double, so it piles up exactly when it is more than half of all time. */
+void jfrc_pool_note_blocked(struct jfrc_pool *pool, uint64_t since_ns)
+{
+    uint64_t now_ns = jfrc_monotonic_ns(), most_ns = now_ns + JFRC_NS_PER_SECOND;
+    jfrc_lock(&pool->lock);
+    uint64_t until_ns =
+        (pool->blocked_until_ns > since_ns ? pool->blocked_until_ns : since_ns) + 2 * (now_ns - since_ns);
+    pool->blocked_until_ns = until_ns < most_ns ? until_ns : most_ns;
+    jfrc_unlock(&pool->lock);
 }
 
 static bool has_batch(const struct jfrc_pool *pool)
@@ -110,39 +125,38 @@ void jfrc_pool_push(struct jfrc_pool *pool, struct jfrc_buffer *buffer)
 
 void jfrc_pool_collect(struct jfrc_pool *pool)
 {
-    pthread_mutex_lock(&pool->writers_lock);
+    jfrc_lock(&pool->writers_lock);
     for (struct jfrc_writer *writer = pool->writers; writer; writer = writer->next) {
-        pthread_mutex_lock(&pool->lock);
+        jfrc_lock(&pool->lock);
         jfrc_writer_collect(writer);
-        pthread_mutex_unlock(&pool->lock);
+        jfrc_unlock(&pool->lock);
     }
-    pthread_mutex_unlock(&pool->writers_lock);
+    jfrc_unlock(&pool->writers_lock);
 }
 
 void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode)
 {
     /* No lock: only the consumer, which we are, writes the mode. */
-    if (pool->mode == JFRC_POOL_OFF)
+    if (pool->mode == JFRC_POOL_OFF) {
         jfrc_pool_collect(pool);
-
-    pthread_mutex_lock(&pool->lock);
-    pool->mode = mode;
-    pool->stalled = false;
-    if (mode == JFRC_POOL_OFF) {
-        while (pool->head)
-            jfrc_region_release(pool->region, pop(pool));
         pool->lost_bytes = 0;
     }
+
+    jfrc_lock(&pool->lock);
+    pool->mode = mode;
+    pool->stalled = false;
+    while (mode == JFRC_POOL_OFF && pool->head)
+        jfrc_region_release(pool->region, pop(pool));
     pthread_cond_broadcast(&pool->room_made);
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
     jfrc_pool_wake(pool);
 }
 
 uint64_t jfrc_pool_mark(struct jfrc_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     uint64_t mark = pool->pushed_count;
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
     return mark;
 }
 
@@ -152,7 +166,7 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
     struct jfrc_buffer **end = &list;
     size_t bytes = 0;
 
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     for (size_t count = 0; count < max_count && bytes <= pool->batch_bytes && pool->popped_count < mark;
          count++) {
         *end = pop(pool);
@@ -161,7 +175,7 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
     }
     if (pool->queued_bytes <= pool->memory_bytes / 2)
         pool->stalled = false;
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
     pthread_cond_broadcast(&pool->room_made);
     return list;
 }
@@ -177,34 +191,27 @@ void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list)
 
 void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns)
 {
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     while (!pool->woken && !has_batch(pool) && jfrc_wait_until(&pool->batch_ready, &pool->lock, deadline_ns))
         continue;
     pool->woken = false;
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
 }
 
 void jfrc_pool_wake(struct jfrc_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     pool->woken = true;
     pthread_cond_signal(&pool->batch_ready);
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
 }
 
 void jfrc_pool_add_loss(struct jfrc_pool *pool, uint64_t bytes)
 {
-    pthread_mutex_lock(&pool->lock);
-    if (pool->mode != JFRC_POOL_OFF)
-        pool->lost_bytes += bytes;
-    pthread_mutex_unlock(&pool->lock);
+    pool->lost_bytes += bytes;
 }
 
 uint64_t jfrc_pool_take_loss(struct jfrc_pool *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    uint64_t bytes = pool->lost_bytes;
-    pool->lost_bytes = 0;
-    pthread_mutex_unlock(&pool->lock);
-    return bytes;
+    return atomic_exchange(&pool->lost_bytes, 0);
 }

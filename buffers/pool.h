@@ -26,8 +26,9 @@ struct jfrc_pool_sizes {
 enum {
     /*
      * How long a writer waits for room in a full queue. Writers that outnumber the cores starve the
-     * consumer, and a pause hands it a core. After one wait in vain nobody waits until the queue
-     * is half empty, so a slow or hung disk costs events and not the application's time.
+     * consumer, and a pause hands it a core. A slow or hung disk must cost events and not the
+     * application's time: nobody waits while the consumer is mostly blocked, nor after one wait in
+     * vain until the queue is half empty.
      */
     JFRC_POOL_PATIENCE_MS = 50,
 };
@@ -60,6 +61,10 @@ void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list);
 void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns);
 void jfrc_pool_wake(struct jfrc_pool *pool);
 
+/* Consumer. It has been asleep in a system call from `since_ns` until now. */
+void jfrc_pool_note_blocked(struct jfrc_pool *pool, uint64_t since_ns);
+
+/* Signal-safe. */
 void jfrc_pool_add_loss(struct jfrc_pool *pool, uint64_t bytes);
 
 /* The bytes lost since the last call. */

@@ -2,8 +2,7 @@
 #ifndef JFRC_BUFFERS_POOL_INTERNAL_H
 #define JFRC_BUFFERS_POOL_INTERNAL_H
 
-#include <pthread.h>
-
+#include "buffers/os.h"
 #include "buffers/pool.h"
 
 /* Every field is guarded by the pool's lock. The owner alone changes `buffer`, so it may read that freely. */
@@ -14,6 +13,7 @@ struct jfrc_writer {
 
     uint64_t open_epoch;     /* covers the open event and later ones */
     uint64_t visited_offset; /* the stream's end when the epoch last advanced */
+    uint64_t visited_event;  /* and what jfrc_buffer_peek() gave there */
     unsigned epochs_unmoved;
 
     struct jfrc_writer *prev, *next; /* guarded by writers_lock */
@@ -23,6 +23,7 @@ struct jfrc_pool {
     struct jfrc_region *region;
     _Atomic uint64_t epoch;
     _Atomic size_t thread_bytes;
+    _Atomic uint64_t lost_bytes;
 
     pthread_mutex_t writers_lock; /* makes it safe to free a writer */
     struct jfrc_writer *writers;
@@ -37,9 +38,9 @@ struct jfrc_pool {
     struct jfrc_buffer *head, *tail;
     size_t queued_bytes;
     uint64_t pushed_count, popped_count;
-    uint64_t lost_bytes;
-    uint64_t evicted_epoch; /* the newest epoch of which a buffer was evicted */
-    bool stalled;           /* a writer waited in vain */
+    uint64_t blocked_until_ns; /* runs ahead of the clock while the consumer is mostly blocked */
+    uint64_t evicted_epoch;    /* the newest epoch of which a buffer was evicted */
+    bool stalled;              /* a writer waited in vain */
     bool woken;
 };
 

@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "buffers/os.h"
+
 enum {
     GROWTH_BYTES = 1 << 20,
     /* From here on, classes are powers of two and a free block gives its pages back. */
@@ -123,7 +125,7 @@ void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
     size_t lines = (sizeof(struct block) + payload_bytes + JFRC_LINE_BYTES - 1) / JFRC_LINE_BYTES;
     uint64_t *first_free = &region->free_offsets[classify(&lines)];
 
-    pthread_mutex_lock(&region->lock);
+    jfrc_lock(&region->lock);
     struct block *block;
     if (*first_free) {
         block = block_at(region, *first_free);
@@ -132,7 +134,7 @@ void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
     } else {
         block = append_block(region, lines);
     }
-    pthread_mutex_unlock(&region->lock);
+    jfrc_unlock(&region->lock);
     return block ? block->payload : NULL;
 }
 
@@ -161,10 +163,10 @@ void jfrc_region_release(struct jfrc_region *region, void *payload)
     size_t lines = block->lines;
     uint64_t *first_free = &region->free_offsets[classify(&lines)];
 
-    pthread_mutex_lock(&region->lock);
+    jfrc_lock(&region->lock);
     block->payload[0] = *first_free;
     *first_free = (uint64_t)((char *)block - (char *)region->header);
-    pthread_mutex_unlock(&region->lock);
+    jfrc_unlock(&region->lock);
 }
 
 void jfrc_block_publish(void *payload, enum jfrc_block_type type)

@@ -77,11 +77,11 @@ struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
     writer->pool = pool;
     writer->buffer = buffer;
 
-    pthread_mutex_lock(&pool->writers_lock);
+    jfrc_lock(&pool->writers_lock);
     writer->open_epoch = jfrc_epoch_now(pool) - 1;
     place(buffer, ++pool->last_writer_id, 0, writer->open_epoch);
     DL_APPEND(pool->writers, writer);
-    pthread_mutex_unlock(&pool->writers_lock);
+    jfrc_unlock(&pool->writers_lock);
     return writer;
 }
 
@@ -92,16 +92,16 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     struct jfrc_pool *pool = writer->pool;
 
     /* Wait for room before taking writers_lock, which the consumer needs. */
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     make_room_for(writer);
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
 
-    pthread_mutex_lock(&pool->writers_lock);
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->writers_lock);
+    jfrc_lock(&pool->lock);
     struct jfrc_buffer *spent = hand_over(writer);
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
     DL_DELETE(pool->writers, writer);
-    pthread_mutex_unlock(&pool->writers_lock);
+    jfrc_unlock(&pool->writers_lock);
 
     jfrc_region_release(pool->region, spent);
     free(writer);
@@ -129,14 +129,14 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
         jfrc_pool_add_loss(pool, used_bytes + wanted_bytes);
         return false;
     }
-    memcpy(fresh->data, old->data + end, used_bytes);
+    memcpy(fresh->data, old->data + end, used_bytes ? used_bytes : wanted_bytes > 0); /* or just its mark */
 
-    pthread_mutex_lock(&pool->lock);
+    jfrc_lock(&pool->lock);
     make_room_for(writer);
     place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
-    pthread_mutex_unlock(&pool->lock);
+    jfrc_unlock(&pool->lock);
 
     jfrc_region_release(pool->region, spent);
     return true;
@@ -153,12 +153,17 @@ void jfrc_writer_open_event(struct jfrc_writer *writer)
     *(volatile uint8_t *)&writer->buffer->data[jfrc_buffer_end(writer->buffer)] = 1;
 }
 
+void jfrc_writer_cancel_event(struct jfrc_writer *writer)
+{
+    writer->buffer->data[jfrc_buffer_end(writer->buffer)] = 0;
+}
+
 void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
 {
-    pthread_mutex_lock(&writer->pool->lock);
+    jfrc_lock(&writer->pool->lock);
     if (writer->muted != muted) {
         jfrc_writer_collect(writer);
         writer->muted = muted;
     }
-    pthread_mutex_unlock(&writer->pool->lock);
+    jfrc_unlock(&writer->pool->lock);
 }

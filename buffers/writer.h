@@ -32,6 +32,7 @@ bool jfrc_writer_is_oversized(const struct jfrc_writer *writer);
 
 /* Counts an event as open from now, for an owner that needs a constant before it writes any byte. */
 void jfrc_writer_open_event(struct jfrc_writer *writer);
+void jfrc_writer_cancel_event(struct jfrc_writer *writer);
 
 /* Any thread. Events committed while a writer is muted are thrown away, and are no loss. */
 void jfrc_writer_mute(struct jfrc_writer *writer, bool muted);

@@ -23,6 +23,7 @@ enum jfrc_status {
     JFRC_ERROR_TRUNCATED = 6,   /* the input ends too early */
     JFRC_ERROR_LIMIT = 7,       /* the input is past a documented limit */
     JFRC_ERROR_UNSUPPORTED = 8, /* a version or feature that this build does not handle */
+    JFRC_ERROR_BUSY = 9,        /* a signal handler has interrupted the library */
 };
 
 /* A short, static description of `status`. Safe on any thread and in a signal handler. */

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "jfr/format/bytes.h"
@@ -63,5 +65,17 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
         jfrc_bytes_free(&line);
         free(message);
     }
+    errno = saved_errno;
+}
+
+void jfrc_log_warning_safely(const char *first, const char *second)
+{
+    const char *texts[] = {"[jfrcore][warning] ", first, second, "\n"};
+    struct iovec parts[4];
+    for (size_t i = 0; i < 4; i++)
+        parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
+    int saved_errno = errno;
+    if (jfrc_log_threshold() <= JFRC_LOG_WARNING)
+        (void)!writev(STDERR_FILENO, parts, 4);
     errno = saved_errno;
 }

@@ -1,4 +1,4 @@
-/* The one way the library prints: a line on standard error. Thread-safe, not signal-safe. */
+/* The one way the library prints: a line on standard error. Thread-safe. */
 #ifndef JFRC_LOG_H
 #define JFRC_LOG_H
 
@@ -18,5 +18,8 @@ void jfrc_log_set_threshold(enum jfrc_log_level level);
 
 /* Control characters other than tab and newline are printed as escapes. Preserves errno. */
 __attribute__((format(printf, 2, 3))) void jfrc_log(enum jfrc_log_level level, const char *format, ...);
+
+/* The same for two pieces of text that are known to be harmless. Signal-safe, which jfrc_log() is not. */
+void jfrc_log_warning_safely(const char *first, const char *second);
 
 #endif

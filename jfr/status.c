@@ -21,6 +21,8 @@ const char *jfrc_status_text(enum jfrc_status status)
         return "limit exceeded";
     case JFRC_ERROR_UNSUPPORTED:
         return "not supported";
+    case JFRC_ERROR_BUSY:
+        return "interrupted by a signal handler";
     }
     return "unknown status";
 }

@@ -1,15 +1,22 @@
 target_include_directories(jfrc_objects SYSTEM PUBLIC ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 target_sources(jfrc_objects PRIVATE
     java.c jvm.c
-    agent/agent.c agent/commands.c agent/options.c agent/takeover.c
+    agent/agent.c agent/commands.c agent/takeover.c
     classfile/classfile.c classfile/event_class.c classfile/event_hook.c classfile/forward.c
     classfile/prologue.c
     frontend/builtin.c frontend/front_end.c
     helpers/helpers.c
     natives/event_classes.c natives/event_writer.c natives/host.c natives/keys.c natives/life_cycle.c
-    natives/logging.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
+    natives/logging.c natives/native_events.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
     objects/classes.c objects/methods.c objects/tags.c objects/threads.c
     stacks/filters.c stacks/hotspot_frames.c stacks/hotspot_layout.c stacks/stacks.c stacks/vm_structs.c)
+
+foreach(library jfrcore jfrcore_static)
+    target_sources(${library} PRIVATE agent/entry.c)
+    target_include_directories(${library} SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
+    target_include_directories(${library} PRIVATE ${PROJECT_SOURCE_DIR})
+endforeach()
+target_compile_definitions(jfrcore_static PRIVATE JFRC_STATIC)
 
 # The helpers join the package jdk.jfr.internal at run time, and are compiled without sight of it.
 set(helper_dir ${CMAKE_CURRENT_BINARY_DIR}/classes/jdk/jfr/internal)

@@ -101,6 +101,18 @@ jvalue jfrc_java_call(JNIEnv *env, jobject object, const char *name, const char 
     return jfrc_java_failed(env) ? nothing : result;
 }
 
+jobject jfrc_java_call_static(JNIEnv *env, const char *class_name, const char *name, const char *descriptor,
+                              ...)
+{
+    jclass class = jfrc_java_class(env, class_name);
+    jmethodID method = class ? (*env)->GetStaticMethodID(env, class, name, descriptor) : NULL;
+    va_list arguments;
+    va_start(arguments, descriptor);
+    jobject result = method ? (*env)->CallStaticObjectMethodV(env, class, method, arguments) : NULL;
+    va_end(arguments);
+    return (*env)->ExceptionCheck(env) ? NULL : result;
+}
+
 void jfrc_java_throw(JNIEnv *env, const char *class_name, const char *message)
 {
     jclass class = jfrc_java_class(env, class_name);

@@ -53,7 +53,9 @@ jobject jfrc_java_get(JNIEnv *env, jobject object, const char *name, const char 
 /* For methods that return an object, a boolean or nothing. */
 jvalue jfrc_java_call(JNIEnv *env, jobject object, const char *name, const char *descriptor, ...);
 
-/* Leaves the exception pending. */
+/* These two leave an exception pending. */
+jobject jfrc_java_call_static(JNIEnv *env, const char *class_name, const char *name, const char *descriptor,
+                              ...);
 void jfrc_java_throw(JNIEnv *env, const char *class_name, const char *message);
 
 /* Turns the VM's modified UTF-8 into the standard form, which is never longer. */

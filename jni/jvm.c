@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
+#include "jfr/api/process.h"
 #include "jfr/log.h"
 #include "jni/java.h"
-#include "jni/natives/life_cycle.h"
 #include "jni/natives/retransform.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/vm_structs.h"
@@ -33,11 +33,12 @@ static bool connect_jvmti(jvmtiEnv *jvmti)
 
 static bool create_recorder(struct jfrc_jvm *jvm)
 {
-    jvm->recorder = jfrc_recorder_create(jfrc_life_cycle_on_chunk_full);
-    if (!jvm->recorder)
+    const struct jfrc_process *process = jfrc_process();
+    if (!process)
         return false;
-    jvm->pool = jfrc_recorder_pool(jvm->recorder);
-    jvm->constants = jfrc_recorder_constants(jvm->recorder);
+    jvm->recorder = process->recorder;
+    jvm->pool = process->pool;
+    jvm->constants = process->constants;
     jvm->stacks = jfrc_cache_create(jvm->constants, 1 << 16, 1 << 21);
     jvm->names = jfrc_cache_create(jvm->constants, 1 << 17, 1 << 20);
     jvm->threads = jfrc_cache_create(jvm->constants, 1 << 15, 1 << 18);

@@ -40,16 +40,17 @@ jfrc_ref jfrc_intern_thread(struct jfrc_constants *constants, const struct jfrc_
     return intern_and_free(constants, JFRC_THREADS, &value);
 }
 
-jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,
-                           bool truncated)
+/* `rest` is the value of a stack that continues it, or is empty. */
+static jfrc_ref intern_frames(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,
+                              bool truncated, struct jfrc_cursor rest)
 {
     struct jfrc_bytes value = {0};
     uint8_t *out =
         jfrc_bytes_extend(&value, (2 + count * jfrc_frame_layout.part_count) * JFRC_VARINT_MAX_BYTES);
     if (!out)
         return 0;
-    out = jfrc_varint_put(out, truncated);
-    out = jfrc_varint_put(out, count);
+    out = jfrc_varint_put(out, jfrc_cursor_varint(&rest) || truncated);
+    out = jfrc_varint_put(out, jfrc_cursor_varint(&rest) + count);
     for (const struct jfrc_frame *frame = frames; frame < frames + count; frame++) {
         out = jfrc_varint_put(out, jfrc_ref_key(frame->method));
         out = jfrc_varint_put(out, (uint32_t)frame->line);
@@ -57,10 +58,36 @@ jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_f
         out = jfrc_varint_put(out, frame->type);
     }
     value.size = (size_t)(out - value.data);
+    jfrc_bytes_put(&value, rest.at, jfrc_cursor_left(&rest));
     return intern_and_free(constants, JFRC_STACKS, &value);
 }
 
-jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool, const uint64_t *parts)
+jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,
+                           bool truncated)
+{
+    return intern_frames(constants, frames, count, truncated, (struct jfrc_cursor){0});
+}
+
+jfrc_ref jfrc_intern_stack_over(struct jfrc_constants *constants, const struct jfrc_frame *frames,
+                                size_t count, jfrc_ref below)
+{
+    struct jfrc_bytes rest = {0};
+    jfrc_ref ref = 0;
+    if (jfrc_constants_read(constants, below, &rest))
+        ref = intern_frames(constants, frames, count, false,
+                            (struct jfrc_cursor){.at = rest.data, .end = rest.data + rest.size});
+    jfrc_bytes_free(&rest);
+    return ref;
+}
+
+jfrc_ref jfrc_intern_code_address(struct jfrc_constants *constants, uint64_t address, uint64_t generation)
+{
+    const uint64_t parts[JFRC_MAX_PARTS] = {[JFRC_METHOD_ADDRESS_PART] = address, generation};
+    return jfrc_intern_parts(constants, JFRC_METHODS, parts);
+}
+
+jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                           const uint64_t parts[static JFRC_MAX_PARTS])
 {
     const struct jfrc_layout *layout = &jfrc_layouts[pool];
     struct jfrc_bytes value = {0};

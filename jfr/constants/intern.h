@@ -35,7 +35,15 @@ jfrc_ref jfrc_intern_thread(struct jfrc_constants *constants, const struct jfrc_
 jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,
                            bool truncated);
 
+/* Likewise, with the frames of the stack `below` after them. */
+jfrc_ref jfrc_intern_stack_over(struct jfrc_constants *constants, const struct jfrc_frame *frames,
+                                size_t count, jfrc_ref below);
+
+/* A method that is known only by its address so far (jfr/recorder/symbols.h). */
+jfrc_ref jfrc_intern_code_address(struct jfrc_constants *constants, uint64_t address, uint64_t generation);
+
 /* For the pools whose parts are all numbers or refs, given in the order of their layout. */
-jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool, const uint64_t *parts);
+jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                           const uint64_t parts[static JFRC_MAX_PARTS]);
 
 #endif

@@ -182,6 +182,16 @@ bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const
     return defined;
 }
 
+bool jfrc_constants_read(struct jfrc_constants *constants, jfrc_ref ref, struct jfrc_bytes *out)
+{
+    pthread_mutex_lock(&constants->lock);
+    const struct constant *constant = find(constants, ref);
+    if (constant)
+        jfrc_bytes_put(out, constant->record->value, constant->record->value_bytes);
+    pthread_mutex_unlock(&constants->lock);
+    return constant && !out->failed;
+}
+
 bool jfrc_constants_hold(struct jfrc_constants *constants, jfrc_ref ref)
 {
     pthread_mutex_lock(&constants->lock);

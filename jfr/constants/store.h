@@ -35,6 +35,9 @@ jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_
 /* Makes a constant under the caller's own key, held once. False if refused, or if the key is taken. */
 bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value);
 
+/* Appends a copy of the value. False if there is no such constant, or no memory. */
+bool jfrc_constants_read(struct jfrc_constants *constants, jfrc_ref ref, struct jfrc_bytes *out);
+
 /* False if there is no such constant. */
 bool jfrc_constants_hold(struct jfrc_constants *constants, jfrc_ref ref);
 void jfrc_constants_release(struct jfrc_constants *constants, jfrc_ref ref);

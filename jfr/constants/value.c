@@ -24,9 +24,10 @@ const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
     [JFRC_MODULES] = {"jdk.types.Module", 4, {
         KEY("name", JFRC_SYMBOLS), KEY("version", JFRC_SYMBOLS), KEY("location", JFRC_SYMBOLS),
         KEY("classLoader", JFRC_CLASS_LOADERS)}},
-    [JFRC_METHODS] = {"jdk.types.Method", 5, {
+    /* A native frame has only the last two, and the chunk writer looks up the others. */
+    [JFRC_METHODS] = {"jdk.types.Method", 7, {
         KEY("type", JFRC_CLASSES), KEY("name", JFRC_SYMBOLS), KEY("descriptor", JFRC_SYMBOLS),
-        NUMBER("modifiers"), NUMBER("hidden")}},
+        NUMBER("modifiers"), NUMBER("hidden"), NUMBER("codeAddress"), NUMBER("codeGeneration")}},
     [JFRC_STACKS] = {"jdk.types.StackTrace", 2, {NUMBER("truncated"), FRAMES("frames")}},
 };
 

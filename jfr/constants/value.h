@@ -50,7 +50,8 @@ enum jfrc_part_form {
 };
 
 enum {
-    JFRC_MAX_PARTS = 6
+    JFRC_MAX_PARTS = 7,
+    JFRC_METHOD_ADDRESS_PART = 5, /* and the generation is next */
 };
 
 struct jfrc_layout {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "jfr/recorder/symbols.h"
+
 enum {
     POOL_COUNT = JFRC_POOL_ID_COUNT + 1
 };
@@ -82,19 +84,60 @@ static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const stru
     return &pool->entries;
 }
 
-void jfrc_checkpoint_add(void *context, const struct jfrc_constant_record *record)
+static void add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value)
 {
-    struct jfrc_checkpoint *checkpoint = context;
-    enum jfrc_pool_id pool = jfrc_ref_pool(record->ref);
+    enum jfrc_pool_id pool = jfrc_ref_pool(ref);
     const struct jfrc_mapping *mapping = &checkpoint->mappings[pool];
     if (!mapping->type)
         return;
-    struct jfrc_bytes *out = begin_entry(&checkpoint->pools[pool], mapping->type, jfrc_ref_key(record->ref));
-    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes};
+    struct jfrc_bytes *out = begin_entry(&checkpoint->pools[pool], mapping->type, jfrc_ref_key(ref));
     if (pool == JFRC_STRINGS)
-        jfrc_bytes_put(out, record->value, record->value_bytes);
+        jfrc_bytes_put(out, value.at, jfrc_cursor_left(&value));
     else
         translate(checkpoint, mapping, &value, out);
+}
+
+struct nameless {
+    jfrc_ref ref;
+    uint64_t address, generation;
+};
+
+/* Runs under the store's lock, which is no place to read symbol tables. */
+static void add_record(void *context, const struct jfrc_constant_record *record)
+{
+    struct jfrc_checkpoint *checkpoint = context;
+    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes},
+                       rest = value;
+    struct nameless method = {.ref = record->ref};
+    if (jfrc_ref_pool(record->ref) == JFRC_METHODS) {
+        jfrc_cursor_skip_varints(&rest, JFRC_METHOD_ADDRESS_PART);
+        method.address = jfrc_cursor_varint(&rest);
+        method.generation = jfrc_cursor_varint(&rest);
+    }
+    if (method.generation)
+        jfrc_bytes_put(&checkpoint->nameless, &method, sizeof method);
+    else
+        add_value(checkpoint, record->ref, value);
+}
+
+bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constants *constants, jfrc_ref ref,
+                         uint64_t stamp)
+{
+    bool found = jfrc_constants_export(constants, ref, stamp, add_record, checkpoint);
+    struct jfrc_bytes value = {0};
+    for (size_t i = 0; i < checkpoint->nameless.size / sizeof(struct nameless); i++) {
+        /* The frame's key gets the value of the function that it is in. */
+        struct nameless method = ((const struct nameless *)checkpoint->nameless.data)[i];
+        jfrc_ref named = jfrc_symbols_resolve(constants, method.address, method.generation);
+        jfrc_bytes_clear(&value);
+        if (jfrc_constants_export(constants, named, stamp, add_record, checkpoint) &&
+            jfrc_constants_read(constants, named, &value))
+            add_value(checkpoint, method.ref,
+                      (struct jfrc_cursor){.at = value.data, .end = value.data + value.size});
+    }
+    jfrc_bytes_free(&value);
+    jfrc_bytes_free(&checkpoint->nameless);
+    return found;
 }
 
 void jfrc_checkpoint_add_frame_types(struct jfrc_checkpoint *checkpoint)

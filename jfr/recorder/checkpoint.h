@@ -23,13 +23,19 @@ struct jfrc_checkpoint {
         uint64_t count;
         struct jfrc_bytes entries;
     } pools[JFRC_POOL_ID_COUNT + 1]; /* the last is for frame types */
+
+    struct jfrc_bytes nameless; /* native frames met during one export */
 };
 
 /* Borrows `schema`, which may be NULL, until the next call. */
 void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct jfrc_schema *schema);
 
-/* A jfrc_constant_sink. */
-void jfrc_checkpoint_add(void *checkpoint, const struct jfrc_constant_record *record);
+/*
+ * Adds `ref` and all that it refers to, except what was already added under this `stamp`. Native frames
+ * get their names here. False if there is no such constant.
+ */
+bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constants *constants, jfrc_ref ref,
+                         uint64_t stamp);
 
 void jfrc_checkpoint_add_frame_types(struct jfrc_checkpoint *checkpoint);
 

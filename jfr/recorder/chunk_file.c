@@ -189,6 +189,11 @@ bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publicati
            rewrite_header(file, &header);
 }
 
+void jfrc_chunk_file_settle(struct jfrc_chunk_file *file)
+{
+    file->published = file->appended;
+}
+
 void jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file)
 {
     /* The header too, in case its last rewrite failed half-way. */
@@ -210,4 +215,14 @@ void jfrc_chunk_file_close(struct jfrc_chunk_file *file, struct jfrc_publication
     }
     close(file->fd);
     file->fd = -1;
+}
+
+void jfrc_chunk_file_cut_off(const char *path)
+{
+    struct jfrc_chunk_file file = {.fd = open(path, O_RDWR | O_CLOEXEC)};
+    uint8_t header[JFRC_HEADER_BYTES];
+    if (jfrc_chunk_file_read(&file, 0, header, sizeof header) && jfrc_header_decode(header, &file.published))
+        jfrc_chunk_file_close(&file, (struct jfrc_publication){.completes = true, .is_final = true});
+    else if (file.fd >= 0)
+        close(file.fd);
 }

@@ -14,7 +14,7 @@
 
 struct jfrc_chunk_file {
     int fd;                       /* -1 when closed */
-    struct jfrc_header published; /* as in the file */
+    struct jfrc_header published; /* the state to fall back to */
     struct jfrc_header appended;  /* as it would be if published now */
 };
 
@@ -44,13 +44,22 @@ bool jfrc_chunk_file_read(const struct jfrc_chunk_file *file, uint64_t offset, u
 
 bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publication publication);
 
+/*
+ * Makes what was appended the state to fall back to, without showing it. A stream that found an empty
+ * first batch would take the second for the first, and miss it if its end time has passed.
+ */
+void jfrc_chunk_file_settle(struct jfrc_chunk_file *file);
+
 /* Takes back all that is not published. */
 void jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file);
 
 /*
  * If no publication completed the chunk, ends it at the last one, which needs no disk space. A chunk
- * that was never published becomes an empty file, which disappears when chunks are concatenated.
+ * that was never settled becomes an empty file, which disappears when chunks are concatenated.
  */
 void jfrc_chunk_file_close(struct jfrc_chunk_file *file, struct jfrc_publication last);
+
+/* Ends a chunk at its last publication, whoever has it open. Signal-safe. */
+void jfrc_chunk_file_cut_off(const char *path);
 
 #endif

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-#include "buffers/wait.h"
+#include "buffers/os.h"
 #include "jfr/log.h"
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
@@ -77,8 +79,7 @@ static void want_constant(void *context, jfrc_ref ref)
         jfrc_checkpoint_add_frame_types(&writer->checkpoint);
         writer->has_frame_types = true;
     }
-    bool found = jfrc_constants_export(writer->constants, ref, writer->stamp, jfrc_checkpoint_add,
-                                       &writer->checkpoint);
+    bool found = jfrc_checkpoint_add(&writer->checkpoint, writer->constants, ref, writer->stamp);
     if (!found && jfrc_ref_pool(ref) == JFRC_STRINGS)
         jfrc_bytes_put(&writer->late_strings, &ref, sizeof ref);
     /* After a failure they stay pending, and the next publication finds out. */
@@ -161,21 +162,22 @@ static uint64_t header_type_id(const struct jfrc_chunk_writer *writer)
     return type ? type->id : 0;
 }
 
-/* A chunk is published as soon as it is opened, so there is always a valid state to fall back to. */
+/* A chunk starts with all that a valid one needs, so that it can be ended whatever fails later. */
 static bool ensure_file(struct jfrc_chunk_writer *writer)
 {
     adopt_metadata(writer);
     if (writer->file.fd >= 0)
         return true;
     start_afresh(writer);
-    struct jfrc_publication first = {.now_ns = writer->start.wall_ns + 1,
-                                     .header_type_id = header_type_id(writer)};
-    uint16_t minor_version = first.header_type_id != 0; /* 2.1 is 2.0 with streaming */
+    uint16_t minor_version = header_type_id(writer) != 0; /* 2.1 is 2.0 with streaming */
+    const struct jfrc_bytes no_pools = {.data = (uint8_t[]){0}, .size = 1};
     if (jfrc_chunk_file_open(&writer->file, writer->path, minor_version, writer->start) &&
-        write_metadata(writer) && jfrc_chunk_file_publish(&writer->file, first))
+        write_metadata(writer) && jfrc_chunk_file_append_checkpoint(&writer->file, &no_pools)) {
+        jfrc_chunk_file_settle(&writer->file);
         return true;
+    }
     complain(writer);
-    jfrc_chunk_file_close(&writer->file, first);
+    jfrc_chunk_file_close(&writer->file, (struct jfrc_publication){0});
     return false;
 }
 
@@ -186,6 +188,24 @@ void jfrc_chunk_writer_open(struct jfrc_chunk_writer *writer, const char *path, 
     if (start.wall_ns > writer->metadata_id + METADATA_ID_SECONDS * JFRC_NS_PER_SECOND)
         renew_metadata_id(writer);
     ensure_file(writer);
+}
+
+static long count_sleeps(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+/* Tells the pool if it is the disk, and not the lack of a core, that holds us up. */
+static bool append_events(struct jfrc_chunk_writer *writer, struct iovec *parts, size_t count)
+{
+    uint64_t since_ns = jfrc_monotonic_ns();
+    long sleeps = count_sleeps();
+    bool appended = jfrc_chunk_file_append(&writer->file, parts, count) || complain(writer);
+    if (count_sleeps() != sleeps)
+        jfrc_pool_note_blocked(writer->pool, since_ns);
+    return appended;
 }
 
 static void append_buffers(struct jfrc_chunk_writer *writer, const struct jfrc_buffer *list)
@@ -208,10 +228,19 @@ static void append_buffers(struct jfrc_chunk_writer *writer, const struct jfrc_b
         bytes += scan.whole_bytes;
         writer->lost_bytes += size - scan.whole_bytes;
     }
-    if (bytes == 0 || jfrc_chunk_file_append(&writer->file, parts, count) || complain(writer))
+    if (bytes == 0 || append_events(writer, parts, count))
         writer->unpublished_event_bytes += bytes;
     else
         writer->lost_bytes += bytes;
+}
+
+static void retry_late_strings(struct jfrc_chunk_writer *writer)
+{
+    struct jfrc_bytes waiting = writer->late_strings;
+    writer->late_strings = (struct jfrc_bytes){0};
+    for (size_t i = 0; i < waiting.size / sizeof(jfrc_ref); i++)
+        want_constant(writer, ((const jfrc_ref *)waiting.data)[i]);
+    jfrc_bytes_free(&waiting);
 }
 
 void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
@@ -223,6 +252,7 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
         append_buffers(writer, list);
         jfrc_pool_give_back(writer->pool, list);
     }
+    retry_late_strings(writer); /* at least once an epoch, so before one could be freed again */
 }
 
 static bool rescan(struct jfrc_chunk_writer *writer)
@@ -253,19 +283,16 @@ static bool rescan(struct jfrc_chunk_writer *writer)
 static void await_late_strings(struct jfrc_chunk_writer *writer)
 {
     uint64_t deadline_ns = jfrc_monotonic_ns() + LATE_STRING_WAIT_MS * JFRC_NS_PER_MS;
-    while (writer->late_strings.size > 0) {
-        struct jfrc_bytes waiting = writer->late_strings;
-        writer->late_strings = (struct jfrc_bytes){0};
-        for (size_t i = 0; i < waiting.size / sizeof(jfrc_ref); i++)
-            want_constant(writer, ((const jfrc_ref *)waiting.data)[i]);
-        jfrc_bytes_free(&waiting);
-
-        if (jfrc_monotonic_ns() > deadline_ns || jfrc_constants_overflowed(writer->constants))
-            jfrc_bytes_clear(&writer->late_strings);
-        if (writer->late_strings.size > 0) {
-            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
-            jfrc_chunk_writer_drain(writer); /* or the pool would overflow meanwhile */
-        }
+    retry_late_strings(writer);
+    while (writer->late_strings.size > 0 && jfrc_monotonic_ns() < deadline_ns &&
+           !jfrc_constants_overflowed(writer->constants)) {
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+        jfrc_chunk_writer_drain(
+            writer); /* which tries again, and keeps the pool from overflowing meanwhile */
+    }
+    if (writer->late_strings.size > 0) { /* a later event may still bring them in */
+        jfrc_bytes_clear(&writer->late_strings);
+        jfrc_scanner_forget(writer->scanner);
     }
 }
 
@@ -355,4 +382,10 @@ uint64_t jfrc_chunk_writer_bytes(const struct jfrc_chunk_writer *writer)
 uint64_t jfrc_chunk_writer_oldest_epoch(const struct jfrc_chunk_writer *writer)
 {
     return writer->rescan_offset ? writer->rescan_epoch : UINT64_MAX;
+}
+
+void jfrc_chunk_writer_abandon(struct jfrc_chunk_writer *writer)
+{
+    if (writer->file.fd >= 0)
+        close(writer->file.fd);
 }

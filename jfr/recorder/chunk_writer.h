@@ -40,4 +40,7 @@ uint64_t jfrc_chunk_writer_bytes(const struct jfrc_chunk_writer *writer);
 /* The oldest epoch whose constants the events in the file still need, or UINT64_MAX. */
 uint64_t jfrc_chunk_writer_oldest_epoch(const struct jfrc_chunk_writer *writer);
 
+/* For a forked child: lets go of the file, and leaves it as it is. Signal-safe. */
+void jfrc_chunk_writer_abandon(struct jfrc_chunk_writer *writer);
+
 #endif

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "buffers/wait.h"
+#include "buffers/os.h"
 
 enum {
     CALIBRATION_MS = 10,

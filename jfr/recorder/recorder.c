@@ -1,13 +1,12 @@
 #include "jfr/recorder/recorder.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "buffers/epoch.h"
-#include "buffers/wait.h"
+#include "buffers/os.h"
 #include "jfr/log.h"
 #include "jfr/recorder/chunk_writer.h"
 
@@ -102,11 +101,14 @@ struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full)
     for (size_t i = 0; i < JFRC_SIZE_SETTING_COUNT; i++)
         atomic_init(&recorder->sizes[i], size_ranges[i].initial);
 
-    recorder->metadata.region = recorder->region = jfrc_region_create(region_bytes());
+    size_t limit_bytes = region_bytes();
+    recorder->metadata.region = recorder->region = jfrc_region_create(limit_bytes);
     if (recorder->region)
         recorder->pool = jfrc_pool_create(recorder->region, pool_sizes(recorder));
     if (recorder->pool)
-        recorder->constants = jfrc_constants_create(recorder->region, recorder->pool, CONSTANTS_BYTES);
+        recorder->constants =
+            jfrc_constants_create(recorder->region, recorder->pool,
+                                  limit_bytes / 2 < CONSTANTS_BYTES ? limit_bytes / 2 : CONSTANTS_BYTES);
     if (recorder->constants)
         recorder->writer = jfrc_chunk_writer_create(recorder->pool, recorder->constants, &recorder->metadata);
     if (!recorder->writer) {
@@ -140,9 +142,9 @@ void jfrc_recorder_destroy(struct jfrc_recorder *recorder)
     free(recorder);
 }
 
-struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder)
+void jfrc_recorder_abandon(struct jfrc_recorder *recorder)
 {
-    return recorder->region;
+    jfrc_chunk_writer_abandon(recorder->writer);
 }
 
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder)
@@ -153,6 +155,11 @@ struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder)
 struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder)
 {
     return recorder->constants;
+}
+
+uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting)
+{
+    return size_ranges[setting].initial;
 }
 
 static uint64_t within_range(enum jfrc_size_setting setting, uint64_t value)
@@ -231,20 +238,12 @@ static bool start_flusher(struct jfrc_recorder *recorder)
 {
     if (recorder->has_flusher)
         return true;
-    /* The application's signals are for its own threads. Faults must still reach the VM's handler. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(&recorder->flusher, NULL, run_flusher, recorder);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int error = jfrc_start_thread(&recorder->flusher, "jfrcore-flush", run_flusher, recorder);
     if (error) {
         jfrc_log(JFRC_LOG_ERROR, "cannot start the flusher thread, so nothing is recorded: %s",
                  strerror(error));
         return false;
     }
-    pthread_setname_np(recorder->flusher, JFRC_FLUSHER_NAME);
     return recorder->has_flusher = true;
 }
 

@@ -10,8 +10,6 @@
 #include "jfr/constants/store.h"
 #include "jfrcore_status.h"
 
-#define JFRC_FLUSHER_NAME "jfrcore-flush"
-
 struct jfrc_recorder;
 
 /* Called on the flusher, with no lock held, when the open chunk has grown past its limit. */
@@ -23,8 +21,10 @@ struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full);
 /* Ends the recording. All writers and caches must have been destroyed. */
 void jfrc_recorder_destroy(struct jfrc_recorder *recorder);
 
+/* For a forked child, which must not use the recorder again: closes its copy of the chunk's file. */
+void jfrc_recorder_abandon(struct jfrc_recorder *recorder);
+
 /* Borrowed for the recorder's life. */
-struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder);
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder);
 struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder);
 
@@ -37,6 +37,8 @@ enum jfrc_size_setting {
     JFRC_SIZE_GLOBAL_BUFFER_COUNT,
     JFRC_SIZE_SETTING_COUNT,
 };
+
+uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting);
 
 /* Takes effect at once. A value out of range is moved into it, with a warning. */
 void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);

@@ -123,7 +123,8 @@ static void execute_with_text(struct command *command)
     for (size_t i = 0; stream && i < command->options->count; i++) {
         const struct jfrc_option *option = &command->options->items[i];
         char quote = strchr(option->text, '"') ? '\'' : '"';
-        if (option->use == JFRC_FOR_START && !is_overridden(command->options, option))
+        if (option->use == JFRC_FOR_START && strcmp(option->key, "start") != 0 &&
+            !is_overridden(command->options, option))
             fprintf(stream, "%s=%c%s%c,", option->key, quote, option->text, quote);
     }
     jstring arguments = stream && fclose(stream) == 0 ? jfrc_java_string(env, text) : NULL;

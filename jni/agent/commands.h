@@ -2,7 +2,7 @@
 #ifndef JFRC_AGENT_COMMANDS_H
 #define JFRC_AGENT_COMMANDS_H
 
-#include "jni/agent/options.h"
+#include "jfr/host/options.h"
 #include "jni/jvm.h"
 
 bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "jfr/log.h"
+#include "jfr_vm.h"
+#include "jfrcore.h"
 #include "jni/classfile/event_hook.h"
 #include "jni/classfile/forward.h"
 #include "jni/frontend/builtin.h"
@@ -25,13 +27,20 @@ static _Atomic enum state state;
  * every retransformation from there.
  */
 static jvmtiEnv *watcher;
-static void (*vm_init_hook)(JNIEnv *env);
+static const struct jfrc_front *the_front;
+static bool (*vm_init_hook)(JNIEnv *env);
 
 static void stand_aside(const char *why, const char *detail)
 {
     enum state pending = PENDING;
     if (atomic_compare_exchange_strong(&state, &pending, ASIDE))
         jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "%s%s", why, detail);
+}
+
+static void take_charge(enum state outcome)
+{
+    state = outcome;
+    jfrc_process_set_front(the_front);
 }
 
 static bool hand_back(const struct jfrc_classfile *file, jint *new_size, unsigned char **new_data)
@@ -51,17 +60,19 @@ static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_class
                       unsigned char **new_data)
 {
     if (jfrc_front_end_is_forwarded(file)) {
-        state = ANOTHER_COPY;
+        take_charge(ANOTHER_COPY);
         return;
     }
     char *unknown = jfrc_front_end_find_unknown_native(file);
     jfrc_front_end_forward(file, jvm->front_end->writer_class);
     if (unknown)
         stand_aside("this JDK's jdk.jfr has a native that jfrcore does not know, ", unknown);
+    else if (jfrc_is_recording())
+        stand_aside("jfrc_start() has a recording running", "");
     else if (!jfrc_helpers_define(env) || !hand_back(file, new_size, new_data))
         stand_aside("cannot rewrite ", JFRC_JVM_CLASS);
     else
-        state = OURS;
+        take_charge(OURS);
     free(unknown);
 }
 
@@ -100,12 +111,19 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread
     vm_init_hook(env);
 }
 
+/* After Runtime.halt() no shutdown hook has finished the chunk. */
+static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UNUSED)
+{
+    if (state == OURS)
+        jfr_vm_on_vm_shutdown(false, true);
+}
+
 static bool connect_watcher(const struct jfrc_jvm *jvm)
 {
     const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_builtin_recorder,
                                       .can_generate_native_method_bind_events = jvm->has_builtin_recorder};
-    const jvmtiEventCallbacks callbacks = {
-                                           .VMInit = on_vm_init,
+    const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
+                                           .VMDeath = on_vm_death,
                                            .ClassFileLoadHook = on_class_file,
                                            .NativeMethodBind = jfrc_builtin_on_bind};
     if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) != JNI_OK ||
@@ -114,7 +132,8 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
         return false;
 
     /* For its JFR options, HotSpot loads the front end before agents normally hear of any class. */
-    if (jfrc_vm_flag_find("StartFlightRecording").was_set || jfrc_vm_flag_find("FlightRecorderOptions").was_set) {
+    if (jfrc_vm_flag_find("StartFlightRecording").was_set ||
+        jfrc_vm_flag_find("FlightRecorderOptions").was_set) {
         const jvmtiCapabilities early = {.can_generate_early_vmstart = 1}; /* refused once the VM runs */
         (*watcher)->AddCapabilities(watcher, &early);
         (*jvm->jvmti)->AddCapabilities(jvm->jvmti, &early);
@@ -123,11 +142,14 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
         ((*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) != JVMTI_ERROR_NONE ||
          !watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true)))
         return false;
-    return watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true) && watch(JVMTI_EVENT_VM_INIT, true);
+    return watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true) && watch(JVMTI_EVENT_VM_INIT, true) &&
+           watch(JVMTI_EVENT_VM_DEATH, true);
 }
 
-void jfrc_takeover_begin(const struct jfrc_jvm *jvm, void (*hook)(JNIEnv *env))
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_front *front,
+                         bool (*hook)(JNIEnv *env))
 {
+    the_front = front;
     vm_init_hook = hook;
     if (jvm->is_switched_off)
         stand_aside("Flight Recorder is switched off with ", "-XX:-FlightRecorder");
@@ -157,7 +179,7 @@ static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
     else if (!jfrc_java_class(env, JFRC_JVM_CLASS))
         stand_aside("the module jdk.jfr is not loaded", " (try --add-modules jdk.jfr)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
-        state = ANOTHER_COPY;
+        take_charge(ANOTHER_COPY);
     else
         stand_aside(too_late, advice); /* unless our hook has just seen the class */
 }

@@ -29,8 +29,12 @@ final class JfrcoreClassKey extends WeakReference<Class<?>> {
         if (known != null && known.generation == generation && known.get() == type)
             return known.key;
         long key = findKey(type);
-        if (generation % 2 == 0) // else the cache is being cleared
-            KEYS[slot] = new JfrcoreClassKey(type, key, generation);
+        try {
+            if (key != 0 && generation % 2 == 0) // else the cache is being cleared
+                KEYS[slot] = new JfrcoreClassKey(type, key, generation);
+        } catch (VirtualMachineError fullHeapOrStack) {
+            // The event does not depend on it.
+        }
         return key;
     }
 }

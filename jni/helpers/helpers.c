@@ -39,6 +39,8 @@ static void find_table(JNIEnv *env, jclass helper)
 static void JNICALL register_natives(JNIEnv *env, jclass helper)
 {
     find_table(env, helper);
+    /* Initialised now, for at its first use the stack or the heap may be full, and that would be for good. */
+    jfrc_java_field(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreClassKey"), "key", "J");
     jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
     if (front_end) {
         jfrc_builtin_capture(env, front_end);
@@ -94,12 +96,10 @@ static void set_slot(JNIEnv *env, uint64_t java_thread_id, jobject entry)
     jfrc_java_failed(env);
 }
 
-void jfrc_helper_entry_destroy(JNIEnv *env, jobject entry, uint64_t java_thread_id)
+void jfrc_helper_entry_remove(JNIEnv *env, jobject entry, uint64_t java_thread_id)
 {
-    if (entry) {
-        set_slot(env, java_thread_id, NULL); /* if it was another thread's, that one installs itself again */
-        (*env)->DeleteGlobalRef(env, entry);
-    }
+    if (entry)
+        set_slot(env, java_thread_id, NULL);
 }
 
 void jfrc_helper_entry_install(JNIEnv *env, jobject entry, uint64_t java_thread_id)

@@ -16,10 +16,12 @@ bool jfrc_helpers_define(JNIEnv *env);
  * not defined or memory ran out; the other calls accept that and do nothing.
  */
 jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer);
-void jfrc_helper_entry_destroy(JNIEnv *env, jobject entry, uint64_t java_thread_id);
 
 /* Puts the entry in its slot, in place of any other. */
 void jfrc_helper_entry_install(JNIEnv *env, jobject entry, uint64_t java_thread_id);
+
+/* Empties its slot. If another thread had that, it installs its entry again. */
+void jfrc_helper_entry_remove(JNIEnv *env, jobject entry, uint64_t java_thread_id);
 
 /* Where Java publishes the thread's events, or NULL to have it call jfr_commit(). */
 void jfrc_helper_entry_set_position(JNIEnv *env, jobject entry, const void *position_address);

@@ -8,6 +8,7 @@
 #include "jfr_jni.h"
 #include "jni/frontend/builtin.h"
 #include "jni/java.h"
+#include "jni/natives/native_events.h"
 #include "jni/objects/classes.h"
 #include "jni/objects/tags.h"
 
@@ -190,6 +191,8 @@ static void snapshot(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_bytes 
 jobject JNICALL jfr_get_all_event_classes(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
     struct jfrc_bytes classes = {0};
+    /* The front end asks whenever it lists types or changes settings, so C types join it here. */
+    jfrc_native_types_bind(env);
     if (jfrc_jvm(env))
         snapshot(jfrc_jvm(env), env, &classes);
     jobject list = jfrc_java_new(env, "java/util/ArrayList", "()V");

@@ -57,9 +57,15 @@ static jlong address_of(const void *pointer)
     return (jlong)(uintptr_t)pointer;
 }
 
+enum role {
+    OWN,
+    GUEST,
+    SILENT, /* for events that are not to be recorded */
+};
+
 /* Without a buffer, the writer has no room and drops every event. Leaves an exception pending. */
 static jobject construct(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_writer *writer,
-                         jfrc_ref thread, bool is_guest)
+                         jfrc_ref thread, enum role role)
 {
     const struct jfrc_buffer *buffer = writer ? jfrc_writer_buffer(writer) : NULL;
     jvalue arguments[8] = {0};
@@ -73,8 +79,10 @@ static jobject construct(const struct jfrc_jvm *jvm, JNIEnv *env, const struct j
             argument->j = address_of(&buffer->committed);
         else if (*kind == 'T')
             argument->j = (jlong)jfrc_ref_key(thread);
-        else if (*kind == 'V' || *kind == 'I')
-            argument->z = *kind == 'V' ? buffer != NULL : is_guest;
+        else if (*kind == 'V')
+            argument->z = role != SILENT;
+        else if (*kind == 'I' || *kind == 'X')
+            argument->z = role == (*kind == 'I' ? GUEST : SILENT);
     }
     return (*env)->NewObjectA(env, the_class.class, the_class.constructor, arguments);
 }
@@ -105,7 +113,7 @@ jobject JNICALL jfr_get_event_writer(JNIEnv *env, jclass unused JFRC_UNUSED)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     struct jfrc_java_thread *self = jfrc_java_thread_if_any();
-    if (!jvm || !self)
+    if (!jvm || !self || self->pause_count > 0)
         return NULL;
     jthread thread = jvm->front_end->has_virtual_threads ? jfrc_thread_current(jvm) : NULL;
     if (jfrc_thread_is_virtual(jvm, env, thread))
@@ -124,18 +132,21 @@ jobject JNICALL jfr_new_event_writer(JNIEnv *env, jclass unused)
     struct jfrc_java_thread *self = jfrc_java_thread();
     jthread thread = jfrc_thread_current(jvm);
     bool is_guest = jfrc_thread_is_virtual(jvm, env, thread);
+    enum role role = is_guest ? GUEST : OWN;
+    if (self && self->pause_count > 0)
+        return construct(jvm, env, NULL, 0, SILENT);
     if (!self ||
         !(is_guest ? jfrc_java_thread_open_guest(jvm, self) : jfrc_java_thread_open(jvm, env, self, thread)))
-        return construct(jvm, env, NULL, 0, is_guest);
+        return construct(jvm, env, NULL, 0, role);
 
     struct jfrc_java_writer *writer = is_guest ? &self->guest : &self->own;
     if (!writer->object) {
-        jobject object = construct(jvm, env, writer->writer, self->ref, is_guest);
+        jobject object = construct(jvm, env, writer->writer, self->ref, role);
         if ((*env)->ExceptionCheck(env))
             return NULL;
         writer->object = (*env)->NewGlobalRef(env, object);
         if (!writer->object)
-            return construct(jvm, env, NULL, 0, is_guest);
+            return construct(jvm, env, NULL, 0, role);
         if (!is_guest) {
             self->helper_entry = jfrc_helper_entry_create(env, thread, object);
             show_position_to_helper(env, self);
@@ -180,6 +191,8 @@ jboolean JNICALL jfr_event_writer_flush(JNIEnv *env, jclass unused JFRC_UNUSED, 
 
     /* Unless it only wanted to give a large buffer back, Java must drop the event or overrun the buffer. */
     if (used != 0 || requested != 0) {
+        if (!writer) /* else the refill has counted it */
+            jfrc_pool_add_loss(jvm->pool, (uint64_t)(uint32_t)used + (uint32_t)requested);
         (*env)->SetBooleanField(env, object, the_class.valid, JNI_FALSE);
         (*env)->SetLongField(env, object, the_class.current,
                              (*env)->GetLongField(env, object, the_class.start));

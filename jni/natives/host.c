@@ -3,7 +3,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "buffers/wait.h"
+#include "buffers/os.h"
 #include "jfr/recorder/clock.h"
 #include "jfr_jni.h"
 #include "jni/frontend/builtin.h"

@@ -1,12 +1,14 @@
 /* The natives that start, rotate, flush and stop the recorder. */
 #include "jni/natives/life_cycle.h"
 
+#include "jfr/api/process.h"
+#include "jfr/api/tasks.h"
 #include "jfr/log.h"
 #include "jfr_jni.h"
+#include "jfr_vm.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
 
-static _Atomic bool is_enabled;
 static _Atomic bool is_created;
 
 /* NULL if there can be none. */
@@ -16,26 +18,20 @@ static struct jfrc_recorder *recorder_of(JNIEnv *env)
     return jvm ? jvm->recorder : NULL;
 }
 
-void jfrc_life_cycle_enable(void)
-{
-    is_enabled = true;
-}
-
 jboolean JNICALL jfr_is_enabled(void)
 {
-    return is_enabled;
+    return jfr_vm_is_enabled();
 }
 
 jboolean JNICALL jfr_is_disabled(void)
 {
-    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    return jvm && jvm->is_switched_off;
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready(); /* which knows even if no agent has told the host */
+    return jfr_vm_is_disabled() || (jvm && jvm->is_switched_off);
 }
 
 jboolean JNICALL jfr_is_started(void)
 {
-    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    return jvm && jfrc_recorder_is_recording(jvm->recorder);
+    return jfr_vm_is_recording();
 }
 
 jboolean JNICALL jfr_is_recording(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED)
@@ -54,7 +50,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
         jfrc_java_throw(env, "java/lang/IllegalStateException", "Unable to start Jfr");
         return JNI_FALSE;
     }
-    is_enabled = is_created = true;
+    jfrc_process_is_enabled = is_created = true;
     return JNI_TRUE;
 }
 
@@ -128,12 +124,12 @@ void JNICALL jfr_emit_data_loss(JNIEnv *env, jclass unused JFRC_UNUSED, jlong by
         jfrc_pool_add_loss(jfrc_jvm(env)->pool, (uint64_t)bytes);
 }
 
-/* The flusher joins the VM only now. If it cannot, the front end polls once a second anyway. */
+/* The calling thread joins the VM only now. If it cannot, the front end polls once a second anyway. */
 void jfrc_life_cycle_on_chunk_full(void)
 {
     JavaVM *vm = jfrc_jvm_if_ready()->vm;
     JNIEnv *env;
-    char name[] = JFRC_FLUSHER_NAME;
+    char name[] = JFRC_TASKS_NAME;
     JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = name};
     if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &arguments) != JNI_OK ||
         !jfrc_java_push_frame(env, 8))

@@ -14,9 +14,8 @@ enum {
 
 static _Atomic bool has_taken_over;
 
-void jfrc_logging_take_over(enum jfrc_log_level level)
+void jfrc_logging_take_over(void)
 {
-    jfrc_log_set_threshold(level);
     has_taken_over = true;
 }
 

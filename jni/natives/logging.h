@@ -5,8 +5,8 @@
 
 #include "jfr/log.h"
 
-/* Sets our log's level, and sends the front end's messages there even if the VM has -Xlog for them. */
-void jfrc_logging_take_over(enum jfrc_log_level level);
+/* Sends the front end's messages to our log, even if the VM has -Xlog for them. */
+void jfrc_logging_take_over(void);
 
 /* Logs `what`, then the exception and its causes, as an error. */
 void jfrc_log_exception(JNIEnv *env, const char *what, jthrowable exception);

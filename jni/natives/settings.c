@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include "jfr/api/types.h"
 #include "jfr/log.h"
 #include "jfr_jni.h"
 #include "jni/java.h"
@@ -88,6 +89,12 @@ struct jfrc_event_settings *jfrc_event_settings(int64_t type_id)
     return type_id >= 0 && type_id < JFRC_FIRST_JAVA_TYPE_ID ? &event_settings[type_id] : NULL;
 }
 
+/* One that C code has declared, which the front end takes for the VM's (native_events.c). */
+static struct jfrc_event_type *find_native_type(jlong type_id)
+{
+    return type_id >= JFRC_FIRST_JAVA_TYPE_ID ? jfrc_types_find((uint64_t)type_id) : NULL;
+}
+
 bool jfrc_settings_sample_threads(void)
 {
     return sample_threads;
@@ -101,14 +108,20 @@ void JNICALL jfr_set_sample_threads(JNIEnv *env JFRC_UNUSED, jobject unused JFRC
 void JNICALL jfr_set_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
                              jboolean enabled)
 {
-    if (jfrc_event_settings(type_id))
+    struct jfrc_event_type *native_type = find_native_type(type_id);
+    if (native_type)
+        native_type->is_on = enabled;
+    else if (jfrc_event_settings(type_id))
         event_settings[type_id].enabled = enabled;
 }
 
 void JNICALL jfr_set_stacktrace_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
                                         jboolean enabled)
 {
-    if (jfrc_event_settings(type_id))
+    struct jfrc_event_type *native_type = find_native_type(type_id);
+    if (native_type)
+        native_type->has_stack_trace = enabled;
+    else if (jfrc_event_settings(type_id))
         event_settings[type_id].has_stack_trace = enabled;
 }
 
@@ -116,9 +129,12 @@ jboolean JNICALL jfr_set_threshold(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_
                                    jlong ticks)
 {
     struct jfrc_event_settings *settings = jfrc_event_settings(type_id);
-    if (settings)
+    struct jfrc_event_type *native_type = find_native_type(type_id);
+    if (native_type)
+        native_type->threshold_ticks = ticks < 0 ? 0 : (uint64_t)ticks;
+    else if (settings)
         settings->threshold_ticks = ticks;
-    return settings != NULL;
+    return settings || native_type;
 }
 
 jboolean JNICALL jfr_set_cutoff(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,

@@ -11,7 +11,7 @@
 
 #include "jfr_jni.h"
 #include "jni/java.h"
-#include "jni/jvm.h"
+#include "jni/objects/threads.h"
 
 enum {
     /* Just above Java's own limits, 32 Ki strings and 16 Mi characters. */
@@ -28,6 +28,7 @@ static bool empty_java_cache(const struct jfrc_jvm *jvm, JNIEnv *env)
     static const char map[] = "Ljava/util/concurrent/ConcurrentHashMap;";
     if (!jfrc_java_push_frame(env, 8))
         return false;
+    jfrc_java_thread_pause(env);
     jclass pool = jfrc_java_class(env, "jdk/jfr/internal/StringPool");
     jobject cache =
         jvm->front_end->has_static_string_cache
@@ -41,6 +42,7 @@ static bool empty_java_cache(const struct jfrc_jvm *jvm, JNIEnv *env)
     if (clear)
         (*env)->CallVoidMethod(env, cache, clear);
     bool emptied = !jfrc_java_failed(env) && clear;
+    jfrc_java_thread_resume();
     (*env)->PopLocalFrame(env, NULL);
     return emptied;
 }

@@ -5,6 +5,7 @@
 
 #include "jni/java.h"
 #include "jni/objects/tags.h"
+#include "jni/objects/threads.h"
 
 enum {
     MAX_DEPTH = 32, /* a loader's class has a loader, and so on */
@@ -29,10 +30,13 @@ static jfrc_ref cached(struct lookup lookup, jobject object, describer *describe
     if (jfrc_cache_find(lookup.jvm->names, &query, &found) ||
         !jfrc_java_push_frame(lookup.env, LOCAL_REFERENCES))
         return found.ref;
+    jfrc_java_thread_pause(lookup.env);
     found.ref = describe(lookup, object, words[1]);
+    jfrc_java_thread_resume();
     (*lookup.env)->PopLocalFrame(lookup.env, NULL);
     if (found.ref)
         jfrc_cache_insert(lookup.jvm->names, &query, found);
+    jfrc_cache_find(lookup.jvm->names, &query, &found); /* if another thread was first, only its is held */
     return found.ref;
 }
 
@@ -57,7 +61,7 @@ static jfrc_ref describe_loader(struct lookup lookup, jobject loader, uint64_t s
     /* The field, since a subclass may override getName() or have a field of that name. */
     jfieldID name =
         jfrc_java_field(env, jfrc_java_class(env, "java/lang/ClassLoader"), "name", "Ljava/lang/String;");
-    const uint64_t parts[] = {
+    const uint64_t parts[JFRC_MAX_PARTS] = {
         cached(lookup, (*env)->GetObjectClass(env, loader), describe_class),
         symbol_of_string(lookup, name ? (*env)->GetObjectField(env, loader, name) : NULL),
         serial,
@@ -70,7 +74,7 @@ static jfrc_ref loader_ref(struct lookup lookup, jobject loader)
     if (loader)
         return cached(lookup, loader, describe_loader);
     char name[] = "bootstrap";
-    const uint64_t parts[] = {0, jfrc_symbol_ref(lookup.jvm, name), 0};
+    const uint64_t parts[JFRC_MAX_PARTS] = {0, jfrc_symbol_ref(lookup.jvm, name), 0};
     return jfrc_intern_parts(lookup.jvm->constants, JFRC_CLASS_LOADERS, parts);
 }
 
@@ -99,7 +103,7 @@ static jfrc_ref describe_module(struct lookup lookup, jobject module, uint64_t s
     JNIEnv *env = lookup.env;
     jstring name = jfrc_java_get(env, module, "name", "Ljava/lang/String;");
     jobject descriptor = jfrc_java_get(env, module, "descriptor", "Ljava/lang/module/ModuleDescriptor;");
-    const uint64_t parts[] = {
+    const uint64_t parts[JFRC_MAX_PARTS] = {
         symbol_of_string(lookup, name),
         symbol_of_string(lookup, call_optional(env, descriptor, "rawVersion", NULL)),
         symbol_of_string(lookup, name ? module_location(env, module, name) : NULL),
@@ -130,8 +134,8 @@ static jfrc_ref package_ref(struct lookup lookup, jclass class, char *class_name
     *end = '\0';
     jobject module = (*lookup.env)->GetModule(lookup.env, class);
     bool exported = !jfrc_java_failed(lookup.env) && is_exported(lookup.env, module, package);
-    const uint64_t parts[] = {jfrc_symbol_ref(lookup.jvm, package), cached(lookup, module, describe_module),
-                              exported};
+    const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_symbol_ref(lookup.jvm, package),
+                                            cached(lookup, module, describe_module), exported};
     return jfrc_intern_parts(lookup.jvm->constants, JFRC_PACKAGES, parts);
 }
 
@@ -175,9 +179,9 @@ static jfrc_ref describe_class(struct lookup lookup, jobject class, uint64_t ser
         char *dot = strrchr(spelling, '.');
         if (dot)
             *dot = '+';
-        const uint64_t parts[] = {loader_ref(lookup, loader), jfrc_symbol_ref(lookup.jvm, spelling),
-                                  package_ref(lookup, class, name),
-                                  (uint32_t)modifiers & ~(uint32_t)JFRC_ACC_SUPER, dot != NULL};
+        const uint64_t parts[JFRC_MAX_PARTS] = {
+            loader_ref(lookup, loader), jfrc_symbol_ref(lookup.jvm, spelling),
+            package_ref(lookup, class, name), (uint32_t)modifiers & ~(uint32_t)JFRC_ACC_SUPER, dot != NULL};
         ref = jfrc_intern_parts(lookup.jvm->constants, JFRC_CLASSES, parts);
     }
     free(spelling);

@@ -19,9 +19,9 @@ static struct jfrc_cached describe_method(const struct jfrc_jvm *jvm, JNIEnv *en
     if ((*jvmti)->GetMethodName(jvmti, method, &name, &descriptor, NULL) == JVMTI_ERROR_NONE &&
         (*jvmti)->GetMethodDeclaringClass(jvmti, method, &class) == JVMTI_ERROR_NONE &&
         (*jvmti)->GetMethodModifiers(jvmti, method, &modifiers) == JVMTI_ERROR_NONE) {
-        const uint64_t parts[] = {jfrc_class_ref(jvm, env, class), jfrc_symbol_ref(jvm, name),
-                                  jfrc_symbol_ref(jvm, descriptor), (uint32_t)modifiers,
-                                  jfrc_hotspot_method_is_hidden(jvm, method)};
+        const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_class_ref(jvm, env, class), jfrc_symbol_ref(jvm, name),
+                                                jfrc_symbol_ref(jvm, descriptor), (uint32_t)modifiers,
+                                                jfrc_hotspot_method_is_hidden(jvm, method)};
         result =
             (struct jfrc_cached){jfrc_intern_parts(jvm->constants, JFRC_METHODS, parts), (uint32_t)modifiers};
     }

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "jfr/api/threads.h"
 #include "jni/helpers/helpers.h"
 #include "jni/java.h"
 #include "jni/objects/tags.h"
@@ -27,7 +28,8 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
     current = NULL;
     pthread_setspecific(exit_key, NULL);
     if (env) {
-        jfrc_helper_entry_destroy(env, self->helper_entry, self->java_id);
+        jfrc_helper_entry_remove(env, self->helper_entry, self->java_id);
+        (*env)->DeleteGlobalRef(env, self->helper_entry);
         (*env)->DeleteGlobalRef(env, self->own.object);
         (*env)->DeleteGlobalRef(env, self->guest.object);
     }
@@ -70,15 +72,34 @@ struct jfrc_java_thread *jfrc_java_thread(void)
     return current;
 }
 
-void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED)
+void jfrc_java_thread_pause(JNIEnv *env)
+{
+    if (jfrc_java_thread() && current->pause_count++ == 0)
+        jfrc_helper_entry_remove(env, current->helper_entry, current->java_id);
+}
+
+void jfrc_java_thread_resume(void)
+{
+    if (current && current->pause_count > 0)
+        current->pause_count--;
+}
+
+void jfrc_threads_note_os_id(jvmtiEnv *jvmti)
 {
     (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
+}
+
+void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED)
+{
+    jfrc_threads_note_os_id(jvmti);
+    jfr_vm_on_thread_start(NULL);
 }
 
 void JNICALL jfrc_threads_on_end(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
 {
     if (current)
         destroy(env, current);
+    jfr_vm_on_thread_exit(NULL);
 }
 
 jthread jfrc_thread_current(const struct jfrc_jvm *jvm)
@@ -182,6 +203,7 @@ void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread t
     any_was_excluded = true;
     jfrc_object_set_mark(jvm, thread, JFRC_MARK_EXCLUDED, excluded);
     apply_exclusion(jvm, thread, java_id_of(env, thread));
+    jfrc_threads_ask_again(); /* for its events from C */
 }
 
 bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,

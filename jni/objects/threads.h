@@ -24,6 +24,7 @@ struct jfrc_java_thread {
 
     struct jfrc_java_writer guest; /* for whichever virtual thread is mounted */
 
+    int pause_count;
     struct jfrc_bytes scratch; /* for stack walks */
     UT_hash_handle hh;
 };
@@ -41,6 +42,13 @@ bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_
 /* Likewise for the buffer of the virtual threads that it carries. */
 bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_thread *self);
 
+/*
+ * Around Java code that we run in the middle of an event: drops the events that it records. From JDK 21
+ * nothing else keeps them from being written into the middle of the open one.
+ */
+void jfrc_java_thread_pause(JNIEnv *env);
+void jfrc_java_thread_resume(void);
+
 /* The mounted virtual thread, or else the platform thread. NULL if the VM is going down. */
 jthread jfrc_thread_current(const struct jfrc_jvm *jvm);
 
@@ -51,6 +59,9 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
 
 void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool excluded);
 bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);
+
+/* Lets other threads learn the calling platform thread's OS id. */
+void jfrc_threads_note_os_id(jvmtiEnv *jvmti);
 
 /* JVMTI callbacks. */
 void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread);

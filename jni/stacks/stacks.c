@@ -44,7 +44,9 @@ static void look_at_vm(const struct jfrc_jvm *jvm, JNIEnv *env)
         return;
     struct jfrc_vm_flag compiles = jfrc_vm_flag_find("UseCompiler");
     only_interprets = compiles.exists && !*(const bool *)compiles.value;
+    jfrc_java_thread_pause(env);
     bool is_fast = jfrc_hotspot_frames_prepare(jvm, env);
+    jfrc_java_thread_resume();
     jfrc_log(JFRC_LOG_INFO, "stacks are walked through %s",
              is_fast && chosen_walker != JFRC_WALKER_JVMTI ? "gHotSpotVMStructs" : "JVMTI");
     has_looked_at_vm = true;
@@ -66,7 +68,7 @@ static jfrc_ref intern(const struct request *request, const struct jfrc_java_fra
         else
             truncated = true;
     }
-    jfrc_ref ref = kept ? jfrc_intern_stack(request->jvm->constants, frames, kept, truncated) : 0;
+    jfrc_ref ref = count ? jfrc_intern_stack(request->jvm->constants, frames, kept, truncated) : 0;
     free(frames);
     return ref;
 }
@@ -169,6 +171,18 @@ static void verify(const struct request *request, ptrdiff_t result, jfrc_ref cac
         jfrc_log(JFRC_LOG_ERROR, "stack check: the cache has another stack for these frames");
 }
 
+/* Of the whole stack: with inlining, the physical frames of a fingerprint reach far below the depth. */
+static void make_method_ids(const struct request *request)
+{
+    jvmtiEnv *jvmti = request->jvm->jvmti;
+    jint count = 0;
+    (*jvmti)->GetFrameCount(jvmti, NULL, &count);
+    jvmtiFrameInfo *frames = calloc((size_t)count + 1, sizeof *frames);
+    if (frames)
+        (*jvmti)->GetStackTrace(jvmti, NULL, 0, count, frames, &count);
+    free(frames);
+}
+
 static jfrc_ref walk(const struct request *request)
 {
     enum jfrc_stack_walker walker =
@@ -178,7 +192,7 @@ static jfrc_ref walk(const struct request *request)
     jfrc_ref ref = 0;
     ptrdiff_t result = walk_fast(request, &ref);
     if (result == JFRC_WALK_NEEDS_IDS) {
-        ask_jvmti(request);
+        make_method_ids(request);
         result = walk_fast(request, &ref);
     }
     if (walker == JFRC_WALKER_VERIFY)
@@ -192,7 +206,7 @@ jfrc_ref jfrc_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, size_t skip, in
         look_at_vm(jvm, env);
     struct jfrc_java_thread *self = jfrc_java_thread();
     if (!self || skip > JFRC_MAX_STACK_DEPTH)
-        return 0;
+        return self ? jfrc_intern_stack(jvm->constants, NULL, 0, false) : 0;
     struct request request = {jvm, env, skip, chosen_depth, filter_id, 0, NULL};
     request.max_frames = skip + request.depth + (filter_id < 0 ? 0 : FILTERED_FRAMES) + 1;
 

@@ -2,13 +2,8 @@
 #ifndef JFRC_STACKS_STACKS_H
 #define JFRC_STACKS_STACKS_H
 
+#include "jfr/host/options.h"
 #include "jni/jvm.h"
-
-enum jfrc_stack_walker {
-    JFRC_WALKER_FAST, /* HotSpot's own frames where they can be read, else JVMTI */
-    JFRC_WALKER_JVMTI,
-    JFRC_WALKER_VERIFY, /* both, for every event, logging an error if they differ */
-};
 
 enum {
     JFRC_MAX_STACK_DEPTH = 2048
@@ -19,7 +14,8 @@ void jfrc_stacks_set_walker(enum jfrc_stack_walker walker);
 /* Moved into the range from 1 to JFRC_MAX_STACK_DEPTH. */
 void jfrc_stacks_set_depth(int frames);
 
-/* Leaves out the top `skip` frames and those of the filter. 0 if none remain. Call inside an open event. */
+/* Leaves out the top `skip` frames and those of the filter. 0 if it has none at all. Call inside an open
+ * event. */
 jfrc_ref jfrc_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, size_t skip, int64_t filter_id);
 
 #endif

@@ -21,7 +21,8 @@ void tear_down(void)
 static uint8_t *make_room(struct jfrc_writer *writer, size_t used, size_t wanted)
 {
     struct jfrc_buffer *buffer = jfrc_writer_buffer(writer);
-    if (jfrc_buffer_end(buffer) + used + wanted > buffer->capacity && !jfrc_writer_refill(writer, used, wanted))
+    if (jfrc_buffer_end(buffer) + used + wanted > buffer->capacity &&
+        !jfrc_writer_refill(writer, used, wanted))
         abort();
     buffer = jfrc_writer_buffer(writer);
     return buffer->data + jfrc_buffer_end(buffer) + used;

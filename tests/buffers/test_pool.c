@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "buffers/epoch.h"
-#include "buffers/wait.h"
+#include "buffers/os.h"
 #include "tests/buffers/fixture.h"
 
 TestSuite(pool, .init = set_up, .fini = tear_down);
@@ -52,7 +52,7 @@ Test(pool, an_event_with_no_room_anywhere_is_counted_and_the_next_is_kept)
     build_event(writer, (struct event){40, 0, 7});
     cr_assert_not(jfrc_writer_refill(writer, 40, 1 << 29));
     cr_assert_eq(jfrc_pool_take_loss(pool), 40 + (1 << 29));
-    cr_assert_not(jfrc_buffer_is_open(jfrc_writer_buffer(writer), 0));
+    cr_assert_not(jfrc_buffer_peek(jfrc_writer_buffer(writer), 0));
     commit_many(writer, 0, 1);
     jfrc_writer_destroy(writer);
     cr_assert_eq(collect_all().count, 1);
@@ -78,6 +78,31 @@ Test(pool, without_a_consumer_writers_carry_on_and_every_byte_is_counted)
     struct tally tally = collect_all();
     cr_assert_leq(tally.bytes, MEMORY_BYTES);
     cr_assert_eq(tally.bytes + jfrc_pool_take_loss(pool), committed);
+}
+
+/* Stands for a disk that is slow but never stops: each batch keeps the consumer asleep for 10 ms. */
+static void *drain_slowly(void *must_stop)
+{
+    while (!*(_Atomic bool *)must_stop) {
+        uint64_t since_ns = jfrc_monotonic_ns();
+        jfrc_pool_give_back(pool, jfrc_pool_take(pool, jfrc_pool_mark(pool), 16));
+        jfrc_sleep_until(since_ns + 10 * JFRC_NS_PER_MS);
+        jfrc_pool_note_blocked(pool, since_ns);
+    }
+    return NULL;
+}
+
+Test(pool, a_slow_disk_costs_events_and_not_the_writers_time)
+{
+    _Atomic bool must_stop = false;
+    pthread_t consumer;
+    pthread_create(&consumer, NULL, drain_slowly, &must_stop);
+    struct jfrc_writer *writer = jfrc_writer_create(pool);
+    uint64_t committed = commit_many(writer, 0, 200000);
+    jfrc_writer_destroy(writer);
+    must_stop = true;
+    pthread_join(consumer, NULL);
+    cr_assert_gt(jfrc_pool_take_loss(pool), committed / 2);
 }
 
 Test(pool, events_from_before_the_start_are_dropped)

@@ -16,7 +16,8 @@ Test(region, blocks_come_back_zeroed_and_waste_little)
         uint8_t *block = jfrc_region_acquire(region, size);
         cr_assert(block && is_zero(block, size));
         cr_assert_geq(jfrc_block_bytes(block), size + 8);
-        cr_assert_leq(jfrc_block_bytes(block), (size < 256 << 10 ? size + size / 8 : 2 * size) + 2 * JFRC_LINE_BYTES);
+        cr_assert_leq(jfrc_block_bytes(block),
+                      (size < 256 << 10 ? size + size / 8 : 2 * size) + 2 * JFRC_LINE_BYTES);
         memset(block, 0xff, size);
         jfrc_region_release(region, block);
         cr_assert_eq(jfrc_region_acquire(region, size), block);
@@ -46,7 +47,8 @@ static void recover_block(void *context, enum jfrc_block_type type, const void *
     uint64_t base = ((const struct jfrc_region_header *)recovery->image)->base_address;
     size_t end = buffer->committed - base - (size_t)(buffer->data - recovery->image);
     cr_assert(type == JFRC_BLOCK_EVENTS && buffer->writer_id == 1 && sizeof *buffer + end <= payload_bytes);
-    memcpy(recovery->stream + buffer->stream_offset + buffer->consumed, jfrc_buffer_events(buffer), end - buffer->consumed);
+    memcpy(recovery->stream + buffer->stream_offset + buffer->consumed, jfrc_buffer_events(buffer),
+           end - buffer->consumed);
     if (buffer->stream_offset + end > recovery->stream_bytes)
         recovery->stream_bytes = buffer->stream_offset + end;
 }

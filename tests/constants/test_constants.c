@@ -43,8 +43,9 @@ static jfrc_ref symbol(unsigned number)
 
 static jfrc_ref stack_at_line(int32_t line)
 {
-    const uint64_t method[] = {0, symbol(1), symbol(2), 0, 0};
-    struct jfrc_frame frame = {jfrc_intern_parts(constants, JFRC_METHODS, method), line, 0, JFRC_FRAME_COMPILED};
+    const uint64_t method[JFRC_MAX_PARTS] = {0, symbol(1), symbol(2), 0, 0};
+    struct jfrc_frame frame = {jfrc_intern_parts(constants, JFRC_METHODS, method), line, 0,
+                               JFRC_FRAME_COMPILED};
     return jfrc_intern_stack(constants, &frame, 1, false);
 }
 
@@ -113,8 +114,9 @@ Test(store, at_its_limit_it_refuses_with_one_warning_and_later_recovers)
     cr_assert_neq(symbol(0), 0, "what it has, it still finds");
     let_epochs_pass();
     cr_assert_neq(symbol(made), 0);
-    cr_assert_stderr_eq_str("[jfrcore][warning] no room for more constants (1 MiB in use): some stacks, classes, "
-                            "threads or strings will read as null\n");
+    cr_assert_stderr_eq_str(
+        "[jfrcore][warning] no room for more constants (1 MiB in use): some stacks, classes, "
+        "threads or strings will read as null\n");
 }
 
 Test(cache, equal_hashes_are_not_equal_stacks)

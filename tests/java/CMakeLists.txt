@@ -1,12 +1,25 @@
 include(FindJdks.cmake)
 
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
-file(GLOB sources_11 CONFIGURE_DEPENDS support/*.java programs/*.java any/*.java)
+file(GLOB sources_11 CONFIGURE_DEPENDS support/*.java programs/*.java any/*.java
+     ${PROJECT_SOURCE_DIR}/examples/mixed/*.java)
 file(GLOB sources_17 CONFIGURE_DEPENDS since17/*.java)
 add_custom_command(OUTPUT ${classes}/Check.class DEPENDS ${sources_11} ${sources_17}
     COMMAND ${JFRC_JDK}/bin/javac --release 11 -g -nowarn -d ${classes} ${sources_11}
     COMMAND ${JFRC_JDK}/bin/javac --release 17 -g -nowarn -d ${classes} -cp ${classes} ${sources_17} VERBATIM)
 add_custom_target(java_tests ALL DEPENDS ${classes}/Check.class)
+
+add_library(mixed MODULE programs/mixed.c)
+target_link_libraries(mixed PRIVATE jfrcore::jfrcore)
+target_compile_options(mixed PRIVATE -fno-optimize-sibling-calls) # the test names its frames
+add_executable(launcher programs/launcher.c)
+target_link_libraries(launcher PRIVATE jfrcore::static ${JFRC_JDK}/lib/server/libjvm.so)
+target_link_options(launcher PRIVATE LINKER:--undefined=Agent_OnLoad_jfrcore -rdynamic)
+foreach(target mixed launcher)
+    target_include_directories(${target} SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
+    set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endforeach()
 
 # add_java_test(CLASS [AS NAME] [AGENT OPTIONS] [FLAGS FLAG...]): for the VM in `vm`, `java` and `vm_flags`.
 function(add_java_test class)
@@ -21,7 +34,10 @@ function(add_java_test class)
 endfunction()
 
 function(add_java_tests vm feature java vm_flags)
-    foreach(class FieldsTest SettingsTest RotationTest StringPoolTest)
+    if(feature GREATER_EQUAL 25)
+        list(APPEND vm_flags --enable-native-access=ALL-UNNAMED)
+    endif()
+    foreach(class MixedTest FieldsTest SettingsTest RotationTest StringPoolTest)
         add_java_test(${class} FLAGS -Xcheck:jni)
     endforeach()
     add_java_test(MemoryTest AGENT memorysize=256k FLAGS -Xcheck:jni)
@@ -42,6 +58,7 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(VirtualThreadsTest AGENT stacks=verify FLAGS -Xcheck:jni)
     endif()
     if(vm STREQUAL jdk17)
+        add_java_test(StaticLinkTest)
         add_java_test(FootprintTest FLAGS -Xms64m -Xmx64m -XX:+AlwaysPreTouch)
     endif()
 endfunction()

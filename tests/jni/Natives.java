@@ -25,7 +25,8 @@ class Natives {
         StringJoiner lines = new StringJoiner("\n");
         for (RecordedEvent event : RecordingFile.readAllEvents(Path.of(file))) {
             var frame = event.getStackTrace().getFrames().get(0);
-            lines.add(String.join(" ", event.getThread().getJavaName(), frame.getMethod().getName() + ":" + frame.getLineNumber(),
+            lines.add(String.join(" ", event.getThread().getJavaName(),
+                                  frame.getMethod().getName() + ":" + frame.getLineNumber(),
                                   event.getClass("type").getName(), event.getString("text")));
         }
         return lines.toString();

@@ -61,7 +61,8 @@ static jvalue call_static(const char *class_name, const char *name, const char *
 
 static jobject call(jobject object, const char *name, const char *descriptor)
 {
-    jobject result = (*env)->CallObjectMethod(env, object, (*env)->GetMethodID(env, (*env)->GetObjectClass(env, object), name, descriptor));
+    jobject result = (*env)->CallObjectMethod(
+        env, object, (*env)->GetMethodID(env, (*env)->GetObjectClass(env, object), name, descriptor));
     expect_no_exception();
     return result;
 }
@@ -103,7 +104,8 @@ Test(harness, follows_the_life_cycle)
         cr_assert(jfr_create_jfr(env, NULL, JNI_FALSE) && jfr_is_enabled() && !jfr_is_started());
         jfr_begin_recording(env, NULL);
         cr_assert(jfr_is_started() && jfr_is_recording(env, NULL));
-        jfr_abort(env, NULL, (*env)->NewStringUTF(env, "this message is expected, and the process carries on"));
+        jfr_abort(env, NULL,
+                  (*env)->NewStringUTF(env, "this message is expected, and the process carries on"));
         cr_assert(jfr_destroy_jfr(env, NULL) && !jfr_is_started());
     }
 }
@@ -127,7 +129,8 @@ Test(harness, null_and_nonsense_do_no_harm)
 {
     cr_assert(jfr_class_id(env, NULL, NULL) == 0 && jfr_id_for_thread(env, NULL, NULL) == 0);
     cr_assert(jfr_type_id_by_name(env, NULL, NULL) == -1 && !jfr_get_handler(env, NULL, natives));
-    cr_assert(!jfr_define_string_constant(env, NULL, 1, NULL) && !jfr_event_writer_flush(env, NULL, NULL, 0, 0));
+    cr_assert(!jfr_define_string_constant(env, NULL, 1, NULL) &&
+              !jfr_event_writer_flush(env, NULL, NULL, 0, 0));
     cr_assert(!jfr_set_threshold(env, NULL, -1, 0) && !jfr_set_cutoff(env, NULL, 1L << 40, 0));
     cr_assert(jfr_stacktrace_id(env, NULL, -5) == 0 && jfr_commit(env, NULL, 8) == 8);
     jfr_store_metadata_descriptor(env, NULL, NULL);
@@ -171,10 +174,14 @@ static uint8_t *put_number(uint8_t *at, uint64_t number)
 static jlong store_metadata(void)
 {
     jobject type = call_static("jdk/jfr/EventType", "getEventType", "(Ljava/lang/Class;)Ljdk/jfr/EventType;",
-                               (*env)->FindClass(env, "Natives$Written")).l;
-    jobject repository = call_static("jdk/jfr/internal/MetadataRepository", "getInstance", "()Ljdk/jfr/internal/MetadataRepository;", NULL).l;
+                               (*env)->FindClass(env, "Natives$Written"))
+                       .l;
+    jobject repository = call_static("jdk/jfr/internal/MetadataRepository", "getInstance",
+                                     "()Ljdk/jfr/internal/MetadataRepository;", NULL)
+                             .l;
     jfr_store_metadata_descriptor(env, NULL, call(repository, "getBinaryRepresentation", "()[B"));
-    jlong id = (*env)->CallLongMethod(env, type, (*env)->GetMethodID(env, (*env)->GetObjectClass(env, type), "getId", "()J"));
+    jlong id = (*env)->CallLongMethod(
+        env, type, (*env)->GetMethodID(env, (*env)->GetObjectClass(env, type), "getId", "()J"));
     expect_no_exception();
     return id;
 }
@@ -192,15 +199,21 @@ Test(harness, the_jdk_reads_an_event_written_through_the_natives)
     jobject writer = jfr_new_event_writer(env, NULL);
     uint8_t *start = (uint8_t *)long_field(writer, "startPosition");
     cr_assert_eq(long_field(writer, "maxPosition") - (jlong)start, 4096);
-    const jlong fields[] = {type_id, jfr_elapsed_counter(env, NULL), 0, long_field(writer, "threadID"),
-                            call_static("Natives", "stackOfCaller", "()J", NULL).j, jfr_class_id(env, NULL, natives),
-                            2 /* a pooled string */, 9};
+    const jlong fields[] = {type_id,
+                            jfr_elapsed_counter(env, NULL),
+                            0,
+                            long_field(writer, "threadID"),
+                            call_static("Natives", "stackOfCaller", "()J", NULL).j,
+                            jfr_class_id(env, NULL, natives),
+                            2 /* a pooled string */,
+                            9};
     uint8_t *at = start + 1;
     for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
         at = put_number(at, (uint64_t)fields[i]);
     *start = (uint8_t)(at - start);
 
-    cr_assert(jfr_event_writer_flush(env, NULL, writer, *start, 1 << 20), "the event moves to a large buffer");
+    cr_assert(jfr_event_writer_flush(env, NULL, writer, *start, 1 << 20),
+              "the event moves to a large buffer");
     cr_assert_geq(long_field(writer, "maxPosition") - long_field(writer, "currentPosition"), 1 << 20);
     cr_assert_eq(jfr_commit(env, NULL, long_field(writer, "currentPosition")), 0, "which is given back");
     jfr_set_output(env, NULL, NULL);

@@ -1,14 +1,14 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
 
-#include "jni/agent/options.h"
+#include "jfr/host/options.h"
 
 static struct jfrc_options options;
 
 static const struct jfrc_option *parse_and_find(const char *text, const char *key)
 {
     jfrc_options_free(&options);
-    cr_assert(jfrc_options_parse(text, 17, &options), "%s", text);
+    cr_assert(jfrc_options_parse(text, 17, ~0U, &options), "%s", text);
     return jfrc_options_find(&options, key);
 }
 
@@ -34,10 +34,11 @@ Test(options, flags_quotes_and_repeats)
 
 Test(options, a_refusal_names_the_option, .init = cr_redirect_stderr)
 {
-    static const char *const wrong[] = {"start,nonsense=1", "filename",  "maxage=5",         "maxsize=-1",
-                                        "maxsize=99999999999g", "log=loud", "name=\"open,start", "flush-interval=1s"};
+    static const char *const wrong[] = {
+        "start,nonsense=1",     "filename", "maxage=5",          "maxsize=-1",
+        "maxsize=99999999999g", "log=loud", "name=\"open,start", "flush-interval=1s"};
     for (size_t i = 0; i < sizeof wrong / sizeof wrong[0]; i++) {
-        cr_assert_not(jfrc_options_parse(wrong[i], 11, &options), "%s", wrong[i]);
+        cr_assert_not(jfrc_options_parse(wrong[i], 11, ~0U, &options), "%s", wrong[i]);
         jfrc_options_free(&options);
     }
     cr_assert_stderr_eq_str(

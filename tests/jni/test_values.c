@@ -19,11 +19,13 @@ Test(values, settings_of_vm_events_are_stored_by_type)
     jfr_set_stacktrace_enabled(NULL, NULL, 7, JNI_TRUE);
     jfr_set_method_sampling_interval(NULL, NULL, 7, 20);
     jfr_set_sample_threads(NULL, NULL, JNI_FALSE);
-    cr_assert(jfr_set_threshold(NULL, NULL, 7, 1) && jfr_set_cutoff(NULL, NULL, 7, 2) && jfr_set_throttle(NULL, NULL, 7, 3, 4));
+    cr_assert(jfr_set_threshold(NULL, NULL, 7, 1) && jfr_set_cutoff(NULL, NULL, 7, 2) &&
+              jfr_set_throttle(NULL, NULL, 7, 3, 4));
 
     const struct jfrc_event_settings *stored = jfrc_event_settings(7);
     cr_assert(stored->enabled && stored->has_stack_trace && stored->sampling_interval_ms == 20);
     cr_assert(stored->threshold_ticks == 1 && stored->cutoff_ticks == 2);
     cr_assert(stored->throttle_samples == 3 && stored->throttle_period_ms == 4);
-    cr_assert(!jfrc_event_settings(8)->enabled && !jfrc_event_settings(500) && !jfrc_settings_sample_threads());
+    cr_assert(!jfrc_event_settings(8)->enabled && !jfrc_event_settings(500) &&
+              !jfrc_settings_sample_threads());
 }

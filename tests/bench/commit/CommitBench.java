@@ -7,12 +7,15 @@ import jdk.jfr.StackTrace;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
 
-/** Prints "CASE NANOSECONDS" for one commit() in a disk recording. Fails unless every event reads back right. */
+/**
+ * Prints "CASE NANOSECONDS" for one commit() in a disk recording. Fails unless every event reads back right.
+ */
 public class CommitBench {
     static final int ROUNDS = 24;
     static final int PATH_BITS = 10;
     static final int DEPTH = 30;
-    static final String[] NAMES = {"inventory/reserve-item", "payments/authorise-card", "shipping/print-label"};
+    static final String[] NAMES = {"inventory/reserve-item", "payments/authorise-card",
+                                   "shipping/print-label"};
 
     @StackTrace(false)
     static class Numbers extends Event {
@@ -26,9 +29,7 @@ public class CommitBench {
         String name;
     }
 
-    static class Stacked extends Event {
-        long id;
-    }
+    static class Stacked extends Event { long id; }
 
     interface Judge {
         boolean accepts(RecordedEvent event, int id);
@@ -109,7 +110,8 @@ public class CommitBench {
 
     public static void main(String[] args) throws Exception {
         measure("numbers", 100_000, CommitBench::numbers, (event, id) -> event.getInt("amount") == id % 1000);
-        measure("string", 100_000, CommitBench::pooled, (event, id) -> NAMES[id % NAMES.length].equals(event.getString("name")));
+        measure("string", 100_000, CommitBench::pooled,
+                (event, id) -> NAMES[id % NAMES.length].equals(event.getString("name")));
         measure("stack", 5_000, CommitBench::stacked, CommitBench::hasItsOwnStack);
     }
 }

@@ -25,35 +25,30 @@ class FieldsTest {
         long j;
         float f;
         double d;
-        String after = "a string that is long enough to pool"; // found only if all before it is skipped rightly
+        String after =
+            "a string that is long enough to pool"; // found only if all before it is skipped rightly
     }
 
-    static class Text extends Event {
-        String value;
-    }
+    static class Text extends Event { String value; }
 
     static class Refers extends Event {
         Thread thread;
         Class<?> type;
     }
 
-    abstract static class Base extends Event {
-        protected int inherited = 7;
-    }
+    abstract static class Base extends Event { protected int inherited = 7; }
 
-    static class Middle extends Base {
-        String middle = "m";
-    }
+    static class Middle extends Base { String middle = "m"; }
 
-    static class Leaf extends Middle {
-        long own = -1;
-    }
+    static class Leaf extends Middle { long own = -1; }
 
     static void testEveryPrimitiveAtItsLimits() throws Exception {
-        List<List<Object>> rows = List.of(
-            List.of(false, Byte.MIN_VALUE, '\0', Short.MIN_VALUE, Integer.MIN_VALUE, Long.MIN_VALUE, Float.NaN, -0.0),
-            List.of(true, Byte.MAX_VALUE, '\uffff', Short.MAX_VALUE, Integer.MAX_VALUE, Long.MAX_VALUE, Float.MIN_VALUE, Double.MAX_VALUE),
-            List.of(true, (byte) -1, '\u00e9', (short) -1, -1, -1L, -1.5f, Double.NEGATIVE_INFINITY));
+        List<List<Object>> rows =
+            List.of(List.of(false, Byte.MIN_VALUE, '\0', Short.MIN_VALUE, Integer.MIN_VALUE, Long.MIN_VALUE,
+                            Float.NaN, -0.0),
+                    List.of(true, Byte.MAX_VALUE, '\uffff', Short.MAX_VALUE, Integer.MAX_VALUE,
+                            Long.MAX_VALUE, Float.MIN_VALUE, Double.MAX_VALUE),
+                    List.of(true, (byte) -1, '\u00e9', (short) -1, -1, -1L, -1.5f, Double.NEGATIVE_INFINITY));
         List<RecordedEvent> events = Recordings.record(Primitives.class, recording -> {
             for (List<Object> row : rows) {
                 Primitives event = new Primitives();
@@ -102,12 +97,15 @@ class FieldsTest {
     }
 
     static RecordedEvent recordReference(Thread thread, Class<?> type) throws Exception {
-        return Recordings.record(Refers.class, recording -> {
-            Refers event = new Refers();
-            event.thread = thread;
-            event.type = type;
-            event.commit();
-        }).get(0);
+        return Recordings
+            .record(Refers.class,
+                    recording -> {
+                        Refers event = new Refers();
+                        event.thread = thread;
+                        event.type = type;
+                        event.commit();
+                    })
+            .get(0);
     }
 
     static void testThreadsInEveryState() throws Exception {
@@ -138,17 +136,22 @@ class FieldsTest {
 
     static void testTheWritingThreadAfterItsEnd() throws Exception {
         Thread thread = new Thread(() -> new Text().commit(), "writer " + EMOJI);
-        RecordedThread recorded = Recordings.record(Text.class, recording -> {
-            thread.start();
-            thread.join();
-        }).get(0).getThread();
+        RecordedThread recorded = Recordings
+                                      .record(Text.class,
+                                              recording -> {
+                                                  thread.start();
+                                                  thread.join();
+                                              })
+                                      .get(0)
+                                      .getThread();
         Check.equal(thread.getName(), recorded.getJavaName());
         Check.equal(thread.getName(), recorded.getOSName());
         Check.equal(thread.getId(), recorded.getJavaThreadId());
     }
 
     static void testClassesOfEveryKind() throws Exception {
-        for (Class<?> type : List.of(int.class, void.class, long[][].class, String[].class, List.class, Leaf.class)) {
+        for (Class<?> type :
+             List.of(int.class, void.class, long[][].class, String[].class, List.class, Leaf.class)) {
             RecordedClass recorded = recordReference(null, type).getClass("type");
             Check.equal(type.getName(), recorded.getName());
             Check.equal(type.getModifiers(), recorded.getModifiers());
@@ -176,8 +179,10 @@ class FieldsTest {
             new Leaf().commit();
         });
         RecordedEvent leaf = Recordings.read(file, Leaf.class.getName()).get(0);
-        Check.equal(List.of(7, "m", -1L), List.of(leaf.getInt("inherited"), leaf.getString("middle"), leaf.getLong("own")));
-        Check.equal(List.of(7), Recordings.column(Recordings.read(file, Middle.class.getName()), "inherited"));
+        Check.equal(List.of(7, "m", -1L),
+                    List.of(leaf.getInt("inherited"), leaf.getString("middle"), leaf.getLong("own")));
+        Check.equal(List.of(7),
+                    Recordings.column(Recordings.read(file, Middle.class.getName()), "inherited"));
     }
 
     static void testEventFactory() throws Exception {

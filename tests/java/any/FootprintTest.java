@@ -13,16 +13,15 @@ class FootprintTest {
         long number;
     }
 
-    static class Traced extends Event {
-        Thread thread = Thread.currentThread();
-    }
+    static class Traced extends Event { Thread thread = Thread.currentThread(); }
 
     interface Round {
         void run() throws Exception;
     }
 
     static long residentKib() throws Exception {
-        return Long.parseLong(Files.readString(Path.of("/proc/self/status")).replaceAll("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
+        return Long.parseLong(
+            Files.readString(Path.of("/proc/self/status")).replaceAll("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
     }
 
     /** Compares the end of the second of ten rounds with the end of the last. */

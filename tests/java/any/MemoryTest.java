@@ -44,7 +44,9 @@ class MemoryTest {
             Check.equal(number, event.getInt("number"));
             Check.equal(textFor(number++), event.getString("pooled"));
             Check.equal("MemoryTest", event.getClass("type").getName());
-            Check.that(event.getThread() != null && Recordings.frames(event).get(0).startsWith("MemoryTest.commit"), event);
+            Check.that(event.getThread() != null &&
+                           Recordings.frames(event).get(0).startsWith("MemoryTest.commit"),
+                       event);
         }
         Check.equal(List.of(), Recordings.read(file, "jdk.DataLoss"));
         return end - events.size();

@@ -30,8 +30,10 @@ class OperationTest {
     static void testJcmd() throws Exception {
         if (Check.ZERO)
             return;
-        try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump", "commit=1", "await=stop", "whose")) {
-            Path dumped = app.directory().resolve("dumped.jfr"), stopped = app.directory().resolve("stopped.jfr");
+        try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump",
+                                    "commit=1", "await=stop", "whose")) {
+            Path dumped = app.directory().resolve("dumped.jfr"), stopped =
+                                                                     app.directory().resolve("stopped.jfr");
             app.awaitOutput("awaiting start");
             Check.contains(jcmd(app, "JFR.configure stackdepth=1"), "Stack depth: 1");
             Check.contains(jcmd(app, "JFR.start name=mine"), "Started recording");
@@ -52,7 +54,8 @@ class OperationTest {
             return;
         for (String options : List.of("stackdepth=2", "stackdepth=2,retransform=false,memorysize=2m")) {
             Child app = Child.java(Child.agent(""), "-XX:StartFlightRecording=filename=a.jfr",
-                                   "-XX:FlightRecorderOptions=" + options, "-Xlog:jfr+system", "App", "commit=2", "whose");
+                                   "-XX:FlightRecorderOptions=" + options, "-Xlog:jfr+system", "App",
+                                   "commit=2", "whose");
             String output = app.finish(0);
             Check.contains(output, "Started recording 1");
             Check.contains(output, "[jfr,system");
@@ -94,14 +97,19 @@ class OperationTest {
         }
     }
 
-    static void testBesideAnAgentThatRetransforms() throws Exception {
+    static Path agentJar() throws Exception {
         Manifest manifest = new Manifest();
         Attributes attributes = manifest.getMainAttributes();
-        Map.of("Manifest-Version", "1.0", "Premain-Class", "RetransformingAgent", "Can-Retransform-Classes", "true",
-               "Can-Redefine-Classes", "true").forEach(attributes::putValue);
+        Map.of("Manifest-Version", "1.0", "Premain-Class", "RetransformingAgent", "Can-Retransform-Classes",
+               "true", "Can-Redefine-Classes", "true")
+            .forEach(attributes::putValue);
         Path jar = Recordings.scratch("agent.jar");
         new JarOutputStream(Files.newOutputStream(jar), manifest).close();
+        return jar;
+    }
 
+    static void testBesideAnAgentThatRetransforms() throws Exception {
+        Path jar = agentJar();
         String ours = Child.agent("stacks=verify"), theirs = "-javaagent:" + jar;
         for (List<String> order : List.of(List.of(ours, theirs), List.of(theirs, ours))) {
             Child app = Child.java(order.get(0), order.get(1), "RetransformingAgent", "a.jfr");
@@ -113,10 +121,28 @@ class OperationTest {
         }
     }
 
+    /** Each of these has us run Java code in the middle of an event, and that fails or records. */
+    static void testEventsAtAwkwardMoments() throws Exception {
+        for (String moment : List.of("nested", "overflow", "full")) {
+            Child app = Child.java(Child.agent(""), "-Xmx48m", "-javaagent:" + agentJar(), "Awkward", moment);
+            Check.that(!app.finish(0).contains("jfrcore"), app.output());
+            List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "Awkward$Typed");
+            RecordedEvent last = events.get(events.size() - 1);
+            Check.equal(
+                List.of(111L, "java.util.BitSet", "hello"),
+                List.of(last.getLong("before"), last.getClass("type").getName(), last.getString("after")));
+        }
+    }
+
     static void testBesideTheDebugger() throws Exception {
-        try (Child app = Child.java(Child.agent("start,filename=a.jfr,stacks=verify"),
-                                    "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0", "App", "commit=2")) {
-            String port = app.awaitOutput("address: ").awaitOutput("\n").output().replaceAll("(?s).*address: (\\d+).*", "$1");
+        try (Child app =
+                 Child.java(Child.agent("start,filename=a.jfr,stacks=verify"),
+                            "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0",
+                            "App", "commit=2")) {
+            String port = app.awaitOutput("address: ")
+                              .awaitOutput("\n")
+                              .output()
+                              .replaceAll("(?s).*address: (\\d+).*", "$1");
             Check.equal("stopped 2 times\n", Child.defaultJava("Debugger", port).finish(0));
             Check.that(!app.finish(0).contains("[jfrcore]"), app.output());
             Check.equal(List.of(0, 1), steps(app.directory().resolve("a.jfr")));

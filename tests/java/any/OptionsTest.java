@@ -12,26 +12,33 @@ class OptionsTest {
     }
 
     static Path settingsFile(String lineEnd) throws Exception {
-        return Files.writeString(Recordings.scratch("my settings.jfc"), String.join(lineEnd,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>", "<configuration version=\"2.0\">", "<event name=\"app.Step\">",
-            "<setting name=\"enabled\">true</setting>", "<setting name=\"stackTrace\">false</setting>", "</event>",
-            "</configuration>", ""));
+        return Files.writeString(Recordings.scratch("my settings.jfc"),
+                                 String.join(lineEnd, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>",
+                                             "<configuration version=\"2.0\">", "<event name=\"app.Step\">",
+                                             "<setting name=\"enabled\">true</setting>",
+                                             "<setting name=\"stackTrace\">false</setting>", "</event>",
+                                             "</configuration>", ""));
     }
 
     static void testStartWritesTheFileAtExit() throws Exception {
-        Child child = Child.java(Child.agent("start,name=it's,filename=\"a,b.jfr\",settings=profile,maxage=2h,maxsize=3m,"
-                                             + "path-to-gc-roots=false,dumponexit,stackdepth=2,clock=monotonic"), "App", "commit=3");
+        Child child = Child.java(
+            Child.agent("start,name=it's,filename=\"a,b.jfr\",settings=profile,maxage=2h,maxsize=3m,"
+                        + "path-to-gc-roots=false,dumponexit,stackdepth=2,clock=monotonic"),
+            "App", "commit=3");
         Check.equal("", child.finish(0));
         List<RecordedEvent> steps = read(child, "a,b.jfr", "app.Step");
         Check.equal(List.of(0, 1, 2), Recordings.column(steps, "number"));
         Check.equal(2, Recordings.frames(steps.get(0)).size());
         RecordedEvent active = read(child, "a,b.jfr", "jdk.ActiveRecording").get(0);
-        Check.equal(List.of("it's", 7_200_000L, 3L << 20), List.of(active.getString("name"), active.getLong("maxAge"), active.getLong("maxSize")));
+        Check.equal(List.of("it's", 7_200_000L, 3L << 20),
+                    List.of(active.getString("name"), active.getLong("maxAge"), active.getLong("maxSize")));
         Check.that(read(child, "a,b.jfr", "jdk.ActiveSetting").size() > 100, "too few settings");
     }
 
     static void testASettingsFile() throws Exception {
-        Child child = Child.java(Child.agent("start,filename=a.jfr,settings=default,settings=" + settingsFile("\r\n")), "App", "commit=1");
+        Child child =
+            Child.java(Child.agent("start,filename=a.jfr,settings=default,settings=" + settingsFile("\r\n")),
+                       "App", "commit=1");
         child.finish(0);
         Check.equal(null, read(child, "a.jfr", "app.Step").get(0).getStackTrace());
         Check.that(!read(child, "a.jfr", "jdk.ActiveSetting").isEmpty(), "the first settings were ignored");
@@ -40,7 +47,9 @@ class OptionsTest {
     static void testTheRepositoryOrMemory() throws Exception {
         for (boolean disk : List.of(true, false)) {
             Path repository = Recordings.scratch("repository");
-            Child child = Child.java(Child.agent("start,filename=a.jfr,disk=" + disk + ",repository=" + repository), "App", "commit=2", "await=now");
+            Child child =
+                Child.java(Child.agent("start,filename=a.jfr,disk=" + disk + ",repository=" + repository),
+                           "App", "commit=2", "await=now");
             child.awaitOutput("awaiting now");
             try (var files = Files.walk(repository.getParent())) {
                 Check.equal(disk, files.anyMatch(Files::isRegularFile));
@@ -51,7 +60,8 @@ class OptionsTest {
     }
 
     static void testDelayAndDuration() throws Exception {
-        Child child = Child.java(Child.agent("start,filename=a.jfr,delay=1s,duration=1s"), "App", "await=now");
+        Child child =
+            Child.java(Child.agent("start,filename=a.jfr,delay=1s,duration=1s"), "App", "await=now");
         Path file = child.directory().resolve("a.jfr");
         Check.eventually("the dump", () -> Files.exists(file) && Files.size(file) > 0);
         child.finish(0);
@@ -60,8 +70,9 @@ class OptionsTest {
 
     static void testChunksRotateAndTheOldestGo() throws Exception {
         String batch = "commit=" + MANY / 2;
-        Child child = Child.java(Child.agent("start,filename=a.jfr,maxchunksize=1m,maxsize=1m,settings=" + settingsFile("\n")),
-                                 "App", batch, "sleep=1500", batch, "sleep=1500", "commit=1");
+        Child child = Child.java(
+            Child.agent("start,filename=a.jfr,maxchunksize=1m,maxsize=1m,settings=" + settingsFile("\n")),
+            "App", batch, "sleep=1500", batch, "sleep=1500", "commit=1");
         child.finish(0);
         List<Integer> numbers = Recordings.column(read(child, "a.jfr", "app.Step"), "number");
         Check.that(numbers.get(0) > 0, "the oldest chunk stayed");
@@ -69,8 +80,10 @@ class OptionsTest {
     }
 
     static void testTheGlobalBuffersBoundMemory() throws Exception {
-        Child child = Child.java(Child.agent("start,filename=a.jfr,disk=false,numglobalbuffers=2,globalbuffersize=64k,"
-                                             + "threadbuffersize=4k,settings=" + settingsFile("\n")), "App", "commit=20000");
+        Child child =
+            Child.java(Child.agent("start,filename=a.jfr,disk=false,numglobalbuffers=2,globalbuffersize=64k,"
+                                   + "threadbuffersize=4k,settings=" + settingsFile("\n")),
+                       "App", "commit=20000");
         child.finish(0);
         int kept = read(child, "a.jfr", "app.Step").size();
         Check.that(kept > 128 * 1024 / 22 && kept < 128 * 1024 / 11, kept + " events of 12 to 16 bytes");
@@ -79,7 +92,9 @@ class OptionsTest {
     static void testLog() throws Exception {
         String output = Child.java(Child.agent("start,log=info"), "App", "commit=1").finish(0);
         Check.contains(output, "[jfrcore][info] Started recording"); // the front end's
-        Check.contains(output, "[jfrcore][info] stacks are walked through " + (Check.ZERO ? "JVMTI" : "gHotSpotVMStructs"));
-        Check.contains(Child.java(Child.agent("filename=a.jfr"), "App").finish(0), "no effect without 'start'");
+        Check.contains(output, "[jfrcore][info] stacks are walked through " +
+                                   (Check.ZERO ? "JVMTI" : "gHotSpotVMStructs"));
+        Check.contains(Child.java(Child.agent("filename=a.jfr"), "App").finish(0),
+                       "no effect without 'start'");
     }
 }

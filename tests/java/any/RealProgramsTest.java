@@ -21,8 +21,10 @@ class RealProgramsTest {
         for (String type : List.of("jdk.FileRead", "jdk.FileWrite", "jdk.JavaExceptionThrow")) {
             List<RecordedEvent> events = Recordings.read(file, type);
             events.forEach(Recordings::frames);
-            Check.that(events.stream().flatMap(event -> Recordings.frames(event).stream())
-                           .anyMatch(frame -> frame.startsWith(ownPackage)), "no " + type + " from " + ownPackage);
+            Check.that(events.stream()
+                           .flatMap(event -> Recordings.frames(event).stream())
+                           .anyMatch(frame -> frame.startsWith(ownPackage)),
+                       "no " + type + " from " + ownPackage);
         }
         Check.that(Recordings.read(file, "jdk.ActiveSetting").size() > 100, "too few settings");
     }
@@ -31,9 +33,10 @@ class RealProgramsTest {
         Path sources = Recordings.scratch("").toAbsolutePath();
         List<String> arguments = new ArrayList<>(List.of("-J" + agent(), "-d", "out"));
         for (int i = 0; i < 300; i++) {
-            String text = String.format("class C%d { java.util.List<C%d> next; Object f() { return next.stream()"
-                                        + ".map(c -> c.f() + \"%d\").collect(java.util.stream.Collectors.toList()); } }",
-                                        i, (i + 1) % 300, i);
+            String text = String.format(
+                "class C%d { java.util.List<C%d> next; Object f() { return next.stream()"
+                    + ".map(c -> c.f() + \"%d\").collect(java.util.stream.Collectors.toList()); } }",
+                i, (i + 1) % 300, i);
             arguments.add(Files.writeString(sources.resolve("C" + i + ".java"), text).toString());
         }
         Child javac = Child.tool("javac", arguments.toArray(new String[0]));
@@ -43,13 +46,15 @@ class RealProgramsTest {
     }
 
     static void testH2() throws Exception {
-        Path script = Files.writeString(Recordings.scratch("script.sql"),
+        Path script = Files.writeString(
+            Recordings.scratch("script.sql"),
             "CREATE TABLE t(id INT PRIMARY KEY, name VARCHAR(40));"
-            + "INSERT INTO t SELECT x, 'name ' || x FROM SYSTEM_RANGE(1, 50000);"
-            + "CREATE INDEX by_name ON t(name); CHECKPOINT SYNC; INSERT INTO t VALUES(1, 'twice');"
-            + "SELECT 'total ' || SUM(id) FROM t;");
-        Child h2 = Child.tool("java", agent(), "-cp", "/usr/share/java/h2.jar", "org.h2.tools.RunScript", "-url",
-                              "jdbc:h2:./db", "-script", script.toString(), "-showResults", "-continueOnError");
+                + "INSERT INTO t SELECT x, 'name ' || x FROM SYSTEM_RANGE(1, 50000);"
+                + "CREATE INDEX by_name ON t(name); CHECKPOINT SYNC; INSERT INTO t VALUES(1, 'twice');"
+                + "SELECT 'total ' || SUM(id) FROM t;");
+        Child h2 =
+            Child.tool("java", agent(), "-cp", "/usr/share/java/h2.jar", "org.h2.tools.RunScript", "-url",
+                       "jdbc:h2:./db", "-script", script.toString(), "-showResults", "-continueOnError");
         String output = h2.finish(0);
         Check.contains(output, "total 1250025000");
         Check.that(!output.contains("[jfrcore]"), output);

@@ -14,7 +14,8 @@ class RotationTest {
     static final int WRITERS = 8;
     static final int ROTATIONS = 500;
     static final int EVENTS_PER_ROTATION = Check.ZERO ? 4 : 250; // for each writer
-    static final Class<?>[] TYPES = {String.class, int[].class, RotationTest.class, Map.Entry.class, Thread.class};
+    static final Class<?>[] TYPES = {String.class, int[].class, RotationTest.class, Map.Entry.class,
+                                     Thread.class};
 
     static class Numbered extends Event {
         int writer;
@@ -95,12 +96,18 @@ class RotationTest {
             Map<Object, Long> depths = new IdentityHashMap<>();
             Recordings.forEach(chunk, event -> {
                 check(event, seen);
-                long depth = depths.computeIfAbsent(event.getStackTrace(), stack -> Recordings.frames(event).stream()
-                    .filter(frame -> frame.startsWith("RotationTest.emit:")).count());
+                long depth =
+                    depths.computeIfAbsent(event.getStackTrace(),
+                                           stack
+                                           -> Recordings.frames(event)
+                                                  .stream()
+                                                  .filter(frame -> frame.startsWith("RotationTest.emit:"))
+                                                  .count());
                 Check.equal(event.getInt("number") % 7 + 1L, depth);
             });
         }
-        seen.forEach((thread, numbers) -> Check.equal(thread.split(" ")[3], String.valueOf(numbers.cardinality())));
+        seen.forEach(
+            (thread, numbers) -> Check.equal(thread.split(" ")[3], String.valueOf(numbers.cardinality())));
         System.out.println(chunks.size() + " chunks, " + seen.size() + " writers");
     }
 }

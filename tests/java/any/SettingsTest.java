@@ -31,9 +31,7 @@ class SettingsTest {
     @Period("20 ms")
     static class Tick extends Event {}
 
-    static class Late extends Event {
-        String text = "a string that is long enough to pool";
-    }
+    static class Late extends Event { String text = "a string that is long enough to pool"; }
 
     @Label("skipped to get to the next annotation")
     @Registered(false)
@@ -91,7 +89,8 @@ class SettingsTest {
     }
 
     static boolean isRegistered(String name) {
-        return FlightRecorder.getFlightRecorder().getEventTypes().stream().anyMatch(type -> type.getName().equals(name));
+        return FlightRecorder.getFlightRecorder().getEventTypes().stream().anyMatch(
+            type -> type.getName().equals(name));
     }
 
     static void testOnlyWhileEnabledAndRecording() throws Exception {
@@ -140,7 +139,8 @@ class SettingsTest {
             calls.incrementAndGet();
         };
         FlightRecorder.addPeriodicEvent(Tick.class, hook);
-        var events = Recordings.record(Tick.class, recording -> Check.eventually("ticks", () -> calls.get() >= 3));
+        var events =
+            Recordings.record(Tick.class, recording -> Check.eventually("ticks", () -> calls.get() >= 3));
         FlightRecorder.removePeriodicEvent(hook);
         Check.that(events.size() >= 3, events);
         Check.equal("JFR Periodic Tasks", events.get(0).getThread().getJavaName());
@@ -151,10 +151,12 @@ class SettingsTest {
         List<RecordedEvent> events = Recordings.read(Recordings.recordToFile(recording -> {
             for (int i = 0; i < 60_000; i++)
                 new Late().commit();
-        }), "SettingsTest$Late");
+        }),
+                                                     "SettingsTest$Late");
         Check.equal(60_000, events.size());
         for (RecordedEvent event : events)
-            Check.that(new Late().text.equals(event.getString("text")) && event.getStackTrace() != null, event);
+            Check.that(new Late().text.equals(event.getString("text")) && event.getStackTrace() != null,
+                       event);
     }
 
     static void testRegistrationIsInherited() throws Exception {
@@ -197,7 +199,8 @@ class SettingsTest {
             WeakReference<ClassLoader> loader = PrivateLoader.runOnce("plugins", "Plugin");
             PrivateLoader.awaitUnloading(loader);
             Check.that(!isRegistered("Plugin$Own"), "still registered");
-        }), "Plugin$Own");
+        }),
+                                                     "Plugin$Own");
         Check.equal(1, events.size());
         Check.equal("plugins", events.get(0).getClass("type").getClassLoader().getName());
     }

@@ -13,7 +13,8 @@ import jdk.jfr.consumer.RecordedFrame;
 
 /** Stack traces equal the VM's own. This runs once for each stack walker. */
 class StacksTest {
-    static final boolean KNOWS_FRAME_TYPES = !Check.ZERO && !"jvmti".equals(System.getProperty("test.walker"));
+    static final boolean KNOWS_FRAME_TYPES =
+        !Check.ZERO && !"jvmti".equals(System.getProperty("test.walker"));
 
     /** Carries the stack that the VM itself reports for the line that commits it. */
     static class Traced extends Event {
@@ -23,7 +24,12 @@ class StacksTest {
             StringBuilder text = new StringBuilder();
             for (StackTraceElement frame : here.getStackTrace()) {
                 int line = frame.isNativeMethod() ? -1 : frame.getLineNumber();
-                text.append(frame.getClassName()).append('.').append(frame.getMethodName()).append(':').append(line).append(' ');
+                text.append(frame.getClassName())
+                    .append('.')
+                    .append(frame.getMethodName())
+                    .append(':')
+                    .append(line)
+                    .append(' ');
             }
             expected = text.toString().strip();
             return this;
@@ -40,7 +46,9 @@ class StacksTest {
         Check.equal(count, events.size());
         for (RecordedEvent event : events) {
             Check.that(!event.getStackTrace().isTruncated(), event);
-            Check.equal(event.getString("expected"), event.getStackTrace().getFrames().stream()
+            Check.equal(event.getString("expected"), event.getStackTrace()
+                                                         .getFrames()
+                                                         .stream()
                                                          .filter(frame -> !frame.getMethod().isHidden())
                                                          .map(Recordings::describe)
                                                          .collect(Collectors.joining(" ")));
@@ -65,7 +73,9 @@ class StacksTest {
                 return null;
             });
             try {
-                MethodHandles.lookup().findStatic(StacksTest.class, "emit", MethodType.methodType(void.class)).invokeExact();
+                MethodHandles.lookup()
+                    .findStatic(StacksTest.class, "emit", MethodType.methodType(void.class))
+                    .invokeExact();
             } catch (Throwable e) {
                 throw new AssertionError(e);
             }
@@ -142,7 +152,35 @@ class StacksTest {
             event.getStackTrace().getFrames().stream().map(RecordedFrame::getType).forEach(types::add);
         types.remove("Native");
         Check.equal(KNOWS_FRAME_TYPES ? Set.of("Interpreted", "JIT compiled", "Inlined")
-                                      : Set.of(Check.ZERO ? "Interpreted" : "Unknown"), types);
+                                      : Set.of(Check.ZERO ? "Interpreted" : "Unknown"),
+                    types);
+    }
+
+    static void inlineOften(int depth) {
+        if (depth > 0)
+            inlineOnce(depth - 1);
+        else
+            new Bare().commit();
+    }
+
+    static void inlineOnce(int depth) {
+        inlineOften(depth);
+    }
+
+    /** The walker's physical frames reach an interpreted caller that is far below the recorded depth. */
+    static void testDeepAndInlinedStaysWithTheFastWalker() throws Exception {
+        List<RecordedEvent> events = Recordings.record(Bare.class, recording -> {
+            for (int round = 0; round < (KNOWS_FRAME_TYPES ? 20_000 : 1); round++)
+                inlineOften(45);
+            new Runnable() {
+                @Override
+                public void run() {
+                    inlineOften(45);
+                }
+            }.run();
+        });
+        String type = events.get(events.size() - 1).getStackTrace().getFrames().get(0).getType();
+        Check.equal(!KNOWS_FRAME_TYPES && !Check.ZERO, type.equals("Unknown"));
     }
 
     /** Each copy's methods get the addresses of the one before, and must not be taken for them. */
@@ -153,11 +191,12 @@ class StacksTest {
                 loaders.add("copy" + copy);
                 PrivateLoader.awaitUnloading(PrivateLoader.runOnce("copy" + copy, "Plugin"));
             }
-        }), "Plugin$Own");
+        }),
+                                                     "Plugin$Own");
         Check.equal(loaders.size(), events.size());
         for (int copy = 0; copy < loaders.size(); copy++) {
             RecordedFrame top = events.get(copy).getStackTrace().getFrames().get(0);
-            Check.equal("Plugin.run:11", Recordings.describe(top));
+            Check.equal("Plugin.run:9", Recordings.describe(top));
             Check.equal(loaders.get(copy), top.getMethod().getType().getClassLoader().getName());
         }
     }

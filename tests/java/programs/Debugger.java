@@ -10,8 +10,12 @@ import com.sun.jdi.event.VMDisconnectEvent;
 /** Attaches to App on the given loopback port, and stops at each event that it makes. */
 public class Debugger {
     public static void main(String[] args) throws Exception {
-        AttachingConnector connector = Bootstrap.virtualMachineManager().attachingConnectors().stream()
-                                           .filter(each -> each.name().endsWith("SocketAttach")).findAny().get();
+        AttachingConnector connector = Bootstrap.virtualMachineManager()
+                                           .attachingConnectors()
+                                           .stream()
+                                           .filter(each -> each.name().endsWith("SocketAttach"))
+                                           .findAny()
+                                           .get();
         var arguments = connector.defaultArguments();
         arguments.get("hostname").setValue("127.0.0.1");
         arguments.get("port").setValue(args[0]);
@@ -25,8 +29,14 @@ public class Debugger {
             EventSet events = vm.eventQueue().remove();
             for (Event event : events) {
                 if (event instanceof ClassPrepareEvent) {
-                    var lines = ((ClassPrepareEvent) event).referenceType().methodsByName("commit").get(0).allLineLocations();
-                    vm.eventRequestManager().createBreakpointRequest(lines.get(3)).enable(); // at step.commit()
+                    var lines = ((ClassPrepareEvent) event)
+                                    .referenceType()
+                                    .methodsByName("commit")
+                                    .get(0)
+                                    .allLineLocations();
+                    vm.eventRequestManager()
+                        .createBreakpointRequest(lines.get(3))
+                        .enable(); // at step.commit()
                 } else if (event instanceof BreakpointEvent) {
                     stops++;
                 } else if (event instanceof VMDisconnectEvent) {

@@ -2,12 +2,10 @@ import jdk.jfr.Event;
 
 /** Loaded privately by tests, and then unloaded. */
 public class Plugin implements Runnable {
-    static class Own extends Event {
-        Class<?> type = Plugin.class;
-    }
+    static class Own extends Event { Class<?> type = Plugin.class; }
 
     @Override
     public void run() {
-        new Own().commit(); // line 11
+        new Own().commit(); // line 9
     }
 }

@@ -9,12 +9,16 @@ import jdk.jfr.Recording;
 /** A Java agent, and a program that has it retransform and redefine what the recorder has instrumented. */
 public class RetransformingAgent {
     private static Instrumentation instrumentation;
+    static volatile boolean makesErrors;
 
     public static void premain(String options, Instrumentation given) {
         instrumentation = given;
         given.addTransformer(new ClassFileTransformer() {
             @Override
-            public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
+            public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain,
+                                    byte[] bytes) {
+                if (makesErrors)
+                    new Error(name); // which records jdk.JavaErrorThrow
                 return old != null ? bytes.clone() : null;
             }
         }, true);

@@ -79,8 +79,20 @@ class StreamTest {
         }
     }
 
+    /** Such a stream reads its first batch and no other, so that must be the one with the events. */
+    static void testAnEndTimeBeforeTheFirstFlush() throws Exception {
+        try (RecordingStream stream = new RecordingStream()) {
+            stream.setEndTime(Instant.now().plusMillis(700));
+            Listener listener = new Listener(stream);
+            commit(0, 1);
+            stream.awaitTermination();
+            Check.that(listener.count.get() == 1 || Check.ZERO, "no event"); // Zero may start too slowly
+        }
+    }
+
     static void testRemoteStream() throws Exception {
-        try (RemoteRecordingStream stream = new RemoteRecordingStream(ManagementFactory.getPlatformMBeanServer())) {
+        try (RemoteRecordingStream stream =
+                 new RemoteRecordingStream(ManagementFactory.getPlatformMBeanServer())) {
             checkLive(stream);
         }
     }
@@ -118,8 +130,8 @@ class StreamTest {
 
     static void testTheRepositoryOfAnotherProcess() throws Exception {
         Path repository = Recordings.scratch("repository");
-        try (Child app = Child.java(Child.agent("start,repository=" + repository), "App", "commit=2", "await=more",
-                                    "commit=1", "await=end")) {
+        try (Child app = Child.java(Child.agent("start,repository=" + repository), "App", "commit=2",
+                                    "await=more", "commit=1", "await=end")) {
             app.awaitOutput("awaiting more");
             List<RecordedEvent> events = new CopyOnWriteArrayList<>();
             try (EventStream stream = EventStream.openRepository(Check.list(repository).get(0))) {

@@ -20,7 +20,8 @@ class VirtualThreadsTest {
 
     static Thread startVirtual(String name, Runnable task) throws Exception {
         Class<?> builder = Class.forName("java.lang.Thread$Builder");
-        Object named = builder.getMethod("name", String.class).invoke(Thread.class.getMethod("ofVirtual").invoke(null), name);
+        Object named = builder.getMethod("name", String.class)
+                           .invoke(Thread.class.getMethod("ofVirtual").invoke(null), name);
         return (Thread) builder.getMethod("start", Runnable.class).invoke(named, task);
     }
 
@@ -87,11 +88,11 @@ class VirtualThreadsTest {
     static void testAnEventLargerThanTheBuffer() throws Exception {
         String large = "z".repeat(1 << 20);
         List<RecordedEvent> events = Recordings.record(Hop.class, recording -> startVirtual("large", () -> {
-            Hop event = new Hop();
-            event.text = large;
-            event.commit();
-            commit(1, false);
-        }).join());
+                                                                                   Hop event = new Hop();
+                                                                                   event.text = large;
+                                                                                   event.commit();
+                                                                                   commit(1, false);
+                                                                               }).join());
         Check.equal(List.of(0, 1), Recordings.column(events, "number"));
         Check.equal(large, events.get(0).getString("text"));
     }

@@ -26,7 +26,8 @@ public final class Check {
         Arrays.sort(methods, Comparator.comparing(Method::getName));
         int ran = 0;
         for (Method method : methods) {
-            if (!method.getName().startsWith("test") || !(chosen.isEmpty() || chosen.contains(method.getName())))
+            if (!method.getName().startsWith("test") ||
+                !(chosen.isEmpty() || chosen.contains(method.getName())))
                 continue;
             long start = System.nanoTime();
             method.setAccessible(true);
@@ -69,7 +70,8 @@ public final class Check {
         List<String> names = new ArrayList<>();
         for (Path task : list(Path.of("/proc/self/task"))) {
             try {
-                names.add(Files.readString(task.resolve("comm"), java.nio.charset.StandardCharsets.ISO_8859_1).strip());
+                names.add(Files.readString(task.resolve("comm"), java.nio.charset.StandardCharsets.ISO_8859_1)
+                              .strip());
             } catch (IOException endedMeanwhile) {
                 continue;
             }

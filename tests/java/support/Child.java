@@ -13,7 +13,8 @@ public final class Child implements AutoCloseable {
     private final Path log = Recordings.scratch("output.txt");
 
     public Child(List<String> command) throws IOException {
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
+        ProcessBuilder builder =
+            new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile());
         builder.environment().put("LC_ALL", "C.UTF-8");
         process = builder.directory(log.getParent().toFile()).start();
     }
@@ -30,8 +31,9 @@ public final class Child implements AutoCloseable {
 
     /** The JDK's default VM, with the tests' classes. */
     public static Child defaultJava(String... args) throws IOException {
-        List<String> all = new ArrayList<>(List.of("-cp", System.getProperty("java.class.path"),
-                                                   "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir")));
+        List<String> all =
+            new ArrayList<>(List.of("-cp", System.getProperty("java.class.path"),
+                                    "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir")));
         all.addAll(List.of(args));
         return tool("java", all.toArray(new String[0]));
     }
@@ -64,7 +66,8 @@ public final class Child implements AutoCloseable {
         try (Child self = this) {
             process.getOutputStream().close();
             Check.that(process.waitFor(4, TimeUnit.MINUTES), "a child hangs: " + self.output());
-            Check.that(process.exitValue() == expectedStatus, "status " + process.exitValue() + ": " + output());
+            Check.that(process.exitValue() == expectedStatus,
+                       "status " + process.exitValue() + ": " + output());
             return output();
         }
     }

@@ -91,12 +91,17 @@ public final class Recordings {
     public static String describe(RecordedFrame frame) {
         var type = frame.getMethod().getType();
         Check.that(type.getClassLoader() != null && frame.getMethod().getDescriptor() != null &&
-                       frame.getType() != null, frame);
+                       frame.getType() != null,
+                   frame);
         Check.that(!type.getName().startsWith("java.") || type.getValue("package.module.name") != null, type);
         return type.getName() + "." + frame.getMethod().getName() + ":" + frame.getLineNumber();
     }
 
     public static List<String> frames(RecordedEvent event) {
-        return event.getStackTrace().getFrames().stream().map(Recordings::describe).collect(Collectors.toList());
+        return event.getStackTrace()
+            .getFrames()
+            .stream()
+            .map(Recordings::describe)
+            .collect(Collectors.toList());
     }
 }

@@ -1,13 +1,12 @@
-#include "jni/agent/options.h"
+#include "jfr/host/options.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "buffers/wait.h"
+#include "buffers/os.h"
 #include "jfr/log.h"
-#include "jni/stacks/stacks.h"
 
 #define SECONDS(n) ((int64_t)JFRC_NS_PER_SECOND * (n))
 
@@ -45,24 +44,24 @@ static const struct key {
     const char *name;
     enum jfrc_option_use use;
     const struct form *form;
-    int since, until; /* JDK releases; 0 for no bound */
+    int since, until; /* JDK releases; 0 for no bound, and so no need of a JDK */
     const char *alias;
 } keys[] = {
-    {"start", JFRC_FOR_AGENT, &flag, 0, 0, NULL},
-    {"log", JFRC_FOR_AGENT, &level, 0, 0, NULL},
-    {"stacks", JFRC_FOR_AGENT, &walker, 0, 0, NULL},
-    {"clock", JFRC_FOR_AGENT, &allows_tsc, 0, 0, NULL},
+    {"start", JFRC_FOR_START, &flag, 0, 0, NULL},
+    {"log", JFRC_FOR_LIBRARY, &level, 0, 0, NULL},
+    {"stacks", JFRC_FOR_LIBRARY, &walker, 11, 0, NULL},
+    {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
 
-    {"name", JFRC_FOR_START, &text, 0, 0, NULL},
-    {"settings", JFRC_FOR_START, &text, 0, 0, NULL},
+    {"name", JFRC_FOR_START, &text, 11, 0, NULL},
+    {"settings", JFRC_FOR_START, &text, 11, 0, NULL},
     {"filename", JFRC_FOR_START, &text, 0, 0, NULL},
     {"disk", JFRC_FOR_START, &flag, 0, 0, NULL},
     {"delay", JFRC_FOR_START, &duration, 0, 0, NULL},
     {"duration", JFRC_FOR_START, &duration, 0, 0, NULL},
     {"maxage", JFRC_FOR_START, &duration, 0, 0, NULL},
     {"maxsize", JFRC_FOR_START, &size, 0, 0, NULL},
-    {"dumponexit", JFRC_FOR_START, &flag, 0, 0, NULL},
-    {"path-to-gc-roots", JFRC_FOR_START, &flag, 0, 0, NULL},
+    {"dumponexit", JFRC_FOR_START, &flag, 11, 0, NULL},
+    {"path-to-gc-roots", JFRC_FOR_START, &flag, 11, 0, NULL},
     {"flush-interval", JFRC_FOR_START, &duration, 17, 0, NULL},
     {"report-on-exit", JFRC_FOR_START, &text, 25, 0, NULL},
 
@@ -82,14 +81,14 @@ static const struct key {
     {"method-trace", JFRC_FOR_START, &text, 25, 0, NULL},
 
     {"repository", JFRC_FOR_CONFIGURE, &text, 0, 0, "repositorypath"},
-    {"dumppath", JFRC_FOR_CONFIGURE, &text, 0, 0, NULL},
-    {"stackdepth", JFRC_FOR_CONFIGURE, &count, 0, 0, NULL},
+    {"dumppath", JFRC_FOR_CONFIGURE, &text, 11, 0, NULL},
+    {"stackdepth", JFRC_FOR_CONFIGURE, &count, 11, 0, NULL},
     {"numglobalbuffers", JFRC_FOR_CONFIGURE, &count, 0, 0, "globalbuffercount"},
     {"globalbuffersize", JFRC_FOR_CONFIGURE, &size, 0, 0, NULL},
     {"threadbuffersize", JFRC_FOR_CONFIGURE, &size, 0, 0, "thread_buffer_size"},
     {"memorysize", JFRC_FOR_CONFIGURE, &size, 0, 0, NULL},
     {"maxchunksize", JFRC_FOR_CONFIGURE, &size, 0, 0, NULL},
-    {"samplethreads", JFRC_FOR_CONFIGURE, &flag, 0, 17, NULL},
+    {"samplethreads", JFRC_FOR_CONFIGURE, &flag, 11, 17, NULL},
     {"preserve-repository", JFRC_FOR_CONFIGURE, &flag, 21, 0, NULL},
     {"retransform", JFRC_FOR_NOTHING, &flag, 0, 0, NULL},
     {"old-object-queue-size", JFRC_FOR_NOTHING, &count, 0, 0, NULL},
@@ -131,15 +130,19 @@ static bool read_value(const struct form *form, const char *value, int64_t *numb
            !__builtin_mul_overflow(digits, word->value, number);
 }
 
-static bool add(struct jfrc_options *options, const char *name, const char *value, int jdk_feature)
+static bool add(struct jfrc_options *options, const char *name, const char *value, int jdk_feature,
+                unsigned uses)
 {
     const struct key *key = find_key(name);
-    if (!key) {
+    if (!key || !(uses & 1U << key->use)) {
         jfrc_log(JFRC_LOG_ERROR, "unknown option '%s'", name);
         return false;
     }
     if (jdk_feature < key->since || (key->until && jdk_feature > key->until)) {
-        jfrc_log(JFRC_LOG_ERROR, "JDK %d does not have the option '%s'", jdk_feature, name);
+        if (jdk_feature)
+            jfrc_log(JFRC_LOG_ERROR, "JDK %d does not have the option '%s'", jdk_feature, name);
+        else
+            jfrc_log(JFRC_LOG_ERROR, "the option '%s' needs a Java front end", name);
         return false;
     }
     struct jfrc_option option = {.key = key->name ? key->name : name, .use = key->use};
@@ -167,7 +170,7 @@ static char *cut_value(char **at)
     return value;
 }
 
-bool jfrc_options_parse(const char *list, int jdk_feature, struct jfrc_options *options)
+bool jfrc_options_parse(const char *list, int jdk_feature, unsigned uses, struct jfrc_options *options)
 {
     *options = (struct jfrc_options){.storage = strdup(list ? list : "")};
     if (options->storage)
@@ -185,7 +188,7 @@ bool jfrc_options_parse(const char *list, int jdk_feature, struct jfrc_options *
             jfrc_log(JFRC_LOG_ERROR, "the quotes in the option '%s' must enclose its whole value", name);
             return false;
         }
-        if ((*name || value) && !add(options, name, value, jdk_feature))
+        if ((*name || value) && !add(options, name, value, jdk_feature, uses))
             return false;
     }
     return true;
@@ -205,6 +208,12 @@ const struct jfrc_option *jfrc_options_find(const struct jfrc_options *options, 
             return &options->items[i];
     }
     return NULL;
+}
+
+int64_t jfrc_options_number(const struct jfrc_options *options, const char *key)
+{
+    const struct jfrc_option *option = jfrc_options_find(options, key);
+    return option ? option->number : 0;
 }
 
 bool jfrc_options_any(const struct jfrc_options *options, enum jfrc_option_use use)

@@ -1,0 +1,123 @@
+/*
+ * What a runtime tells the recorder. The JVMTI agent is one such host; a runtime that links libjfrcore
+ * and writes its events with jfrcore.h is another.
+ *
+ * Every call is thread-safe, and none is signal-safe unless it says so. Text is UTF-8 and is copied. A
+ * call that fails also logs why.
+ */
+#ifndef JFR_VM_H
+#define JFR_VM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "jfrcore_status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- State. These three are signal-safe. ---- */
+
+/* Was a recording asked for, by an option or a call? */
+JFRC_API bool jfr_vm_is_enabled(void);
+/* Did the host switch the recorder off? */
+JFRC_API bool jfr_vm_is_disabled(void);
+JFRC_API bool jfr_vm_is_recording(void);
+
+/* ---- Start-up ---- */
+
+/*
+ * The text of -XX:FlightRecorderOptions and of -XX:StartFlightRecording, such as "filename=a.jfr,
+ * maxsize=50m" without the space. Either may be NULL. They take effect in the phases below. A bad option
+ * fails with JFRC_ERROR_ARGUMENT, and the message names it.
+ */
+JFRC_API enum jfrc_status jfr_vm_on_flight_recorder_option(const char *text);
+JFRC_API enum jfrc_status jfr_vm_on_start_flight_recording_option(const char *text);
+
+/* The clock and the log. `disabled` is -XX:-FlightRecorder: no recording can then be started. */
+JFRC_API enum jfrc_status jfr_vm_on_create_vm_1(bool disabled);
+/* The recorder and its constants. Fails with JFRC_ERROR_MEMORY. */
+JFRC_API enum jfrc_status jfr_vm_on_create_vm_2(void);
+/* The recording that was asked for. Fails as jfrc_start() does. */
+JFRC_API enum jfrc_status jfr_vm_on_create_vm_3(void);
+
+/* ---- Threads ---- */
+
+/* A thread as events show it: an OS thread, or a virtual thread or fibre that OS threads carry. */
+struct jfr_vm_thread;
+
+struct jfr_vm_thread_info {
+    size_t struct_size;
+    const char *name;
+    uint64_t id;       /* the runtime's own, not 0 */
+    const char *group; /* may be NULL */
+};
+
+/*
+ * On the new OS thread. Records jdk.ThreadStart. The result is valid until the thread exits, and NULL
+ * on failure. With NULL `info` nothing is recorded or returned, and the thread is described afresh at its
+ * next event. So is a thread that never calls this: by its OS name and id.
+ */
+JFRC_API struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread_info *info);
+
+/*
+ * `starter`, which may be NULL, has made a thread that has no OS thread of its own. Records
+ * jdk.ThreadStart. The result is valid until jfr_vm_on_thread_exit(), and NULL on failure.
+ */
+JFRC_API struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *starter,
+                                                           const struct jfr_vm_thread_info *started);
+
+/* From now on, the calling OS thread's events are those of `thread`; for NULL, its own. Signal-safe. */
+JFRC_API void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread);
+
+/*
+ * Records jdk.ThreadEnd and frees `thread`, which no other OS thread may be carrying. For the calling
+ * OS thread itself, or NULL, also hands its buffer back.
+ */
+JFRC_API void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread);
+
+/* An excluded thread's events are not recorded. NULL is the thread whose events the caller now writes. */
+JFRC_API void jfr_vm_exclude_thread(struct jfr_vm_thread *thread);
+JFRC_API void jfr_vm_include_thread(struct jfr_vm_thread *thread);
+JFRC_API bool jfr_vm_is_excluded(const struct jfr_vm_thread *thread);
+
+/* ---- Code ---- */
+
+/*
+ * Before code is unloaded, so that frames in it keep their names. That matters for dlclose(): all about
+ * a Java class is copied when an event first refers to it.
+ */
+JFRC_API void jfr_vm_on_unloading_classes(void);
+
+struct jfr_vm_method {
+    size_t struct_size;
+    const char *class_name; /* such as jdk/jfr/internal/event/EventWriter */
+    const char *name;
+    const char *descriptor;
+    uint64_t is_generated; /* not 0: jdk.jfr wrote its body when it instrumented an event class */
+};
+
+/* May `caller` link to `target`? Only a generated commit() may get the raw event writer. */
+JFRC_API bool jfr_vm_on_resolution(const struct jfr_vm_method *caller, const struct jfr_vm_method *target);
+
+/* ---- The end ---- */
+
+/*
+ * Ends the recording and writes it to its file. Without one, or when `halting`, the finished chunks stay
+ * in the repository instead; an in-memory recording without a file goes to jfrcore-PID.jfr after a crash.
+ *
+ * With `from_crash_handler` it is signal-safe: a thread of the library does the work. If that has not
+ * finished in 5 seconds, the open chunk is ended at its last flush.
+ */
+JFRC_API void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting);
+
+/* Writes to `fd` where the recording is, if there is one. Signal-safe. */
+JFRC_API void jfr_vm_on_vm_error_report(int fd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

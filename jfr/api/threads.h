@@ -1,0 +1,56 @@
+/* The threads that write events through jfrcore.h. */
+#ifndef JFRC_API_THREADS_H
+#define JFRC_API_THREADS_H
+
+#include "buffers/writer.h"
+#include "jfr/api/process.h"
+#include "jfr_vm.h"
+
+struct jfr_vm_thread {
+    jfrc_ref ref; /* held; 0 if it could not be described */
+    _Atomic bool is_excluded;
+    const struct jfrc_process *process; /* whose constant that is; another after a fork */
+};
+
+/* One OS thread's state. Only it, and its signal handlers, use it. */
+struct jfrc_thread {
+    volatile bool is_busy; /* it is in the middle of a change, which a signal handler must stay out of */
+    struct jfrc_writer *writer;
+    struct jfr_vm_thread *carried; /* set by the host, or NULL */
+    struct jfr_vm_thread own;
+    bool is_named_by_host;
+    uint64_t described_at; /* the value of jfrc_threads_generation that `own` holds for; 0 for none */
+};
+
+extern _Thread_local struct jfrc_thread jfrc_this_thread;
+extern _Atomic uint64_t jfrc_threads_generation;
+
+/* Makes threads ask the front again who they are, and whether they are excluded. */
+void jfrc_threads_ask_again(void);
+
+static inline bool jfrc_thread_is_ready(const struct jfrc_thread *self)
+{
+    /* Relaxed: whoever excludes a thread and then lets it commit has ordered the two. */
+    return self->writer &&
+           self->described_at == atomic_load_explicit(&jfrc_threads_generation, memory_order_relaxed);
+}
+
+/* Gives it a buffer and an identity. False when out of memory. */
+bool jfrc_thread_make_ready(struct jfrc_thread *self);
+
+static inline struct jfr_vm_thread *jfrc_thread_in_charge(struct jfrc_thread *self)
+{
+    return self->carried ? self->carried : &self->own;
+}
+
+/* Describes `thread` afresh. `os_id` is 0 for one that is carried. */
+bool jfrc_thread_describe(struct jfr_vm_thread *thread, const struct jfr_vm_thread_info *info,
+                          uint64_t os_id);
+void jfrc_thread_forget(struct jfr_vm_thread *thread);
+
+/* Hands the calling thread's buffer back, and forgets who it is. */
+void jfrc_thread_exit(void);
+
+void jfrc_threads_after_fork(void);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(jfrc_objects PRIVATE options.c start_up.c vm.c)

@@ -1,0 +1,18 @@
+/* Options wait here between the host's command line and the phase of start-up that acts on them. */
+#ifndef JFRC_HOST_START_UP_H
+#define JFRC_HOST_START_UP_H
+
+#include "jfr/host/options.h"
+#include "jfrcore_status.h"
+
+/*
+ * Parses `text` and queues it. `jdk_feature` is 0 without a Java front end. `uses` has a bit for each
+ * jfrc_option_use that is allowed. `peek`, unless NULL, is shown the options.
+ */
+enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,
+                                           void (*peek)(const struct jfrc_options *options));
+
+/* For a host that stands aside. */
+void jfrc_start_up_drop_options(void);
+
+#endif

@@ -1,0 +1,210 @@
+#include "jfr/recorder/symbols.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#define PROGRAM_LINK "/proc/self/exe"
+
+enum {
+    ACC_STATIC_NATIVE = 0x108,
+    MAX_GONE_FILES = 256,
+};
+
+/* From the C++ library, if the process has one. */
+extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __attribute__((weak));
+
+struct function {
+    uint64_t start, bytes;
+    const char *name; /* in the mapped file */
+};
+
+struct file {
+    uint64_t start, end, bias;
+    uint64_t last_generation; /* in which it was seen loaded */
+    bool was_read;
+    Elf *elf;
+    struct jfrc_bytes functions; /* by address */
+    struct file *next;
+    char path[]; /* empty for the program itself */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic uint64_t generation = 1;
+static struct file *files; /* the newest first */
+
+uint64_t jfrc_symbols_generation(void)
+{
+    return generation;
+}
+
+static int note_file(struct dl_phdr_info *info, size_t size __attribute__((unused)),
+                     void *unused __attribute__((unused)))
+{
+    struct file *file = files;
+    while (file && !(file->bias == info->dlpi_addr && strcmp(file->path, info->dlpi_name) == 0))
+        file = file->next;
+    if (!file && (file = calloc(1, sizeof *file + strlen(info->dlpi_name) + 1))) {
+        memcpy(file->path, info->dlpi_name, strlen(info->dlpi_name));
+        file->bias = info->dlpi_addr;
+        for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+             segment++) {
+            if (segment->p_type != PT_LOAD)
+                continue;
+            file->start = file->end ? file->start : file->bias + segment->p_vaddr;
+            file->end = file->bias + segment->p_vaddr + segment->p_memsz;
+        }
+        LL_PREPEND(files, file);
+    }
+    if (file)
+        file->last_generation = generation;
+    return 0;
+}
+
+static void forget_oldest_gone_files(void)
+{
+    size_t gone_count = 0;
+    for (struct file **link = &files, *file; (file = *link);) {
+        if (file->last_generation == generation || ++gone_count <= MAX_GONE_FILES) {
+            link = &file->next;
+            continue;
+        }
+        *link = file->next;
+        elf_end(file->elf);
+        jfrc_bytes_free(&file->functions);
+        free(file);
+    }
+}
+
+void jfrc_symbols_before_unloading(void)
+{
+    pthread_mutex_lock(&lock);
+    dl_iterate_phdr(note_file, NULL);
+    forget_oldest_gone_files();
+    generation++;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Of those that have had the address, the first to go after it was taken. */
+static struct file *find_file(uint64_t address, uint64_t taken_in)
+{
+    struct file *found = NULL;
+    for (struct file *file = files; file; file = file->next) {
+        if (address >= file->start && address < file->end && file->last_generation >= taken_in &&
+            (!found || file->last_generation < found->last_generation))
+            found = file;
+    }
+    return found;
+}
+
+static void read_table(struct file *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        struct function function = {symbol.st_value, symbol.st_size,
+                                    elf_strptr(file->elf, header->sh_link, symbol.st_name)};
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && function.name &&
+            function.bytes)
+            jfrc_bytes_put(&file->functions, &function, sizeof function);
+    }
+}
+
+static int by_start(const void *a, const void *b)
+{
+    uint64_t first = ((const struct function *)a)->start, second = ((const struct function *)b)->start;
+    return (first > second) - (first < second);
+}
+
+static int by_containment(const void *address, const void *element)
+{
+    const struct function *function = element;
+    uint64_t wanted = *(const uint64_t *)address;
+    return wanted < function->start ? -1 : wanted - function->start >= function->bytes;
+}
+
+static void read_functions(struct file *file)
+{
+    file->was_read = true;
+    int fd = open(file->path[0] ? file->path : PROGRAM_LINK, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    /* Read, not mapped: overwriting a mapped file would crash us. Only the tables are read. */
+    elf_version(EV_CURRENT);
+    file->elf = elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
+        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
+            read_table(file, section, &header);
+    }
+    elf_cntl(file->elf, ELF_C_FDDONE);
+    close(fd);
+    if (file->functions.size > 0)
+        qsort(file->functions.data, file->functions.size / sizeof(struct function), sizeof(struct function),
+              by_start);
+}
+
+/* For the caller to free. Without a symbol it is the offset in the file, which addr2line understands. */
+static char *function_name(struct file *file, uint64_t address)
+{
+    if (file && !file->was_read)
+        read_functions(file);
+    uint64_t offset = address - (file ? file->bias : 0);
+    const struct function *function = NULL;
+    if (file && file->functions.size > 0)
+        function = bsearch(&offset, file->functions.data, file->functions.size / sizeof *function,
+                           sizeof *function, by_containment);
+    char *name = NULL;
+    if (!function)
+        return asprintf(&name, "0x%" PRIx64, offset) < 0 ? NULL : name;
+    if (__cxa_demangle && strncmp(function->name, "_Z", 2) == 0)
+        name = __cxa_demangle(function->name, NULL, NULL, &(int){0});
+    return name ? name : strdup(function->name);
+}
+
+/* Needs the lock. Not argv[0], which a program may change. */
+static const char *program_path(void)
+{
+    static char path[PATH_MAX];
+    return path[0] || readlink(PROGRAM_LINK, path, sizeof path - 1) > 0 ? path : program_invocation_name;
+}
+
+static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
+{
+    return jfrc_intern_symbol(constants, (struct jfrc_text){text, text ? strlen(text) : 0});
+}
+
+jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in)
+{
+    pthread_mutex_lock(&lock);
+    struct file *file = find_file(address, taken_in);
+    if (!file) {
+        dl_iterate_phdr(note_file, NULL);
+        file = find_file(address, taken_in);
+    }
+    char *name = function_name(file, address);
+    const char *library = !file ? "unknown" : basename(file->path[0] ? file->path : program_path());
+    const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library)};
+    pthread_mutex_unlock(&lock);
+
+    const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASSES, class),
+                                             symbol(constants, name), symbol(constants, "()V"),
+                                             ACC_STATIC_NATIVE};
+    free(name);
+    return jfrc_intern_parts(constants, JFRC_METHODS, method);
+}
+
+void jfrc_symbols_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    files = NULL;
+}

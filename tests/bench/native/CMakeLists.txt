@@ -1,0 +1,7 @@
+pkg_check_modules(LTTNG QUIET IMPORTED_TARGET lttng-ust)
+if(LTTNG_FOUND)
+    add_executable(bench_native cost.c)
+    target_include_directories(bench_native PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(bench_native PRIVATE jfrcore::jfrcore PkgConfig::LTTNG ${CMAKE_DL_LIBS})
+    set_target_properties(bench_native PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()

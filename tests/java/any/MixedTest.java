@@ -1,0 +1,180 @@
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import jdk.jfr.Event;
+import jdk.jfr.EventType;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.consumer.RecordedEvent;
+
+/** Events from C (programs/mixed.c) in Java's recordings. */
+class MixedTest {
+    static final Path PROGRAMS = Path.of(Child.LIBRARY).resolveSibling("tests");
+
+    static {
+        System.load(PROGRAMS.resolve("libmixed.so").toString());
+    }
+
+    static native int step(int number, int sleepMillis);
+
+    static native void stepWhileThrowing();
+
+    static native void stepOnForeignThread();
+
+    static native boolean isEnabled();
+
+    static class JavaStep extends Event { int number; }
+
+    static List<RecordedEvent> steps(Recordings.Work work) throws Exception {
+        return Recordings.read(Recordings.recordToFile(work), "c.Step");
+    }
+
+    static void testTheTypeIsKnownToJava() {
+        EventType type = FlightRecorder.getFlightRecorder()
+                             .getEventTypes()
+                             .stream()
+                             .filter(each -> each.getName().equals("c.Step"))
+                             .findAny()
+                             .get();
+        Check.equal(List.of("C Step", "From C", List.of("Test", "Native")),
+                    List.of(type.getLabel(), type.getDescription(), type.getCategoryNames()));
+        Check.equal("jdk.jfr.DataAmount", type.getField("size").getContentType());
+        Check.equal("Number", type.getField("number").getLabel());
+    }
+
+    static void testInterleavedInOrderOnOneClock() throws Exception {
+        List<RecordedEvent> events = new ArrayList<>();
+        Recordings.forEach(Recordings.recordToFile(recording -> {
+            for (int number = 0; number < 4000; number += 2) {
+                step(number, 0);
+                JavaStep event = new JavaStep();
+                event.number = number + 1;
+                event.commit();
+                if (number == 2000)
+                    Recordings.rotateTwice();
+            }
+        }),
+                           events::add);
+        events.sort(Comparator.comparing(RecordedEvent::getStartTime));
+        Check.equal(4000, events.size());
+        for (int number = 0; number < events.size(); number++) {
+            RecordedEvent event = events.get(number);
+            Check.equal(number, event.getInt("number"));
+            Check.equal(Thread.currentThread().getId(), event.getThread().getJavaThreadId());
+        }
+        RecordedEvent first = events.get(0);
+        Check.equal(List.of("\uD83D\uDE80", 1024L, 0.5, true, 1.5f),
+                    List.of(first.getString("text"), first.getLong("size"), first.getDouble("share"),
+                            first.getBoolean("flag"), first.getFloat("ratio")));
+        Check.equal(null, first.getStackTrace());
+    }
+
+    static void testObeysTheRecordingsSettings() throws Exception {
+        step(0, 0);
+        Check.equal(List.of(1, 4),
+                    Recordings.column(steps(recording -> {
+                                          step(1, 0);
+                                          recording.disable("c.Step");
+                                          Check.that(!isEnabled(), "enabled");
+                                          step(2, 0);
+                                          recording.enable("c.Step").withThreshold(Duration.ofHours(1));
+                                          step(3, 20);
+                                          recording.enable("c.Step").withThreshold(Duration.ofMillis(10));
+                                          step(4, 20);
+                                      }),
+                                      "number"));
+        Check.that(!isEnabled(), "enabled with no recording");
+    }
+
+    static void testTheJavaStackIsUnderTheNativeFrames() throws Exception {
+        for (RecordedEvent event : steps(recording -> {
+                 recording.enable("c.Step").withStackTrace();
+                 for (int i = 0; i < (Check.ZERO ? 2 : 20_000); i++)
+                     step(i, 0);
+             })) {
+            List<String> names = new ArrayList<>();
+            event.getStackTrace().getFrames().forEach(
+                frame
+                -> names.add(frame.getMethod().getType().getName() + " " + frame.getMethod().getName()));
+            Check.that(names.get(0).startsWith("libmixed.so inner_step"), names);
+            Check.equal("libmixed.so Java_MixedTest_step", names.get(1));
+            Check.that(Check.ZERO ? names.contains("MixedTest step") : names.get(2).equals("MixedTest step"),
+                       names);
+            Check.equal("Check main", names.get(names.size() - 1));
+        }
+    }
+
+    static void testAPendingExceptionSurvives() throws Exception {
+        List<String> caught = new ArrayList<>();
+        Check.equal(1, steps(recording -> {
+                           recording.enable("c.Step").withStackTrace();
+                           Thread thread = new Thread(MixedTest::stepWhileThrowing);
+                           thread.setUncaughtExceptionHandler((where, e) -> caught.add(e.getMessage()));
+                           thread.start();
+                           thread.join();
+                       }).size());
+        Check.equal(List.of("kept"), caught);
+    }
+
+    static void testAThreadAndATypeThatTheJvmDoesNotKnow() throws Exception {
+        Path file = Recordings.recordToFile(recording -> {
+            recording.enable("c.Step").withStackTrace();
+            stepOnForeignThread();
+        });
+        Check.equal("foreign", Recordings.read(file, "c.Late").get(0).getThread().getOSName());
+        RecordedEvent event = Recordings.read(file, "c.Step").get(0);
+        Check.equal(null, event.getThread().getJavaName());
+        Check.equal("run_foreign", event.getStackTrace().getFrames().get(1).getMethod().getName());
+    }
+
+    /** Reflection lets this compile with JDK 11. */
+    static void testStreamsLive() throws Exception {
+        if (Check.JDK < 17)
+            return;
+        List<Integer> numbers = new CopyOnWriteArrayList<>();
+        Class<?> type = Class.forName("jdk.jfr.consumer.RecordingStream");
+        try (AutoCloseable stream = (AutoCloseable) type.getConstructor().newInstance()) {
+            Consumer<RecordedEvent> listener = event -> numbers.add(event.getInt("number"));
+            type.getMethod("onEvent", String.class, Consumer.class).invoke(stream, "c.Step", listener);
+            type.getMethod("startAsync").invoke(stream);
+            step(7, 0);
+            Check.eventually("the event", () -> numbers.equals(List.of(7)));
+        }
+    }
+
+    static void testOnVirtualThreads() throws Exception {
+        if (Check.JDK < 21)
+            return;
+        List<RecordedEvent> events = steps(recording -> {
+            recording.enable("c.Step").withStackTrace();
+            for (int i = 0; i < 50; i++) {
+                Runnable task = () -> step((int) Thread.currentThread().getId(), 0);
+                ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task))
+                    .join();
+            }
+        });
+        Check.equal(50, events.size());
+        events.forEach(
+            event -> Check.equal((long) event.getInt("number"), event.getThread().getJavaThreadId()));
+    }
+
+    static void testTheExample() throws Exception {
+        Child child =
+            Child.java(Child.agent("start,filename=a.jfr"), "-Djava.library.path=" + PROGRAMS, "Checksums");
+        Check.that(!child.finish(0).contains("jfrcore"), child.output());
+        Path file = child.directory().resolve("a.jfr");
+        List<RecordedEvent> jobs = Recordings.read(file, "example.Job"),
+                            sums = Recordings.read(file, "example.Checksum");
+        Check.equal(List.of(500_000L, 600_000L), Recordings.column(sums, "size"));
+        for (int i = 0; i < 2; i++) {
+            Check.that(!sums.get(i).getStartTime().isBefore(jobs.get(i).getStartTime()) &&
+                           !sums.get(i).getEndTime().isAfter(jobs.get(i).getEndTime()),
+                       "not within its job");
+            Check.equal("Java_Checksums_checksum",
+                        sums.get(i).getStackTrace().getFrames().get(0).getMethod().getName());
+        }
+    }
+}
