@@ -5,7 +5,9 @@ target_link_libraries(reader_fuzz_target PRIVATE jfrc_rendering)
 add_executable(reader_mutations mutations.c ../reader/builder.c)
 target_include_directories(reader_mutations PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(reader_mutations PRIVATE reader_fuzz_target jfrc_rendering)
-add_test(NAME reader_mutations COMMAND reader_mutations)
+if(NOT JFRC_SANITIZE MATCHES thread) # it has one thread
+    add_test(NAME reader_mutations COMMAND reader_mutations)
+endif()
 
 if(JFRC_SANITIZE MATCHES fuzzer-no-link)
     add_executable(reader_fuzzer)

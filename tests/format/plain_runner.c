@@ -1,0 +1,83 @@
+/*
+ * Runs a Criterion suite with plain fork(), for ThreadSanitizer: Criterion's own sandbox wants
+ * addresses that the sanitizer has taken. The tests call these definitions instead of the library's.
+ */
+#include <criterion/criterion.h>
+#include <criterion/internal/ordered-set.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const struct criterion_test *running;
+static const struct criterion_test_extra_data *suite_data;
+static _Atomic bool has_failed;
+
+void criterion_send_assert(struct criterion_assert_stats *stats)
+{
+    if (stats->passed)
+        return;
+    fprintf(stderr, "%s:%u: %s\n", stats->file, stats->line, stats->message);
+    has_failed = true;
+}
+
+void criterion_abort_test(void)
+{
+    _exit(EXIT_FAILURE);
+}
+
+void criterion_internal_test_setup(void)
+{
+    if (suite_data && suite_data->init)
+        suite_data->init();
+    if (running->data->init)
+        running->data->init();
+}
+
+void criterion_internal_test_main(void (*test)(void))
+{
+    test();
+}
+
+void criterion_internal_test_teardown(void)
+{
+    if (running->data->fini)
+        running->data->fini();
+    if (suite_data && suite_data->fini)
+        suite_data->fini();
+}
+
+static bool passes(const struct criterion_test *test)
+{
+    running = test;
+    pid_t child = fork();
+    if (child == 0) {
+        test->test();
+        exit(has_failed ? EXIT_FAILURE
+                        : EXIT_SUCCESS); /* the sanitizer changes the status if it saw a race */
+    }
+    int status;
+    if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
+        return true;
+    fprintf(stderr, "FAILED: %s::%s\n", test->category, test->name);
+    return false;
+}
+
+int main(void)
+{
+    int counts[2] = {0};
+    struct criterion_test_set *tests = criterion_initialize();
+    FOREACH_SET(struct criterion_suite_set * suite, tests->suites)
+    {
+        suite_data = suite->suite.data;
+        if (!suite->tests)
+            continue;
+        FOREACH_SET(struct criterion_test * test, suite->tests)
+        {
+            counts[passes(test)]++;
+        }
+    }
+    criterion_finalize(tests);
+    printf("%d passed, %d failed\n", counts[true], counts[false]);
+    return counts[false] > 0 || counts[true] == 0;
+}
