@@ -7,8 +7,8 @@
 
 /* Every field is guarded by the pool's lock. The owner alone changes `buffer`, so it may read that freely. */
 struct jfrc_writer {
-    struct jfrc_pool *pool;
     struct jfrc_buffer *buffer; /* its epoch covers the unconsumed events and the open one */
+    struct jfrc_pool *pool;
     bool muted;
 
     uint64_t open_epoch;     /* covers the open event and later ones */
@@ -18,6 +18,7 @@ struct jfrc_writer {
 
     struct jfrc_writer *prev, *next; /* guarded by writers_lock */
 };
+_Static_assert(offsetof(struct jfrc_writer, buffer) == 0, "jfrc_writer_buffer() reads it here");
 
 struct jfrc_pool {
     struct jfrc_region *region;

@@ -107,11 +107,6 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     free(writer);
 }
 
-struct jfrc_buffer *jfrc_writer_buffer(const struct jfrc_writer *writer)
-{
-    return writer->buffer;
-}
-
 bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
 {
     struct jfrc_pool *pool = writer->pool;

@@ -17,8 +17,11 @@ struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool);
 /* Hands the writer's events to the pool. */
 void jfrc_writer_destroy(struct jfrc_writer *writer);
 
-/* Borrowed until the next refill. */
-struct jfrc_buffer *jfrc_writer_buffer(const struct jfrc_writer *writer);
+/* Borrowed until the next refill. Inline for each event's sake: it is the writer's first member. */
+static inline struct jfrc_buffer *jfrc_writer_buffer(const struct jfrc_writer *writer)
+{
+    return *(struct jfrc_buffer *const *)writer;
+}
 
 /*
  * Changes to an empty buffer, moves the `used_bytes` of the open event to its start, and leaves

@@ -18,7 +18,7 @@ struct event {
     struct jfrc_event_type *type;
     const struct jfrc_arg *args;
     uint64_t start_ticks, duration_ticks;
-    size_t max_bytes;
+    size_t arg_count, max_bytes;
 };
 
 uint64_t jfrc_ticks(void)
@@ -50,14 +50,29 @@ __attribute__((cold)) static enum jfrc_status drop(const struct event *event, en
     return complain(event->type, status);
 }
 
-static inline size_t max_bytes_of(const struct jfrc_event_type *type, const struct jfrc_arg *args)
+static inline size_t max_bytes_of(const struct jfrc_event_type *type, const struct jfrc_arg *args,
+                                  size_t count)
 {
     size_t bytes = type->max_fixed_bytes;
-    for (size_t i = 0; i < type->def.field_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (type->encodings[i] == JFRC_ENCODE_STRING && args[i].as.text)
             bytes += args[i].length < JFRC_RECORD_MAX_BYTES ? args[i].length : JFRC_RECORD_MAX_BYTES;
     }
     return bytes;
+}
+
+/* Like jfrc_varint_put(), without a loop. It may also zero up to seven bytes beyond the end. */
+static inline uint8_t *put_number(uint8_t *at, uint64_t value)
+{
+    if (value < 0x80 || value >> 56)
+        return jfrc_varint_put(at, value);
+    unsigned last = (unsigned)(63 - __builtin_clzll(value)) / 7;
+    value = (value & 0x000000000fffffff) | (value & 0x00fffffff0000000) << 4;
+    value = (value & 0x00003fff00003fff) | (value & 0x0fffc0000fffc000) << 2;
+    value = (value & 0x007f007f007f007f) | (value & 0x3f803f803f803f80) << 1;
+    value = htole64(value | UINT64_C(0x8080808080808080) >> (64 - 8 * last));
+    memcpy(at, &value, sizeof value);
+    return at + last + 1;
 }
 
 static inline uint8_t *put_string(uint8_t *at, const struct jfrc_arg *arg, bool *is_valid)
@@ -66,10 +81,13 @@ static inline uint8_t *put_string(uint8_t *at, const struct jfrc_arg *arg, bool 
         *at = arg->as.text ? JFRC_STRING_EMPTY : JFRC_STRING_NULL;
         return at + 1;
     }
-    bool is_utf8 = jfrc_utf8_is_valid(arg->as.text, arg->length);
+    size_t length = arg->length;
+    uint8_t *text = put_number(at + 1, length);
+    bool is_utf8 =
+        jfrc_copy_and_check_ascii(text, arg->as.text, length) || jfrc_utf8_is_valid((char *)text, length);
     *is_valid &= is_utf8;
     *at = is_utf8 ? JFRC_STRING_UTF8 : JFRC_STRING_LATIN1;
-    return mempcpy(jfrc_varint_put(at + 1, arg->length), arg->as.text, arg->length);
+    return text + length;
 }
 
 static inline uint8_t *put_field(uint8_t *at, enum jfrc_encoding encoding, const struct jfrc_arg *arg,
@@ -82,11 +100,11 @@ static inline uint8_t *put_field(uint8_t *at, enum jfrc_encoding encoding, const
     } number;
     switch (encoding) {
     case JFRC_ENCODE_LONG:
-        return jfrc_varint_put(at, (uint64_t)arg->as.integer);
+        return put_number(at, (uint64_t)arg->as.integer);
     case JFRC_ENCODE_INT:
-        return jfrc_varint_put(at, (uint32_t)arg->as.integer);
+        return put_number(at, (uint32_t)arg->as.integer);
     case JFRC_ENCODE_BOOLEAN:
-        return jfrc_varint_put(at, arg->as.integer != 0);
+        return put_number(at, arg->as.integer != 0);
     case JFRC_ENCODE_FLOAT:
         number.single = (float)arg->as.real;
         number.bits32 = htobe32(number.bits32);
@@ -144,15 +162,15 @@ static inline enum jfrc_status write_event(struct jfrc_thread *self, const struc
     struct jfrc_buffer *buffer = jfrc_writer_buffer(self->writer);
     uint8_t *start = buffer->data + jfrc_buffer_end(buffer);
     bool is_short = event->max_bytes <= SHORT_EVENT_BYTES;
-    uint8_t *at = jfrc_varint_put(start + (is_short ? 1 : JFRC_PADDED_BYTES), id);
-    at = jfrc_varint_put(at, event->start_ticks);
-    at = jfrc_varint_put(at, event->duration_ticks);
-    at = jfrc_varint_put(
+    uint8_t *at = put_number(start + (is_short ? 1 : JFRC_PADDED_BYTES), id);
+    at = put_number(at, event->start_ticks);
+    at = put_number(at, event->duration_ticks);
+    at = put_number(
         at, thread == &self->own || thread->process == self->own.process ? jfrc_ref_key(thread->ref) : 0);
-    at = jfrc_varint_put(
-        at, atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed) ? stack_key(top) : 0);
+    at = put_number(at,
+                    atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed) ? stack_key(top) : 0);
     bool is_valid = true;
-    for (size_t i = 0, count = type->def.field_count; i < count; i++)
+    for (size_t i = 0, count = event->arg_count; i < count; i++)
         at = put_field(at, type->encodings[i], &event->args[i], &is_valid);
     if (is_short)
         *start = (uint8_t)(at - start);
@@ -184,9 +202,14 @@ enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_
         return JFRC_OK;
     uint64_t now = jfrc_clock_ticks();
     bool has_begun = start_ticks != 0 && start_ticks < now;
-    struct event event = {type, args, has_begun ? start_ticks : now, has_begun ? now - start_ticks : 0,
-                          max_bytes_of(type, args)};
+    struct event event = {type,
+                          args,
+                          has_begun ? start_ticks : now,
+                          has_begun ? now - start_ticks : 0,
+                          count,
+                          max_bytes_of(type, args, count)};
     struct jfrc_thread *self = &jfrc_this_thread;
+    __asm__("" : "+r"(self)); /* or the compiler asks the dynamic linker for it at each use */
     if (self->is_busy)
         return drop(&event, JFRC_ERROR_BUSY);
     uint64_t id = atomic_load_explicit(&type->id, memory_order_relaxed);

@@ -9,7 +9,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <utlist.h>
 
 #include "buffers/os.h"
 
@@ -18,7 +17,7 @@ struct jfrc_stored_chunk {
     int memory_fd; /* -1 on disk */
     uint64_t bytes;
     uint64_t finished_ns; /* monotonic */
-    struct jfrc_stored_chunk *prev, *next;
+    struct jfrc_stored_chunk *next;
 };
 
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)
@@ -76,13 +75,14 @@ void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_sto
     done->bytes = stat(done->path, &file) == 0 ? (uint64_t)file.st_size : 0;
     done->finished_ns = jfrc_monotonic_ns();
     repository->finished_bytes += done->bytes;
-    DL_APPEND(repository->finished, done);
+    *(repository->finished ? &repository->newest->next : &repository->finished) = done;
+    repository->newest = done;
 }
 
 static void drop_oldest(struct jfrc_repository *repository, bool keeps_file)
 {
     struct jfrc_stored_chunk *oldest = repository->finished;
-    DL_DELETE(repository->finished, oldest);
+    repository->finished = oldest->next;
     repository->finished_bytes -= oldest->bytes;
     free_chunk(oldest, keeps_file);
 }

@@ -12,6 +12,7 @@ struct jfrc_stored_chunk;
 struct jfrc_repository {
     char directory[PATH_MAX];           /* empty in memory */
     struct jfrc_stored_chunk *finished; /* oldest first */
+    struct jfrc_stored_chunk *newest;   /* of those, if there are any */
     struct jfrc_stored_chunk *open;
     uint64_t finished_bytes;
     unsigned made_count;

@@ -1,8 +1,5 @@
 #include "jfr/api/utf8.h"
 
-#include <stdint.h>
-#include <string.h>
-
 /* The length of the sequence at `at`, or 0 if it is cut short, overlong, a surrogate or out of range. */
 static size_t sequence_bytes(const uint8_t *at, size_t left)
 {
@@ -25,11 +22,7 @@ static size_t sequence_bytes(const uint8_t *at, size_t left)
 bool jfrc_utf8_is_valid(const char *text, size_t length)
 {
     for (size_t at = 0, step; at < length; at += step) {
-        uint64_t word = UINT64_MAX;
-        if (length - at >= sizeof word)
-            memcpy(&word, text + at, sizeof word);
-        step = word & UINT64_C(0x8080808080808080) ? sequence_bytes((const uint8_t *)text + at, length - at)
-                                                   : sizeof word;
+        step = sequence_bytes((const uint8_t *)text + at, length - at);
         if (step == 0)
             return false;
     }

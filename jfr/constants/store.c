@@ -238,10 +238,14 @@ void jfrc_constants_destroy(struct jfrc_constants *constants)
 {
     if (!constants)
         return;
-    struct constant *constant, *next;
-    HASH_ITER(by_ref, constants->by_ref, constant, next)
-    {
-        discard(constants, constant);
+    struct constant *constant = constants->by_ref;
+    HASH_CLEAR(by_ref, constants->by_ref);
+    for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
+        HASH_CLEAR(by_value, constants->by_value[pool]);
+    for (struct constant *next; constant; constant = next) {
+        next = constant->by_ref.next;
+        jfrc_region_release(constants->region, constant->record);
+        free(constant);
     }
     pthread_mutex_destroy(&constants->lock);
     free(constants);

@@ -7,14 +7,26 @@
 
 enum {
     SEEN_BITS = 13,
-    RECENT_TYPE_COUNT = 256,
+    RECENT_PLAN_COUNT = 256,
     MAX_NESTING = 16,
-    NO_POOL = 0xff,
 };
 
-/* What the scanner has worked out about a type. */
-struct notes {
-    uint8_t pool;       /* that of its constants, if they are ours to write */
+/* What to do for a field. Those below JFRC_POOL_ID_COUNT read a key into that pool. */
+enum step {
+    SKIP_VARINT = JFRC_POOL_ID_COUNT,
+    SKIP_BYTE,
+    SKIP_FLOAT,
+    SKIP_DOUBLE,
+    READ_STRING,
+    READ_STRUCT,
+    IS_ARRAY = 0x80, /* added to the step for its elements */
+};
+
+/* A type, boiled down, since the flusher goes through every event. */
+struct plan {
+    uint64_t type_id;
+    const struct jfrc_type *type;
+    const uint8_t *steps;
     size_t keyed_count; /* no field from here on can hold a key */
 };
 
@@ -22,8 +34,8 @@ struct jfrc_scanner {
     jfrc_ref_visitor *visit;
     void *context;
     const struct jfrc_schema *schema;
-    struct notes *notes; /* by the type's index */
-    const struct jfrc_type *recent_types[RECENT_TYPE_COUNT];
+    struct plan *plans; /* by the type's index, and then all their steps */
+    const struct plan *recent_plans[RECENT_PLAN_COUNT];
     jfrc_ref seen[1 << SEEN_BITS];
 };
 
@@ -40,34 +52,50 @@ struct jfrc_scanner *jfrc_scanner_create(jfrc_ref_visitor *visit, void *context)
 void jfrc_scanner_destroy(struct jfrc_scanner *scanner)
 {
     if (scanner)
-        free(scanner->notes);
+        free(scanner->plans);
     free(scanner);
 }
 
-static struct notes study(const struct jfrc_type *type)
+static uint8_t step_for(const struct jfrc_field *field)
 {
-    struct notes notes = {.pool = NO_POOL};
-    for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++) {
-        if (strcmp(type->name, jfrc_layouts[pool].type_name) == 0)
-            notes.pool = (uint8_t)pool;
+    static const uint8_t by_kind[JFRC_KIND_STRUCT + 1] = {
+        [JFRC_KIND_BOOLEAN] = SKIP_BYTE,  [JFRC_KIND_BYTE] = SKIP_BYTE,     [JFRC_KIND_FLOAT] = SKIP_FLOAT,
+        [JFRC_KIND_DOUBLE] = SKIP_DOUBLE, [JFRC_KIND_STRING] = READ_STRING, [JFRC_KIND_STRUCT] = READ_STRUCT,
+    };
+    for (size_t pool = 0; field->is_pooled && pool < JFRC_POOL_ID_COUNT; pool++) {
+        if (strcmp(field->type->name, jfrc_layouts[pool].type_name) == 0)
+            return (uint8_t)pool;
     }
+    /* That includes keys into pools whose constants are not ours to write. */
+    return field->is_pooled || !by_kind[field->type->kind] ? SKIP_VARINT : by_kind[field->type->kind];
+}
+
+static struct plan make_plan(const struct jfrc_type *type, uint8_t *steps)
+{
+    struct plan plan = {type->id, type, steps, 0};
     for (size_t i = 0; i < type->field_count; i++) {
-        const struct jfrc_field *field = &type->fields[i];
-        if (field->is_pooled || field->type->kind == JFRC_KIND_STRING ||
-            field->type->kind == JFRC_KIND_STRUCT)
-            notes.keyed_count = i + 1;
+        uint8_t step = step_for(&type->fields[i]);
+        if (step < SKIP_VARINT || step >= READ_STRING)
+            plan.keyed_count = i + 1;
+        steps[i] = type->fields[i].is_array ? step | IS_ARRAY : step;
     }
-    return notes;
+    return plan;
 }
 
 void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_schema *schema)
 {
-    memset(scanner->recent_types, 0, sizeof scanner->recent_types);
-    free(scanner->notes);
-    scanner->notes = schema ? calloc(schema->type_count + 1, sizeof *scanner->notes) : NULL;
-    scanner->schema = scanner->notes ? schema : NULL;
-    for (size_t i = 0; scanner->schema && i < schema->type_count; i++)
-        scanner->notes[i] = study(&schema->types[i]);
+    size_t type_count = schema ? schema->type_count : 0, field_count = 0;
+    for (size_t i = 0; i < type_count; i++)
+        field_count += schema->types[i].field_count;
+    memset(scanner->recent_plans, 0, sizeof scanner->recent_plans);
+    free(scanner->plans);
+    scanner->plans = malloc(type_count * sizeof *scanner->plans + field_count + 1);
+    scanner->schema = scanner->plans ? schema : NULL;
+    if (!scanner->plans)
+        return;
+    uint8_t *steps = (uint8_t *)(scanner->plans + type_count);
+    for (size_t i = 0; i < type_count; steps += schema->types[i++].field_count)
+        scanner->plans[i] = make_plan(&schema->types[i], steps);
 }
 
 void jfrc_scanner_forget(struct jfrc_scanner *scanner)
@@ -75,9 +103,9 @@ void jfrc_scanner_forget(struct jfrc_scanner *scanner)
     memset(scanner->seen, 0, sizeof scanner->seen);
 }
 
-static inline void meet(struct jfrc_scanner *scanner, uint8_t pool, uint64_t key)
+static inline void meet(struct jfrc_scanner *scanner, enum jfrc_pool_id pool, uint64_t key)
 {
-    if (key == 0 || pool == NO_POOL)
+    if (key == 0)
         return;
     jfrc_ref ref = jfrc_ref_of(pool, key);
     jfrc_ref *seen = &scanner->seen[ref * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SEEN_BITS)];
@@ -87,61 +115,60 @@ static inline void meet(struct jfrc_scanner *scanner, uint8_t pool, uint64_t key
     }
 }
 
-static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field,
-                        struct jfrc_cursor *event, int depth);
+/* Cursors go by value here, which lets the compiler keep them in registers. */
+static struct jfrc_cursor scan_slowly(struct jfrc_scanner *scanner, const struct jfrc_field *field,
+                                      uint8_t step, struct jfrc_cursor at, int depth);
 
-/* For all but structs. */
-static inline void scan_scalar(struct jfrc_scanner *scanner, const struct jfrc_field *field,
-                               struct jfrc_cursor *event)
+__attribute__((always_inline)) static inline struct jfrc_cursor scan_fields(struct jfrc_scanner *scanner,
+                                                                            const struct plan *plan,
+                                                                            size_t count,
+                                                                            struct jfrc_cursor at, int depth)
 {
-    enum jfrc_kind kind = field->type->kind;
-    if (field->is_pooled)
-        meet(scanner, scanner->notes[field->type->index].pool, jfrc_cursor_varint(event));
-    else if (kind == JFRC_KIND_STRING)
-        meet(scanner, JFRC_STRINGS, jfrc_cursor_skip_string(event));
-    else if (kind == JFRC_KIND_BOOLEAN || kind == JFRC_KIND_BYTE)
-        jfrc_cursor_byte(event);
-    else if (kind == JFRC_KIND_FLOAT || kind == JFRC_KIND_DOUBLE)
-        jfrc_cursor_take(event, kind == JFRC_KIND_FLOAT ? sizeof(float) : sizeof(double));
-    else
-        jfrc_cursor_skip_varint(event);
-}
-
-static bool is_struct(const struct jfrc_field *field)
-{
-    return !field->is_pooled && field->type->kind == JFRC_KIND_STRUCT;
-}
-
-static inline void scan_fields(struct jfrc_scanner *scanner, const struct jfrc_field *fields, size_t count,
-                               struct jfrc_cursor *event, int depth)
-{
-    for (const struct jfrc_field *field = fields; field < fields + count; field++) {
-        if (field->is_array || is_struct(field))
-            scan_nested(scanner, field, event, depth + 1);
-        else
-            scan_scalar(scanner, field, event);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t step = plan->steps[i];
+        if (step == SKIP_VARINT) {
+            jfrc_cursor_skip_varint(&at);
+        } else if (step < SKIP_VARINT) {
+            meet(scanner, step, jfrc_cursor_varint(&at));
+        } else if (step == READ_STRING && i + 1 == count && depth == 0) {
+            if (jfrc_cursor_byte(&at) == JFRC_STRING_POOLED) /* nothing after it matters */
+                meet(scanner, JFRC_STRINGS, jfrc_cursor_varint(&at));
+        } else {
+            at = scan_slowly(scanner, &plan->type->fields[i], step, at, depth);
+        }
     }
+    return at;
 }
 
-static void scan_nested(struct jfrc_scanner *scanner, const struct jfrc_field *field,
-                        struct jfrc_cursor *event, int depth)
+static struct jfrc_cursor scan_slowly(struct jfrc_scanner *scanner, const struct jfrc_field *field,
+                                      uint8_t step, struct jfrc_cursor at, int depth)
 {
-    if (depth > MAX_NESTING)
-        jfrc_cursor_fail(event);
-    for (size_t count = field->is_array ? jfrc_cursor_count(event) : 1; count > 0 && !event->failed;
-         count--) {
-        if (is_struct(field))
-            scan_fields(scanner, field->type->fields, field->type->field_count, event, depth);
-        else
-            scan_scalar(scanner, field, event);
+    if (step & IS_ARRAY) {
+        for (size_t count = jfrc_cursor_count(&at); count > 0 && !at.failed; count--)
+            at = scan_slowly(scanner, field, step ^ IS_ARRAY, at, depth);
+    } else if (step == READ_STRUCT) {
+        if (depth < MAX_NESTING && !at.failed)
+            return scan_fields(scanner, &scanner->plans[field->type->index], field->type->field_count, at,
+                               depth + 1);
+        jfrc_cursor_fail(&at);
+    } else if (step == READ_STRING) {
+        meet(scanner, JFRC_STRINGS, jfrc_cursor_skip_string(&at));
+    } else if (step <= SKIP_VARINT) {
+        uint64_t key = jfrc_cursor_varint(&at);
+        meet(scanner, step, step == SKIP_VARINT ? 0 : key);
+    } else {
+        jfrc_cursor_take(&at, step == SKIP_BYTE ? 1 : step == SKIP_FLOAT ? sizeof(float) : sizeof(double));
     }
+    return at;
 }
 
-static const struct jfrc_type *find_type(struct jfrc_scanner *scanner, uint64_t id)
+static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_t type_id)
 {
-    const struct jfrc_type **recent = &scanner->recent_types[id % RECENT_TYPE_COUNT];
-    if (!*recent || (*recent)->id != id)
-        *recent = scanner->schema ? jfrc_schema_find_id(scanner->schema, id) : NULL;
+    const struct plan **recent = &scanner->recent_plans[type_id % RECENT_PLAN_COUNT];
+    if (!*recent || (*recent)->type_id != type_id) {
+        const struct jfrc_type *type = scanner->schema ? jfrc_schema_find_id(scanner->schema, type_id) : NULL;
+        *recent = type ? &scanner->plans[type->index] : NULL;
+    }
     return *recent;
 }
 
@@ -161,9 +188,9 @@ struct jfrc_scan_result jfrc_scan(struct jfrc_scanner *scanner, const uint8_t *r
         if (type_id == JFRC_TYPE_METADATA || type_id == JFRC_TYPE_CHECKPOINT)
             continue;
 
-        const struct jfrc_type *type = find_type(scanner, type_id);
-        if (type)
-            scan_fields(scanner, type->fields, scanner->notes[type->index].keyed_count, &event, 0);
+        const struct plan *plan = find_plan(scanner, type_id);
+        if (plan)
+            scan_fields(scanner, plan, plan->keyed_count, event, 0);
         else
             result.has_unknown_type = true;
     }

@@ -11,7 +11,7 @@ uint64_t jfrc_symbols_generation(void);
 void jfrc_symbols_before_unloading(void);
 
 /* A method that has the function's name, in a class that has the library's. Not held. */
-jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t generation);
+jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in);
 
 void jfrc_symbols_after_fork(void);
 

@@ -172,16 +172,14 @@ static bool event_root_is_closed(const struct jfrc_jvm *jvm, JNIEnv *env)
 
 static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
-    static const char too_late[] = "it was loaded too late, after the first use of jdk.jfr";
-    static const char advice[] = " (load it earlier, or use -agentpath)";
-    if (!jvm->has_builtin_recorder && event_root_is_closed(jvm, env))
-        stand_aside(too_late, advice);
-    else if (!jfrc_java_class(env, JFRC_JVM_CLASS))
+    bool may_load = jvm->has_builtin_recorder || !event_root_is_closed(jvm, env);
+    if (may_load && !jfrc_java_class(env, JFRC_JVM_CLASS))
         stand_aside("the module jdk.jfr is not loaded", " (try --add-modules jdk.jfr)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
         take_charge(ANOTHER_COPY);
-    else
-        stand_aside(too_late, advice); /* unless our hook has just seen the class */
+    else /* unless our hook has just seen the class */
+        stand_aside("it was loaded too late, after the first use of jdk.jfr",
+                    " (load it earlier, or use -agentpath)");
 }
 
 bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env)

@@ -8,9 +8,9 @@
 #include "jfr/api/process.h"
 #include "jni/jvm.h"
 
-/* Starts to watch classes load; calls `on_vm_init` when a VM that is starting can run Java. Once only. */
+/* Starts to watch classes load; calls `hook` when a VM that is starting can run Java. Once only. */
 void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_front *front,
-                         bool (*on_vm_init)(JNIEnv *env));
+                         bool (*hook)(JNIEnv *env));
 
 /* In the live phase: loads the class if nobody has. True if jdk.jfr now runs on jfrcore. Repeatable. */
 bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env);

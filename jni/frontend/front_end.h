@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there are four, and they are grouped by topic */
 struct jfrc_front_end {
     int feature; /* 17 for JDK 17 */
 

@@ -107,7 +107,7 @@ static jfrc_ref walk_with_jvmti(const struct request *request)
     if (count == 0 || jfrc_cache_find(request->jvm->stacks, &query, &found))
         return found.ref;
 
-    struct jfrc_java_frame *frames = malloc(count * sizeof *frames);
+    struct jfrc_java_frame *frames = calloc(count, sizeof *frames);
     for (size_t i = 0; frames && i < count; i++)
         frames[i] = jvmti_frame(request, i);
     found.ref = frames ? intern(request, frames, count) : 0;

@@ -45,6 +45,22 @@ Test(events, every_type_of_field_reads_back)
     cr_assert_eq(get(event, "stackTrace").kind, JFRC_KIND_NULL);
 }
 
+Test(events, numbers_of_every_length)
+{
+    for (int bits = 0; bits < 64; bits++) {
+        uint64_t power = UINT64_C(1) << bits;
+        all_commit(false, 0, (int64_t)(power - 1), power, 0, 0, "0123456\xc3\xa9", UINT64_MAX / 3 >> bits, 0,
+                   0, 0, 0, NULL);
+    }
+    struct events events = stop_and_read("test.All");
+    for (int bits = 0; bits < 64; bits++) {
+        cr_assert_eq((uint64_t)get_integer(events.at[bits], "u"), UINT64_C(1) << bits);
+        cr_assert_eq((uint64_t)get_integer(events.at[bits], "j"), (UINT64_C(1) << bits) - 1);
+        cr_assert_eq((uint64_t)get_integer(events.at[bits], "b"), UINT64_MAX / 3 >> bits);
+        cr_assert_str_eq(get_text(events.at[bits], "s"), "0123456\xc3\xa9");
+    }
+}
+
 Test(events, strings_of_every_size)
 {
     enum {

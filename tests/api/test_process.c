@@ -128,7 +128,7 @@ Test(process, a_handler_that_interrupts_a_commit_is_refused_and_counted)
     cr_redirect_stderr();
     jfrc_start_file("a.jfr");
     guarded_text = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memcpy(guarded_text, "outer", 5);
+    memcpy(guarded_text, "outer", sizeof "outer");
     mprotect(guarded_text, 1, PROT_NONE);
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = commit_in_handler}, NULL);
     cr_assert_eq(jfrc_event_commit(text_type(), 0, &(struct jfrc_arg){{.text = guarded_text}, 5}, 1),

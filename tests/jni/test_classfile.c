@@ -48,7 +48,8 @@ Test(classfile, a_class_is_extended_once)
     struct jfrc_bytes once = {0}, twice = {0};
     cr_assert(extend(sample, sample_bytes, &once));
     cr_assert_not(extend(once.data, once.size, &twice));
-    cr_assert(twice.size == once.size && memcmp(once.data, twice.data, once.size) == 0);
+    cr_assert(once.data && twice.data && twice.size == once.size &&
+              memcmp(once.data, twice.data, once.size) == 0);
 }
 
 Test(classfile, a_full_constant_pool_fails_the_edit)
@@ -70,7 +71,7 @@ Test(classfile, damaged_files_are_refused_or_give_well_formed_ones)
 
     unsigned seed = 1;
     int extended_count = 0;
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 20000 && sample_bytes > 0; round++) {
         uint8_t damaged[sizeof sample];
         memcpy(damaged, sample, sample_bytes);
         for (int i = 0; i < 3; i++)
