@@ -23,7 +23,7 @@ struct jfrc_thread {
 };
 
 extern _Thread_local struct jfrc_thread jfrc_this_thread;
-extern _Atomic uint64_t jfrc_threads_generation;
+extern _Atomic uint64_t jfrc_threads_generation __attribute__((visibility("hidden")));
 
 /* Makes threads ask the front again who they are, and whether they are excluded. */
 void jfrc_threads_ask_again(void);

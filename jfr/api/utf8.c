@@ -1,5 +1,7 @@
 #include "jfr/api/utf8.h"
 
+#include <stdint.h>
+
 /* The length of the sequence at `at`, or 0 if it is cut short, overlong, a surrogate or out of range. */
 static size_t sequence_bytes(const uint8_t *at, size_t left)
 {

@@ -125,7 +125,8 @@ static void adopt_metadata(struct jfrc_chunk_writer *writer)
 {
     if (!jfrc_metadata_adopt(writer->metadata))
         return;
-    jfrc_scanner_set_schema(writer->scanner, writer->metadata->schema);
+    jfrc_scanner_set_schema(writer->scanner, writer->metadata->schema,
+                            writer->metadata->record->pools_strings);
     jfrc_checkpoint_set_schema(&writer->checkpoint, writer->metadata->schema);
     renew_metadata_id(writer);
     writer->metadata_is_due = true;

@@ -1,6 +1,5 @@
 #include "jfr/recorder/clock.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,6 +15,8 @@ enum source {
     TSC,
     MONOTONIC,
 };
+
+_Atomic uint64_t jfrc_clock_tsc_origin;
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum source source; /* its release store publishes the next two */
@@ -69,6 +70,7 @@ void jfrc_clock_start(bool allow_tsc)
         enum source chosen = allow_tsc && kernel_trusts_tsc() ? TSC : MONOTONIC;
         origin = read_source(chosen) - 1;
         started = pair_with(chosen, CLOCK_MONOTONIC);
+        jfrc_clock_tsc_origin = chosen == TSC ? origin : 0;
         atomic_store_explicit(&source, chosen, memory_order_release);
     }
     pthread_mutex_unlock(&start_lock);
@@ -81,7 +83,7 @@ static enum source running_source(void)
     return atomic_load_explicit(&source, memory_order_acquire);
 }
 
-uint64_t jfrc_clock_ticks(void)
+uint64_t jfrc_clock_ticks_slowly(void)
 {
     uint64_t now = read_source(running_source());
     return now - origin;

@@ -2,6 +2,7 @@
 #ifndef JFRC_RECORDER_CLOCK_H
 #define JFRC_RECORDER_CLOCK_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -14,8 +15,21 @@ struct jfrc_moment {
 /* Starts the clock; only the first call counts. The other calls make it if nobody has. */
 void jfrc_clock_start(bool allow_tsc);
 
+/* For the next function alone. The origin is 0 unless the clock has started, and is the TSC. */
+extern _Atomic uint64_t jfrc_clock_tsc_origin __attribute__((visibility("hidden")));
+uint64_t jfrc_clock_ticks_slowly(void);
+
 /* Ticks since the start, never 0. Small numbers make short events. Signal-safe once started. */
-uint64_t jfrc_clock_ticks(void);
+static inline uint64_t jfrc_clock_ticks(void)
+{
+#if defined(__x86_64__)
+    uint64_t origin =
+        atomic_load_explicit(&jfrc_clock_tsc_origin, memory_order_relaxed); /* it stands alone */
+    if (__builtin_expect(origin != 0, 1))
+        return __builtin_ia32_rdtsc() - origin;
+#endif
+    return jfrc_clock_ticks_slowly();
+}
 
 /* Never changes. The first call measures it, and waits if the clock is under 10 ms old. */
 uint64_t jfrc_clock_ticks_per_second(void);

@@ -13,12 +13,14 @@ static const uint8_t empty_descriptor[] = "\3"
                                           "\1\0\0"
                                           "\2\0\0";
 
-bool jfrc_metadata_offer(struct jfrc_metadata *metadata, const uint8_t *descriptor, size_t size)
+bool jfrc_metadata_offer(struct jfrc_metadata *metadata, const uint8_t *descriptor, size_t size,
+                         bool pools_strings)
 {
     struct jfrc_metadata_record *record = jfrc_region_acquire(metadata->region, sizeof *record + size);
     if (!record)
         return false;
     record->serial = atomic_fetch_add(&metadata->last_serial, 1) + 1;
+    record->pools_strings = pools_strings;
     record->descriptor_bytes = size;
     memcpy(record->descriptor, descriptor, size);
     jfrc_block_publish(record, JFRC_BLOCK_METADATA);

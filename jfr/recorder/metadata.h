@@ -12,7 +12,8 @@
 
 /* The payload of a JFRC_BLOCK_METADATA. */
 struct jfrc_metadata_record {
-    uint64_t serial; /* the highest is the newest */
+    uint64_t serial;        /* the highest is the newest */
+    uint64_t pools_strings; /* 0 if its events have all their text inline */
     uint64_t descriptor_bytes;
     uint8_t descriptor[];
 };
@@ -28,7 +29,8 @@ struct jfrc_metadata {
 };
 
 /* Copies `descriptor`. False when out of memory. */
-bool jfrc_metadata_offer(struct jfrc_metadata *metadata, const uint8_t *descriptor, size_t size);
+bool jfrc_metadata_offer(struct jfrc_metadata *metadata, const uint8_t *descriptor, size_t size,
+                         bool pools_strings);
 
 /* True if there was a new descriptor; pointers into the old schema are dead then. */
 bool jfrc_metadata_adopt(struct jfrc_metadata *metadata);

@@ -187,9 +187,10 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
 }
 
 enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
-                                            size_t size)
+                                            size_t size, bool pools_strings)
 {
-    return jfrc_metadata_offer(&recorder->metadata, descriptor, size) ? JFRC_OK : JFRC_ERROR_MEMORY;
+    return jfrc_metadata_offer(&recorder->metadata, descriptor, size, pools_strings) ? JFRC_OK
+                                                                                     : JFRC_ERROR_MEMORY;
 }
 
 /* True the first time that the open chunk is found too large. */

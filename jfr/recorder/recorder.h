@@ -43,9 +43,9 @@ uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting);
 /* Takes effect at once. A value out of range is moved into it, with a warning. */
 void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);
 
-/* Copies the descriptor. It goes into the open chunk and all later ones. */
+/* Copies the descriptor. It goes into the open chunk and all later ones. Only Java pools strings. */
 enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
-                                            size_t size);
+                                            size_t size, bool pools_strings);
 
 /*
  * Chooses the next chunk's file, or memory for NULL. While recording, completes the open chunk first;

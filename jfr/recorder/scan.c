@@ -1,5 +1,6 @@
 #include "jfr/recorder/scan.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,8 @@ struct plan {
     const struct jfrc_type *type;
     const uint8_t *steps;
     size_t keyed_count; /* no field from here on can hold a key */
+    bool is_usual;      /* it starts with a time, a duration, a thread and a stack */
+    bool is_flat;       /* those before are varints, but for a string at their end */
 };
 
 struct jfrc_scanner {
@@ -70,19 +73,26 @@ static uint8_t step_for(const struct jfrc_field *field)
     return field->is_pooled || !by_kind[field->type->kind] ? SKIP_VARINT : by_kind[field->type->kind];
 }
 
-static struct plan make_plan(const struct jfrc_type *type, uint8_t *steps)
+static const uint8_t usual_steps[] = {SKIP_VARINT, SKIP_VARINT, JFRC_THREADS, JFRC_STACKS};
+
+static struct plan make_plan(const struct jfrc_type *type, uint8_t *steps, bool pools_strings)
 {
-    struct plan plan = {type->id, type, steps, 0};
+    struct plan plan = {type->id, type, steps, 0, false, true};
     for (size_t i = 0; i < type->field_count; i++) {
         uint8_t step = step_for(&type->fields[i]);
-        if (step < SKIP_VARINT || step >= READ_STRING)
+        if (step < SKIP_VARINT || step == READ_STRUCT || (step == READ_STRING && pools_strings))
             plan.keyed_count = i + 1;
         steps[i] = type->fields[i].is_array ? step | IS_ARRAY : step;
     }
+    for (size_t i = 0; i < plan.keyed_count; i++)
+        plan.is_flat &= steps[i] <= SKIP_VARINT || (steps[i] == READ_STRING && i + 1 == plan.keyed_count);
+    plan.is_usual =
+        plan.keyed_count >= sizeof usual_steps && memcmp(steps, usual_steps, sizeof usual_steps) == 0;
     return plan;
 }
 
-void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_schema *schema)
+void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_schema *schema,
+                             bool pools_strings)
 {
     size_t type_count = schema ? schema->type_count : 0, field_count = 0;
     for (size_t i = 0; i < type_count; i++)
@@ -95,7 +105,7 @@ void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_sch
         return;
     uint8_t *steps = (uint8_t *)(scanner->plans + type_count);
     for (size_t i = 0; i < type_count; steps += schema->types[i++].field_count)
-        scanner->plans[i] = make_plan(&schema->types[i], steps);
+        scanner->plans[i] = make_plan(&schema->types[i], steps, pools_strings);
 }
 
 void jfrc_scanner_forget(struct jfrc_scanner *scanner)
@@ -115,51 +125,73 @@ static inline void meet(struct jfrc_scanner *scanner, enum jfrc_pool_id pool, ui
     }
 }
 
-/* Cursors go by value here, which lets the compiler keep them in registers. */
-static struct jfrc_cursor scan_slowly(struct jfrc_scanner *scanner, const struct jfrc_field *field,
-                                      uint8_t step, struct jfrc_cursor at, int depth);
+static void scan_fields(struct jfrc_scanner *scanner, const struct plan *plan, size_t count,
+                        struct jfrc_cursor *at, int depth);
 
-__attribute__((always_inline)) static inline struct jfrc_cursor scan_fields(struct jfrc_scanner *scanner,
-                                                                            const struct plan *plan,
-                                                                            size_t count,
-                                                                            struct jfrc_cursor at, int depth)
+static void scan_value(struct jfrc_scanner *scanner, const struct jfrc_type *type, uint8_t step,
+                       struct jfrc_cursor *at, int depth)
+{
+    if (step < SKIP_VARINT)
+        meet(scanner, step, jfrc_cursor_varint(at));
+    else if (step == SKIP_VARINT)
+        jfrc_cursor_skip_varint(at);
+    else if (step == READ_STRING)
+        meet(scanner, JFRC_STRINGS, jfrc_cursor_skip_string(at));
+    else if (step != READ_STRUCT)
+        jfrc_cursor_take(at, step == SKIP_BYTE ? 1 : step == SKIP_FLOAT ? sizeof(float) : sizeof(double));
+    else if (depth < MAX_NESTING)
+        scan_fields(scanner, &scanner->plans[type->index], type->field_count, at, depth + 1);
+    else
+        jfrc_cursor_fail(at);
+}
+
+static void scan_fields(struct jfrc_scanner *scanner, const struct plan *plan, size_t count,
+                        struct jfrc_cursor *at, int depth)
 {
     for (size_t i = 0; i < count; i++) {
         uint8_t step = plan->steps[i];
-        if (step == SKIP_VARINT) {
-            jfrc_cursor_skip_varint(&at);
-        } else if (step < SKIP_VARINT) {
-            meet(scanner, step, jfrc_cursor_varint(&at));
-        } else if (step == READ_STRING && i + 1 == count && depth == 0) {
-            if (jfrc_cursor_byte(&at) == JFRC_STRING_POOLED) /* nothing after it matters */
-                meet(scanner, JFRC_STRINGS, jfrc_cursor_varint(&at));
-        } else {
-            at = scan_slowly(scanner, &plan->type->fields[i], step, at, depth);
-        }
+        for (size_t left = step & IS_ARRAY ? jfrc_cursor_count(at) : 1; left > 0 && !at->failed; left--)
+            scan_value(scanner, plan->type->fields[i].type, step & (IS_ARRAY - 1), at, depth);
     }
-    return at;
 }
 
-static struct jfrc_cursor scan_slowly(struct jfrc_scanner *scanner, const struct jfrc_field *field,
-                                      uint8_t step, struct jfrc_cursor at, int depth)
+/* These two check no bounds: JFRC_VARINT_MAX_BYTES must be readable. */
+static inline const uint8_t *skip_number(const uint8_t *at)
 {
-    if (step & IS_ARRAY) {
-        for (size_t count = jfrc_cursor_count(&at); count > 0 && !at.failed; count--)
-            at = scan_slowly(scanner, field, step ^ IS_ARRAY, at, depth);
-    } else if (step == READ_STRUCT) {
-        if (depth < MAX_NESTING && !at.failed)
-            return scan_fields(scanner, &scanner->plans[field->type->index], field->type->field_count, at,
-                               depth + 1);
-        jfrc_cursor_fail(&at);
-    } else if (step == READ_STRING) {
-        meet(scanner, JFRC_STRINGS, jfrc_cursor_skip_string(&at));
-    } else if (step <= SKIP_VARINT) {
-        uint64_t key = jfrc_cursor_varint(&at);
-        meet(scanner, step, step == SKIP_VARINT ? 0 : key);
-    } else {
-        jfrc_cursor_take(&at, step == SKIP_BYTE ? 1 : step == SKIP_FLOAT ? sizeof(float) : sizeof(double));
+    if (*at < 0x80)
+        return at + 1;
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    uint64_t last_bytes = ~le64toh(word) & UINT64_C(0x8080808080808080);
+    return at + (last_bytes ? (unsigned)__builtin_ctzll(last_bytes) / 8 + 1 : JFRC_VARINT_MAX_BYTES);
+}
+
+static inline uint64_t read_number(const uint8_t **at)
+{
+    struct jfrc_cursor number = {.at = *at, .end = *at + JFRC_VARINT_MAX_BYTES};
+    uint64_t value = **at < 0x80 ? *number.at++ : jfrc_cursor_varint(&number);
+    *at = number.at;
+    return value;
+}
+
+/* The common case at a third of the cost. If the event is malformed, this reads keys out of the next. */
+static inline void scan_flat(struct jfrc_scanner *scanner, const struct plan *plan, const uint8_t *at)
+{
+    const uint8_t *step = plan->steps, *end = step + plan->keyed_count;
+    if (plan->is_usual) {
+        at = skip_number(skip_number(at));
+        meet(scanner, JFRC_THREADS, read_number(&at));
+        meet(scanner, JFRC_STACKS, read_number(&at));
+        step += sizeof usual_steps;
     }
-    return at;
+    for (; step < end; step++) {
+        if (*step == SKIP_VARINT)
+            at = skip_number(at);
+        else if (*step < SKIP_VARINT)
+            meet(scanner, *step, read_number(&at));
+        else if (*at++ == JFRC_STRING_POOLED)
+            meet(scanner, JFRC_STRINGS, read_number(&at));
+    }
 }
 
 static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_t type_id)
@@ -172,27 +204,35 @@ static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_
     return *recent;
 }
 
+/* Returns the record's size, or 0 if it is not whole. */
+static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *start, size_t left,
+                                 bool *has_unknown_type)
+{
+    struct jfrc_cursor head = {.at = start, .end = start + left};
+    bool has_slack = left >= 2 * JFRC_VARINT_MAX_BYTES;
+    uint64_t size = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
+    uint64_t type_id = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
+    if (head.failed || size > left || size < (size_t)(head.at - start))
+        return 0;
+    if (type_id == JFRC_TYPE_METADATA || type_id == JFRC_TYPE_CHECKPOINT)
+        return size;
+
+    const struct plan *plan = find_plan(scanner, type_id);
+    if (!plan)
+        *has_unknown_type = true;
+    else if (plan->is_flat && jfrc_cursor_left(&head) > plan->keyed_count * JFRC_VARINT_MAX_BYTES)
+        scan_flat(scanner, plan, head.at);
+    else
+        scan_fields(scanner, plan, plan->keyed_count,
+                    &(struct jfrc_cursor){.at = head.at, .end = start + size}, 0);
+    return size;
+}
+
 struct jfrc_scan_result jfrc_scan(struct jfrc_scanner *scanner, const uint8_t *records, size_t size)
 {
     struct jfrc_scan_result result = {0};
-    while (result.whole_bytes < size) {
-        const uint8_t *start = records + result.whole_bytes;
-        struct jfrc_cursor event = {.at = start, .end = records + size};
-        uint64_t event_bytes = jfrc_cursor_varint(&event);
-        uint64_t type_id = jfrc_cursor_varint(&event);
-        if (event.failed || event_bytes > size - result.whole_bytes ||
-            event_bytes < (size_t)(event.at - start))
-            break;
-        event.end = start + event_bytes;
-        result.whole_bytes += event_bytes;
-        if (type_id == JFRC_TYPE_METADATA || type_id == JFRC_TYPE_CHECKPOINT)
-            continue;
-
-        const struct plan *plan = find_plan(scanner, type_id);
-        if (plan)
-            scan_fields(scanner, plan, plan->keyed_count, event, 0);
-        else
-            result.has_unknown_type = true;
-    }
+    for (size_t done = 1; done > 0 && result.whole_bytes < size; result.whole_bytes += done)
+        done = scan_record(scanner, records + result.whole_bytes, size - result.whole_bytes,
+                           &result.has_unknown_type);
     return result;
 }

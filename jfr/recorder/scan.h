@@ -21,8 +21,9 @@ struct jfrc_scan_result {
 struct jfrc_scanner *jfrc_scanner_create(jfrc_ref_visitor *visit, void *context);
 void jfrc_scanner_destroy(struct jfrc_scanner *scanner);
 
-/* Borrows `schema`, which may be NULL, until the next call. */
-void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_schema *schema);
+/* Borrows `schema`, which may be NULL, until the next call. Without `pools_strings`, all text is inline. */
+void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_schema *schema,
+                             bool pools_strings);
 
 /* A ref is visited at least once, and mostly just once, between two calls of this. */
 void jfrc_scanner_forget(struct jfrc_scanner *scanner);

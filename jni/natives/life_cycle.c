@@ -112,7 +112,7 @@ void JNICALL jfr_store_metadata_descriptor(JNIEnv *env, jobject unused JFRC_UNUS
     size_t size = (size_t)(*env)->GetArrayLength(env, descriptor);
     jbyte *bytes = (*env)->GetByteArrayElements(env, descriptor, NULL);
     if (jfrc_java_failed(env) || !bytes ||
-        jfrc_recorder_set_metadata(recorder_of(env), (uint8_t *)bytes, size) != JFRC_OK)
+        jfrc_recorder_set_metadata(recorder_of(env), (uint8_t *)bytes, size, true) != JFRC_OK)
         jfrc_log(JFRC_LOG_ERROR, "out of memory: new event types will be missing from the recording");
     if (bytes)
         (*env)->ReleaseByteArrayElements(env, descriptor, bytes, JNI_ABORT);

@@ -38,7 +38,7 @@ static void set_types(const char *types)
 {
     struct jfrc_bytes descriptor = {0};
     build_descriptor(&descriptor, types);
-    cr_assert_eq(jfrc_recorder_set_metadata(recorder, descriptor.data, descriptor.size), JFRC_OK);
+    cr_assert_eq(jfrc_recorder_set_metadata(recorder, descriptor.data, descriptor.size, true), JFRC_OK);
     jfrc_bytes_free(&descriptor);
 }
 

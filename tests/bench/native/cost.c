@@ -1,6 +1,7 @@
 /*
- * cost jfrcore|lttng THREADS [FILE.jfr]: nanoseconds for an event of an int64, an int32 and 16 characters,
- * as wall time of each of the threads, which run flat out. Best of the rounds. `run` sets LTTng up.
+ * cost jfrcore|lttng THREADS [FILE.jfr disk|memory]: nanoseconds for an event of an int64, an int32 and 16
+ * characters, as wall time of each of the threads, which run flat out. Best of the rounds, and the number of
+ * events. `run` sets LTTng up.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -59,7 +60,10 @@ static void *run(void *best_ns)
 int main(int argc, char **argv)
 {
     int count = argc > 2 ? atoi(argv[2]) : 0;
-    if (count < 1 || count > MAX_THREADS || (argc > 3 && jfrc_start_file(argv[3]) != JFRC_OK))
+    struct jfrc_recording_opts opts = {.struct_size = sizeof opts,
+                                       .path = argc > 4 ? argv[3] : NULL,
+                                       .in_memory = argc > 4 && strcmp(argv[4], "memory") == 0};
+    if (count < 1 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
         return EXIT_FAILURE;
     uses_lttng = strcmp(argv[1], "lttng") == 0;
     pthread_t threads[MAX_THREADS];
