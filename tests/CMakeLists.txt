@@ -1,5 +1,12 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
+# Takes the place of Criterion's runner under ThreadSanitizer. It is always compiled, so that it is linted.
+add_library(plain_runner OBJECT plain_runner.c)
+target_link_libraries(plain_runner PRIVATE PkgConfig::CRITERION)
+if(JFRC_SANITIZE MATCHES thread)
+    set_property(TARGET PkgConfig::CRITERION APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_OBJECTS:plain_runner>)
+endif()
+
 # jfrc_add_suite(NAME SOURCE...): a Criterion program that sees the library's private functions.
 function(jfrc_add_suite name)
     add_executable(test_${name} ${ARGN})

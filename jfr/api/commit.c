@@ -99,8 +99,7 @@ JFRC_ALWAYS_INLINE uint8_t *encode_head(uint8_t *at, const struct jfrc_event_typ
                                         uint64_t duration_ticks, uint64_t thread_key, const void *top)
 {
     at = jfrc_encode_number(at, atomic_load_explicit(&type->id, memory_order_relaxed));
-    at = UNLIKELY(start_ticks < 1 << 7 || start_ticks >> 56) ? jfrc_varint_put(at, start_ticks)
-                                                             : jfrc_encode_wide(at, start_ticks);
+    at = jfrc_encode_wide(at, start_ticks);
     at = jfrc_encode_number(at, duration_ticks);
     at = jfrc_encode_number(at, thread_key);
     if (UNLIKELY(atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))

@@ -13,16 +13,32 @@
 
 #define JFRC_ALWAYS_INLINE __attribute__((always_inline)) static inline
 
-/* For 2^7 up to 2^56. Spreads the value over eight bytes, and marks all but the last that is used. */
+/* Stores a value of up to 56 bits in exactly `count` bytes, which is a constant. */
+JFRC_ALWAYS_INLINE uint8_t *jfrc_encode_in(uint8_t *at, uint64_t value, unsigned count)
+{
+    if (count > 4)
+        value += (value & 0x00fffffff0000000) * 15;
+    if (count > 2)
+        value += (value & (count > 4 ? 0x0fffc0000fffc000 : 0x0fffc000)) * 3;
+    value += value & (count > 4 ? 0x3f803f803f803f80 : 0x3f803f80);
+    value = htole64(value | UINT64_C(0x8080808080808080) >> (72 - 8 * count));
+    memcpy(at, &value, sizeof value);
+    return at + count;
+}
+
+/*
+ * Branches, and not a count of leading zeros: with the length predicted, what follows need not wait for
+ * the value, and a time comes late. A value under 2^28 is padded, which the format allows.
+ */
 JFRC_ALWAYS_INLINE uint8_t *jfrc_encode_wide(uint8_t *at, uint64_t value)
 {
-    value += (value & 0x00fffffff0000000) * 15;
-    value += (value & 0x0fffc0000fffc000) * 3;
-    value += value & 0x3f803f803f803f80;
-    unsigned last_bit = (63U ^ (unsigned)__builtin_clzll(value)) & ~7U;
-    value = htole64(value | UINT64_C(0x8080808080808080) >> (64 - last_bit));
-    memcpy(at, &value, sizeof value);
-    return at + last_bit / 8 + 1;
+    if (value >> 35 == 0)
+        return jfrc_encode_in(at, value, 5);
+    if (value >> 42 == 0)
+        return jfrc_encode_in(at, value, 6);
+    if (value >> 49 == 0)
+        return jfrc_encode_in(at, value, 7);
+    return value >> 56 == 0 ? jfrc_encode_in(at, value, 8) : jfrc_varint_put(at, value);
 }
 
 JFRC_ALWAYS_INLINE uint8_t *jfrc_encode_number(uint8_t *at, uint64_t value)
@@ -31,12 +47,11 @@ JFRC_ALWAYS_INLINE uint8_t *jfrc_encode_number(uint8_t *at, uint64_t value)
         *at = (uint8_t)value;
         return at + 1;
     }
-    if (value < 1 << 14) {
-        at[0] = (uint8_t)(value | 0x80);
-        at[1] = (uint8_t)(value >> 7);
-        return at + 2;
-    }
-    return __builtin_expect(value >> 56 != 0, 0) ? jfrc_varint_put(at, value) : jfrc_encode_wide(at, value);
+    if (value < 1 << 14)
+        return jfrc_encode_in(at, value, 2);
+    if (value < 1 << 21)
+        return jfrc_encode_in(at, value, 3);
+    return value < 1 << 28 ? jfrc_encode_in(at, value, 4) : jfrc_encode_wide(at, value);
 }
 
 /* Copies the text, and returns whether it is all ASCII. */

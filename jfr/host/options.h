@@ -31,6 +31,7 @@ struct jfrc_options {
     struct jfrc_option *items;
     size_t count;
     char *storage;
+    char *file_name; /* with %p and %t filled in */
 };
 
 /*

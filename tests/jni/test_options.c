@@ -1,5 +1,8 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "jfr/host/options.h"
 
@@ -30,6 +33,14 @@ Test(options, flags_quotes_and_repeats)
     cr_assert_str_eq(parse_and_find("filename=\"a,b=c.jfr\",start", "filename")->text, "a,b=c.jfr");
     cr_assert_str_eq(parse_and_find("name=a=\"b\"", "name")->text, "a=\"b\"");
     cr_assert_eq(parse_and_find("+my.Event#enabled=true", "+my.Event#enabled")->use, JFRC_FOR_START);
+}
+
+Test(options, a_file_name_may_have_the_process_id_and_the_time)
+{
+    char pattern[64];
+    sprintf(pattern, "5%%-%d-2[0-9][0-9][0-9]_??_??_??_??_??%%", (int)getpid());
+    cr_assert_eq(fnmatch(pattern, parse_and_find("filename=first,filename=5%-%p-%t%", "filename")->text, 0),
+                 0);
 }
 
 Test(options, a_refusal_names_the_option, .init = cr_redirect_stderr)
