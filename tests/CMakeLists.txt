@@ -2,15 +2,15 @@ pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
 # Takes the place of Criterion's runner under ThreadSanitizer. It is always compiled, so that it is linted.
 add_library(plain_runner OBJECT plain_runner.c)
-target_link_libraries(plain_runner PRIVATE PkgConfig::CRITERION)
+target_include_directories(plain_runner PRIVATE ${CRITERION_INCLUDE_DIRS})
 if(JFRC_SANITIZE MATCHES thread)
-    set_property(TARGET PkgConfig::CRITERION APPEND PROPERTY INTERFACE_LINK_LIBRARIES $<TARGET_OBJECTS:plain_runner>)
+    set(runner plain_runner)
 endif()
 
 # jfrc_add_suite(NAME SOURCE...): a Criterion program that sees the library's private functions.
 function(jfrc_add_suite name)
     add_executable(test_${name} ${ARGN})
-    target_link_libraries(test_${name} PRIVATE jfrc_objects PkgConfig::CRITERION)
+    target_link_libraries(test_${name} PRIVATE jfrc_objects ${runner} PkgConfig::CRITERION)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND test_${name} --jobs=1)
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)

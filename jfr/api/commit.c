@@ -2,15 +2,16 @@
 #include <errno.h>
 
 #include "buffers/os.h"
-#include "jfr/api/encode.h"
 #include "jfr/api/native_stack.h"
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
+#include "jfr/api/utf8.h"
 #include "jfr/log.h"
 #include "jfr/recorder/clock.h"
 
 enum {
     SHORT_EVENT_BYTES = 127, /* its size fits in one byte */
+    LONG_EVENT_MARK = 0x80,  /* the first byte of a padded size */
 };
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -45,17 +46,6 @@ __attribute__((cold)) static enum jfrc_status drop(struct jfrc_event_type *type,
     return complain(type, status);
 }
 
-static inline size_t max_bytes_of(const struct jfrc_event_type *type, const struct jfrc_arg *args)
-{
-    size_t bytes = type->max_fixed_bytes;
-    for (uint64_t rest = type->string_fields; rest; rest &= rest - 1) {
-        const struct jfrc_arg *arg = &args[__builtin_ctzll(rest)];
-        if (arg->as.text) /* NOLINT(clang-analyzer-core.NullDereference): a type with strings has arguments */
-            bytes += arg->length < JFRC_RECORD_MAX_BYTES ? arg->length : JFRC_RECORD_MAX_BYTES;
-    }
-    return bytes;
-}
-
 /* The application's errno is its own, in a signal handler and outside. */
 __attribute__((cold)) static enum jfrc_status make_room(struct jfrc_thread *self,
                                                         struct jfrc_event_type *type, size_t max_bytes)
@@ -83,62 +73,6 @@ __attribute__((cold)) static uint64_t stack_key(const void *top)
     return key;
 }
 
-__attribute__((noinline)) static void finish_long_event(struct jfrc_writer *writer, uint8_t *start,
-                                                        const uint8_t *end)
-{
-    jfrc_padded_put(start, (size_t)(end - start));
-    jfrc_buffer_commit(jfrc_writer_buffer(writer), end);
-    int saved_errno = errno;
-    if (jfrc_writer_is_oversized(writer) && !jfrc_holds_a_lock())
-        jfrc_writer_refill(writer, 0, 0);
-    errno = saved_errno;
-}
-
-/* All but the declared fields, from `at` on. */
-JFRC_ALWAYS_INLINE uint8_t *encode_head(uint8_t *at, const struct jfrc_event_type *type, uint64_t start_ticks,
-                                        uint64_t duration_ticks, uint64_t thread_key, const void *top)
-{
-    at = jfrc_encode_number(at, atomic_load_explicit(&type->id, memory_order_relaxed));
-    at = jfrc_encode_wide(at, start_ticks);
-    at = jfrc_encode_number(at, duration_ticks);
-    at = jfrc_encode_number(at, thread_key);
-    if (UNLIKELY(atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
-        return jfrc_varint_put(at, stack_key(top));
-    return jfrc_encode_number(at, 0);
-}
-
-JFRC_ALWAYS_INLINE enum jfrc_status write_event(struct jfrc_thread *self, struct jfrc_event_type *type,
-                                                const struct jfrc_arg *args, size_t count,
-                                                uint64_t start_ticks, uint64_t duration_ticks,
-                                                const void *top)
-{
-    enum jfrc_status status = JFRC_OK;
-    size_t max_bytes = max_bytes_of(type, args);
-    if (UNLIKELY(!jfrc_thread_is_ready(self) ||
-                 jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes) &&
-        (status = make_room(self, type, max_bytes)) != JFRC_OK)
-        return status;
-    const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
-    if (UNLIKELY(atomic_load_explicit(&thread->is_excluded, memory_order_relaxed)))
-        return JFRC_OK;
-
-    struct jfrc_buffer *buffer = jfrc_writer_buffer(self->writer);
-    uint8_t *start =
-        (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed); /* our own store */
-    bool is_long = max_bytes > SHORT_EVENT_BYTES;
-    uint8_t *at = encode_head(start + (is_long ? JFRC_PADDED_BYTES : 1), type, start_ticks, duration_ticks,
-                              thread->process == self->own.process ? jfrc_ref_key(thread->ref) : 0, top);
-    for (const uint8_t *encoding = type->encodings; count > 0; count--)
-        at = jfrc_encode_field(at, *encoding++, args++, &status);
-    if (is_long) {
-        finish_long_event(self->writer, start, at);
-    } else {
-        *start = (uint8_t)(at - start);
-        jfrc_buffer_commit(buffer, at);
-    }
-    return UNLIKELY(status != JFRC_OK) ? complain(type, status) : JFRC_OK;
-}
-
 /* Hands the type to the front, which may turn out not to record it. */
 __attribute__((cold)) static bool introduce(const struct jfrc_event_type *type)
 {
@@ -149,31 +83,146 @@ __attribute__((cold)) static bool introduce(const struct jfrc_event_type *type)
     return type->is_on && type->id;
 }
 
-enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
-                                   const struct jfrc_arg *args, size_t count)
+static struct jfrc_slot no_event(enum jfrc_status status)
 {
-    if (UNLIKELY(!type || count != type->def.field_count || (!args && count > 0)))
-        return complain(type, JFRC_ERROR_ARGUMENT);
-    if (!atomic_load_explicit(&type->is_on, memory_order_acquire))
-        return JFRC_OK;
+    return (struct jfrc_slot){NULL, status};
+}
+
+static inline void set_busy(struct jfrc_thread *self, bool is_busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    self->is_busy = is_busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* The event before its declared fields, but for its size and its stack. */
+JFRC_INLINE_ uint8_t *put_head(struct jfrc_thread *self, const struct jfr_vm_thread *thread,
+                               const struct jfrc_event_type *type, size_t max_bytes, uint64_t start_ticks,
+                               uint64_t duration_ticks)
+{
+    /* Relaxed: it is our own store. */
+    uint8_t *at =
+        (uint8_t *)atomic_load_explicit(&jfrc_writer_buffer(self->writer)->committed, memory_order_relaxed);
+    if (UNLIKELY(max_bytes > SHORT_EVENT_BYTES)) {
+        *at = LONG_EVENT_MARK;
+        at += JFRC_PADDED_BYTES - 1;
+    } else {
+        *at = 0; /* an abandoned event may have left the mark */
+    }
+    at = jfrc_put_number_(at + 1, atomic_load_explicit(&type->id, memory_order_relaxed));
+    at = jfrc_put_number_(jfrc_put_wide_(at, start_ticks), duration_ticks);
+    return jfrc_put_number_(at, thread->process == self->own.process ? jfrc_ref_key(thread->ref) : 0);
+}
+
+struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start_ticks, size_t text_bytes,
+                                    const void *top)
+{
+    if (UNLIKELY(!type || !atomic_load_explicit(&type->is_on, memory_order_acquire)))
+        return no_event(JFRC_OK);
     struct jfrc_thread *self = &jfrc_this_thread;
     __asm__("" : "+r"(self)); /* or the compiler asks the dynamic linker for it at each use */
+    size_t max_bytes = type->max_fixed_bytes + text_bytes;
     if (UNLIKELY(self->is_busy))
-        return drop(type, max_bytes_of(type, args), JFRC_ERROR_BUSY);
+        return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
     uint64_t now = jfrc_clock_ticks();
     if (start_ticks == 0 || start_ticks > now)
         start_ticks = now;
     if (UNLIKELY(atomic_load_explicit(&type->id, memory_order_relaxed) == 0 && !introduce(type)) ||
         now - start_ticks < atomic_load_explicit(&type->threshold_ticks, memory_order_relaxed))
-        return JFRC_OK;
+        return no_event(JFRC_OK);
 
-    self->is_busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    enum jfrc_status status =
-        write_event(self, type, args, count, start_ticks, now - start_ticks, __builtin_return_address(0));
-    atomic_signal_fence(memory_order_seq_cst);
-    self->is_busy = false;
+    set_busy(self, true);
+    enum jfrc_status status = JFRC_OK;
+    if (UNLIKELY(!jfrc_thread_is_ready(self) ||
+                 jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes))
+        status = make_room(self, type, max_bytes);
+    const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
+    if (UNLIKELY(status != JFRC_OK || atomic_load_explicit(&thread->is_excluded, memory_order_relaxed))) {
+        set_busy(self, false);
+        return no_event(status);
+    }
+    self->event_type = type;
+    uint8_t *at = put_head(self, thread, type, max_bytes, start_ticks, now - start_ticks);
+    if (UNLIKELY(atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
+        return (struct jfrc_slot){jfrc_varint_put(at, stack_key(top)), (uintptr_t)self};
+    *at = 0;
+    return (struct jfrc_slot){at + 1, (uintptr_t)self};
+}
+
+void jfrc_event_check_text(struct jfrc_slot slot, uint8_t *tag, size_t length)
+{
+    struct jfrc_thread *self = (struct jfrc_thread *)slot.token;
+    if (!jfrc_utf8_is_valid((const char *)slot.at - length, length)) {
+        *tag = JFRC_STRING_LATIN1;
+        self->event_status = complain(self->event_type, JFRC_ERROR_FORMAT);
+    }
+}
+
+static inline enum jfrc_status finish(struct jfrc_thread *self)
+{
+    enum jfrc_status status = self->event_status;
+    self->event_status = JFRC_OK;
+    set_busy(self, false);
     return status;
+}
+
+__attribute__((noinline)) static enum jfrc_status publish_long(struct jfrc_thread *self, uint8_t *start,
+                                                               const uint8_t *end)
+{
+    jfrc_padded_put(start, (size_t)(end - start));
+    jfrc_buffer_commit(jfrc_writer_buffer(self->writer), end);
+    int saved_errno = errno;
+    if (jfrc_writer_is_oversized(self->writer) && !jfrc_holds_a_lock())
+        jfrc_writer_refill(self->writer, 0, 0);
+    errno = saved_errno;
+    return finish(self);
+}
+
+enum jfrc_status jfrc_event_publish(struct jfrc_slot slot)
+{
+    struct jfrc_thread *self = (struct jfrc_thread *)slot.token;
+    struct jfrc_buffer *buffer = jfrc_writer_buffer(self->writer);
+    uint8_t *start = (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed);
+    if (*start == LONG_EVENT_MARK)
+        return publish_long(self, start, slot.at);
+    *start = (uint8_t)(slot.at - start);
+    jfrc_buffer_commit(buffer, slot.at);
+    return finish(self);
+}
+
+static void put_field(struct jfrc_slot *slot, enum jfrc_encoding encoding, const struct jfrc_arg *arg)
+{
+    uint64_t bits = (uint64_t)arg->as.integer;
+    if (encoding == JFRC_ENCODE_STRING)
+        jfrc_put_text_(slot, arg->as.text, arg->length);
+    else if (encoding == JFRC_ENCODE_DOUBLE)
+        jfrc_put_double_(slot, arg->as.real, 0);
+    else if (encoding == JFRC_ENCODE_FLOAT)
+        jfrc_put_float_(slot, (float)arg->as.real, 0);
+    else
+        jfrc_put_long_(slot,
+                       encoding == JFRC_ENCODE_BOOLEAN ? bits != 0
+                       : encoding == JFRC_ENCODE_INT   ? (uint32_t)bits
+                                                       : bits,
+                       0);
+}
+
+enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
+                                   const struct jfrc_arg *args, size_t count)
+{
+    if (!type || count != type->def.field_count || (!args && count > 0))
+        return complain(type, JFRC_ERROR_ARGUMENT);
+    size_t text_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (type->encodings[i] == JFRC_ENCODE_STRING && args[i].as.text)
+            text_bytes += args[i].length < JFRC_RECORD_MAX_BYTES ? args[i].length : JFRC_RECORD_MAX_BYTES;
+    }
+    struct jfrc_slot slot = jfrc_event_reserve(type, start_ticks, text_bytes, __builtin_return_address(0));
+    if (!slot.at)
+        return (enum jfrc_status)slot.token;
+    for (size_t i = 0; i < count; i++)
+        put_field(&slot, type->encodings[i], &args[i]);
+    return jfrc_event_publish(slot);
 }
 
 enum jfrc_status jfrc_thread_prepare(void)
@@ -184,11 +233,9 @@ enum jfrc_status jfrc_thread_prepare(void)
     struct jfrc_thread *self = &jfrc_this_thread;
     if (self->is_busy)
         return JFRC_ERROR_BUSY;
-    self->is_busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
+    set_busy(self, true);
     bool is_ready = jfrc_thread_make_ready(self);
-    atomic_signal_fence(memory_order_seq_cst);
-    self->is_busy = false;
+    set_busy(self, false);
     if (!is_ready)
         jfrc_log(JFRC_LOG_ERROR, "out of memory: this thread has no buffer");
     return is_ready ? JFRC_OK : JFRC_ERROR_MEMORY;

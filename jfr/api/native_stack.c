@@ -28,7 +28,7 @@ jfrc_ref jfrc_native_stack_ref(const struct jfrc_process *process, const void *t
     void *found[OWN_FRAMES + JFRC_MAX_NATIVE_FRAMES + 1];
     int end = backtrace(found, sizeof found / sizeof found[0]);
     int start = 0;
-    while (start < end && found[start] != top)
+    while (top && start < end && found[start] != top)
         start++;
 
     /* Unwinding ends in the front's generated code, of which it has the better account. */

@@ -19,6 +19,8 @@ struct jfrc_thread {
     struct jfr_vm_thread *carried; /* set by the host, or NULL */
     struct jfr_vm_thread own;
     bool is_named_by_host;
+    enum jfrc_status event_status; /* these two are of the open event */
+    struct jfrc_event_type *event_type;
     uint64_t described_at; /* the value of jfrc_threads_generation that `own` holds for; 0 for none */
 };
 

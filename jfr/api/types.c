@@ -127,10 +127,8 @@ static struct jfrc_event_type *create(const struct jfrc_event_def *def)
     /* The size, the type, and the four fields that all events have; a string's head is no longer than a
      * number. */
     type->max_fixed_bytes = JFRC_PADDED_BYTES + (5 + def->field_count) * JFRC_VARINT_MAX_BYTES;
-    for (size_t i = 0; i < def->field_count; i++) {
+    for (size_t i = 0; i < def->field_count; i++)
         type->encodings[i] = (uint8_t)jfrc_value_info(fields[i].type)->encoding;
-        type->string_fields |= (uint64_t)(type->encodings[i] == JFRC_ENCODE_STRING) << i;
-    }
     type->is_enabled = true;
     return type;
 }

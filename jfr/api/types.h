@@ -16,7 +16,6 @@ struct jfrc_event_type {
 
     /* These never change. */
     size_t max_fixed_bytes; /* of an event, but for its text */
-    uint64_t string_fields; /* a bit for each */
     bool is_own;            /* declared by the library, and of no use to a front */
     uint8_t encodings[JFRC_MAX_EVENT_FIELDS];
     struct jfrc_event_def def;

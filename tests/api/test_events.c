@@ -30,11 +30,8 @@ static struct events stop_and_read(const char *type_name)
 
 TestSuite(events, .init = begin, .fini = leave_directory);
 
-Test(events, every_type_of_field_reads_back)
+static void check_one_of_each(struct jfrc_value event)
 {
-    all_commit(true, INT32_MIN, INT64_MIN, UINT64_MAX, -1.5F, INFINITY, "\xf0\x9f\x9a\x80", 7, -8, 1000, 0.5,
-               50, (void *)0xabc);
-    struct jfrc_value event = stop_and_read("test.All").at[0];
     const int64_t expected[] = {1, INT32_MIN, INT64_MIN, -1, 7, -8, 1000, 50, 0xabc};
     for (size_t i = 0; i < 9; i++)
         cr_assert_eq(get_integer(event, (char[]){"zijubneha"[i], 0}), expected[i], "field %zu", i);
@@ -43,6 +40,29 @@ Test(events, every_type_of_field_reads_back)
     cr_assert_str_eq(get_text(event, "s"), "\xf0\x9f\x9a\x80");
     cr_assert_eq(get_integer(event, "eventThread.osThreadId"), gettid());
     cr_assert_eq(get(event, "stackTrace").kind, JFRC_KIND_NULL);
+}
+
+Test(events, every_type_of_field_reads_back_from_the_macro_and_from_the_function)
+{
+    all_commit(true, INT32_MIN, INT64_MIN, UINT64_MAX, -1.5F, INFINITY, "\xf0\x9f\x9a\x80", 7, -8, 1000, 0.5,
+               50, (void *)0xabc);
+    const struct jfrc_arg args[] = {jfrc_arg_integer(256),
+                                    jfrc_arg_integer(INT32_MIN),
+                                    jfrc_arg_integer(INT64_MIN),
+                                    jfrc_arg_unsigned(UINT64_MAX),
+                                    jfrc_arg_real(-1.5),
+                                    jfrc_arg_real(INFINITY),
+                                    jfrc_arg_string("\xf0\x9f\x9a\x80"),
+                                    jfrc_arg_integer(7),
+                                    jfrc_arg_integer(-8),
+                                    jfrc_arg_integer(1000),
+                                    jfrc_arg_real(0.5),
+                                    jfrc_arg_integer(50),
+                                    jfrc_arg_integer(0xabc)};
+    cr_assert_eq(jfrc_event_commit(all_type(), 0, args, 13), JFRC_OK);
+    struct events events = stop_and_read("test.All");
+    check_one_of_each(events.at[0]);
+    check_one_of_each(events.at[1]);
 }
 
 Test(events, numbers_of_every_length)
