@@ -31,6 +31,11 @@ void jfrc_sleep_until(uint64_t deadline_ns)
         continue;
 }
 
+void jfrc_init_brief_lock(pthread_mutex_t *lock)
+{
+    *lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}
+
 void jfrc_lock(pthread_mutex_t *lock)
 {
     held_lock_count++;

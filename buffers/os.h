@@ -27,6 +27,9 @@ void jfrc_sleep_until(uint64_t deadline_ns);
 
 struct timespec jfrc_timespec_of(uint64_t ns);
 
+/* For a mutex that is held for well under a microsecond: a waiter spins a little before it sleeps. */
+void jfrc_init_brief_lock(pthread_mutex_t *lock);
+
 /* A mutex that a signal handler may want. The handler first asks whether it has interrupted a holder. */
 void jfrc_lock(pthread_mutex_t *lock);
 void jfrc_unlock(pthread_mutex_t *lock);

@@ -17,7 +17,7 @@ struct jfrc_pool *jfrc_pool_create(struct jfrc_region *region, struct jfrc_pool_
     pool->region = region;
     atomic_init(&pool->epoch, 1);
     pthread_mutex_init(&pool->writers_lock, NULL);
-    pthread_mutex_init(&pool->lock, NULL);
+    jfrc_init_brief_lock(&pool->lock);
     pthread_cond_init(&pool->batch_ready, NULL);
     pthread_cond_init(&pool->room_made, NULL);
     jfrc_pool_resize(pool, sizes);

@@ -80,7 +80,7 @@ struct jfrc_region *jfrc_region_create(size_t limit_bytes)
         return NULL;
     }
     region->limit_bytes = limit_bytes;
-    pthread_mutex_init(&region->lock, NULL);
+    jfrc_init_brief_lock(&region->lock);
     if (!make_usable(region, JFRC_LINE_BYTES)) {
         jfrc_region_destroy(region);
         return NULL;
