@@ -30,7 +30,11 @@ static const char *const start_11[] = {"name",       "settings",         "delay"
     .debug_info_bias = 1, .const_method_hidden = 1 << 12
 
 static const struct jfrc_front_end front_ends[] = {
-    {.feature = 11, UP_TO_17, .reflects_on_handler = true, .start_parameters = start_11},
+    {.feature = 11,
+     UP_TO_17,
+     .reflects_on_handler = true,
+     .names_chunks_by_millisecond = true,
+     .start_parameters = start_11},
     {.feature = 17, UP_TO_17},
     {.feature = 21, FROM_21, .writer_arguments = "SMTVX", .writer_descriptor = "(JJJZZ)V"},
     {.feature = 25, FROM_21, .writer_arguments = "SMTVIX", .writer_descriptor = "(JJJZZZ)V"},

@@ -22,6 +22,7 @@ struct jfrc_front_end {
     const char *on_retransform_descriptor;
     bool vm_instruments_events; /* HotSpot makes that upcall for event classes, whoever retransforms */
 
+    bool names_chunks_by_millisecond; /* and fails for good if two chunks get one name */
     bool has_static_string_cache;
     bool has_virtual_threads;
 

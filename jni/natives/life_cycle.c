@@ -1,6 +1,7 @@
 /* The natives that start, rotate, flush and stop the recorder. */
 #include "jni/natives/life_cycle.h"
 
+#include "buffers/os.h"
 #include "jfr/api/process.h"
 #include "jfr/api/tasks.h"
 #include "jfr/log.h"
@@ -81,6 +82,8 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
         (jfrc_recorder_set_output(recorder_of(env), text.data) != JFRC_OK || (path && !text.data)))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_text_free(text);
+    if (path && recorder_of(env) && jfrc_jvm(env)->front_end->names_chunks_by_millisecond)
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
 }
 
 void JNICALL jfr_flush(JNIEnv *env, jobject unused JFRC_UNUSED)
