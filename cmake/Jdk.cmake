@@ -1,6 +1,7 @@
 # Sets JFRC_JDK to the JDK that builds the helpers and supplies jni.h. The result runs on other JDKs too.
 if(NOT JFRC_JDK)
-    find_program(JFRC_JAVAC javac HINTS $ENV{JAVA_HOME}/bin REQUIRED)
+    # Debian's JDK 17 first: scripts/build installs it, and the JNI harness is written for it.
+    find_program(JFRC_JAVAC javac HINTS /usr/lib/jvm/java-17-openjdk-amd64/bin $ENV{JAVA_HOME}/bin REQUIRED)
     file(REAL_PATH ${JFRC_JAVAC} javac)
     cmake_path(GET javac PARENT_PATH bin)
     cmake_path(GET bin PARENT_PATH home)

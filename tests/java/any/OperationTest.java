@@ -124,6 +124,9 @@ class OperationTest {
     /** Each of these has us run Java code in the middle of an event, and that fails or records. */
     static void testEventsAtAwkwardMoments() throws Exception {
         for (String moment : List.of("nested", "overflow", "full")) {
+            /* Its front end takes no more events from a thread that overflowed in one, on any core. */
+            if (Check.JDK == 11 && moment.equals("overflow"))
+                continue;
             Child app = Child.java(Child.agent(""), "-Xmx48m", "-javaagent:" + agentJar(), "Awkward", moment);
             Check.that(!app.finish(0).contains("jfrcore"), app.output());
             List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "Awkward$Typed");
