@@ -33,7 +33,7 @@ static const struct jfrc_front_end front_ends[] = {
     {.feature = 11,
      UP_TO_17,
      .reflects_on_handler = true,
-     .names_chunks_by_millisecond = true,
+     .runs_out_of_chunk_names = true,
      .start_parameters = start_11},
     {.feature = 17, UP_TO_17},
     {.feature = 21, FROM_21, .writer_arguments = "SMTVX", .writer_descriptor = "(JJJZZ)V"},

@@ -22,7 +22,7 @@ struct jfrc_front_end {
     const char *on_retransform_descriptor;
     bool vm_instruments_events; /* HotSpot makes that upcall for event classes, whoever retransforms */
 
-    bool names_chunks_by_millisecond; /* and fails for good if two chunks get one name */
+    bool runs_out_of_chunk_names; /* after 99 in a second, 11.0.1 fails and 11 may use one twice */
     bool has_static_string_cache;
     bool has_virtual_threads;
 

@@ -75,6 +75,16 @@ void JNICALL jfr_end_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
         jfrc_recorder_end(recorder_of(env));
 }
 
+static void pace_chunks(void)
+{
+    enum {
+        MAX_CHUNKS_PER_SECOND = 90
+    };
+    static _Atomic uint64_t next_ns;
+    jfrc_sleep_until(next_ns);
+    next_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND / MAX_CHUNKS_PER_SECOND;
+}
+
 void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring path)
 {
     struct jfrc_text text = jfrc_java_text(env, path);
@@ -82,8 +92,8 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
         (jfrc_recorder_set_output(recorder_of(env), text.data) != JFRC_OK || (path && !text.data)))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_text_free(text);
-    if (path && recorder_of(env) && jfrc_jvm(env)->front_end->names_chunks_by_millisecond)
-        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    if (path && recorder_of(env) && jfrc_jvm(env)->front_end->runs_out_of_chunk_names)
+        pace_chunks();
 }
 
 void JNICALL jfr_flush(JNIEnv *env, jobject unused JFRC_UNUSED)

@@ -27,15 +27,31 @@ class OperationTest {
         child.awaitOutput("awaiting " + until);
     }
 
-    static void testJcmd() throws Exception {
+    /** This much of jcmd works on JDK 11 too. */
+    static void testJcmdStartsARecordingThatEndsWithTheProgram() throws Exception {
         if (Check.ZERO)
+            return;
+        try (Child app =
+                 Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=end", "whose")) {
+            app.awaitOutput("awaiting start");
+            Check.contains(jcmd(app, "JFR.configure stackdepth=1"), "Stack depth: 1");
+            Check.contains(jcmd(app, "JFR.start filename=a.jfr dumponexit=true"), "Started recording");
+            proceed(app, "end");
+            Check.contains(app.finish(0), "recorder: jfrcore\n");
+            Path file = app.directory().resolve("a.jfr");
+            Check.equal(List.of(0, 1), steps(file));
+            Check.equal(1, Recordings.frames(Recordings.read(file, "app.Step").get(0)).size());
+        }
+    }
+
+    static void testJcmd() throws Exception {
+        if (Check.ZERO || Check.JDK == 11)
             return;
         try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump",
                                     "commit=1", "await=stop", "whose")) {
-            Path dumped = app.directory().resolve("dumped.jfr"), stopped =
-                                                                     app.directory().resolve("stopped.jfr");
+            Path dumped = app.directory().resolve("dumped.jfr");
+            Path stopped = app.directory().resolve("stopped.jfr");
             app.awaitOutput("awaiting start");
-            Check.contains(jcmd(app, "JFR.configure stackdepth=1"), "Stack depth: 1");
             Check.contains(jcmd(app, "JFR.start name=mine"), "Started recording");
             proceed(app, "dump");
             Check.contains(jcmd(app, "JFR.check"), "name=mine");
@@ -45,7 +61,6 @@ class OperationTest {
             Check.contains(app.finish(0), "recorder: jfrcore\n");
             Check.equal(List.of(0, 1), steps(dumped));
             Check.equal(List.of(0, 1, 2), steps(stopped));
-            Check.equal(1, Recordings.frames(Recordings.read(stopped, "app.Step").get(0)).size());
         }
     }
 
