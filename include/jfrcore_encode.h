@@ -68,11 +68,11 @@ JFRC_INLINE_ uint8_t *jfrc_put_varint_(uint8_t *at, uint64_t value, unsigned cou
  */
 JFRC_INLINE_ uint8_t *jfrc_put_wide_(uint8_t *at, uint64_t value)
 {
-    if (value >> 35 == 0)
+    if (value < UINT64_C(1) << 35)
         return jfrc_put_varint_(at, value, 5);
-    if (value >> 42 == 0)
+    if (value < UINT64_C(1) << 42)
         return jfrc_put_varint_(at, value, 6);
-    if (value >> 49 == 0)
+    if (value < UINT64_C(1) << 49)
         return jfrc_put_varint_(at, value, 7);
     uint8_t *end = jfrc_put_varint_(at, value & 0x00ffffffffffffff, 8);
     if (value >> 56) { /* the ninth byte has eight bits */
