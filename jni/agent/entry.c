@@ -4,6 +4,8 @@
  */
 #include "jni/agent/agent.h"
 
+#include "jni/java.h"
+
 #ifdef JFRC_STATIC
 #define ENTRY(name) name##_jfrcore
 #else
@@ -16,17 +18,17 @@ JNIEXPORT jint JNICALL ENTRY(Agent_OnAttach)(JavaVM *vm, char *options, void *re
 JNIEXPORT jint JNICALL ENTRY(JNI_OnLoad)(JavaVM *vm, void *reserved);
 #endif
 
-jint JNICALL ENTRY(Agent_OnLoad)(JavaVM *vm, char *options, void *reserved __attribute__((unused)))
+jint JNICALL ENTRY(Agent_OnLoad)(JavaVM *vm, char *options, void *reserved JFRC_UNUSED)
 {
     return jfrc_agent_on_load(vm, options);
 }
 
-jint JNICALL ENTRY(Agent_OnAttach)(JavaVM *vm, char *options, void *reserved __attribute__((unused)))
+jint JNICALL ENTRY(Agent_OnAttach)(JavaVM *vm, char *options, void *reserved JFRC_UNUSED)
 {
     return jfrc_agent_on_attach(vm, options);
 }
 
-jint JNICALL ENTRY(JNI_OnLoad)(JavaVM *vm, void *reserved __attribute__((unused)))
+jint JNICALL ENTRY(JNI_OnLoad)(JavaVM *vm, void *reserved JFRC_UNUSED)
 {
     return jfrc_agent_on_load_library(vm);
 }

@@ -87,12 +87,14 @@ static void pace_chunks(void)
 
 void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring path)
 {
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm)
+        return;
     struct jfrc_text text = jfrc_java_text(env, path);
-    if (recorder_of(env) &&
-        (jfrc_recorder_set_output(recorder_of(env), text.data) != JFRC_OK || (path && !text.data)))
+    if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_text_free(text);
-    if (path && recorder_of(env) && jfrc_jvm(env)->front_end->runs_out_of_chunk_names)
+    if (path && jvm->front_end->runs_out_of_chunk_names)
         pace_chunks();
 }
 
