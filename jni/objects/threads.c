@@ -16,6 +16,7 @@ static _Thread_local struct jfrc_java_thread *current;
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
+static bool has_exit_key;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_java_thread *registry; /* by java_id; those that have a buffer of their own */
@@ -26,7 +27,8 @@ static _Atomic bool any_was_excluded; /* spares the look at a tag until then */
 static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
 {
     current = NULL;
-    pthread_setspecific(exit_key, NULL);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, NULL);
     if (env) {
         jfrc_helper_entry_remove(env, self->helper_entry, self->java_id);
         (*env)->DeleteGlobalRef(env, self->helper_entry);
@@ -54,7 +56,7 @@ static void on_os_thread_exit(void *self)
 
 static void create_exit_key(void)
 {
-    pthread_key_create(&exit_key, on_os_thread_exit);
+    has_exit_key = pthread_key_create(&exit_key, on_os_thread_exit) == 0;
 }
 
 struct jfrc_java_thread *jfrc_java_thread_if_any(void)
@@ -67,7 +69,8 @@ struct jfrc_java_thread *jfrc_java_thread(void)
     if (__builtin_expect(!current, 0)) {
         pthread_once(&exit_key_once, create_exit_key);
         current = calloc(1, sizeof *current);
-        pthread_setspecific(exit_key, current);
+        if (has_exit_key)
+            pthread_setspecific(exit_key, current);
     }
     return current;
 }
