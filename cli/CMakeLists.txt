@@ -18,8 +18,8 @@ target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINAR
 target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
 target_link_libraries(jfrc_rendering PUBLIC jfrcore_static PkgConfig::ZLIB m PRIVATE jfrc_warnings)
 
-add_executable(jfrc main.c flame.c hot.c metadata.c pack.c print.c record.c summary.c verify.c
-               support/recordings.c support/source.c)
+add_executable(jfrc main.c attach.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c summary.c
+               verify.c support/recordings.c support/source.c)
 target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")

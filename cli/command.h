@@ -17,12 +17,15 @@ struct command {
     int (*run)(int argc, char **argv);
 };
 
+extern const struct command attach_command;
 extern const struct command flame_command;
 extern const struct command hot_command;
 extern const struct command metadata_command;
 extern const struct command pack_command;
 extern const struct command print_command;
+extern const struct command probes_command;
 extern const struct command record_command;
+extern const struct command recover_command;
 extern const struct command summary_command;
 extern const struct command unpack_command;
 extern const struct command verify_command;

@@ -12,8 +12,19 @@
 #include "support/output.h"
 
 static const struct command *const commands[] = {
-    &record_command, &summary_command, &metadata_command, &print_command,  &hot_command,
-    &flame_command,  &verify_command,  &pack_command,     &unpack_command, NULL,
+    &record_command,
+    &summary_command,
+    &metadata_command,
+    &print_command,
+    &hot_command,
+    &flame_command,
+    &verify_command,
+    &pack_command,
+    &unpack_command,
+    &recover_command,
+    &attach_command,
+    &probes_command,
+    NULL,
 };
 
 static const struct command *running;

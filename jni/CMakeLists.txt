@@ -1,15 +1,15 @@
 target_include_directories(jfrc_objects SYSTEM PUBLIC ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 target_sources(jfrc_objects PRIVATE
     java.c jvm.c
-    agent/agent.c agent/commands.c agent/takeover.c
-    classfile/classfile.c classfile/event_class.c classfile/event_hook.c classfile/forward.c
-    classfile/prologue.c
     frontend/builtin.c frontend/front_end.c
     helpers/helpers.c
     natives/event_classes.c natives/event_writer.c natives/host.c natives/keys.c natives/life_cycle.c
     natives/logging.c natives/native_events.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
     objects/classes.c objects/methods.c objects/tags.c objects/threads.c
     stacks/filters.c stacks/hotspot_frames.c stacks/hotspot_layout.c stacks/stacks.c stacks/vm_structs.c)
+foreach(folder agent classfile events facts probes trace)
+    add_subdirectory(${folder})
+endforeach()
 
 foreach(library jfrcore jfrcore_static)
     target_sources(${library} PRIVATE agent/entry.c)

@@ -40,6 +40,9 @@ static const struct form walker = {"fast, jvmti or verify", NULL, (const struct 
     {"fast", JFRC_WALKER_FAST}, {"jvmti", JFRC_WALKER_JVMTI}, {"verify", JFRC_WALKER_VERIFY}, {0}}};
 static const struct form allows_tsc = {"auto or monotonic", NULL, (const struct word[]){
     {"auto", 1}, {"monotonic", 0}, {0}}};
+static const struct form blocks = {"drop or block", NULL, (const struct word[]){{"drop", 0}, {"block", 1}, {0}}};
+static const struct form probe_group = {"alloc, method, monitor or all", NULL, (const struct word[]){
+    {"alloc", 0x1}, {"method", 0x2}, {"monitor", 0x4}, {"all", 0x7}, {0}}};
 /* clang-format on */
 
 static const struct key {
@@ -53,6 +56,12 @@ static const struct key {
     {"log", JFRC_FOR_LIBRARY, &level, 0, 0, NULL},
     {"stacks", JFRC_FOR_LIBRARY, &walker, 11, 0, NULL},
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
+    {"blackbox", JFRC_FOR_LIBRARY, &text, 0, 0, NULL},
+    {"overflow", JFRC_FOR_LIBRARY, &blocks, 0, 0, NULL},
+    {"probes", JFRC_FOR_LIBRARY, &probe_group, 11, 0, NULL},
+    {"probefilter", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
+    {"jvmtitrace", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
+    {"secrets", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
 
     {"name", JFRC_FOR_START, &text, 11, 0, NULL},
     {"settings", JFRC_FOR_START, &text, 11, 0, NULL},
@@ -93,7 +102,7 @@ static const struct key {
     {"samplethreads", JFRC_FOR_CONFIGURE, &flag, 11, 17, NULL},
     {"preserve-repository", JFRC_FOR_CONFIGURE, &flag, 21, 0, NULL},
     {"retransform", JFRC_FOR_NOTHING, &flag, 0, 0, NULL},
-    {"old-object-queue-size", JFRC_FOR_NOTHING, &count, 0, 0, NULL},
+    {"old-object-queue-size", JFRC_FOR_LIBRARY, &count, 0, 0, NULL},
 };
 
 /* Any key like jdk.FileRead#threshold. */

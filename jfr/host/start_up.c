@@ -44,19 +44,17 @@ void jfrc_start_up_drop_options(void)
 }
 
 enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,
-                                           void (*peek)(const struct jfrc_options *options))
+                                           bool (*peek)(const struct jfrc_options *options))
 {
     struct pending *entry = calloc(1, sizeof *entry);
     if (!entry)
         return JFRC_ERROR_MEMORY;
-    if (!jfrc_options_parse(text, jdk_feature, uses, &entry->options)) {
+    if (!jfrc_options_parse(text, jdk_feature, uses, &entry->options) || (peek && !peek(&entry->options))) {
         free_list(entry);
         return JFRC_ERROR_ARGUMENT;
     }
     if (jfrc_options_number(&entry->options, "start"))
         jfrc_process_is_enabled = true;
-    if (peek)
-        peek(&entry->options);
     pthread_mutex_lock(&lock);
     LL_APPEND(pending, entry);
     pthread_mutex_unlock(&lock);

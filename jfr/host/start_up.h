@@ -7,10 +7,10 @@
 
 /*
  * Parses `text` and queues it. `jdk_feature` is 0 without a Java front end. `uses` has a bit for each
- * jfrc_option_use that is allowed. `peek`, unless NULL, is shown the options.
+ * jfrc_option_use that is allowed. `peek`, unless NULL, is shown the options, and may refuse them.
  */
 enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,
-                                           void (*peek)(const struct jfrc_options *options));
+                                           bool (*peek)(const struct jfrc_options *options));
 
 /* For a host that stands aside. */
 void jfrc_start_up_drop_options(void);

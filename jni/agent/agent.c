@@ -7,10 +7,12 @@
 #include "jfr_vm.h"
 #include "jni/agent/commands.h"
 #include "jni/agent/takeover.h"
+#include "jni/events/events.h"
 #include "jni/natives/life_cycle.h"
 #include "jni/natives/logging.h"
 #include "jni/natives/native_events.h"
 #include "jni/stacks/stacks.h"
+#include "jni/trace/trace.h"
 
 static pthread_once_t takeover_once = PTHREAD_ONCE_INIT;
 
@@ -47,12 +49,14 @@ static void begin_takeover(void)
     jfrc_takeover_begin(jfrc_jvm_if_ready(), &front, finish_start_up);
 }
 
-static void apply_own_options(const struct jfrc_options *options)
+static bool apply_own_options(const struct jfrc_options *options)
 {
     if (jfrc_options_find(options, "log"))
         jfrc_logging_take_over();
     if (jfrc_options_find(options, "stacks"))
         jfrc_stacks_set_walker((enum jfrc_stack_walker)jfrc_options_number(options, "stacks"));
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    return jfrc_events_take_options(jvm, options) && jfrc_trace_take_options(jvm, options);
 }
 
 /* False if the options are wrong. */
