@@ -7,4 +7,14 @@
 /* Acts on the options that concern the VM's events. If one is wrong, logs why and returns false. */
 bool jfrc_events_take_options(const struct jfrc_jvm *jvm, const struct jfrc_options *options);
 
+/* Around recording. */
+void jfrc_events_begin(JNIEnv *env);
+void jfrc_events_end(JNIEnv *env);
+
+/* Before a chunk ends: writes what has happened but is not yet an event. */
+void jfrc_events_catch_up(JNIEnv *env);
+
+/* Reads the VM's event types from the front end's descriptor. */
+void jfrc_events_learn_types(const uint8_t *descriptor, size_t size);
+
 #endif

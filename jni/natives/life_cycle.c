@@ -7,6 +7,7 @@
 #include "jfr/log.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
+#include "jni/events/events.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
 
@@ -65,14 +66,18 @@ jboolean JNICALL jfr_destroy_jfr(JNIEnv *env, jobject unused)
 
 void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    if (recorder_of(env))
-        jfrc_recorder_begin(recorder_of(env));
+    if (!recorder_of(env))
+        return;
+    jfrc_recorder_begin(recorder_of(env));
+    jfrc_events_begin(env);
 }
 
 void JNICALL jfr_end_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    if (recorder_of(env))
-        jfrc_recorder_end(recorder_of(env));
+    if (!recorder_of(env))
+        return;
+    jfrc_events_end(env);
+    jfrc_recorder_end(recorder_of(env));
 }
 
 static void pace_chunks(void)
@@ -90,6 +95,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     if (!jvm)
         return;
+    jfrc_events_catch_up(env);
     struct jfrc_text text = jfrc_java_text(env, path);
     if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
@@ -129,6 +135,8 @@ void JNICALL jfr_store_metadata_descriptor(JNIEnv *env, jobject unused JFRC_UNUS
     if (jfrc_java_failed(env) || !bytes ||
         jfrc_recorder_set_metadata(recorder_of(env), (uint8_t *)bytes, size, true) != JFRC_OK)
         jfrc_log(JFRC_LOG_ERROR, "out of memory: new event types will be missing from the recording");
+    else
+        jfrc_events_learn_types((uint8_t *)bytes, size);
     if (bytes)
         (*env)->ReleaseByteArrayElements(env, descriptor, bytes, JNI_ABORT);
 }
