@@ -29,6 +29,22 @@ const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
         KEY("type", JFRC_CLASSES), KEY("name", JFRC_SYMBOLS), KEY("descriptor", JFRC_SYMBOLS),
         NUMBER("modifiers"), NUMBER("hidden"), NUMBER("codeAddress"), NUMBER("codeGeneration")}},
     [JFRC_STACKS] = {"jdk.types.StackTrace", 2, {NUMBER("truncated"), FRAMES("frames")}},
+    [JFRC_OLD_OBJECTS] = {"jdk.types.OldObject", 4, {
+        NUMBER("address"), KEY("type", JFRC_CLASSES), TEXT("description"), KEY("referrer", JFRC_REFERENCES)}},
+    [JFRC_REFERENCES] = {"jdk.types.Reference", 4, {
+        KEY("array", JFRC_REFERRING_ELEMENTS), KEY("field", JFRC_REFERRING_FIELDS),
+        KEY("object", JFRC_OLD_OBJECTS), NUMBER("skip")}},
+    [JFRC_REFERRING_FIELDS] = {"jdk.types.OldObjectField", 2, {TEXT("name"), NUMBER("modifiers")}},
+    [JFRC_REFERRING_ELEMENTS] = {"jdk.types.OldObjectArray", 2, {NUMBER("size"), NUMBER("index")}},
+    [JFRC_GC_ROOTS] = {"jdk.types.OldObjectGcRoot", 3, {
+        TEXT("description"), KEY("system", JFRC_ROOT_SYSTEMS), KEY("type", JFRC_ROOT_TYPES)}},
+    [JFRC_ROOT_SYSTEMS] = {"jdk.types.OldObjectRootSystem", 1, {TEXT("system")}},
+    [JFRC_ROOT_TYPES] = {"jdk.types.OldObjectRootType", 1, {TEXT("type")}},
+    [JFRC_THREAD_STATES] = {"jdk.types.ThreadState", 1, {TEXT("name")}},
+    [JFRC_GC_NAMES] = {"jdk.types.GCName", 1, {TEXT("name")}},
+    [JFRC_GC_CAUSES] = {"jdk.types.GCCause", 1, {TEXT("cause")}},
+    [JFRC_GC_WHENS] = {"jdk.types.GCWhen", 1, {TEXT("when")}},
+    [JFRC_FLAG_ORIGINS] = {"jdk.types.FlagValueOrigin", 1, {TEXT("origin")}},
 };
 
 const struct jfrc_layout jfrc_frame_layout = {"jdk.types.StackFrame", 4, {

@@ -21,6 +21,19 @@ enum jfrc_pool_id {
     JFRC_MODULES = 7,
     JFRC_METHODS = 8,
     JFRC_STACKS = 9,
+    JFRC_OLD_OBJECTS = 10,
+    JFRC_REFERENCES = 11,
+    JFRC_REFERRING_FIELDS = 12,
+    JFRC_REFERRING_ELEMENTS = 13,
+    JFRC_GC_ROOTS = 14,
+    /* The rest are labels: a value is one text. */
+    JFRC_ROOT_SYSTEMS = 15,
+    JFRC_ROOT_TYPES = 16,
+    JFRC_THREAD_STATES = 17,
+    JFRC_GC_NAMES = 18,
+    JFRC_GC_CAUSES = 19,
+    JFRC_GC_WHENS = 20,
+    JFRC_FLAG_ORIGINS = 21,
     JFRC_POOL_ID_COUNT,
 };
 
