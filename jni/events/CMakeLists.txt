@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE events.c)
+target_sources(jfrc_objects PRIVATE collectors.c events.c vm_event.c)

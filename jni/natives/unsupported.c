@@ -11,15 +11,6 @@ static void say_once(atomic_flag *said, enum jfrc_log_level level, const char *w
         jfrc_log(level, "not supported: %s", what);
 }
 
-/* The standard settings ask for these two, so they are not worth a warning at each start. */
-jboolean JNICALL jfr_emit_event(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
-                                jlong type_id JFRC_UNUSED, jlong ticks JFRC_UNUSED, jlong reason JFRC_UNUSED)
-{
-    static atomic_flag said = ATOMIC_FLAG_INIT;
-    say_once(&said, JFRC_LOG_INFO, "the VM's own events");
-    return JNI_FALSE;
-}
-
 void JNICALL jfr_emit_old_object_samples(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
                                          jlong cutoff_ticks JFRC_UNUSED, jboolean emit_all JFRC_UNUSED)
 {

@@ -42,6 +42,7 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
 
     jfrc_writer_destroy(self->own.writer);
     jfrc_writer_destroy(self->guest.writer);
+    jfrc_writer_destroy(self->vm_writer);
     if (self->ref)
         jfrc_constants_release(jfrc_jvm_if_ready()->constants, self->ref);
     jfrc_bytes_free(&self->scratch);

@@ -23,6 +23,7 @@ struct jfrc_java_thread {
     jobject helper_entry;
 
     struct jfrc_java_writer guest; /* for whichever virtual thread is mounted */
+    struct jfrc_writer *vm_writer; /* for the VM's events, which may come in the middle of one from Java */
 
     int pause_count;
     struct jfrc_bytes scratch; /* for stack walks */

@@ -28,6 +28,13 @@ struct jfrc_vm_flag {
 
 struct jfrc_vm_flag jfrc_vm_flag_find(const char *name);
 
+/* For a boolean flag. False if there is none. */
+static inline bool jfrc_vm_flag_is_on(const char *name)
+{
+    struct jfrc_vm_flag flag = jfrc_vm_flag_find(name);
+    return flag.exists && *(const bool *)flag.value;
+}
+
 #define JFRC_VM_READER(name, type)                                 \
     static inline type name(const void *base, ptrdiff_t offset)    \
     {                                                              \

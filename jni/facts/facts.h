@@ -1,0 +1,10 @@
+/* The periodic events: facts about the VM, the process and the machine, for jfr_emit_event(). */
+#ifndef JFRC_FACTS_FACTS_H
+#define JFRC_FACTS_FACTS_H
+
+#include "jfr/host/options.h"
+
+/* Acts on the option secrets. If it is wrong, logs why and returns false. */
+bool jfrc_facts_take_options(const struct jfrc_options *options);
+
+#endif
