@@ -26,7 +26,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-set(dependencies Threads::Threads PkgConfig::ZSTD PkgConfig::LIBELF ${CMAKE_DL_LIBS})
+set(dependencies Threads::Threads PkgConfig::ZSTD PkgConfig::LIBELF ${CMAKE_DL_LIBS} m)
 
 if(JFRC_SANITIZE)
     add_compile_options(-fsanitize=${JFRC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -5,9 +5,8 @@ target_sources(jfrc_objects PRIVATE
     helpers/helpers.c
     natives/event_classes.c natives/event_writer.c natives/host.c natives/keys.c natives/life_cycle.c
     natives/logging.c natives/native_events.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
-    objects/classes.c objects/methods.c objects/tags.c objects/threads.c
-    stacks/filters.c stacks/hotspot_frames.c stacks/hotspot_layout.c stacks/perf_data.c stacks/stacks.c stacks/vm_structs.c)
-foreach(folder agent blackbox classfile events facts probes trace)
+    objects/classes.c objects/methods.c objects/tags.c objects/threads.c)
+foreach(folder agent blackbox classfile events facts probes stacks trace)
     add_subdirectory(${folder})
 endforeach()
 

@@ -11,12 +11,35 @@ bool jfrc_java_failed(JNIEnv *env)
     return true;
 }
 
+jthrowable jfrc_java_set_exception_aside(JNIEnv *env)
+{
+    if (!(*env)->ExceptionCheck(env))
+        return NULL;
+    jthrowable exception = (*env)->ExceptionOccurred(env);
+    (*env)->ExceptionClear(env);
+    return exception;
+}
+
+void jfrc_java_put_exception_back(JNIEnv *env, jthrowable exception)
+{
+    if (exception) {
+        (*env)->Throw(env, exception);
+        (*env)->DeleteLocalRef(env, exception);
+    }
+}
+
 bool jfrc_java_push_frame(JNIEnv *env, jint capacity)
 {
     bool pushed = (*env)->PushLocalFrame(env, capacity) == JNI_OK;
     if (!pushed)
         jfrc_java_failed(env);
     return pushed;
+}
+
+void jfrc_java_count_references(JNIEnv *env, jint count)
+{
+    (*env)->EnsureLocalCapacity(env, count + 16);
+    jfrc_java_failed(env);
 }
 
 jclass jfrc_java_load(JNIEnv *env, const char *name, jobject loader)

@@ -32,8 +32,15 @@ enum {
 /* Clears a pending exception, and says whether there was one. */
 bool jfrc_java_failed(JNIEnv *env);
 
+/* Around calls that are made while the application's own exception may be pending. */
+jthrowable jfrc_java_set_exception_aside(JNIEnv *env);
+void jfrc_java_put_exception_back(JNIEnv *env, jthrowable exception);
+
 /* Makes room for local references. If true, end with PopLocalFrame. */
 bool jfrc_java_push_frame(JNIEnv *env, jint capacity);
+
+/* Owns up to local references that a JVMTI function has just made, or -Xcheck:jni complains of them. */
+void jfrc_java_count_references(JNIEnv *env, jint count);
 
 /* Loads a class by its internal name without initialising it. NULL `loader` is the boot loader. */
 jclass jfrc_java_load(JNIEnv *env, const char *name, jobject loader);

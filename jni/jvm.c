@@ -4,6 +4,8 @@
 
 #include "jfr/api/process.h"
 #include "jfr/log.h"
+#include "jfr_vm.h"
+#include "jni/events/events.h"
 #include "jni/java.h"
 #include "jni/natives/retransform.h"
 #include "jni/objects/threads.h"
@@ -14,13 +16,28 @@ static bool tried;
 static struct jfrc_jvm the_jvm;
 static const struct jfrc_jvm *_Atomic ready; /* its release store publishes the_jvm */
 
+static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    jfrc_threads_note_os_id(jvmti);
+    jfr_vm_on_thread_start(NULL);
+    jfrc_events_on_thread_start(env, thread);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    jfrc_threads_note_ending(jvmti);
+    jfrc_events_on_thread_end(env, thread);
+    jfrc_java_thread_close(env);
+    jfr_vm_on_thread_exit(NULL);
+}
+
 static bool connect_jvmti(jvmtiEnv *jvmti)
 {
     const jvmtiCapabilities needed = {
         .can_tag_objects = 1, .can_get_line_numbers = 1, .can_retransform_classes = 1};
     const jvmtiEventCallbacks callbacks = {
-        .ThreadStart = jfrc_threads_on_start,
-        .ThreadEnd = jfrc_threads_on_end,
+        .ThreadStart = on_thread_start,
+        .ThreadEnd = on_thread_end,
         .ClassFileLoadHook = jfrc_retransform_on_class_file,
     };
     return (*jvmti)->AddCapabilities(jvmti, &needed) == JVMTI_ERROR_NONE &&

@@ -4,16 +4,20 @@
 #include "jni/stacks/vm_structs.h"
 
 static const struct jfrc_collector collectors[] = {
-    {"UseG1GC", "G1New", "G1Old", {"G1New", "G1Full", "G1Old"}},
-    {"UseSerialGC", "DefNew", "SerialOld", {"DefNew", "SerialOld", NULL}},
-    {"UseParallelGC", "ParallelScavenge", "ParallelOld", {"ParallelScavenge", "ParallelOld", NULL}},
-    {"UseConcMarkSweepGC", "ParNew", "ConcurrentMarkSweep", {"ParNew", "SerialOld", "ConcurrentMarkSweep"}},
-    {"UseShenandoahGC", NULL, "Shenandoah", {"Shenandoah", "Shenandoah", "Shenandoah"}},
-    {"UseZGC", NULL, "Z", {"Z", "Z", "Z"}},
+    {"UseG1GC", "G1New", "G1Old", {"G1New", "G1Full", "G1Old"}, 1},
+    {"UseSerialGC", "DefNew", "SerialOld", {"DefNew", "SerialOld", NULL}, 1},
+    {"UseParallelGC", "ParallelScavenge", "ParallelOld", {"ParallelScavenge", "ParallelOld", NULL}, 1},
+    {"UseConcMarkSweepGC",
+     "ParNew",
+     "ConcurrentMarkSweep",
+     {"ParNew", "SerialOld", "ConcurrentMarkSweep"},
+     1},
+    {"UseShenandoahGC", NULL, "Shenandoah", {"Shenandoah", "Shenandoah", "Shenandoah"}, 4},
+    {"UseZGC", NULL, "Z", {"Z", "Z", "Z"}, 3},
 };
 
 static const struct jfrc_collector generational_z = {
-    "UseZGC", "ZGC Minor", "ZGC Major", {"ZGC Minor", NULL, "ZGC Major"}};
+    "UseZGC", "ZGC Minor", "ZGC Major", {"ZGC Minor", NULL, "ZGC Major"}, 3};
 
 const struct jfrc_collector *jfrc_collector_find(void)
 {

@@ -14,6 +14,7 @@ struct jfrc_collector {
     const char *flag;
     const char *young, *old;
     const char *pauses[JFRC_PAUSE_KINDS];
+    unsigned pauses_a_cycle; /* in its shortest collection */
 };
 
 /* NULL if it is none that we know. */

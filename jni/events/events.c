@@ -1,26 +1,130 @@
 #include "jni/events/events.h"
 
-#include "jni/events/vm_event.h"
-#include "jni/facts/facts.h"
+#include <pthread.h>
 
-bool jfrc_events_take_options(const struct jfrc_jvm *jvm, const struct jfrc_options *options)
+#include "jfr/log.h"
+#include "jni/events/leaks.h"
+#include "jni/events/lives.h"
+#include "jni/events/sampled_threads.h"
+#include "jni/events/source.h"
+#include "jni/events/worker.h"
+#include "jni/facts/facts.h"
+#include "jni/objects/threads.h"
+#include "jni/stacks/stacks.h"
+
+static struct state {
+    const struct jfrc_source *source;
+    bool is_on, has_complained;
+} states[] = {
+    {.source = &jfrc_gc_source},           {.source = &jfrc_leak_source},
+    {.source = &jfrc_allocation_source},   {.source = &jfrc_monitor_enter_source},
+    {.source = &jfrc_monitor_wait_source}, {.source = &jfrc_park_source},
+    {.source = &jfrc_sleep_source},        {.source = &jfrc_thread_source},
+    {.source = &jfrc_class_load_source},   {.source = &jfrc_shutdown_source},
+    {.source = &jfrc_sample_source},
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `states` */
+static _Atomic bool is_recording, is_prepared;
+
+bool jfrc_events_take_options(const struct jfrc_jvm *jvm JFRC_UNUSED, const struct jfrc_options *options)
 {
-    return jvm && jfrc_facts_take_options(options);
+    if (jfrc_options_find(options, "old-object-queue-size"))
+        jfrc_leaks_set_capacity(jfrc_options_number(options, "old-object-queue-size"));
+    return jfrc_facts_take_options(options);
+}
+
+void jfrc_events_learn_types(const uint8_t *descriptor, size_t size)
+{
+    jfrc_vm_types_learn(descriptor, size);
+}
+
+static bool is_wanted(const struct jfrc_source *source)
+{
+    struct jfrc_vm_type *const *type = source->types;
+    while (*type && !jfrc_vm_type_is_on(*type))
+        type++;
+    return *type && is_recording;
+}
+
+/* All the Java code that the sources need is run here, and not where the application is interrupted. */
+static bool prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    bool is_needed = false;
+    for (size_t i = 0; i < JFRC_COUNT(states); i++)
+        is_needed |= is_wanted(states[i].source);
+    if (!is_needed || !jfrc_java_push_frame(env, 16))
+        return false;
+    jfrc_stacks_prepare(jvm, env);
+    jfrc_threads_prepare(jvm, env);
+    (*env)->PopLocalFrame(env, NULL);
+
+    pthread_mutex_lock(&lock);
+    if (!is_prepared && (jfrc_source_jvmti || (*jvm->vm)->GetEnv(jvm->vm, (void **)&jfrc_source_jvmti,
+                                                                 JVMTI_VERSION_1_2) == JNI_OK))
+        is_prepared = jfrc_worker_start();
+    pthread_mutex_unlock(&lock);
+    return is_prepared;
+}
+
+static void follow(JNIEnv *env, struct state *state)
+{
+    bool on = is_wanted(state->source);
+    if (on == state->is_on || !jfrc_java_push_frame(env, 16))
+        return;
+    state->is_on = on;
+    const char *obstacle = state->source->turn(env, on);
+    (*env)->PopLocalFrame(env, NULL);
+    if (obstacle && on && !state->has_complained) {
+        state->has_complained = true;
+        jfrc_log(JFRC_LOG_WARNING, "%s is not recorded: %s", state->source->types[0]->name, obstacle);
+    }
+}
+
+void jfrc_events_follow_settings(JNIEnv *env)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    if (!jvm || (!is_prepared && !prepare(jvm, env)))
+        return;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < JFRC_COUNT(states); i++)
+        follow(env, &states[i]);
+    pthread_mutex_unlock(&lock);
 }
 
 void jfrc_events_begin(JNIEnv *env)
 {
-    (void)env;
+    is_recording = true;
+    jfrc_events_follow_settings(env);
 }
-void jfrc_events_end(JNIEnv *env)
-{
-    (void)env;
-}
+
 void jfrc_events_catch_up(JNIEnv *env)
 {
-    (void)env;
+    if (!is_prepared || !is_recording)
+        return;
+    jfrc_lives_check_for_shutdown(env);
+    jfrc_worker_catch_up();
 }
-void jfrc_events_learn_types(const uint8_t *descriptor, size_t size)
+
+void jfrc_events_end(JNIEnv *env)
 {
-    jfrc_vm_types_learn(descriptor, size);
+    jfrc_events_catch_up(env);
+    is_recording = false;
+    jfrc_events_follow_settings(env);
+}
+
+void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
+{
+    if (!is_prepared || jfrc_is_worker())
+        return;
+    jfrc_sampled_threads_on_start(env, thread);
+    jfrc_lives_on_thread_start(env, thread);
+}
+
+void jfrc_events_on_thread_end(JNIEnv *env, jthread thread)
+{
+    if (!is_prepared)
+        return;
+    jfrc_sampled_threads_on_end(env, thread);
+    jfrc_lives_on_thread_end(env);
 }

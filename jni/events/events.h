@@ -1,3 +1,4 @@
+/* The VM's own events, as the rest of the library sees them. */
 #ifndef JFRC_EVENTS_EVENTS_H
 #define JFRC_EVENTS_EVENTS_H
 
@@ -11,10 +12,17 @@ bool jfrc_events_take_options(const struct jfrc_jvm *jvm, const struct jfrc_opti
 void jfrc_events_begin(JNIEnv *env);
 void jfrc_events_end(JNIEnv *env);
 
+/* After a type was enabled or disabled. */
+void jfrc_events_follow_settings(JNIEnv *env);
+
 /* Before a chunk ends: writes what has happened but is not yet an event. */
 void jfrc_events_catch_up(JNIEnv *env);
 
 /* Reads the VM's event types from the front end's descriptor. */
 void jfrc_events_learn_types(const uint8_t *descriptor, size_t size);
+
+/* For every platform thread, on itself. */
+void jfrc_events_on_thread_start(JNIEnv *env, jthread thread);
+void jfrc_events_on_thread_end(JNIEnv *env, jthread thread);
 
 #endif

@@ -55,6 +55,11 @@ struct jfrc_vm_value {
 #define JFRC_REF(name, value) {(name), JFRC_VM_REF, .ref = (value)}
 /* clang-format on */
 
+/* Two arguments: an array of values, and their count. */
+#define JFRC_VM_VALUES(...)                      \
+    (const struct jfrc_vm_value[]){__VA_ARGS__}, \
+        sizeof((const struct jfrc_vm_value[]){__VA_ARGS__}) / sizeof(struct jfrc_vm_value)
+
 /* For a number that turns out not to be known. */
 #define JFRC_UNKNOWN INT64_MIN
 
@@ -80,8 +85,6 @@ void jfrc_vm_event_write(struct jfrc_vm_type *type, uint64_t start_ticks, const 
 /* A constant of any pool, from values that are named after its parts. Call inside an open event. */
 jfrc_ref jfrc_vm_constant(enum jfrc_pool_id pool, const struct jfrc_vm_value *values, size_t count);
 
-#define JFRC_VM_CONSTANT(pool, ...)                                     \
-    jfrc_vm_constant(pool, (const struct jfrc_vm_value[]){__VA_ARGS__}, \
-                     sizeof((const struct jfrc_vm_value[]){__VA_ARGS__}) / sizeof(struct jfrc_vm_value))
+#define JFRC_VM_CONSTANT(pool, ...) jfrc_vm_constant(pool, JFRC_VM_VALUES(__VA_ARGS__))
 
 #endif

@@ -6,6 +6,9 @@ const char jfrc_supported_jdks[] = "11, 17, 21 and 25";
 
 const char *const jfrc_rotation_monitor_fields[] = {"CHUNK_ROTATION_MONITOR", "FILE_DELTA_CHANGE", NULL};
 
+const char *const jfrc_hidden_monitor_classes[] = {"jdk/jfr/internal/management/HiddenWait",
+                                                   "jdk/jfr/internal/JVM$ChunkRotationMonitor", NULL};
+
 #define SIZE_PARAMETERS \
     "stackdepth", "numglobalbuffers", "globalbuffersize", "threadbuffersize", "memorysize", "maxchunksize"
 

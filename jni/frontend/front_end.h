@@ -44,4 +44,7 @@ extern const char jfrc_supported_jdks[];
 /* Names that changed within a release line, newest first and ending in NULL. */
 extern const char *const jfrc_rotation_monitor_fields[];
 
+/* The classes of monitors whose waits HotSpot does not record, ending in NULL. */
+extern const char *const jfrc_hidden_monitor_classes[];
+
 #endif

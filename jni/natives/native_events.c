@@ -165,19 +165,13 @@ static struct visit begin_visit(void)
     struct visit visit = {.jvm = jfrc_jvm_if_ready()};
     if ((*visit.jvm->vm)->GetEnv(visit.jvm->vm, (void **)&visit.env, JNI_VERSION_1_8) != JNI_OK)
         return (struct visit){.jvm = visit.jvm};
-    if ((*visit.env)->ExceptionCheck(visit.env)) {
-        visit.pending = (*visit.env)->ExceptionOccurred(visit.env);
-        (*visit.env)->ExceptionClear(visit.env);
-    }
+    visit.pending = jfrc_java_set_exception_aside(visit.env);
     return visit;
 }
 
 static void end_visit(struct visit visit)
 {
-    if (visit.pending) {
-        (*visit.env)->Throw(visit.env, visit.pending);
-        (*visit.env)->DeleteLocalRef(visit.env, visit.pending);
-    }
+    jfrc_java_put_exception_back(visit.env, visit.pending);
 }
 
 void jfrc_native_types_bind_anywhere(void)

@@ -6,6 +6,8 @@
 #include "jfr/api/types.h"
 #include "jfr/log.h"
 #include "jfr_jni.h"
+#include "jni/events/events.h"
+#include "jni/events/worker.h"
 #include "jni/java.h"
 #include "jni/natives/event_classes.h"
 #include "jni/stacks/stacks.h"
@@ -103,16 +105,17 @@ bool jfrc_settings_sample_threads(void)
 void JNICALL jfr_set_sample_threads(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jboolean sample)
 {
     sample_threads = sample;
+    jfrc_worker_wake_soon();
 }
 
-void JNICALL jfr_set_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
-                             jboolean enabled)
+void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id, jboolean enabled)
 {
     struct jfrc_event_type *native_type = find_native_type(type_id);
     if (native_type)
         native_type->is_on = enabled;
-    else if (jfrc_event_settings(type_id))
-        event_settings[type_id].enabled = enabled;
+    else if (jfrc_event_settings(type_id) &&
+             atomic_exchange(&event_settings[type_id].enabled, enabled) != enabled)
+        jfrc_events_follow_settings(env);
 }
 
 void JNICALL jfr_set_stacktrace_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
@@ -162,9 +165,11 @@ jboolean JNICALL jfr_set_throttle(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_U
     return settings != NULL;
 }
 
-void JNICALL jfr_set_method_sampling_interval(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
-                                              jlong type_id, jlong interval_ms)
+void JNICALL jfr_set_method_sampling_interval(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id,
+                                              jlong interval_ms)
 {
     if (jfrc_event_settings(type_id))
         event_settings[type_id].sampling_interval_ms = interval_ms;
+    jfrc_events_follow_settings(env);
+    jfrc_worker_wake_soon();
 }

@@ -5,24 +5,17 @@
 #include "jfr_jni.h"
 #include "jni/java.h"
 
-static void say_once(atomic_flag *said, enum jfrc_log_level level, const char *what)
+static void say_once(atomic_flag *said, const char *what)
 {
     if (!atomic_flag_test_and_set(said))
-        jfrc_log(level, "not supported: %s", what);
-}
-
-void JNICALL jfr_emit_old_object_samples(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED,
-                                         jlong cutoff_ticks JFRC_UNUSED, jboolean emit_all JFRC_UNUSED)
-{
-    static atomic_flag said = ATOMIC_FLAG_INIT;
-    say_once(&said, JFRC_LOG_INFO, "old object samples");
+        jfrc_log(JFRC_LOG_WARNING, "not supported: %s", what);
 }
 
 void JNICALL jfr_set_cpu_rate(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED, jdouble events_per_second)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
     if (events_per_second > 0)
-        say_once(&said, JFRC_LOG_WARNING, "CPU-time sampling (jdk.CPUTimeSample)");
+        say_once(&said, "CPU-time sampling (jdk.CPUTimeSample)");
 }
 
 void JNICALL jfr_set_cpu_period(JNIEnv *env, jclass unused, jlong period_ns)
@@ -37,7 +30,7 @@ jlongArray JNICALL jfr_set_method_trace_filters(JNIEnv *env, jclass unused JFRC_
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
     if (classes && (*env)->GetArrayLength(env, classes) > 0)
-        say_once(&said, JFRC_LOG_WARNING, "method tracing and timing (jdk.MethodTrace, jdk.MethodTiming)");
+        say_once(&said, "method tracing and timing (jdk.MethodTrace, jdk.MethodTiming)");
     return NULL;
 }
 

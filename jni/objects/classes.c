@@ -193,3 +193,8 @@ jfrc_ref jfrc_class_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
 {
     return cached((struct lookup){jvm, env, 0}, class, describe_class);
 }
+
+jfrc_ref jfrc_loader_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jobject loader)
+{
+    return loader_ref((struct lookup){jvm, env, 0}, loader);
+}

@@ -18,6 +18,9 @@ enum jfrc_name_query {
 /* Also for primitives and arrays. 0 for NULL and on failure. */
 jfrc_ref jfrc_class_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class);
 
+/* NULL is the boot loader. */
+jfrc_ref jfrc_loader_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jobject loader);
+
 /* The name as the VM spells it, such as java/lang/String, in modified UTF-8. Free with jfrc_jvmti_free(). */
 char *jfrc_class_name(const struct jfrc_jvm *jvm, jclass class);
 

@@ -9,15 +9,32 @@ enum {
     NATIVE_METHOD = -2, /* in a cached line */
 };
 
+/*
+ * Keeps the method from being unloaded. If its class was unreachable, a collector that is marking does not
+ * learn of the reference that JVMTI gives (JDK-8339725), but it does of one made from a weak reference.
+ */
+static jclass hold_class_of(jvmtiEnv *jvmti, JNIEnv *env, jmethodID method)
+{
+    jclass class;
+    if ((*jvmti)->GetMethodDeclaringClass(jvmti, method, &class) != JVMTI_ERROR_NONE)
+        return NULL;
+    jweak weak = (*env)->NewWeakGlobalRef(env, class);
+    (*env)->DeleteLocalRef(env, class);
+    if (jfrc_java_failed(env) || !weak)
+        return NULL;
+    class = (*env)->NewLocalRef(env, weak);
+    (*env)->DeleteWeakGlobalRef(env, weak);
+    return class;
+}
+
 static struct jfrc_cached describe_method(const struct jfrc_jvm *jvm, JNIEnv *env, jmethodID method)
 {
     jvmtiEnv *jvmti = jvm->jvmti;
     char *name = NULL, *descriptor = NULL;
-    jclass class = NULL;
+    jclass class = hold_class_of(jvmti, env, method);
     jint modifiers = 0;
     struct jfrc_cached result = {0};
-    if ((*jvmti)->GetMethodName(jvmti, method, &name, &descriptor, NULL) == JVMTI_ERROR_NONE &&
-        (*jvmti)->GetMethodDeclaringClass(jvmti, method, &class) == JVMTI_ERROR_NONE &&
+    if (class && (*jvmti)->GetMethodName(jvmti, method, &name, &descriptor, NULL) == JVMTI_ERROR_NONE &&
         (*jvmti)->GetMethodModifiers(jvmti, method, &modifiers) == JVMTI_ERROR_NONE) {
         const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_class_ref(jvm, env, class), jfrc_symbol_ref(jvm, name),
                                                 jfrc_symbol_ref(jvm, descriptor), (uint32_t)modifiers,

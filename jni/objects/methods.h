@@ -1,4 +1,4 @@
-/* Java frames as constants. The method must be on the caller's stack, inside an open event. */
+/* Java frames as constants. Call inside an open event. A method that has been unloaded gives 0. */
 #ifndef JFRC_OBJECTS_METHODS_H
 #define JFRC_OBJECTS_METHODS_H
 

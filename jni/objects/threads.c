@@ -12,6 +12,8 @@ enum {
     MAX_GROUP_DEPTH = 64
 };
 
+#define IS_ENDING ((uintptr_t)1 << 32) /* in a thread's JVMTI storage, above its OS id */
+
 static _Thread_local struct jfrc_java_thread *current;
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
@@ -93,17 +95,22 @@ void jfrc_threads_note_os_id(jvmtiEnv *jvmti)
     (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
 }
 
-void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED)
+void jfrc_threads_note_ending(jvmtiEnv *jvmti)
 {
-    jfrc_threads_note_os_id(jvmti);
-    jfr_vm_on_thread_start(NULL);
+    (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)((uintptr_t)gettid() | IS_ENDING));
 }
 
-void JNICALL jfrc_threads_on_end(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
+bool jfrc_thread_is_ending(const struct jfrc_jvm *jvm, jthread thread)
+{
+    void *stored;
+    return (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored) != JVMTI_ERROR_NONE ||
+           (uintptr_t)stored & IS_ENDING;
+}
+
+void jfrc_java_thread_close(JNIEnv *env)
 {
     if (current)
         destroy(env, current);
-    jfr_vm_on_thread_exit(NULL);
 }
 
 jthread jfrc_thread_current(const struct jfrc_jvm *jvm)
@@ -122,12 +129,18 @@ bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thr
     return known && thread && (*env)->IsInstanceOf(env, thread, known);
 }
 
-static uint64_t java_id_of(JNIEnv *env, jthread thread)
+uint64_t jfrc_thread_java_id(JNIEnv *env, jthread thread)
 {
     static _Atomic jfieldID known;
     if (!known)
         known = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
     return known && thread ? (uint64_t)(*env)->GetLongField(env, thread, known) : 0;
+}
+
+void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    jfrc_thread_is_virtual(jvm, env, NULL);
+    jfrc_thread_java_id(env, NULL);
 }
 
 /* Takes over the local reference. */
@@ -163,7 +176,7 @@ static jfrc_ref describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
 
 jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
 {
-    struct jfrc_thread_info info = {.java_id = java_id_of(env, thread)};
+    struct jfrc_thread_info info = {.java_id = jfrc_thread_java_id(env, thread)};
     if (!thread || (current && current->ref && current->java_id == info.java_id))
         return thread ? current->ref : 0;
     struct jfrc_cache_query query = jfrc_cache_query_of(&info.java_id, 1);
@@ -175,7 +188,7 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     info.is_virtual = jfrc_thread_is_virtual(jvm, env, thread);
     bool is_alive = info.is_virtual ||
                     (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
-    info.os_id = (uintptr_t)os_id;
+    info.os_id = (uintptr_t)os_id & ~IS_ENDING;
     found.ref = describe(jvm, env, thread, info);
     if (found.ref && is_alive)
         jfrc_cache_insert(jvm->threads, &query, found);
@@ -206,14 +219,14 @@ void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread t
 {
     any_was_excluded = true;
     jfrc_object_set_mark(jvm, thread, JFRC_MARK_EXCLUDED, excluded);
-    apply_exclusion(jvm, thread, java_id_of(env, thread));
+    apply_exclusion(jvm, thread, jfrc_thread_java_id(env, thread));
     jfrc_threads_ask_again(); /* for its events from C */
 }
 
 bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,
                            jthread thread)
 {
-    uint64_t java_id = java_id_of(env, thread);
+    uint64_t java_id = jfrc_thread_java_id(env, thread);
     if (self->own.writer)
         return true;
     self->own.writer = jfrc_writer_create(jvm->pool);

@@ -36,6 +36,9 @@ struct jfrc_java_thread *jfrc_java_thread_if_any(void);
 /* Makes it if need be. NULL when out of memory. */
 struct jfrc_java_thread *jfrc_java_thread(void);
 
+/* Frees it, as the thread ends. */
+void jfrc_java_thread_close(JNIEnv *env);
+
 /* Gives the calling platform thread, `thread`, its key and its own buffer. False when out of memory. */
 bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,
                            jthread thread);
@@ -55,6 +58,11 @@ jthread jfrc_thread_current(const struct jfrc_jvm *jvm);
 
 bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
 
+uint64_t jfrc_thread_java_id(JNIEnv *env, jthread thread);
+
+/* Once this has returned, nothing here that takes a jthread runs Java code. */
+void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
+
 /* Also for threads that have not started or have ended. Call inside an open event. */
 jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
 
@@ -64,8 +72,8 @@ bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);
 /* Lets other threads learn the calling platform thread's OS id. */
 void jfrc_threads_note_os_id(jvmtiEnv *jvmti);
 
-/* JVMTI callbacks. */
-void JNICALL jfrc_threads_on_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread);
-void JNICALL jfrc_threads_on_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread);
+/* Likewise that it has begun to end. The second is also true of a thread that is not alive. */
+void jfrc_threads_note_ending(jvmtiEnv *jvmti);
+bool jfrc_thread_is_ending(const struct jfrc_jvm *jvm, jthread thread);
 
 #endif

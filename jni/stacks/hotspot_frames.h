@@ -1,8 +1,8 @@
 /*
  * Walks the calling thread's Java stack in HotSpot's own memory, on x86-64.
  *
- * The caller is in a native method. That makes it safe without a safepoint: its frames stay where they
- * are, and nothing that they refer to can be freed. Another thread may only mark one for
+ * The caller is in a native method or a JVMTI callback. That makes it safe without a safepoint: its frames
+ * stay where they are, and nothing that they refer to can be freed. Another thread may only mark one for
  * deoptimisation, and saves the old return address before it changes it.
  *
  * Whatever the walker does not recognise makes it fail, and the caller asks JVMTI.
@@ -18,9 +18,6 @@ enum {
     JFRC_WALK_NEEDS_IDS = -2, /* a method has no jmethodID yet; asking JVMTI for the stack makes them */
 };
 
-/* Finds the VM's layout. Until it has returned true, walks fail. */
-bool jfrc_hotspot_frames_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
-
 /*
  * Identifies the top `max_frames` physical frames, without decoding them: equal words mean equal
  * stacks. Compiled code goes by its compile id, so the words die with it. Returns their count.
@@ -30,7 +27,7 @@ ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_fram
 /* The top `max_frames` frames, inlined ones included. Returns their count. */
 ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_t max_frames);
 
-/* Does the VM leave this method out of stack traces? It must be on the caller's stack. Works on Zero too. */
+/* Does the VM leave this method out of stack traces? Its class must be held. Works on Zero too. */
 bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID method);
 
 #endif

@@ -1,10 +1,15 @@
 #include "jni/stacks/hotspot_layout.h"
 
+#include <pthread.h>
+
 #include "jni/java.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/vm_structs.h"
 
 #define NMETHOD "nmethod|CompiledMethod"
+
+struct jfrc_hotspot_layout jfrc_hotspot;
+_Atomic bool jfrc_hotspot_was_found;
 
 struct search {
     bool complete;
@@ -37,15 +42,25 @@ static void find_thread(struct search *search, const struct jfrc_jvm *jvm, JNIEn
 {
     layout->thread_anchor = offset_of(search, "JavaThread", "_anchor");
     layout->thread_stack_base = offset_of(search, "JavaThread|Thread", "_stack_base");
+    layout->thread_stack_bytes = offset_of(search, "JavaThread|Thread", "_stack_size");
+    layout->thread_state = offset_of(search, "JavaThread", "_thread_state");
+    layout->thread_os_thread = offset_of(search, "JavaThread|Thread", "_osthread");
+    layout->os_thread_id = offset_of(search, "OSThread", "_thread_id");
+    search->complete &= jfrc_vm_constant_find("_thread_in_Java", &layout->state_in_java) &&
+                        jfrc_vm_constant_find("_thread_in_native", &layout->state_in_native);
+    layout->thread_entered_monitor = offset_of(search, "JavaThread|Thread", "_current_pending_monitor");
+    layout->thread_awaited_monitor = offset_of(search, "JavaThread|Thread", "_current_waiting_monitor");
     layout->anchor_sp = offset_of(search, "JavaFrameAnchor", "_last_Java_sp");
     layout->anchor_fp = offset_of(search, "JavaFrameAnchor", "_last_Java_fp");
     layout->anchor_pc = offset_of(search, "JavaFrameAnchor", "_last_Java_pc");
     layout->wrapper_anchor = offset_of(search, "JavaCallWrapper", "_anchor");
+    layout->wrapper_bytes = layout->wrapper_anchor + (ptrdiff_t)size_of(search, "JavaFrameAnchor");
     search->complete &=
         jfrc_vm_constant_find("frame::entry_frame_call_wrapper_offset", &layout->entry_frame_wrapper_slot);
 
     /* A JNIEnv is a member of its JavaThread, whose address java.lang.Thread keeps. */
     jfieldID field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "eetop", "J");
+    layout->thread_field = field;
     jthread thread = jfrc_thread_current(jvm);
     if (jfrc_thread_is_virtual(jvm, env, thread))
         thread = jfrc_java_get(env, thread, "carrierThread", "Ljava/lang/Thread;");
@@ -59,6 +74,7 @@ static void find_code(struct search *search, struct jfrc_hotspot_layout *layout)
 {
     layout->call_stub_return = static_pointer(search, "StubRoutines", "_call_stub_return_address");
     layout->block_header_bytes = size_of(search, "HeapBlock");
+    layout->block_is_used = offset_of(search, "HeapBlock::Header", "_used");
     const char *interpreter = static_pointer(search, "AbstractInterpreter", "_code");
     ptrdiff_t stubs = offset_of(search, "StubQueue", "_stub_buffer");
     ptrdiff_t stub_bytes = offset_of(search, "StubQueue", "_buffer_limit");
@@ -70,6 +86,7 @@ static void find_code(struct search *search, struct jfrc_hotspot_layout *layout)
     ptrdiff_t segment_shift = offset_of(search, "CodeHeap", "_log2_segment_size");
     ptrdiff_t low = offset_of(search, "VirtualSpace", "_low_boundary");
     ptrdiff_t high = offset_of(search, "VirtualSpace", "_high_boundary");
+    ptrdiff_t committed = offset_of(search, "VirtualSpace", "_high");
     if (!search->complete)
         return;
 
@@ -80,13 +97,15 @@ static void find_code(struct search *search, struct jfrc_hotspot_layout *layout)
         const char *start = jfrc_vm_pointer(heap, memory + low);
         layout->heaps[i] =
             (struct jfrc_code_heap){start, (size_t)(jfrc_vm_pointer(heap, memory + high) - start),
-                                    (const uint8_t *)jfrc_vm_pointer(heap, segment_map + low)};
+                                    (const uint8_t *)jfrc_vm_pointer(heap, segment_map + low),
+                                    (const char *const *)(heap + memory + committed)};
         layout->segment_shift = jfrc_vm_int(heap, segment_shift); /* one flag sets it for all heaps */
     }
 }
 
 static void find_nmethod(struct search *search, struct jfrc_hotspot_layout *layout)
 {
+    layout->blob_bytes = offset_of(search, "CodeBlob", "_size");
     layout->blob_frame_words = offset_of(search, "CodeBlob", "_frame_size");
     layout->blob_header_bytes = offset_of(search, "CodeBlob", "_header_size");
     layout->nmethod_bytes = size_of(search, "nmethod");
@@ -107,6 +126,8 @@ static void find_nmethod(struct search *search, struct jfrc_hotspot_layout *layo
         layout->blob_code = offset_of(search, "CodeBlob", "_code_offset");
         layout->nmethod_pcs_end = layout->nmethod_scopes = offset_of(search, NMETHOD, "_scopes_data_offset");
         layout->blob_mutable_data = offset_of(search, "CodeBlob", "_mutable_data");
+        layout->nmethod_immutable_bytes = offset_of(search, NMETHOD, "_immutable_data_size");
+        layout->blob_mutable_bytes = offset_of(search, "CodeBlob", "_mutable_data_size");
         layout->blob_relocation_bytes = offset_of(search, "CodeBlob", "_relocation_size");
     } else {
         layout->nmethod_deopt_handler = offset_of(search, NMETHOD, "_deopt_handler_begin");
@@ -138,7 +159,7 @@ static const char *find_continuation_entry(JNIEnv *env)
     return jfrc_java_failed(env) || !method ? NULL : jfrc_vm_pointer(method, 0);
 }
 
-bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspot_layout *layout)
+static bool find_all(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspot_layout *layout)
 {
 #if defined(__x86_64__)
     struct search search = {.complete = true};
@@ -155,4 +176,18 @@ bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env, struct jf
         search.complete = layout->continuation_entry != NULL;
     }
     return search.complete;
+}
+
+bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct jfrc_hotspot_layout layout;
+    if (!find_all(jvm, env, &layout))
+        return false;
+    pthread_mutex_lock(&lock);
+    if (!jfrc_hotspot_was_found)
+        jfrc_hotspot = layout;
+    atomic_store_explicit(&jfrc_hotspot_was_found, true, memory_order_release);
+    pthread_mutex_unlock(&lock);
+    return true;
 }

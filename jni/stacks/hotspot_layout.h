@@ -10,9 +10,13 @@ enum {
 
 struct jfrc_hotspot_layout {
     ptrdiff_t env_in_thread;
-    ptrdiff_t thread_anchor, thread_stack_base;
+    jfieldID thread_field;
+    ptrdiff_t thread_anchor, thread_stack_base, thread_stack_bytes, thread_state;
+    ptrdiff_t thread_os_thread, os_thread_id;
+    ptrdiff_t thread_entered_monitor, thread_awaited_monitor;
+    int32_t state_in_java, state_in_native;
     ptrdiff_t anchor_sp, anchor_fp, anchor_pc;
-    ptrdiff_t wrapper_anchor;
+    ptrdiff_t wrapper_anchor, wrapper_bytes;
     int32_t entry_frame_wrapper_slot;
 
     const char *interpreter_start;
@@ -24,11 +28,13 @@ struct jfrc_hotspot_layout {
         const char *start;
         size_t bytes;
         const uint8_t *segment_map;
+        const char *const volatile *committed_end; /* it only grows */
     } heaps[JFRC_MAX_CODE_HEAPS];
     int segment_shift;
     size_t block_header_bytes;
+    ptrdiff_t block_is_used;
 
-    ptrdiff_t blob_frame_words, blob_header_bytes;
+    ptrdiff_t blob_bytes, blob_frame_words, blob_header_bytes;
     size_t nmethod_bytes;
     ptrdiff_t nmethod_method, nmethod_compile_id, nmethod_stub_offset, nmethod_original_pc_offset;
     ptrdiff_t nmethod_pcs_offset, nmethod_deopt_handler, nmethod_deopt_mh_handler;
@@ -36,8 +42,9 @@ struct jfrc_hotspot_layout {
     /* From JDK 23, an nmethod keeps offsets where it kept addresses, and its debug data lies apart. */
     bool has_detached_data;
     ptrdiff_t blob_code, nmethod_scopes, nmethod_pcs_end;
-    ptrdiff_t nmethod_metadata_offset;                                          /* before only */
-    ptrdiff_t nmethod_immutable_data, blob_mutable_data, blob_relocation_bytes; /* after only */
+    ptrdiff_t nmethod_metadata_offset; /* before only, and the rest after only */
+    ptrdiff_t nmethod_immutable_data, nmethod_immutable_bytes;
+    ptrdiff_t blob_mutable_data, blob_mutable_bytes, blob_relocation_bytes;
 
     size_t pc_desc_bytes;
     ptrdiff_t pc_desc_pc, pc_desc_scope;
@@ -49,7 +56,28 @@ struct jfrc_hotspot_layout {
     ptrdiff_t pool_holder, class_method_ids;
 };
 
-/* False if anything is missing: as it is on another VM or another processor. */
-bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspot_layout *layout);
+/* Set once. The release store of the second publishes the first. */
+extern struct jfrc_hotspot_layout jfrc_hotspot __attribute__((visibility("hidden")));
+extern _Atomic bool jfrc_hotspot_was_found __attribute__((visibility("hidden")));
+
+/* Runs Java code. False if anything is missing: as it is on another VM or another processor. */
+bool jfrc_hotspot_layout_find(const struct jfrc_jvm *jvm, JNIEnv *env);
+
+static inline bool jfrc_hotspot_is_known(void)
+{
+    return atomic_load_explicit(&jfrc_hotspot_was_found, memory_order_acquire);
+}
+
+/* HotSpot's JavaThread. */
+static inline const char *jfrc_hotspot_thread(JNIEnv *env)
+{
+    return (const char *)env - jfrc_hotspot.env_in_thread;
+}
+
+/* NULL for a thread that is not alive. */
+static inline const char *jfrc_hotspot_thread_of(JNIEnv *env, jthread thread)
+{
+    return (const char *)(uintptr_t)(*env)->GetLongField(env, thread, jfrc_hotspot.thread_field);
+}
 
 #endif

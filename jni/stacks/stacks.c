@@ -7,6 +7,7 @@
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
 #include "jni/stacks/hotspot_frames.h"
+#include "jni/stacks/hotspot_layout.h"
 #include "jni/stacks/vm_structs.h"
 
 enum {
@@ -38,17 +39,27 @@ void jfrc_stacks_set_depth(int frames)
     chosen_depth = frames < 1 ? 1 : frames > JFRC_MAX_STACK_DEPTH ? JFRC_MAX_STACK_DEPTH : (size_t)frames;
 }
 
-static void look_at_vm(const struct jfrc_jvm *jvm, JNIEnv *env)
+size_t jfrc_stacks_depth(void)
 {
-    if (!jfrc_java_push_frame(env, 16))
+    return chosen_depth;
+}
+
+bool jfrc_stacks_are_fast(void)
+{
+    return jfrc_hotspot_is_known() && chosen_walker != JFRC_WALKER_JVMTI;
+}
+
+void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (has_looked_at_vm || !jfrc_java_push_frame(env, 16))
         return;
     struct jfrc_vm_flag compiles = jfrc_vm_flag_find("UseCompiler");
     only_interprets = compiles.exists && !*(const bool *)compiles.value;
     jfrc_java_thread_pause(env);
-    bool is_fast = jfrc_hotspot_frames_prepare(jvm, env);
+    jfrc_hotspot_layout_find(jvm, env);
     jfrc_java_thread_resume();
     jfrc_log(JFRC_LOG_INFO, "stacks are walked through %s",
-             is_fast && chosen_walker != JFRC_WALKER_JVMTI ? "gHotSpotVMStructs" : "JVMTI");
+             jfrc_stacks_are_fast() ? "gHotSpotVMStructs" : "JVMTI");
     has_looked_at_vm = true;
     (*env)->PopLocalFrame(env, NULL);
 }
@@ -84,11 +95,15 @@ static size_t ask_jvmti(const struct request *request)
     return error == JVMTI_ERROR_NONE ? (size_t)count : 0;
 }
 
-static struct jfrc_java_frame jvmti_frame(const struct request *request, size_t index)
+struct jfrc_java_frame jfrc_stacks_frame_of(jvmtiFrameInfo frame)
 {
-    jvmtiFrameInfo frame = ((const jvmtiFrameInfo *)(request->words + HEAD_WORDS))[index];
     return (struct jfrc_java_frame){frame.method, NULL, frame.location < 0 ? 0 : (int32_t)frame.location,
                                     only_interprets ? JFRC_FRAME_INTERPRETED : JFRC_FRAME_UNKNOWN};
+}
+
+static struct jfrc_java_frame jvmti_frame(const struct request *request, size_t index)
+{
+    return jfrc_stacks_frame_of(((const jvmtiFrameInfo *)(request->words + HEAD_WORDS))[index]);
 }
 
 static struct jfrc_cache_query query_for(const struct request *request, enum jfrc_stack_walker walker,
@@ -203,7 +218,7 @@ static jfrc_ref walk(const struct request *request)
 jfrc_ref jfrc_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, size_t skip, int64_t filter_id)
 {
     if (!has_looked_at_vm)
-        look_at_vm(jvm, env);
+        jfrc_stacks_prepare(jvm, env);
     struct jfrc_java_thread *self = jfrc_java_thread();
     if (!self || skip > JFRC_MAX_STACK_DEPTH)
         return self ? jfrc_intern_stack(jvm->constants, NULL, 0, false) : 0;

@@ -3,7 +3,7 @@
 #define JFRC_STACKS_STACKS_H
 
 #include "jfr/host/options.h"
-#include "jni/jvm.h"
+#include "jni/objects/methods.h"
 
 enum {
     JFRC_MAX_STACK_DEPTH = 2048
@@ -13,6 +13,15 @@ void jfrc_stacks_set_walker(enum jfrc_stack_walker walker);
 
 /* Moved into the range from 1 to JFRC_MAX_STACK_DEPTH. */
 void jfrc_stacks_set_depth(int frames);
+size_t jfrc_stacks_depth(void);
+
+/* Finds out how this VM's stacks can be walked, which runs Java code. jfrc_stack_ref() does it if need be. */
+void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
+
+/* Are they read from HotSpot's memory, and not through JVMTI? */
+bool jfrc_stacks_are_fast(void);
+
+struct jfrc_java_frame jfrc_stacks_frame_of(jvmtiFrameInfo frame);
 
 /* Leaves out the top `skip` frames and those of the filter. 0 if it has none at all. Call inside an open
  * event. */

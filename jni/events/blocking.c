@@ -1,0 +1,225 @@
+/* Threads that wait: for a monitor, in wait(), parked, or asleep. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "jfr/recorder/clock.h"
+#include "jni/events/native_hook.h"
+#include "jni/events/pending.h"
+#include "jni/events/source.h"
+#include "jni/objects/classes.h"
+#include "jni/objects/threads.h"
+#include "jni/stacks/hotspot_layout.h"
+#include "jni/stacks/vm_structs.h"
+
+static struct jfrc_vm_type enter_type = {.name = "jdk.JavaMonitorEnter"},
+                           wait_type = {.name = "jdk.JavaMonitorWait"},
+                           park_type = {.name = "jdk.ThreadPark"}, sleep_type = {.name = "jdk.ThreadSleep"};
+
+static bool is_long_enough(struct jfrc_vm_type *type, uint64_t start_ticks, uint64_t end_ticks)
+{
+    return (int64_t)(end_ticks - start_ticks) >= jfrc_vm_type_settings(type)->threshold_ticks;
+}
+
+static struct jfrc_pending *wait_of_caller(JNIEnv *env, struct jfrc_vm_type *type, uint64_t start_ticks,
+                                           uint64_t end_ticks)
+{
+    struct jfrc_pending *event = jfrc_pending_of_caller(env, type, start_ticks);
+    if (event)
+        JFRC_PENDING_ADD(event, JFRC_NUMBER("duration", end_ticks - start_ticks));
+    return event;
+}
+
+/* What JVMTI tells at the start of a wait for a monitor, and not at its end. */
+struct monitor_wait {
+    uint64_t start_ticks;
+    int64_t address; /* of the VM's monitor */
+    jlong timeout_ms;
+};
+
+static _Thread_local struct monitor_wait platform_wait;
+static _Atomic uint64_t entering_since_ticks, waiting_since_ticks; /* earlier starts are left over */
+
+static int64_t monitor_address(JNIEnv *env, ptrdiff_t field)
+{
+    const char *monitor = jfrc_hotspot_is_known() ? jfrc_vm_pointer(jfrc_hotspot_thread(env), field) : NULL;
+    return monitor ? (int64_t)(uintptr_t)monitor : JFRC_UNKNOWN;
+}
+
+/* A virtual thread may go on on another carrier, so its start is kept with itself. */
+static void note_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct monitor_wait wait)
+{
+    if (!jfrc_thread_is_virtual(jfrc_jvm_if_ready(), env, thread)) {
+        platform_wait = wait;
+        return;
+    }
+    void *kept = NULL;
+    (*jvmti)->GetThreadLocalStorage(jvmti, NULL, &kept);
+    if (!kept && (kept = malloc(sizeof wait)) &&
+        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, kept) != JVMTI_ERROR_NONE)
+        free(kept);
+    else if (kept)
+        memcpy(kept, &wait, sizeof wait);
+}
+
+static struct monitor_wait take_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    struct monitor_wait wait = {0};
+    void *kept = NULL;
+    if (!jfrc_thread_is_virtual(jfrc_jvm_if_ready(), env, thread)) {
+        wait = platform_wait;
+        platform_wait.start_ticks = 0;
+    } else if ((*jvmti)->GetThreadLocalStorage(jvmti, NULL, &kept) == JVMTI_ERROR_NONE && kept) {
+        memcpy(&wait, kept, sizeof wait);
+        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
+        free(kept);
+    }
+    return wait;
+}
+
+static void JNICALL on_entering(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object JFRC_UNUSED)
+{
+    note_start(jvmti, env, thread,
+               (struct monitor_wait){jfrc_clock_ticks(),
+                                     monitor_address(env, jfrc_hotspot.thread_entered_monitor), 0});
+}
+
+static void JNICALL on_entered(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object)
+{
+    uint64_t now = jfrc_clock_ticks();
+    struct monitor_wait wait = take_start(jvmti, env, thread);
+    if (wait.start_ticks < entering_since_ticks || !is_long_enough(&enter_type, wait.start_ticks, now))
+        return;
+    struct jfrc_pending *event = wait_of_caller(env, &enter_type, wait.start_ticks, now);
+    if (!event)
+        return;
+    JFRC_PENDING_ADD(event, JFRC_NUMBER("address", wait.address));
+    jfrc_pending_set_class(env, event, "monitorClass", (*env)->GetObjectClass(env, object));
+    jfrc_pending_submit(event);
+}
+
+static void JNICALL on_waiting(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object JFRC_UNUSED,
+                               jlong timeout_ms)
+{
+    note_start(jvmti, env, thread, (struct monitor_wait){jfrc_clock_ticks(), JFRC_UNKNOWN, timeout_ms});
+}
+
+/* The front end's own threads wait on these once a second. */
+static bool is_hidden_monitor(jclass class)
+{
+    char *name = jfrc_class_name(jfrc_jvm_if_ready(), class);
+    const char *const *hidden = jfrc_hidden_monitor_classes;
+    while (name && *hidden && strcmp(name, *hidden) != 0)
+        hidden++;
+    jfrc_jvmti_free(jfrc_source_jvmti, name);
+    return name && *hidden;
+}
+
+static void JNICALL on_waited(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object,
+                              jboolean timed_out)
+{
+    uint64_t now = jfrc_clock_ticks();
+    struct monitor_wait wait = take_start(jvmti, env, thread);
+    if (wait.start_ticks < waiting_since_ticks || !is_long_enough(&wait_type, wait.start_ticks, now))
+        return;
+    jclass class = (*env)->GetObjectClass(env, object);
+    struct jfrc_pending *event =
+        is_hidden_monitor(class) ? NULL : wait_of_caller(env, &wait_type, wait.start_ticks, now);
+    if (!event)
+        return;
+    JFRC_PENDING_ADD(event, JFRC_NUMBER("timeout", wait.timeout_ms), JFRC_NUMBER("timedOut", timed_out),
+                     JFRC_NUMBER("address", monitor_address(env, jfrc_hotspot.thread_awaited_monitor)));
+    jfrc_pending_set_class(env, event, "monitorClass", class);
+    jfrc_pending_submit(event);
+}
+
+static const jvmtiCapabilities monitor_events = {.can_generate_monitor_events = 1};
+static const char no_monitor_events[] = "this VM's JVMTI has no monitor events";
+
+static const char *turn_enter(JNIEnv *env JFRC_UNUSED, bool on)
+{
+    entering_since_ticks = jfrc_clock_ticks();
+    bool done = jfrc_source_watch(JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
+                                  JFRC_CALLBACK(MonitorContendedEntered), on_entered, &monitor_events, on) &&
+                jfrc_source_watch(JVMTI_EVENT_MONITOR_CONTENDED_ENTER, JFRC_CALLBACK(MonitorContendedEnter),
+                                  on_entering, NULL, on);
+    return done ? NULL : no_monitor_events;
+}
+
+static const char *turn_wait(JNIEnv *env JFRC_UNUSED, bool on)
+{
+    waiting_since_ticks = jfrc_clock_ticks();
+    bool done = jfrc_source_watch(JVMTI_EVENT_MONITOR_WAITED, JFRC_CALLBACK(MonitorWaited), on_waited,
+                                  &monitor_events, on) &&
+                jfrc_source_watch(JVMTI_EVENT_MONITOR_WAIT, JFRC_CALLBACK(MonitorWait), on_waiting, NULL, on);
+    return done ? NULL : no_monitor_events;
+}
+
+typedef void JNICALL park_function(JNIEnv *env, jobject unsafe, jboolean is_absolute, jlong time);
+typedef void JNICALL sleep_function(JNIEnv *env, jclass class, jlong ms);
+static park_function park;
+static sleep_function sleep_for;
+
+static struct jfrc_native_hook park_hook = {"jdk/internal/misc/Unsafe", "park", "(ZJ)V", .wrapper = park},
+                               sleep_hook = {"java/lang/Thread", "sleep", "(J)V", true, .wrapper = sleep_for};
+static _Atomic jfieldID blocker_field;
+
+static void note_park(JNIEnv *env, struct jfrc_pending *event, bool is_absolute, jlong time)
+{
+    jthread thread = jfrc_thread_current(jfrc_jvm_if_ready());
+    jobject blocker = thread && blocker_field ? (*env)->GetObjectField(env, thread, blocker_field) : NULL;
+    /* On HotSpot, which wrapping needs, a local reference points at the object's address. */
+    JFRC_PENDING_ADD(event, JFRC_NUMBER("timeout", is_absolute || time == 0 ? JFRC_UNKNOWN : time),
+                     JFRC_NUMBER("until", is_absolute ? time : JFRC_UNKNOWN),
+                     JFRC_NUMBER("address", blocker ? jfrc_vm_u64(blocker, 0) : 0));
+    jfrc_pending_set_class(env, event, "parkedClass", blocker ? (*env)->GetObjectClass(env, blocker) : NULL);
+    jfrc_pending_submit(event);
+}
+
+static void JNICALL park(JNIEnv *env, jobject unsafe, jboolean is_absolute, jlong time)
+{
+    uint64_t start_ticks = jfrc_clock_ticks();
+    ((park_function *)park_hook.original)(env, unsafe, is_absolute, time);
+    uint64_t now = jfrc_clock_ticks();
+    if (!is_long_enough(&park_type, start_ticks, now))
+        return;
+    jthrowable exception = jfrc_java_set_exception_aside(env);
+    struct jfrc_pending *event = wait_of_caller(env, &park_type, start_ticks, now);
+    if (event)
+        note_park(env, event, is_absolute, time);
+    jfrc_java_put_exception_back(env, exception);
+}
+
+static void JNICALL sleep_for(JNIEnv *env, jclass class, jlong ms)
+{
+    uint64_t start_ticks = jfrc_clock_ticks();
+    ((sleep_function *)sleep_hook.original)(env, class, ms);
+    uint64_t now = jfrc_clock_ticks();
+    if (ms < 0 || !is_long_enough(&sleep_type, start_ticks, now))
+        return;
+    jthrowable exception = jfrc_java_set_exception_aside(env);
+    struct jfrc_pending *event = wait_of_caller(env, &sleep_type, start_ticks, now);
+    if (event) {
+        JFRC_PENDING_ADD(event, JFRC_NUMBER("time", ms));
+        jfrc_pending_submit(event);
+    }
+    jfrc_java_put_exception_back(env, exception);
+}
+
+static const char *turn_park(JNIEnv *env, bool on)
+{
+    jclass thread_class = (*env)->FindClass(env, "java/lang/Thread");
+    if (!jfrc_java_failed(env))
+        blocker_field = jfrc_java_field(env, thread_class, "parkBlocker", "Ljava/lang/Object;");
+    return jfrc_native_hook_turn(env, &park_hook, on);
+}
+
+/* From JDK 21 the type is a Java event, and this is never called. */
+static const char *turn_sleep(JNIEnv *env, bool on)
+{
+    return jfrc_native_hook_turn(env, &sleep_hook, on);
+}
+
+const struct jfrc_source jfrc_monitor_enter_source = {JFRC_TYPES(&enter_type), turn_enter};
+const struct jfrc_source jfrc_monitor_wait_source = {JFRC_TYPES(&wait_type), turn_wait};
+const struct jfrc_source jfrc_park_source = {JFRC_TYPES(&park_type), turn_park};
+const struct jfrc_source jfrc_sleep_source = {JFRC_TYPES(&sleep_type), turn_sleep};

@@ -1,0 +1,14 @@
+/* The size of HotSpot's heap, read from the collector's own fields. Any thread, in a pause too. */
+#ifndef JFRC_EVENTS_HEAP_H
+#define JFRC_EVENTS_HEAP_H
+
+#include <stdint.h>
+
+/* Each is JFRC_UNKNOWN if the collector does not show it. */
+struct jfrc_heap_size {
+    int64_t start, used_bytes, committed_bytes, reserved_bytes;
+};
+
+struct jfrc_heap_size jfrc_heap_size(void);
+
+#endif

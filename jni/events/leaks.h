@@ -1,0 +1,15 @@
+/* jdk.OldObjectSample: follows sampled objects weakly, and tells of those that outlive collections. */
+#ifndef JFRC_EVENTS_LEAKS_H
+#define JFRC_EVENTS_LEAKS_H
+
+#include "jni/events/vm_event.h"
+
+extern struct jfrc_vm_type jfrc_old_object_type;
+
+/* How many survivors to keep, from the next recording on. Moved into range. */
+void jfrc_leaks_set_capacity(int64_t count);
+
+/* An object that the calling thread has just allocated, which stands for `weight` bytes. Never waits. */
+void jfrc_leaks_offer(JNIEnv *env, jobject object, jlong bytes, double weight);
+
+#endif

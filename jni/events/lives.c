@@ -1,0 +1,178 @@
+#include "jni/events/lives.h"
+
+#include <pthread.h>
+
+#include "jfr/hash_table.h"
+#include "jfr/recorder/clock.h"
+#include "jni/events/native_hook.h"
+#include "jni/events/pending.h"
+#include "jni/events/source.h"
+#include "jni/events/worker.h"
+#include "jni/objects/threads.h"
+
+static struct jfrc_vm_type start_type = {.name = "jdk.ThreadStart"}, end_type = {.name = "jdk.ThreadEnd"},
+                           class_load_type = {.name = "jdk.ClassLoad"},
+                           shutdown_type = {.name = "jdk.Shutdown"};
+
+/* An event with the starter and its stack, which waits for the started thread to add itself. */
+struct birth {
+    uint64_t java_id;
+    struct jfrc_pending *event;
+    UT_hash_handle hh;
+};
+
+static pthread_mutex_t births_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct birth *births;
+
+/* NULL if there is none. */
+static struct jfrc_pending *take_birth(uint64_t java_id)
+{
+    struct birth *birth;
+    pthread_mutex_lock(&births_lock);
+    HASH_FIND(hh, births, &java_id, sizeof java_id, birth);
+    if (birth)
+        HASH_DEL(births, birth);
+    pthread_mutex_unlock(&births_lock);
+    struct jfrc_pending *event = birth ? birth->event : NULL;
+    free(birth);
+    return event;
+}
+
+static void announce_birth(JNIEnv *env, uint64_t java_id)
+{
+    jfrc_ref parent = jfrc_vm_type_is_on(&start_type) ? jfrc_pending_caller(env) : 0;
+    struct birth *birth = parent ? calloc(1, sizeof *birth) : NULL;
+    struct jfrc_pending *event = birth ? jfrc_pending_create(&start_type, 0) : NULL;
+    if (event) {
+        JFRC_PENDING_ADD(event, JFRC_REF("parentThread", parent));
+        if (jfrc_vm_type_settings(&start_type)->has_stack_trace)
+            event->stack = jfrc_raw_stack_take(jfrc_jvm_if_ready(), env);
+        *birth = (struct birth){.java_id = java_id, .event = event};
+        pthread_mutex_lock(&births_lock);
+        HASH_ADD(hh, births, java_id, sizeof java_id, birth);
+        bool was_added = JFRC_HASH_ADDED(birth->hh);
+        pthread_mutex_unlock(&births_lock);
+        if (was_added)
+            return;
+        jfrc_pending_destroy(env, event);
+    }
+    free(birth);
+}
+
+typedef void JNICALL plain_native(JNIEnv *env, jobject receiver);
+static plain_native start_thread, before_halt;
+
+static struct jfrc_native_hook start_hook = {"java/lang/Thread", "start0", "()V", .wrapper = start_thread};
+static struct jfrc_native_hook halt_hook = {"java/lang/Shutdown", "beforeHalt",          "()V", true,
+                                            "JVM_BeforeHalt",     .wrapper = before_halt};
+
+static void JNICALL start_thread(JNIEnv *env, jobject thread)
+{
+    uint64_t java_id = jfrc_thread_java_id(env, thread);
+    announce_birth(env, java_id);
+    ((plain_native *)start_hook.original)(env, thread);
+    struct jfrc_pending *stillborn = (*env)->ExceptionCheck(env) ? take_birth(java_id) : NULL;
+    if (stillborn)
+        jfrc_pending_destroy(env, stillborn);
+}
+
+void jfrc_lives_on_thread_start(JNIEnv *env, jthread thread)
+{
+    struct jfrc_pending *event = take_birth(jfrc_thread_java_id(env, thread));
+    jfrc_ref self = jfrc_vm_type_is_on(&start_type) ? jfrc_pending_caller(env) : 0;
+    if (self && !event) /* it has attached, or the VM has started it */
+        event = jfrc_pending_create(&start_type, 0);
+    if (event && self) {
+        event->start_ticks = jfrc_clock_ticks();
+        JFRC_PENDING_ADD(event, JFRC_REF("eventThread", self), JFRC_REF("thread", self));
+        jfrc_pending_submit(event);
+    } else if (event) {
+        jfrc_pending_destroy(env, event);
+    }
+}
+
+void jfrc_lives_on_thread_end(JNIEnv *env)
+{
+    jfrc_ref self = jfrc_vm_type_is_on(&end_type) ? jfrc_pending_caller(env) : 0;
+    struct jfrc_pending *event = self ? jfrc_pending_create(&end_type, jfrc_clock_ticks()) : NULL;
+    if (event) {
+        JFRC_PENDING_ADD(event, JFRC_REF("eventThread", self), JFRC_REF("thread", self));
+        jfrc_pending_submit(event);
+    }
+}
+
+/* Without the hook there are still events, with no parent. */
+static const char *turn_threads(JNIEnv *env, bool on)
+{
+    jfrc_native_hook_turn(env, &start_hook, on);
+    return NULL;
+}
+
+/* JVMTI tells only that it has been loaded, so it takes no time, and any threshold leaves it out. */
+static void JNICALL on_class_load(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED,
+                                  jclass class)
+{
+    if (jfrc_vm_type_settings(&class_load_type)->threshold_ticks > 0)
+        return;
+    struct jfrc_pending *event = jfrc_pending_of_caller(env, &class_load_type, jfrc_clock_ticks());
+    if (event) {
+        jfrc_pending_set_class(env, event, "loadedClass", class);
+        event->loader_field = "definingClassLoader";
+        jfrc_pending_submit(event);
+    }
+}
+
+static const char *turn_classes(JNIEnv *env JFRC_UNUSED, bool on)
+{
+    return jfrc_source_watch(JVMTI_EVENT_CLASS_LOAD, JFRC_CALLBACK(ClassLoad), on_class_load, NULL, on)
+               ? NULL
+               : "this VM's JVMTI does not tell of it";
+}
+
+static _Atomic bool has_told_of_shutdown;
+
+static void submit_shutdown(struct jfrc_pending *event, const char *reason)
+{
+    has_told_of_shutdown = true;
+    if (event) {
+        JFRC_PENDING_ADD(event, JFRC_TEXT("reason", reason));
+        jfrc_pending_submit(event);
+    }
+}
+
+static void JNICALL before_halt(JNIEnv *env, jobject class)
+{
+    submit_shutdown(jfrc_pending_of_caller(env, &shutdown_type, jfrc_clock_ticks()),
+                    "Shutdown requested from Java");
+    jfrc_worker_catch_up(); /* Runtime.halt() runs no hook that would */
+    ((plain_native *)halt_hook.original)(env, class);
+}
+
+static bool shutdown_hooks_run(JNIEnv *env)
+{
+    jclass class = jfrc_java_class(env, halt_hook.class_name);
+    jfieldID field = class ? (*env)->GetStaticFieldID(env, class, "currentRunningHook", "I") : NULL;
+    bool run = !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
+    (*env)->DeleteLocalRef(env, class);
+    return run;
+}
+
+static _Atomic bool sees_exits;
+
+void jfrc_lives_check_for_shutdown(JNIEnv *env)
+{
+    if (sees_exits && !has_told_of_shutdown && shutdown_hooks_run(env))
+        submit_shutdown(jfrc_pending_create(&shutdown_type, jfrc_clock_ticks()),
+                        "No remaining non-daemon Java threads");
+}
+
+static const char *turn_shutdown(JNIEnv *env, bool on)
+{
+    const char *obstacle = jfrc_native_hook_turn(env, &halt_hook, on);
+    sees_exits = on && !obstacle;
+    return obstacle;
+}
+
+const struct jfrc_source jfrc_thread_source = {JFRC_TYPES(&start_type, &end_type), turn_threads};
+const struct jfrc_source jfrc_class_load_source = {JFRC_TYPES(&class_load_type), turn_classes};
+const struct jfrc_source jfrc_shutdown_source = {JFRC_TYPES(&shutdown_type), turn_shutdown};
