@@ -7,6 +7,8 @@
 enum {
     FLAG_ORIGIN_MASK = 0xf,
     FLAG_ORIGIN_DEFAULT = 0,
+    FLAG_DIAGNOSTIC = 1 << 6,
+    FLAG_EXPERIMENTAL = 1 << 7,
 };
 
 struct table {
@@ -17,7 +19,7 @@ struct table {
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct table fields, types, constants;
-static ptrdiff_t field_name, field_offset, field_address, type_bytes, constant_value;
+static ptrdiff_t field_name, field_type, field_offset, field_address, type_bytes, constant_value;
 
 static void *library;
 
@@ -45,6 +47,7 @@ static void find_tables(void)
         library = RTLD_DEFAULT;
     fields = find_table("Struct", "EntryTypeNameOffset");
     field_name = variable("Struct", "EntryFieldNameOffset");
+    field_type = variable("Struct", "EntryTypeStringOffset");
     field_offset = variable("Struct", "EntryOffsetOffset");
     field_address = variable("Struct", "EntryAddressOffset");
     types = find_table("Type", "EntryTypeNameOffset");
@@ -99,25 +102,101 @@ bool jfrc_vm_constant_find(const char *name, int32_t *value)
     return entry != NULL;
 }
 
-struct jfrc_vm_flag jfrc_vm_flag_find(const char *name)
+void *jfrc_vm_symbol(const char *name)
+{
+    pthread_once(&once, find_tables);
+    return dlsym(library, name);
+}
+
+/* A flag's type is one of these names or, after JDK 11, its place among them. */
+static const struct {
+    const char *name;
+    enum jfrc_vm_flag_type type;
+} flag_types[] = {
+    {"bool", JFRC_FLAG_BOOL},        {"int", JFRC_FLAG_INT},       {"uint", JFRC_FLAG_UINT},
+    {"intx", JFRC_FLAG_LONG},        {"uintx", JFRC_FLAG_ULONG},   {"uint64_t", JFRC_FLAG_ULONG},
+    {"size_t", JFRC_FLAG_ULONG},     {"double", JFRC_FLAG_DOUBLE}, {"ccstr", JFRC_FLAG_STRING},
+    {"ccstrlist", JFRC_FLAG_STRING},
+};
+
+static pthread_once_t flags_once = PTHREAD_ONCE_INIT;
+static struct table flags;
+static size_t flag_count;
+static ptrdiff_t flag_value, flag_bits, flag_type;
+static bool flag_type_is_name;
+
+static const char *flag_entry(size_t index)
+{
+    return flags.entries + (ptrdiff_t)index * flags.stride;
+}
+
+static enum jfrc_vm_flag_type type_of_flag(const char *entry)
+{
+    for (size_t i = 0; i < sizeof flag_types / sizeof flag_types[0]; i++) {
+        if (flag_type_is_name ? strcmp(jfrc_vm_pointer(entry, flag_type), flag_types[i].name) == 0
+                              : (size_t)jfrc_vm_int(entry, flag_type) == i)
+            return flag_types[i].type;
+    }
+    return JFRC_FLAG_UNKNOWN;
+}
+
+static void find_flags(void)
 {
     const char *type = "JVMFlag|Flag";
-    const void *flags = jfrc_vm_field_find(type, "flags").address;
-    const void *count = jfrc_vm_field_find(type, "numFlags").address;
-    ptrdiff_t name_offset = jfrc_vm_field_find(type, "_name").offset;
-    ptrdiff_t value_offset = jfrc_vm_field_find(type, "_addr").offset;
-    ptrdiff_t bits_offset = jfrc_vm_field_find(type, "_flags").offset;
-    size_t stride = jfrc_vm_type_bytes(type);
-    if (!flags || !count || name_offset < 0 || value_offset < 0 || bits_offset < 0)
-        return (struct jfrc_vm_flag){0};
+    const void *array = jfrc_vm_field_find(type, "flags").address;
+    const char *type_entry = search(&fields, type, "_type");
+    flags.stride = (ptrdiff_t)jfrc_vm_type_bytes(type);
+    flags.name = jfrc_vm_field_find(type, "_name").offset;
+    flag_value = jfrc_vm_field_find(type, "_addr").offset;
+    flag_bits = jfrc_vm_field_find(type, "_flags").offset;
+    if (!array || !type_entry || flags.stride == 0 || flags.name < 0 || flag_value < 0 || flag_bits < 0)
+        return;
+    flags.entries = jfrc_vm_pointer(array, 0);
+    flag_type = (ptrdiff_t)jfrc_vm_u64(type_entry, field_offset);
+    flag_type_is_name = strcmp(jfrc_vm_pointer(type_entry, field_type), "int") != 0;
+    while (jfrc_vm_pointer(flag_entry(flag_count), flags.name))
+        flag_count++;
+}
 
-    for (size_t i = 0; i < jfrc_vm_u64(count, 0); i++) {
-        const char *flag = jfrc_vm_pointer(flags, 0) + i * stride;
-        const char *its_name = jfrc_vm_pointer(flag, name_offset);
-        if (its_name && strcmp(its_name, name) == 0)
-            return (struct jfrc_vm_flag){
-                true, (jfrc_vm_int(flag, bits_offset) & FLAG_ORIGIN_MASK) != FLAG_ORIGIN_DEFAULT,
-                jfrc_vm_pointer(flag, value_offset)};
-    }
-    return (struct jfrc_vm_flag){0};
+struct jfrc_vm_flag jfrc_vm_flag_at(size_t index)
+{
+    pthread_once(&flags_once, find_flags);
+    if (index >= flag_count)
+        return (struct jfrc_vm_flag){0};
+    const char *entry = flag_entry(index);
+    int32_t bits = jfrc_vm_int(entry, flag_bits);
+    return (struct jfrc_vm_flag){
+        .exists = true,
+        .was_set = (bits & FLAG_ORIGIN_MASK) != FLAG_ORIGIN_DEFAULT,
+        .value = jfrc_vm_pointer(entry, flag_value),
+        .name = jfrc_vm_pointer(entry, flags.name),
+        .type = type_of_flag(entry),
+        .origin = (uint8_t)(bits & FLAG_ORIGIN_MASK),
+        .is_diagnostic = bits & FLAG_DIAGNOSTIC,
+        .is_experimental = bits & FLAG_EXPERIMENTAL,
+    };
+}
+
+struct jfrc_vm_flag jfrc_vm_flag_find(const char *name)
+{
+    pthread_once(&flags_once, find_flags);
+    size_t index = 0;
+    while (index < flag_count && strcmp(jfrc_vm_pointer(flag_entry(index), flags.name), name) != 0)
+        index++;
+    return jfrc_vm_flag_at(index);
+}
+
+bool jfrc_vm_flag_number(struct jfrc_vm_flag flag, int64_t *number)
+{
+    if (flag.type == JFRC_FLAG_BOOL)
+        *number = *(const bool *)flag.value;
+    else if (flag.type == JFRC_FLAG_INT)
+        *number = jfrc_vm_int(flag.value, 0);
+    else if (flag.type == JFRC_FLAG_UINT)
+        *number = (uint32_t)jfrc_vm_int(flag.value, 0);
+    else if (flag.type == JFRC_FLAG_LONG || flag.type == JFRC_FLAG_ULONG)
+        *number = (int64_t)jfrc_vm_u64(flag.value, 0);
+    else
+        return false;
+    return true;
 }

@@ -20,13 +20,38 @@ size_t jfrc_vm_type_bytes(const char *type);
 
 bool jfrc_vm_constant_find(const char *name, int32_t *value);
 
+/* An export of the VM's library, or NULL. */
+void *jfrc_vm_symbol(const char *name);
+
+enum jfrc_vm_flag_type {
+    JFRC_FLAG_UNKNOWN,
+    JFRC_FLAG_BOOL,
+    JFRC_FLAG_INT,
+    JFRC_FLAG_UINT,
+    JFRC_FLAG_LONG,
+    JFRC_FLAG_ULONG,
+    JFRC_FLAG_DOUBLE,
+    JFRC_FLAG_STRING,
+};
+
 struct jfrc_vm_flag {
     bool exists;
     bool was_set; /* by the user */
     const void *value;
+    const char *name;
+    enum jfrc_vm_flag_type type;
+    uint8_t origin; /* HotSpot's number for who set it last */
+    bool is_diagnostic;
+    bool is_experimental;
 };
 
 struct jfrc_vm_flag jfrc_vm_flag_find(const char *name);
+
+/* Past the last, it does not exist. */
+struct jfrc_vm_flag jfrc_vm_flag_at(size_t index);
+
+/* The value of a boolean or a whole number. False for any other flag. */
+bool jfrc_vm_flag_number(struct jfrc_vm_flag flag, int64_t *number);
 
 /* For a boolean flag. False if there is none. */
 static inline bool jfrc_vm_flag_is_on(const char *name)
