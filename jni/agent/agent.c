@@ -2,15 +2,22 @@
 #include "jni/agent/agent.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "attach/error.h"
+#include "attach/wire.h"
 #include "jfr/host/start_up.h"
 #include "jfr_vm.h"
+#include "jni/agent/clients.h"
 #include "jni/agent/commands.h"
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
+#include "jni/java.h"
 #include "jni/natives/life_cycle.h"
 #include "jni/natives/logging.h"
 #include "jni/natives/native_events.h"
+#include "jni/probes/switch.h"
 #include "jni/stacks/stacks.h"
 #include "jni/trace/trace.h"
 
@@ -24,8 +31,10 @@ static bool run_options(const struct jfrc_options *options)
     if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
         return false;
     bool configured =
-        !jfrc_options_any(options, JFRC_FOR_CONFIGURE) || jfrc_command_configure(jvm, env, options);
-    return (!jfrc_options_number(options, "start") || jfrc_command_start(jvm, env, options)) && configured;
+        !jfrc_options_any(options, JFRC_FOR_CONFIGURE) || jfrc_command_configure(jvm, env, options, NULL);
+    return (!jfrc_options_number(options, "start") ||
+            jfrc_command_run(jvm, env, jfrc_request_find_command("start"), options, NULL)) &&
+           configured;
 }
 
 static const struct jfrc_front front = {
@@ -56,7 +65,8 @@ static bool apply_own_options(const struct jfrc_options *options)
     if (jfrc_options_find(options, "stacks"))
         jfrc_stacks_set_walker((enum jfrc_stack_walker)jfrc_options_number(options, "stacks"));
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    return jfrc_events_take_options(jvm, options) && jfrc_trace_take_options(jvm, options);
+    return jfrc_events_take_options(jvm, options) && jfrc_probes_take_options(jvm->vm, options) &&
+           jfrc_trace_take_options(jvm, options);
 }
 
 /* False if the options are wrong. */
@@ -78,6 +88,8 @@ jint jfrc_agent_on_load(JavaVM *vm, const char *options)
 
 jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
 {
+    if (options && strncmp(options, JFRC_CLIENT_OPTION, strlen(JFRC_CLIENT_OPTION)) == 0)
+        return jfrc_clients_connect(vm, options + strlen(JFRC_CLIENT_OPTION)) ? JNI_OK : JNI_ERR;
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
     JNIEnv *env;
     bool done = jvm && (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
@@ -89,4 +101,52 @@ jint jfrc_agent_on_load_library(JavaVM *vm)
 {
     jfrc_agent_on_attach(vm, NULL);
     return JNI_VERSION_1_8;
+}
+
+/* Of a client's options, those that are not for the front end. For the caller to free. */
+static char *list_own_options(const struct jfrc_options *options)
+{
+    char *list = NULL;
+    FILE *out = open_memstream(&list, &(size_t){0});
+    for (size_t i = 0; out && i < options->count; i++) {
+        const struct jfrc_option *option = &options->items[i];
+        if (option->use == JFRC_FOR_LIBRARY || option->use == JFRC_FOR_NOTHING)
+            fprintf(out, "%s=\"%s\",", option->key, option->text);
+    }
+    return out && fclose(out) == 0 ? list : NULL;
+}
+
+/* True if some recorder can take commands. */
+static bool find_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
+                          FILE *out)
+{
+    static pthread_mutex_t lock =
+        PTHREAD_MUTEX_INITIALIZER; /* else one client finds another's work half done */
+    char *own_options = list_own_options(options);
+    pthread_mutex_lock(&lock);
+    bool has_begun = own_options && begin_start_up(jvm, own_options);
+    bool is_ours = has_begun && finish_start_up(env);
+    pthread_mutex_unlock(&lock);
+    free(own_options);
+    if (!has_begun)
+        return jfrc_attach_fail("the JVM refuses one of jfrcore's own options: its standard error says why");
+    if (is_ours)
+        return true;
+    if (!jvm->has_builtin_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
+        return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
+    fprintf(out, "HotSpot's own recorder is in charge%s.\n",
+            jfrc_options_any(options, JFRC_FOR_LIBRARY) ? ", and ignores jfrcore's options" : "");
+    return true;
+}
+
+bool jfrc_agent_run_command(JNIEnv *env, const struct jfrc_recording_command *command,
+                            const struct jfrc_options *options, FILE *out)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm(env);
+    if (!jvm)
+        return jfrc_attach_fail("jfrcore cannot record this JVM: its standard error says why");
+    return find_recorder(jvm, env, options, out) &&
+           (!jfrc_options_any(options, JFRC_FOR_CONFIGURE) ||
+            jfrc_command_configure(jvm, env, options, out)) &&
+           jfrc_command_run(jvm, env, command, options, out);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "attach/error.h"
 #include "jni/java.h"
 #include "jni/natives/logging.h"
 
@@ -16,17 +17,65 @@ struct command {
     JNIEnv *env;
     const struct jfrc_options *options;
     const char *failure; /* starts the message */
+    FILE *out;
     jobject object;
+    jobject result;
 };
+
+static void tell_failure(const struct command *command, jthrowable exception)
+{
+    JNIEnv *env = command->env;
+    jstring message = jfrc_java_call(env, exception, "getMessage", "()Ljava/lang/String;").l;
+    struct jfrc_text text = jfrc_java_text(
+        env, message ? message : jfrc_java_call(env, exception, "toString", "()Ljava/lang/String;").l);
+    const char *why = text.data ? text.data : "this JDK's jdk.jfr lacks it, or memory ran out";
+    size_t length = strlen(why);
+    while (length > 0 && why[length - 1] == '\n')
+        length--;
+    jfrc_attach_set_error("%s: %.*s", command->failure, (int)length, why);
+    jfrc_text_free(text);
+}
+
+static void print_line(const struct command *command, jstring line)
+{
+    struct jfrc_text text = jfrc_java_text(command->env, line);
+    if (text.data)
+        fprintf(command->out, "%s%s", text.data,
+                text.length > 0 && text.data[text.length - 1] == '\n' ? "" : "\n");
+    jfrc_text_free(text);
+}
+
+/* One string on JDK 11, and later an array of lines. */
+static void print_result(const struct command *command)
+{
+    JNIEnv *env = command->env;
+    jclass string_class = jfrc_java_class(env, "java/lang/String");
+    if (!string_class || !command->result)
+        return;
+    if ((*env)->IsInstanceOf(env, command->result, string_class)) {
+        print_line(command, command->result);
+        return;
+    }
+    for (jsize i = 0; i < (*env)->GetArrayLength(env, command->result); i++) {
+        jstring line = (*env)->GetObjectArrayElement(env, command->result, i);
+        print_line(command, line);
+        (*env)->DeleteLocalRef(env, line);
+    }
+}
 
 static bool has_succeeded(const struct command *command)
 {
     JNIEnv *env = command->env;
     jthrowable exception = (*env)->ExceptionOccurred(env);
     (*env)->ExceptionClear(env);
-    if (exception || !command->object)
+    bool has_failed = exception || !command->object;
+    if (has_failed && !command->out)
         jfrc_log_exception(env, command->failure, exception);
-    return !exception && command->object;
+    else if (has_failed)
+        tell_failure(command, exception);
+    else if (command->out)
+        print_result(command);
+    return !has_failed;
 }
 
 /* The execute() that takes one object for each option. Its descriptor is the caller's to free. */
@@ -41,7 +90,7 @@ static jmethodID find_execute(const struct command *command, char **descriptor)
         char *name;
         if ((*jvmti)->GetMethodName(jvmti, methods[i], &name, descriptor, NULL) != JVMTI_ERROR_NONE)
             continue;
-        if (strcmp(name, "execute") == 0 && strstr(*descriptor, "Ljava/lang/Long;"))
+        if (strcmp(name, "execute") == 0 && strstr(*descriptor, "(Ljdk/") == NULL)
             found = methods[i];
         else
             jfrc_jvmti_free(jvmti, *descriptor);
@@ -104,7 +153,7 @@ static void execute_with_objects(struct command *command, const char *const *key
     for (const char *type = descriptor + 1 + count; *keys && *type != ')'; type = strchr(type, ';') + 1)
         arguments[count++].l = argument_for(command, *keys++, type);
     jfrc_jvmti_free(command->jvm->jvmti, descriptor);
-    (*command->env)->CallObjectMethodA(command->env, command->object, execute, arguments);
+    command->result = (*command->env)->CallObjectMethodA(command->env, command->object, execute, arguments);
 }
 
 /* The front end refuses a repeated key, unless it takes a list. */
@@ -129,12 +178,13 @@ static void execute_with_text(struct command *command)
     }
     jstring arguments = stream && fclose(stream) == 0 ? jfrc_java_string(env, text) : NULL;
     free(text);
-    /* As for -XX:StartFlightRecording, with warnings going to the log. */
-    jstring source = jfrc_java_string(env, "internal");
+    /* "internal" is as for -XX:StartFlightRecording, with warnings going to the log. */
+    jstring source = jfrc_java_string(env, command->out ? "attach" : "internal");
     jmethodID execute = (*env)->GetMethodID(env, (*env)->GetObjectClass(env, command->object), "execute",
                                             "(Ljava/lang/String;Ljava/lang/String;C)[Ljava/lang/String;");
     if (execute && arguments && source)
-        (*env)->CallObjectMethod(env, command->object, execute, source, arguments, (jchar)',');
+        command->result =
+            (*env)->CallObjectMethod(env, command->object, execute, source, arguments, (jchar)',');
     else
         command->object = NULL;
 }
@@ -153,14 +203,20 @@ static bool run(struct command command, const char *class_name, const char *cons
     return succeeded;
 }
 
-bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options)
+bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
+                            FILE *out)
 {
-    return run((struct command){jvm, env, options, "cannot configure the recorder", NULL},
+    return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL},
                "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->front_end->configure_parameters);
 }
 
-bool jfrc_command_start(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options)
+bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_recording_command *command,
+                      const struct jfrc_options *options, FILE *out)
 {
-    return run((struct command){jvm, env, options, "cannot start the recording", NULL},
-               "jdk/jfr/internal/dcmd/DCmdStart", jvm->front_end->start_parameters);
+    char failure[64];
+    snprintf(failure, sizeof failure, "cannot %s the recording", command->name);
+    /* A front end whose start parses text has that in the other commands too. */
+    const char *const *start_keys = jvm->front_end->start_parameters;
+    return run((struct command){jvm, env, options, failure, out, NULL, NULL}, command->class_name,
+               start_keys && command->keys ? command->keys : start_keys);
 }

@@ -1,11 +1,18 @@
-/* Runs the front end's own diagnostic commands, as jcmd would. A failure is logged, and that is all. */
+/*
+ * Runs the front end's own diagnostic commands, as jcmd would. For a client, what they print goes to `out`,
+ * and a failure sets the thread's last error. With NULL `out` a failure is logged, and that is all.
+ */
 #ifndef JFRC_AGENT_COMMANDS_H
 #define JFRC_AGENT_COMMANDS_H
 
-#include "jfr/host/options.h"
+#include <stdio.h>
+
+#include "attach/request.h"
 #include "jni/jvm.h"
 
-bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options);
-bool jfrc_command_start(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options);
+bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
+                            FILE *out);
+bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_recording_command *command,
+                      const struct jfrc_options *options, FILE *out);
 
 #endif

@@ -1,5 +1,6 @@
 #include "jni/agent/takeover.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,6 +22,7 @@ enum state {
 };
 
 static _Atomic enum state state;
+static const char *_Atomic why_aside;
 
 /*
  * An environment of its own, which cannot retransform. The VM keeps what such a one changes, and starts
@@ -33,27 +35,24 @@ static bool (*vm_init_hook)(JNIEnv *env);
 static void stand_aside(const char *why, const char *detail)
 {
     enum state pending = PENDING;
-    if (atomic_compare_exchange_strong(&state, &pending, ASIDE))
-        jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "%s%s", why, detail);
+    if (!atomic_compare_exchange_strong(&state, &pending, ASIDE))
+        return;
+    jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "%s%s", why, detail);
+    char *reason;
+    if (asprintf(&reason, "%s%s", why, detail) >= 0)
+        why_aside = reason;
+}
+
+const char *jfrc_takeover_why_aside(void)
+{
+    const char *reason = why_aside;
+    return reason ? reason : "its standard error says why";
 }
 
 static void take_charge(enum state outcome)
 {
     state = outcome;
     jfrc_process_set_front(the_front);
-}
-
-static bool hand_back(const struct jfrc_classfile *file, jint *new_size, unsigned char **new_data)
-{
-    struct jfrc_bytes out = {0};
-    jfrc_classfile_write(file, &out);
-    bool done = !out.failed && (*watcher)->Allocate(watcher, (jlong)out.size, new_data) == JVMTI_ERROR_NONE;
-    if (done) {
-        memcpy(*new_data, out.data, out.size);
-        *new_size = (jint)out.size;
-    }
-    jfrc_bytes_free(&out);
-    return done;
 }
 
 static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_classfile *file, jint *new_size,
@@ -69,7 +68,7 @@ static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_class
         stand_aside("this JDK's jdk.jfr has a native that jfrcore does not know, ", unknown);
     else if (jfrc_is_recording())
         stand_aside("jfrc_start() has a recording running", "");
-    else if (!jfrc_helpers_define(env) || !hand_back(file, new_size, new_data))
+    else if (!jfrc_helpers_define(env) || !jfrc_classfile_hand_back(file, watcher, new_size, new_data))
         stand_aside("cannot rewrite ", JFRC_JVM_CLASS);
     else
         take_charge(OURS);
@@ -93,7 +92,8 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jcla
         take_over(jvm, env, &file, new_size, new_data);
     else if (is_front_end)
         stand_aside("cannot read ", JFRC_JVM_CLASS);
-    else if (parsed && jfrc_event_hook_edit(jvm, env, loader, &file) && !hand_back(&file, new_size, new_data))
+    else if (parsed && jfrc_event_hook_edit(jvm, env, loader, &file) &&
+             !jfrc_classfile_hand_back(&file, watcher, new_size, new_data))
         jfrc_log(JFRC_LOG_WARNING, "the event class %s is too large to extend, so it cannot be recorded",
                  name ? name : "");
     jfrc_classfile_free(&file);

@@ -15,4 +15,7 @@ void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_front *fr
 /* In the live phase: loads the class if nobody has. True if jdk.jfr now runs on jfrcore. Repeatable. */
 bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env);
 
+/* Once jfrc_takeover_finish() has given false. */
+const char *jfrc_takeover_why_aside(void);
+
 #endif

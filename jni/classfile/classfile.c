@@ -14,6 +14,7 @@ enum {
     TAG_DOUBLE = 6,
     TAG_CLASS = 7,
     TAG_METHOD_REF = 10,
+    TAG_INTERFACE_METHOD_REF = 11,
     TAG_NAME_AND_TYPE = 12,
 };
 
@@ -82,7 +83,10 @@ bool jfrc_classfile_parse(struct jfrc_classfile *file, const uint8_t *data, size
 {
     *file = (struct jfrc_classfile){0};
     struct jfrc_cursor in = {.at = data, .end = data + size};
-    if (jfrc_read_u4(&in) != MAGIC || !jfrc_cursor_take(&in, 4) || !read_constants(file, &in))
+    if (jfrc_read_u4(&in) != MAGIC)
+        return false;
+    file->major_version = (uint16_t)jfrc_read_u4(&in); /* after the minor one */
+    if (!read_constants(file, &in))
         return false;
     file->head = (struct jfrc_cursor){.at = data, .end = in.at};
 
@@ -151,6 +155,20 @@ void jfrc_classfile_write(const struct jfrc_classfile *file, struct jfrc_bytes *
     jfrc_put_rest(out, file->attributes);
 }
 
+bool jfrc_classfile_hand_back(const struct jfrc_classfile *file, jvmtiEnv *jvmti, jint *new_size,
+                              unsigned char **new_data)
+{
+    struct jfrc_bytes out = {0};
+    jfrc_classfile_write(file, &out);
+    bool done = !out.failed && (*jvmti)->Allocate(jvmti, (jlong)out.size, new_data) == JVMTI_ERROR_NONE;
+    if (done) {
+        memcpy(*new_data, out.data, out.size);
+        *new_size = (jint)out.size;
+    }
+    jfrc_bytes_free(&out);
+    return done;
+}
+
 /* What follows the tag; a failed cursor if the constant is not of that kind. */
 static struct jfrc_cursor constant(const struct jfrc_classfile *file, uint16_t index, uint8_t tag)
 {
@@ -172,10 +190,30 @@ struct jfrc_text jfrc_classfile_class_name(const struct jfrc_classfile *file, ui
     return jfrc_classfile_text(file, jfrc_read_u2(&in));
 }
 
+static bool is_text(struct jfrc_text found, const char *text)
+{
+    return found.data && found.length == strlen(text) && memcmp(found.data, text, found.length) == 0;
+}
+
+bool jfrc_classfile_class_is(const struct jfrc_classfile *file, uint16_t index, const char *name)
+{
+    return is_text(jfrc_classfile_class_name(file, index), name);
+}
+
 bool jfrc_classfile_text_is(const struct jfrc_classfile *file, uint16_t index, const char *text)
 {
-    struct jfrc_text found = jfrc_classfile_text(file, index);
-    return found.data && found.length == strlen(text) && memcmp(found.data, text, found.length) == 0;
+    return is_text(jfrc_classfile_text(file, index), text);
+}
+
+struct jfrc_method_ref jfrc_classfile_method_ref(const struct jfrc_classfile *file, uint16_t index)
+{
+    struct jfrc_cursor in = constant(file, index, TAG_METHOD_REF);
+    if (in.failed)
+        in = constant(file, index, TAG_INTERFACE_METHOD_REF);
+    uint16_t class = jfrc_read_u2(&in);
+    in = constant(file, jfrc_read_u2(&in), TAG_NAME_AND_TYPE);
+    uint16_t name = jfrc_read_u2(&in);
+    return (struct jfrc_method_ref){class, name, jfrc_read_u2(&in)};
 }
 
 int32_t jfrc_classfile_integer(const struct jfrc_classfile *file, uint16_t index)

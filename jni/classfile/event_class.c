@@ -1,6 +1,6 @@
 #include "jni/classfile/event_class.h"
 
-#include "jni/classfile/prologue.h"
+#include "jni/classfile/code_edit.h"
 #include "jni/java.h"
 
 enum {
@@ -95,22 +95,16 @@ static void register_when_initialised(struct jfrc_classfile *file)
 {
     uint16_t method =
         jfrc_classfile_add_method_ref(file, "jdk/jfr/FlightRecorder", "register", "(Ljava/lang/Class;)V");
-    const uint8_t code[JFRC_PROLOGUE_BYTES + 1] = {
-        JFRC_OP_LDC_W,
-        (uint8_t)(file->this_class >> 8),
-        (uint8_t)file->this_class,
-        JFRC_OP_INVOKESTATIC,
-        (uint8_t)(method >> 8),
-        (uint8_t)method,
-        JFRC_OP_NOP,
-        JFRC_OP_NOP,
-        JFRC_OP_RETURN,
-    };
+    struct jfrc_code_edit edit = {.stack_words = 1};
+    jfrc_snippet_put_u2(&edit.start, JFRC_OP_LDC_W, file->this_class);
+    jfrc_snippet_put_u2(&edit.start, JFRC_OP_INVOKESTATIC, method);
     struct jfrc_member *initialiser = jfrc_classfile_find(file, &file->methods, "<clinit>", "()V");
-    if (initialiser)
-        jfrc_classfile_add_prologue(file, initialiser, code);
-    else
-        jfrc_classfile_add_method(file, JFRC_ACC_STATIC, "<clinit>", "()V", code, sizeof code);
+    if (initialiser) {
+        file->methods.added.failed |= !jfrc_code_edit(file, initialiser, &edit);
+        return;
+    }
+    jfrc_snippet_put(&edit.start, JFRC_OP_RETURN);
+    jfrc_classfile_add_method(file, JFRC_ACC_STATIC, "<clinit>", "()V", edit.start.bytes, edit.start.size);
 }
 
 const char *jfrc_event_class_extend(struct jfrc_classfile *file, const struct jfrc_front_end *front_end,

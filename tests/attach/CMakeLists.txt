@@ -1,0 +1,41 @@
+include(../java/FindJdks.cmake)
+find_package(Python3 3.11 REQUIRED)
+
+set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
+add_custom_command(OUTPUT ${classes}/Workload.class DEPENDS Workload.java
+    COMMAND ${JFRC_JDK}/bin/javac --release 11 -g -d ${classes} ${CMAKE_CURRENT_SOURCE_DIR}/Workload.java VERBATIM)
+add_custom_target(attach_classes ALL DEPENDS ${classes}/Workload.class)
+
+# add_attach_test(VM JAVA SUITE CLASS): JAVA is a command line.
+function(add_attach_test vm java suite class)
+    set(name ${vm}.attach.${class})
+    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}.${class}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${vm} SKIP_REGULAR_EXPRESSION "OK \\(skipped="
+        ENVIRONMENT "JFRC=$<TARGET_FILE:jfrc>;LIBRARY=$<TARGET_FILE:jfrcore>;CLASSES=${classes};JAVA=${java};JFR=${JFRC_JDK}/bin/jfr")
+endfunction()
+
+function(add_attach_tests vm java)
+    add_attach_test(${vm} "${java}" recordings Commands)
+    add_attach_test(${vm} "${java}" probes Counts)
+endfunction()
+
+foreach(label ${jdk_labels})
+    if(jdk_${label})
+        add_attach_tests(jdk${label} ${jdk_${label}}/bin/java)
+    endif()
+endforeach()
+if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
+    add_attach_tests(zero "${jdk_17}/bin/java -zero")
+endif()
+
+if(jdk_17)
+    add_attach_test(jdk17 ${jdk_17}/bin/java refusals Refusals)
+    add_attach_test(jdk17 ${jdk_17}/bin/java refusals Boundaries)
+    add_attach_test(jdk17 ${jdk_17}/bin/java probes Clients)
+endif()
+if(jdk_21)
+    add_attach_test(jdk21 ${jdk_21}/bin/java recordings HotSpotInCharge)
+    add_attach_test(jdk21 ${jdk_21}/bin/java probes Examples)
+    add_attach_test(jdk21 ${jdk_21}/bin/java probes Everywhere)
+endif()

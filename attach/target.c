@@ -1,0 +1,177 @@
+#include "attach/target.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "attach/error.h"
+#include "attach/wire.h"
+
+enum {
+    MAX_FILE_BYTES = 64 << 20
+};
+
+/* With a NUL after it, and empty if it cannot be read. The target chooses some names, so nothing may block.
+ */
+static struct jfrc_bytes read_file(int folder, const char *name)
+{
+    struct jfrc_bytes content = {0};
+    int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+    char piece[4096];
+    for (ssize_t count; file >= 0 && content.size < MAX_FILE_BYTES && !content.failed &&
+                        (count = read(file, piece, sizeof piece)) > 0;)
+        jfrc_bytes_put(&content, piece, (size_t)count);
+    jfrc_close(file);
+    if (content.size)
+        jfrc_bytes_put_byte(&content, 0);
+    if (content.failed)
+        jfrc_bytes_free(&content);
+    return content;
+}
+
+static const char *text_of(const struct jfrc_bytes *content)
+{
+    return content->size ? (const char *)content->data : "";
+}
+
+/* Number `index` of a line of the status file, or the last if it has fewer. `key` starts with a line feed. */
+static unsigned long long status_number(const char *status, const char *key, int index, int base)
+{
+    unsigned long long number = 0;
+    char *at = strstr(status, key);
+    if (at)
+        at += strlen(key);
+    for (; at && *at == '\t' && index >= 0; index--)
+        number = strtoull(at, &at, base);
+    return number;
+}
+
+static bool read_status(struct jfrc_target *target, const char *status)
+{
+    const char *line = strstr(status, "\nState:\t");
+    const char *state = line ? line + strlen("\nState:\t") : "X";
+    if (*state == 'Z' || *state == 'X')
+        return jfrc_attach_fail("process %d has ended", target->pid);
+    pid_t process = (pid_t)status_number(status, "\nTgid:", 0, 10);
+    if (process != target->pid)
+        return jfrc_attach_fail("%d is a thread of process %d, not a process", target->pid, process);
+
+    target->user = (uid_t)status_number(status, "\nUid:", 1, 10);
+    gid_t group = (gid_t)status_number(status, "\nGid:", 1, 10);
+    if (geteuid() != 0 && target->user != geteuid())
+        return jfrc_attach_fail("process %d belongs to user %u: only that user and root may attach",
+                                target->pid, target->user);
+    if (geteuid() != 0 && group != getegid())
+        return jfrc_attach_fail("process %d runs in group %u: only that group and root may attach",
+                                target->pid, group);
+
+    /* A tracer such as strace stops a thread for a moment at a time, in state t. */
+    if (*state == 'T')
+        return jfrc_attach_fail("process %d is stopped, so it cannot answer (SIGCONT lets it go on)",
+                                target->pid);
+    pid_t own_pid = (pid_t)status_number(status, "\nNSpid:", INT_MAX, 10);
+    target->own_pid = own_pid ? own_pid : target->pid;
+    target->catches_quit = status_number(status, "\nSigCgt:", 0, 16) >> (SIGQUIT - 1) & 1;
+    return true;
+}
+
+bool jfrc_target_refresh(struct jfrc_target *target)
+{
+    struct jfrc_bytes status = read_file(target->proc, "status");
+    bool is_running = read_status(target, text_of(&status));
+    jfrc_bytes_free(&status);
+    return is_running;
+}
+
+static bool read_maps(struct jfrc_target *target)
+{
+    struct jfrc_bytes content = read_file(target->proc, "maps");
+    const char *maps = text_of(&content);
+    bool is_jvm = strstr(maps, "/libjvm.so");
+    target->has_jfrcore = strstr(maps, "/libjfrcore.so");
+    const char *counters = strstr(maps, "/tmp/hsperfdata_");
+    if (counters)
+        snprintf(target->counters, sizeof target->counters, "%.*s", (int)strcspn(counters, "\n"), counters);
+    jfrc_bytes_free(&content);
+    return is_jvm || jfrc_attach_fail("process %d is not a HotSpot JVM", target->pid);
+}
+
+/* In another root, a link would lead into our own files. */
+static bool open_tmp(struct jfrc_target *target)
+{
+    struct stat ours, theirs;
+    bool is_same_root = stat("/", &ours) == 0 && fstat(target->root, &theirs) == 0 &&
+                        ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
+    target->tmp =
+        openat(target->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC | (is_same_root ? 0 : O_NOFOLLOW));
+    return target->tmp >= 0 || jfrc_attach_fail("cannot open the /tmp of process %d: %m", target->pid);
+}
+
+bool jfrc_target_open(struct jfrc_target *target, pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d", pid);
+    *target = (struct jfrc_target){.pid = pid, .root = -1, .tmp = -1};
+    target->proc = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (target->proc < 0)
+        return errno == ENOENT ? jfrc_attach_fail("there is no process %d", pid)
+                               : jfrc_attach_fail("cannot open %s: %m", path);
+    if (!jfrc_target_refresh(target))
+        return false;
+    target->root = openat(target->proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (target->root < 0)
+        return jfrc_attach_fail("cannot look into process %d: %s/root: %m", pid, path);
+    return read_maps(target) && open_tmp(target);
+}
+
+void jfrc_target_close(struct jfrc_target *target)
+{
+    jfrc_close(target->proc);
+    jfrc_close(target->root);
+    jfrc_close(target->tmp);
+}
+
+bool jfrc_target_has_thread(const struct jfrc_target *target, const char *name)
+{
+    struct dirent **threads = NULL;
+    int count = scandirat(target->proc, "task", &threads, NULL, NULL);
+    bool is_found = false;
+    for (int i = 0; i < count; i++) {
+        if (!is_found) {
+            char path[sizeof "task//comm" + NAME_MAX];
+            snprintf(path, sizeof path, "task/%s/comm", threads[i]->d_name);
+            struct jfrc_bytes its_name = read_file(target->proc, path);
+            is_found = strncmp(text_of(&its_name), name, 15) == 0;
+            jfrc_bytes_free(&its_name);
+        }
+        free(threads[i]);
+    }
+    free(threads);
+    return is_found;
+}
+
+static bool file_has(int folder, const char *name, const char *bytes, size_t count)
+{
+    struct jfrc_bytes content = read_file(folder, name);
+    bool is_found = memmem(text_of(&content), content.size, bytes, count);
+    jfrc_bytes_free(&content);
+    return is_found;
+}
+
+bool jfrc_target_has_attach_disabled(const struct jfrc_target *target)
+{
+    /* A counter's text follows its name. This one's first digit says whether the JVM can be attached to. */
+    static const char counter[] = "sun.rt.jvmCapabilities\0"
+                                  "0";
+    static const char flag[] = "-XX:+DisableAttachMechanism";
+    if (target->counters[0] && faccessat(target->root, target->counters + 1, R_OK, AT_EACCESS) == 0)
+        return file_has(target->root, target->counters + 1, counter, sizeof counter - 1);
+    return file_has(target->proc, "cmdline", flag, sizeof flag - 1) ||
+           file_has(target->proc, "environ", flag, sizeof flag - 1);
+}

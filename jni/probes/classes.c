@@ -1,0 +1,273 @@
+#include "jni/probes/classes.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "attach/error.h"
+#include "attach/request.h"
+#include "jfr/log.h"
+#include "jni/jvm.h"
+#include "jni/probes/hooks.h"
+#include "jni/probes/instrument.h"
+
+enum {
+    BATCH_CLASSES = 64 /* each batch stops the application once */
+};
+
+struct plan {
+    unsigned groups;
+    char *patterns; /* with slashes for dots; each ends in NUL, and an empty one ends the list */
+};
+
+/* Guards these. Only the thread in jfrc_probed_classes_set() changes the plan, so it reads without. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct plan plan;
+static size_t left_out_count;
+static char first_left_out[512];
+
+static void leave_out(const char *name, const char *why)
+{
+    pthread_mutex_lock(&lock);
+    bool is_first = left_out_count++ == 0;
+    if (is_first)
+        snprintf(first_left_out, sizeof first_left_out, "%s: %s", name, why);
+    pthread_mutex_unlock(&lock);
+    jfrc_log(is_first ? JFRC_LOG_WARNING : JFRC_LOG_INFO, "cannot switch all the probes in %s: %s", name,
+             why);
+}
+
+void jfrc_probed_classes_report(FILE *out)
+{
+    pthread_mutex_lock(&lock);
+    if (left_out_count > 0)
+        fprintf(out, "Classes that lack probes: %zu, the first being %s\n", left_out_count, first_left_out);
+    pthread_mutex_unlock(&lock);
+}
+
+/* The hooks themselves, the recorder's insides, and what switches a virtual thread's stack. */
+static bool is_untouchable(const char *name)
+{
+    static const char *const prefixes[] = {JFRC_HOOKS_CLASS, "jdk/jfr/internal/",
+                                           "jdk/internal/vm/Continuation"};
+    for (size_t i = 0; i < JFRC_COUNT(prefixes); i++) {
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+static unsigned groups_for(const struct plan *by, const char *name)
+{
+    if (!by->groups || is_untouchable(name))
+        return 0;
+    for (const char *pattern = by->patterns; *pattern; pattern += strlen(pattern) + 1) {
+        if (fnmatch(pattern, name, FNM_NOESCAPE) == 0)
+            return by->groups;
+    }
+    return by->groups & ~(unsigned)JFRC_PROBES_METHOD;
+}
+
+static void edit_class(JNIEnv *env, jobject loader, struct jfrc_classfile *file, const char *name,
+                       jint *new_size, unsigned char **new_data)
+{
+    pthread_mutex_lock(&lock);
+    unsigned groups = groups_for(&plan, name);
+    pthread_mutex_unlock(&lock);
+    struct jfrc_instrumented result = groups ? jfrc_instrument(file, groups) : (struct jfrc_instrumented){0};
+    if (result.edited_count > 0 && !jfrc_hooks_are_visible(env, loader))
+        leave_out(name, "its loader hides " JFRC_HOOKS_CLASS);
+    else if (result.edited_count > 0 &&
+             !jfrc_classfile_hand_back(file, jfrc_probes_jvmti, new_size, new_data))
+        leave_out(name, "it has too many constants");
+    else if (result.too_large_count > 0)
+        leave_out(name, "a method would be too large, or there are too many");
+}
+
+/* A file that makes no sense is left for the VM to refuse. */
+static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jclass redefined JFRC_UNUSED,
+                                  jobject loader, const char *given_name JFRC_UNUSED,
+                                  jobject protection_domain JFRC_UNUSED, jint size, const unsigned char *data,
+                                  jint *new_size, unsigned char **new_data)
+{
+    if (!jfrc_java_push_frame(env, 4))
+        return;
+    struct jfrc_classfile file;
+    if (jfrc_classfile_parse(&file, data, (size_t)size)) {
+        struct jfrc_text text =
+            jfrc_classfile_class_name(&file, file.this_class); /* a loader need give none */
+        char *name = text.data ? strndup(text.data, text.length) : NULL;
+        if (name)
+            edit_class(env, loader, &file, name, new_size, new_data);
+        free(name);
+    }
+    jfrc_classfile_free(&file);
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+void jfrc_probed_classes_add_callbacks(jvmtiEventCallbacks *callbacks)
+{
+    callbacks->ClassFileLoadHook = on_class_file;
+}
+
+/* A class file with the class's constants and nothing else. */
+static void put_constants(jclass class, struct jfrc_bytes *out)
+{
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    jint count, size;
+    unsigned char *constants;
+    if ((*jvmti)->GetConstantPool(jvmti, class, &count, &size, &constants) != JVMTI_ERROR_NONE)
+        return;
+    jfrc_bytes_put_big_endian(out, UINT64_C(0xcafebabe00000000), 8);
+    jfrc_put_u2(out, (size_t)count);
+    jfrc_bytes_put(out, constants, (size_t)size);
+    jfrc_bytes_put(out, (const uint8_t[14]){0}, 14);
+    jfrc_jvmti_free(jvmti, constants);
+}
+
+/* Looking is far cheaper than retransforming, which also drops the class's compiled code. True if unsure. */
+static bool has_sites(jclass class, unsigned groups)
+{
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    jint count;
+    jmethodID *methods;
+    if ((*jvmti)->GetClassMethods(jvmti, class, &count, &methods) != JVMTI_ERROR_NONE)
+        return true;
+    struct jfrc_bytes bytes = {0};
+    struct jfrc_classfile file = {0};
+    put_constants(class, &bytes);
+    bool is_found = !bytes.data || !jfrc_classfile_parse(&file, bytes.data, bytes.size);
+    for (jint i = 0; i < count && !is_found; i++) {
+        jint flags = 0, size;
+        unsigned char *code;
+        if ((*jvmti)->GetBytecodes(jvmti, methods[i], &size, &code) != JVMTI_ERROR_NONE)
+            continue;
+        (*jvmti)->GetMethodModifiers(jvmti, methods[i], &flags);
+        is_found =
+            groups & jfrc_instrument_find_groups(&file, (uint16_t)flags,
+                                                 &(struct jfrc_code){.bytes = code, .size = (size_t)size});
+        jfrc_jvmti_free(jvmti, code);
+    }
+    jfrc_classfile_free(&file);
+    jfrc_bytes_free(&bytes);
+    jfrc_jvmti_free(jvmti, methods);
+    return is_found;
+}
+
+static jint status_of(jclass class)
+{
+    jint status = JVMTI_CLASS_STATUS_ERROR;
+    (*jfrc_probes_jvmti)->GetClassStatus(jfrc_probes_jvmti, class, &status);
+    return status;
+}
+
+static bool is_root(struct jfrc_class_name name)
+{
+    return strcmp(name.text, "java/lang/Object") == 0;
+}
+
+static bool must_change(jclass class, const struct plan *old)
+{
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    jboolean is_modifiable = JNI_FALSE;
+    (*jvmti)->IsModifiableClass(jvmti, class, &is_modifiable);
+    if (!is_modifiable || (status_of(class) & JVMTI_CLASS_STATUS_ERROR))
+        return false;
+    struct jfrc_class_name name = jfrc_class_name_of(class);
+    unsigned groups = groups_for(old, name.text) ^ groups_for(&plan, name.text);
+    bool must = (groups & JFRC_PROBES_METHOD) || ((groups & JFRC_PROBES_ALLOC) && is_root(name)) ||
+                (groups && has_sites(class, groups));
+    jfrc_jvmti_free(jvmti, name.signature);
+    return must;
+}
+
+/* False if the probes would be of no use without this class. One that cannot be linked can never run. */
+static bool can_do_without(jclass class, jvmtiError error)
+{
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    struct jfrc_class_name name = jfrc_class_name_of(class);
+    char *why = NULL;
+    (*jvmti)->GetErrorName(jvmti, error, &why);
+    bool can =
+        !is_root(name) || jfrc_attach_fail("this JVM cannot retransform %s: %s", name.text, why ? why : "?");
+    if (can && (status_of(class) & JVMTI_CLASS_STATUS_PREPARED))
+        leave_out(name.text, why ? why : "?");
+    jfrc_jvmti_free(jvmti, why);
+    jfrc_jvmti_free(jvmti, name.signature);
+    return can;
+}
+
+/* Cached frames have the offsets of the old code. */
+static void forget_frames(void)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    if (jvm) {
+        jfrc_cache_clear(jvm->names);
+        jfrc_cache_clear(jvm->stacks);
+    }
+}
+
+/* One class that the VM refuses fails its whole batch. */
+static bool retransform(const jclass *classes, jint count)
+{
+    if (count <= BATCH_CLASSES) {
+        jvmtiError error = (*jfrc_probes_jvmti)->RetransformClasses(jfrc_probes_jvmti, count, classes);
+        forget_frames();
+        if (error == JVMTI_ERROR_NONE || error == JVMTI_ERROR_WRONG_PHASE)
+            return true;
+        if (count == 1)
+            return can_do_without(classes[0], error);
+    }
+    bool is_first_done = retransform(classes, count / 2);
+    return retransform(classes + count / 2, count - count / 2) && is_first_done;
+}
+
+static bool retransform_changed(JNIEnv *env, const struct plan *old)
+{
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    jint count, chosen_count = 0;
+    jclass *classes;
+    if (!jfrc_java_push_frame(env, 16))
+        return jfrc_attach_fail("the JVM is out of memory");
+    bool is_done = (*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE ||
+                   jfrc_attach_fail("cannot list the JVM's classes");
+    if (is_done) {
+        for (jint i = 0; i < count; i++) {
+            if (must_change(classes[i], old))
+                classes[chosen_count++] = classes[i];
+        }
+        is_done = chosen_count == 0 || retransform(classes, chosen_count);
+        jfrc_jvmti_free(jvmti, classes);
+    }
+    (*env)->PopLocalFrame(env, NULL);
+    return is_done;
+}
+
+static char *split_patterns(const char *filter)
+{
+    char *patterns = calloc(strlen(filter) + 2, 1);
+    for (size_t i = 0; patterns && filter[i]; i++)
+        patterns[i] = (char)(filter[i] == ',' ? '\0' : filter[i] == '.' ? '/' : filter[i]);
+    return patterns;
+}
+
+bool jfrc_probed_classes_set(JNIEnv *env, unsigned groups, const char *filter)
+{
+    struct plan old = plan, new = {groups, split_patterns(filter)};
+    if (!new.patterns)
+        return jfrc_attach_fail("the JVM is out of memory");
+    pthread_mutex_lock(&lock);
+    plan = new;
+    if (!old.groups)
+        left_out_count = 0;
+    pthread_mutex_unlock(&lock);
+
+    /* The VM starts each retransformation from the class file as it was before our hook. */
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    (*jvmti)->SetEventNotificationMode(jvmti, groups ? JVMTI_ENABLE : JVMTI_DISABLE,
+                                       JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+    bool is_done = retransform_changed(env, &old);
+    free(old.patterns);
+    return is_done;
+}

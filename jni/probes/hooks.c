@@ -1,0 +1,124 @@
+#include "jni/probes/hooks.h"
+
+#include <string.h>
+#include <sys/sdt.h>
+
+#include "attach/error.h"
+#include "jni/probes/methods.h"
+#include "jni/probes/monitors.h"
+
+__asm__(".pushsection .rodata\njfrc_hooks_start: .incbin \"" JFRC_HOOKS_FILE
+        "\"\njfrc_hooks_end:\n.popsection");
+extern __attribute__((visibility("hidden"))) const jbyte jfrc_hooks_start[], jfrc_hooks_end[];
+
+jvmtiEnv *jfrc_probes_jvmti;
+
+/* Set before any event is enabled or any class is instrumented. */
+static jclass hooks;
+static jfieldID groups_field, awaited_field, thread_id_field;
+
+int64_t jfrc_hooks_thread_id(JNIEnv *env, jthread thread)
+{
+    return thread ? (*env)->GetLongField(env, thread, thread_id_field) : 0;
+}
+
+struct jfrc_class_name jfrc_class_name_of(jclass class)
+{
+    char *signature;
+    if ((*jfrc_probes_jvmti)->GetClassSignature(jfrc_probes_jvmti, class, &signature, NULL) !=
+        JVMTI_ERROR_NONE)
+        return (struct jfrc_class_name){.text = ""};
+    size_t length = strlen(signature);
+    if (signature[0] != 'L')
+        return (struct jfrc_class_name){signature, length, signature};
+    signature[length - 1] = '\0';
+    return (struct jfrc_class_name){signature + 1, length - 2, signature};
+}
+
+struct jfrc_class_name jfrc_class_name_of_object(JNIEnv *env, jobject object)
+{
+    return jfrc_class_name_of((*env)->GetObjectClass(env, object));
+}
+
+static void JNICALL fire_method(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jint number,
+                                jboolean is_entry)
+{
+    const struct jfrc_probed_method *method = jfrc_probed_method((uint32_t)number);
+    int64_t thread_id = jfrc_hooks_thread_id(env, thread);
+    if (!method)
+        return;
+    const char *class = method->texts, *name = class + method->lengths[0] + 1,
+               *descriptor = name + method->lengths[1] + 1;
+    size_t class_length = method->lengths[0], name_length = method->lengths[1],
+           descriptor_length = method->lengths[2];
+    if (is_entry)
+        STAP_PROBE7(jfrcore, method__entry, thread_id, class, class_length, name, name_length, descriptor,
+                    descriptor_length);
+    else
+        STAP_PROBE7(jfrcore, method__return, thread_id, class, class_length, name, name_length, descriptor,
+                    descriptor_length);
+}
+
+static void JNICALL fire_alloc(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object)
+{
+    jlong size_bytes;
+    if ((*jfrc_probes_jvmti)->GetObjectSize(jfrc_probes_jvmti, object, &size_bytes) != JVMTI_ERROR_NONE)
+        return;
+    int64_t thread_id = jfrc_hooks_thread_id(env, thread);
+    struct jfrc_class_name class = jfrc_class_name_of_object(env, object);
+    STAP_PROBE4(jfrcore, object__alloc, thread_id, class.text, class.length, size_bytes);
+    jfrc_jvmti_free(jfrc_probes_jvmti, class.signature);
+}
+
+static bool bind_natives(JNIEnv *env, jclass class)
+{
+    const JNINativeMethod natives[] = {
+        jfrc_java_native("fireMethod", "(Ljava/lang/Thread;IZ)V", fire_method),
+        jfrc_java_native("fireAlloc", "(Ljava/lang/Thread;Ljava/lang/Object;)V", fire_alloc),
+        jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;Z)V", jfrc_monitors_on_notify),
+        jfrc_java_native("fireExitIfAwaited", "(Ljava/lang/Thread;Ljava/lang/Object;)V",
+                         jfrc_monitors_on_unlock),
+    };
+    bool is_bound = (*env)->RegisterNatives(env, class, natives, JFRC_COUNT(natives)) == JNI_OK;
+    return !jfrc_java_failed(env) && is_bound;
+}
+
+static jfieldID find_static(JNIEnv *env, jclass class, const char *name)
+{
+    jfieldID field = (*env)->GetStaticFieldID(env, class, name, "I");
+    return jfrc_java_failed(env) ? NULL : field;
+}
+
+bool jfrc_hooks_define(JNIEnv *env)
+{
+    static jclass defined; /* by an earlier call, which may have failed later */
+    if (hooks)
+        return true;
+    if (!defined && jfrc_java_class(env, JFRC_HOOKS_CLASS))
+        return jfrc_attach_fail("the probes belong to another copy of libjfrcore in this JVM");
+    if (!defined) {
+        jclass class = (*env)->DefineClass(env, NULL, NULL, jfrc_hooks_start,
+                                           (jsize)(jfrc_hooks_end - jfrc_hooks_start));
+        defined = jfrc_java_failed(env) ? NULL : (*env)->NewGlobalRef(env, class);
+    }
+    thread_id_field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
+    if (defined && thread_id_field && (groups_field = find_static(env, defined, "groups")) &&
+        (awaited_field = find_static(env, defined, "awaitedMonitors")) && bind_natives(env, defined))
+        hooks = defined;
+    return hooks || jfrc_attach_fail("cannot define " JFRC_HOOKS_CLASS ": the JVM may be out of memory");
+}
+
+bool jfrc_hooks_are_visible(JNIEnv *env, jobject loader)
+{
+    return !loader || (*env)->IsSameObject(env, jfrc_java_load(env, JFRC_HOOKS_CLASS, loader), hooks);
+}
+
+void jfrc_hooks_set_groups(JNIEnv *env, unsigned groups)
+{
+    (*env)->SetStaticIntField(env, hooks, groups_field, (jint)groups);
+}
+
+void jfrc_hooks_set_awaited_monitors(JNIEnv *env, jint count)
+{
+    (*env)->SetStaticIntField(env, hooks, awaited_field, count);
+}
