@@ -6,7 +6,7 @@
  *   data[committed .. capacity)   the open event, if there is one, and then zeros
  *
  * While a writer has the buffer, its thread alone writes `data` and `committed`; the other fields
- * change under the pool's lock. Once the buffer is queued, nothing but `next` changes.
+ * change under the pool's lock. Once the buffer is queued, only `next` and `ticket` change.
  *
  * A writer's events form one stream of bytes, and each buffer says which part of it it holds. Events
  * are copied before they are marked consumed, so an image may hold them twice but never misses them.
@@ -16,9 +16,16 @@
 
 #include "buffers/region.h"
 
+enum {
+    JFRC_TICKET_NONE = 0,
+    JFRC_TICKET_MUTED = 1,       /* its events are to be thrown away */
+    JFRC_TICKET_FIRST_BATCH = 2, /* from here on, the number of the consumer's batch that it is in */
+};
+
 struct jfrc_buffer {
     _Atomic uint64_t committed; /* an address, because Java stores one here itself */
-    uint64_t writer_id;
+    uint32_t writer_id;
+    uint32_t ticket;
     uint64_t stream_offset; /* of data[0] */
     uint32_t consumed;
     uint32_t capacity;
@@ -29,7 +36,11 @@ struct jfrc_buffer {
 
     uint8_t data[];
 };
-_Static_assert(offsetof(struct jfrc_buffer, data) == 48, "recovery finds the events here");
+JFRC_PIN(jfrc_buffer, writer_id, 8);
+JFRC_PIN(jfrc_buffer, ticket, 12);
+JFRC_PIN(jfrc_buffer, stream_offset, 16);
+JFRC_PIN(jfrc_buffer, consumed, 24);
+JFRC_PIN(jfrc_buffer, data, 48);
 
 /* An empty buffer, or NULL when the region is full. It goes back through jfrc_region_release(). */
 struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity);

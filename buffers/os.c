@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 static _Thread_local volatile int held_lock_count;
 
@@ -51,6 +54,43 @@ void jfrc_unlock(pthread_mutex_t *lock)
 bool jfrc_holds_a_lock(void)
 {
     return held_lock_count > 0;
+}
+
+static sigset_t size_signal(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGXFSZ);
+    return set;
+}
+
+bool jfrc_begin_writing(void)
+{
+    sigset_t set = size_signal(), before;
+    pthread_sigmask(SIG_BLOCK, &set, &before);
+    return sigismember(&before, SIGXFSZ);
+}
+
+void jfrc_end_writing(bool was_writing)
+{
+    if (was_writing)
+        return;
+    int saved_errno = errno;
+    sigset_t set = size_signal();
+    sigtimedwait(&set, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    errno = saved_errno;
+}
+
+void jfrc_make_parents(const char *path)
+{
+    char *copy = strdup(path);
+    for (char *slash = copy; slash && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(copy, 0700);
+        *slash = '/';
+    }
+    free(copy);
 }
 
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context)

@@ -1,4 +1,4 @@
-/* Locks, threads, and waits on the monotonic clock, which setting the date does not disturb. */
+/* Locks, threads, files, and waits on the monotonic clock, which setting the date does not disturb. */
 #ifndef JFRC_BUFFERS_OS_H
 #define JFRC_BUFFERS_OS_H
 
@@ -34,6 +34,16 @@ void jfrc_init_brief_lock(pthread_mutex_t *lock);
 void jfrc_lock(pthread_mutex_t *lock);
 void jfrc_unlock(pthread_mutex_t *lock);
 bool jfrc_holds_a_lock(void);
+
+/*
+ * Between these two, a write past `ulimit -f` fails with EFBIG and does not end the process. The second
+ * takes what the first returned, and preserves errno. Signal-safe.
+ */
+bool jfrc_begin_writing(void);
+void jfrc_end_writing(bool was_writing);
+
+/* Makes the directories that `path` lies in, for their owner alone. Whoever then opens it sees a failure. */
+void jfrc_make_parents(const char *path);
 
 /* Starts a thread that takes none of the application's signals. Returns as pthread_create() does. */
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context);

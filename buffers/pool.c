@@ -1,5 +1,6 @@
 #include "buffers/pool_internal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 #define PATIENCE_NS (JFRC_POOL_PATIENCE_MS * JFRC_NS_PER_MS)
@@ -7,6 +8,7 @@
 enum {
     /* The queue always has room for this many, so an event larger than the whole pool gets through. */
     MIN_QUEUED_COUNT = 4,
+    MOVE_TRIES = 5000, /* a millisecond apart */
 };
 
 struct jfrc_pool *jfrc_pool_create(struct jfrc_region *region, struct jfrc_pool_sizes sizes)
@@ -47,6 +49,25 @@ void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes)
     jfrc_unlock(&pool->lock);
 }
 
+void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks)
+{
+    jfrc_lock(&pool->lock);
+    pool->blocks = blocks;
+    jfrc_unlock(&pool->lock);
+}
+
+int jfrc_pool_move_to_file(struct jfrc_pool *pool, int fd, size_t reserved_bytes)
+{
+    for (int tries = 1;; tries++) {
+        jfrc_lock(&pool->lock);
+        int error = jfrc_region_move_to_file(pool->region, fd, reserved_bytes);
+        jfrc_unlock(&pool->lock);
+        if (error != EAGAIN || tries == MOVE_TRIES)
+            return error;
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+}
+
 static struct jfrc_buffer *pop(struct jfrc_pool *pool)
 {
     struct jfrc_buffer *buffer = pool->head;
@@ -63,21 +84,34 @@ static bool is_full(const struct jfrc_pool *pool)
            pool->pushed_count - pool->popped_count >= MIN_QUEUED_COUNT;
 }
 
+static void evict_oldest(struct jfrc_pool *pool)
+{
+    struct jfrc_buffer *oldest = pop(pool);
+    if (pool->mode == JFRC_POOL_DRAIN)
+        jfrc_pool_add_loss(pool, jfrc_buffer_event_bytes(oldest));
+    if (oldest->epoch > pool->evicted_epoch)
+        pool->evicted_epoch = oldest->epoch;
+    jfrc_region_release(pool->region, oldest);
+}
+
 static void evict_until_room(struct jfrc_pool *pool)
 {
-    while (is_full(pool)) {
-        struct jfrc_buffer *oldest = pop(pool);
-        if (pool->mode == JFRC_POOL_DRAIN)
-            pool->lost_bytes += jfrc_buffer_event_bytes(oldest);
-        if (oldest->epoch > pool->evicted_epoch)
-            pool->evicted_epoch = oldest->epoch;
-        jfrc_region_release(pool->region, oldest);
-    }
+    while (is_full(pool))
+        evict_oldest(pool);
+}
+
+void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch)
+{
+    jfrc_lock(&pool->lock);
+    while (pool->mode == JFRC_POOL_RETAIN && pool->head && pool->head->epoch < epoch)
+        evict_oldest(pool);
+    jfrc_unlock(&pool->lock);
 }
 
 static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns)
 {
-    return pool->mode == JFRC_POOL_DRAIN && !pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS;
+    return pool->mode == JFRC_POOL_DRAIN &&
+           (pool->blocks || (!pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS));
 }
 
 void jfrc_pool_make_room(struct jfrc_pool *pool)
@@ -139,7 +173,7 @@ void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode)
     /* No lock: only the consumer, which we are, writes the mode. */
     if (pool->mode == JFRC_POOL_OFF) {
         jfrc_pool_collect(pool);
-        pool->lost_bytes = 0;
+        jfrc_pool_take_loss(pool);
     }
 
     jfrc_lock(&pool->lock);
@@ -208,10 +242,10 @@ void jfrc_pool_wake(struct jfrc_pool *pool)
 
 void jfrc_pool_add_loss(struct jfrc_pool *pool, uint64_t bytes)
 {
-    pool->lost_bytes += bytes;
+    jfrc_region_image(pool->region)->lost_bytes += bytes;
 }
 
 uint64_t jfrc_pool_take_loss(struct jfrc_pool *pool)
 {
-    return atomic_exchange(&pool->lost_bytes, 0);
+    return atomic_exchange(&jfrc_region_image(pool->region)->lost_bytes, 0);
 }

@@ -44,6 +44,15 @@ void jfrc_pool_destroy(struct jfrc_pool *pool);
 /* A thread gets the new buffer size with its next buffer. */
 void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes);
 
+/* With `blocks`, a writer waits for room in a draining pool without limit, and nothing is dropped. */
+void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks);
+
+/* Consumer, while the pool is OFF. As jfrc_region_move_to_file(), but it waits for its moment. */
+int jfrc_pool_move_to_file(struct jfrc_pool *pool, int fd, size_t reserved_bytes);
+
+/* Consumer. A retaining pool evicts its oldest buffers, as long as they are from before `epoch`. */
+void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch);
+
 /* Consumer. Entering or leaving OFF throws away all events committed so far. */
 void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode);
 

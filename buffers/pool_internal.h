@@ -24,11 +24,10 @@ struct jfrc_pool {
     struct jfrc_region *region;
     _Atomic uint64_t epoch;
     _Atomic size_t thread_bytes;
-    _Atomic uint64_t lost_bytes;
 
     pthread_mutex_t writers_lock; /* makes it safe to free a writer */
     struct jfrc_writer *writers;
-    uint64_t last_writer_id;
+    uint32_t last_writer_id;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t batch_ready;
@@ -41,6 +40,7 @@ struct jfrc_pool {
     uint64_t pushed_count, popped_count;
     uint64_t blocked_until_ns; /* runs ahead of the clock while the consumer is mostly blocked */
     uint64_t evicted_epoch;    /* the newest epoch of which a buffer was evicted */
+    bool blocks;               /* writers wait for room however long it takes */
     bool stalled;              /* a writer waited in vain */
     bool woken;
 };

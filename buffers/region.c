@@ -1,9 +1,12 @@
 #include "buffers/region.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "buffers/os.h"
@@ -15,20 +18,28 @@ enum {
     CLASS_COUNT = 192,
 };
 
-static const char magic[8] = "JFRCORE";
+static const char magic[8] = JFRC_REGION_MAGIC;
 
 struct block {
     uint32_t lines;
     _Atomic uint32_t type;
     uint64_t payload[]; /* a free block keeps the offset of the next one here */
 };
+JFRC_PIN(block, type, 4);
+JFRC_PIN(block, payload, 8);
 
 struct jfrc_region {
     struct jfrc_region_header *header;
     size_t limit_bytes;
+    _Atomic bool is_frozen;
+    _Atomic bool is_moving;
+    _Atomic int fd; /* -1 for anonymous memory */
+    _Atomic int file_error;
 
     pthread_mutex_t lock; /* guards the rest, and writes to header->top */
+    struct stat file;
     size_t usable_bytes;
+    size_t free_count;
     uint64_t free_offsets[CLASS_COUNT];
 };
 
@@ -57,13 +68,54 @@ static size_t classify(size_t *lines)
     return (size_t)shift * 8 + steps;
 }
 
+static size_t round_to_growth(size_t bytes)
+{
+    return (bytes + GROWTH_BYTES - 1) / GROWTH_BYTES * GROWTH_BYTES;
+}
+
+/* These three return 0 or an errno. A store to a page that has no disk space would raise SIGBUS. */
+static int reserve(int fd, size_t start, size_t end)
+{
+    bool was_writing = jfrc_begin_writing();
+    int error;
+    while ((error = posix_fallocate(fd, (off_t)start, (off_t)(end - start))) == EINTR)
+        continue;
+    jfrc_end_writing(was_writing);
+    return error;
+}
+
+static int map(struct jfrc_region *region, int fd, size_t start, size_t end)
+{
+    void *at = block_at(region, start);
+    if (mmap(at, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)start) == MAP_FAILED)
+        return errno;
+    madvise(at, end - start, MADV_DONTFORK); /* a child would share it, and keep the file's lock */
+    return 0;
+}
+
+static int grow_file(struct jfrc_region *region, size_t end)
+{
+    /* The application may have closed our descriptor, and opened a file of its own under that number. */
+    struct stat now;
+    if (fstat(region->fd, &now) != 0 || now.st_dev != region->file.st_dev ||
+        now.st_ino != region->file.st_ino)
+        return EBADF;
+    int error = reserve(region->fd, region->usable_bytes, end);
+    return error ? error : map(region, region->fd, region->usable_bytes, end);
+}
+
 static bool make_usable(struct jfrc_region *region, size_t end)
 {
     if (end <= region->usable_bytes)
         return true;
-    end = (end + GROWTH_BYTES - 1) / GROWTH_BYTES * GROWTH_BYTES;
-    if (end > region->limit_bytes || mprotect(block_at(region, region->usable_bytes),
-                                              end - region->usable_bytes, PROT_READ | PROT_WRITE) != 0)
+    end = round_to_growth(end);
+    if (end > region->limit_bytes)
+        return false;
+    if (region->fd >= 0)
+        region->file_error = grow_file(region, end);
+    if (region->fd >= 0 ? region->file_error
+                        : mprotect(block_at(region, region->usable_bytes), end - region->usable_bytes,
+                                   PROT_READ | PROT_WRITE))
         return false;
     region->usable_bytes = end;
     return true;
@@ -80,6 +132,7 @@ struct jfrc_region *jfrc_region_create(size_t limit_bytes)
         return NULL;
     }
     region->limit_bytes = limit_bytes;
+    region->fd = -1;
     jfrc_init_brief_lock(&region->lock);
     if (!make_usable(region, JFRC_LINE_BYTES)) {
         jfrc_region_destroy(region);
@@ -87,6 +140,7 @@ struct jfrc_region *jfrc_region_create(size_t limit_bytes)
     }
     memcpy(region->header->magic, magic, sizeof magic);
     region->header->version = JFRC_REGION_VERSION;
+    region->header->pid = (uint32_t)getpid();
     region->header->base_address = (uintptr_t)region->header;
     atomic_init(&region->header->top, JFRC_LINE_BYTES);
     return region;
@@ -101,9 +155,66 @@ void jfrc_region_destroy(struct jfrc_region *region)
     free(region);
 }
 
-const struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region)
+struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region)
 {
     return region->header;
+}
+
+/* Is every block either typed or free? Then nobody is writing to one without a lock. */
+static bool is_at_rest(const struct jfrc_region *region)
+{
+    size_t unused_count = 0;
+    for (uint64_t offset = JFRC_LINE_BYTES; offset < region->header->top;) {
+        const struct block *block = block_at(region, offset);
+        unused_count += block->type == JFRC_BLOCK_UNUSED;
+        offset += jfrc_block_bytes(block->payload);
+    }
+    return unused_count == region->free_count;
+}
+
+static int move(struct jfrc_region *region, int fd, size_t bytes)
+{
+    int error = fstat(fd, &region->file) == 0 ? reserve(fd, 0, bytes) : errno;
+    if (error)
+        return error;
+    /* This also finds out whether the file can be mapped, while a failure still costs nothing. */
+    size_t top = region->header->top;
+    void *copy = mmap(NULL, top, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (copy == MAP_FAILED)
+        return errno;
+    memcpy(copy, region->header, top);
+    munmap(copy, top);
+    error = map(region, fd, 0, bytes);
+    if (!error) {
+        region->usable_bytes = bytes;
+        region->fd = fd;
+    }
+    return error;
+}
+
+int jfrc_region_move_to_file(struct jfrc_region *region, int fd, size_t reserved_bytes)
+{
+    size_t bytes = round_to_growth(reserved_bytes);
+    if (bytes > region->limit_bytes)
+        bytes = region->limit_bytes / GROWTH_BYTES * GROWTH_BYTES;
+    jfrc_lock(&region->lock);
+    region->is_moving = true;
+    int error = !is_at_rest(region)
+                    ? EAGAIN
+                    : move(region, fd, bytes > region->usable_bytes ? bytes : region->usable_bytes);
+    region->is_moving = false;
+    jfrc_unlock(&region->lock);
+    return error;
+}
+
+int jfrc_region_file_error(const struct jfrc_region *region)
+{
+    return region->file_error;
+}
+
+void jfrc_region_freeze(struct jfrc_region *region, bool is_frozen)
+{
+    region->is_frozen = is_frozen;
 }
 
 static struct block *append_block(struct jfrc_region *region, size_t lines)
@@ -131,6 +242,7 @@ void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
         block = block_at(region, *first_free);
         *first_free = block->payload[0];
         block->payload[0] = 0;
+        region->free_count--;
     } else {
         block = append_block(region, lines);
     }
@@ -138,9 +250,9 @@ void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
     return block ? block->payload : NULL;
 }
 
-static void zero(char *start, size_t bytes)
+static void zero(const struct jfrc_region *region, char *start, size_t bytes)
 {
-    if (bytes > LARGE_BYTES) {
+    if (bytes > LARGE_BYTES && region->fd < 0) {
         size_t page = (size_t)getpagesize();
         size_t head = -(uintptr_t)start % page;
         size_t whole_pages = (bytes - head) / page * page;
@@ -154,18 +266,28 @@ static void zero(char *start, size_t bytes)
 
 void jfrc_region_release(struct jfrc_region *region, void *payload)
 {
-    if (!payload)
+    if (!payload || region->is_frozen)
         return;
     struct block *block = block_of(payload);
-    /* Acquire and release: no image may show a typed block that is partly zeroed. */
-    atomic_exchange_explicit(&block->type, JFRC_BLOCK_UNUSED, memory_order_acq_rel);
-    zero(payload, jfrc_block_bytes(payload) - sizeof *block);
+    /*
+     * Sequentially consistent: no image may show a typed block that is partly zeroed, and a move either sees
+     * this block on its way or is waited for. Then the store may have gone to the old pages.
+     */
+    atomic_exchange(&block->type, JFRC_BLOCK_UNUSED);
+    if (region->is_moving) {
+        jfrc_lock(&region->lock);
+        jfrc_unlock(&region->lock);
+    }
+    if (block->type != JFRC_BLOCK_UNUSED)
+        atomic_exchange(&block->type, JFRC_BLOCK_UNUSED);
+    zero(region, payload, jfrc_block_bytes(payload) - sizeof *block);
     size_t lines = block->lines;
     uint64_t *first_free = &region->free_offsets[classify(&lines)];
 
     jfrc_lock(&region->lock);
     block->payload[0] = *first_free;
     *first_free = (uint64_t)((char *)block - (char *)region->header);
+    region->free_count++;
     jfrc_unlock(&region->lock);
 }
 
@@ -173,6 +295,11 @@ void jfrc_block_publish(void *payload, enum jfrc_block_type type)
 {
     /* Release: an image that shows the type shows the payload. */
     atomic_store_explicit(&block_of(payload)->type, type, memory_order_release);
+}
+
+enum jfrc_block_type jfrc_block_type_of(const void *payload)
+{
+    return (enum jfrc_block_type)block_of(payload)->type;
 }
 
 size_t jfrc_block_bytes(const void *payload)
@@ -187,16 +314,16 @@ bool jfrc_region_walk(const void *image, size_t image_bytes, jfrc_block_visitor 
         header->version != JFRC_REGION_VERSION)
         return false;
     uint64_t top = header->top;
-    if (top > image_bytes || top % JFRC_LINE_BYTES != 0)
-        return false;
-    for (uint64_t offset = JFRC_LINE_BYTES; offset < top;) {
+    uint64_t end = (top < image_bytes ? top : image_bytes) / JFRC_LINE_BYTES * JFRC_LINE_BYTES;
+    for (uint64_t offset = JFRC_LINE_BYTES; offset < end;) {
         const struct block *block = (const struct block *)((const char *)image + offset);
         size_t bytes = jfrc_block_bytes(block->payload);
-        if (bytes == 0 || bytes > top - offset)
+        if (bytes == 0 || bytes > end - offset)
             return false;
-        if (block->type != JFRC_BLOCK_UNUSED)
-            visit(context, (enum jfrc_block_type)block->type, block->payload, bytes - sizeof *block);
+        enum jfrc_block_type type = jfrc_block_type_of(block->payload);
+        if (type != JFRC_BLOCK_UNUSED)
+            visit(context, type, block->payload, bytes - sizeof *block);
         offset += bytes;
     }
-    return true;
+    return end == top;
 }

@@ -17,7 +17,7 @@ static size_t thread_bytes(struct jfrc_pool *pool)
     return atomic_load_explicit(&pool->thread_bytes, memory_order_relaxed); /* any recent size will do */
 }
 
-static void place(struct jfrc_buffer *buffer, uint64_t writer_id, uint64_t stream_offset, uint64_t epoch)
+static void place(struct jfrc_buffer *buffer, uint32_t writer_id, uint64_t stream_offset, uint64_t epoch)
 {
     buffer->writer_id = writer_id;
     buffer->stream_offset = stream_offset;
@@ -128,6 +128,7 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
 
     jfrc_lock(&pool->lock);
     make_room_for(writer);
+    fresh->ticket = old->ticket;
     place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
@@ -159,6 +160,7 @@ void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
     if (writer->muted != muted) {
         jfrc_writer_collect(writer);
         writer->muted = muted;
+        writer->buffer->ticket = muted ? JFRC_TICKET_MUTED : JFRC_TICKET_NONE;
     }
     jfrc_unlock(&writer->pool->lock);
 }

@@ -33,6 +33,7 @@ struct jfrc_constants {
     uint64_t last_key[JFRC_POOL_ID_COUNT];
     struct constant *retired; /* oldest first */
     size_t retired_count;
+    size_t retired_bytes;
     size_t bytes;
     bool overflowed;
 };
@@ -64,11 +65,17 @@ static void visit_children(const struct constant *constant, jfrc_ref_visitor *vi
     jfrc_value_read(&jfrc_layouts[jfrc_ref_pool(constant->ref)], &value, visit, context);
 }
 
+static size_t memory_of(const struct constant *constant)
+{
+    return sizeof *constant + jfrc_block_bytes(constant->record);
+}
+
 static void hold(struct jfrc_constants *constants, struct constant *constant)
 {
     if (constant->holds++ == 0) {
         DL_DELETE(constants->retired, constant);
         constants->retired_count--;
+        constants->retired_bytes -= memory_of(constant);
     }
 }
 
@@ -78,6 +85,7 @@ static void release(struct jfrc_constants *constants, struct constant *constant)
         constant->retired_epoch = jfrc_epoch_now(constants->epochs);
         DL_APPEND(constants->retired, constant);
         constants->retired_count++;
+        constants->retired_bytes += memory_of(constant);
     }
 }
 
@@ -232,6 +240,20 @@ size_t jfrc_constants_reclaim(struct jfrc_constants *constants, uint64_t oldest_
         if (freed < RECLAIM_BATCH)
             return remaining;
     }
+}
+
+uint64_t jfrc_constants_epoch_to_fit(struct jfrc_constants *constants, size_t bytes)
+{
+    uint64_t epoch = 0;
+    pthread_mutex_lock(&constants->lock);
+    size_t left = constants->retired_bytes;
+    for (const struct constant *constant = constants->retired; constant && left > bytes;
+         constant = constant->next) {
+        left -= memory_of(constant);
+        epoch = constant->retired_epoch + 1;
+    }
+    pthread_mutex_unlock(&constants->lock);
+    return epoch;
 }
 
 void jfrc_constants_destroy(struct jfrc_constants *constants)

@@ -20,6 +20,8 @@ struct jfrc_constant_record {
     uint64_t value_bytes;
     uint8_t value[];
 };
+JFRC_PIN(jfrc_constant_record, value_bytes, 8);
+JFRC_PIN(jfrc_constant_record, value, 16);
 
 struct jfrc_constants;
 
@@ -44,6 +46,9 @@ void jfrc_constants_release(struct jfrc_constants *constants, jfrc_ref ref);
 
 /* Frees what was retired before `oldest_epoch`. Returns how many retired constants remain. */
 size_t jfrc_constants_reclaim(struct jfrc_constants *constants, uint64_t oldest_epoch);
+
+/* The epoch before which retired constants must go for the rest to take at most `bytes`. 0 if they do. */
+uint64_t jfrc_constants_epoch_to_fit(struct jfrc_constants *constants, size_t bytes);
 
 /* The size of all records. */
 size_t jfrc_constants_bytes(struct jfrc_constants *constants);

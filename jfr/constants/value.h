@@ -3,6 +3,8 @@
  *
  * A value is its parts in the order given here, encoded as in a chunk. It does not depend on any JDK:
  * the chunk writer matches parts to the fields of the current schema by name.
+ *
+ * Black boxes store these values. A pool may be added, but a changed layout is a new version of the box.
  */
 #ifndef JFRC_CONSTANTS_VALUE_H
 #define JFRC_CONSTANTS_VALUE_H

@@ -1,7 +1,8 @@
 #include "jfr/format/arena.h"
 
 #include <stdint.h>
-#include <stdlib.h>
+
+#include "jfr/format/memory.h"
 
 enum {
     BLOCK_BYTES = 32 * 1024,
@@ -21,7 +22,7 @@ void *jfrc_arena_allocate(struct jfrc_arena *arena, size_t count, size_t size)
     bytes = (bytes + 7) & ~(size_t)7;
     if (!arena->newest || bytes > arena->newest->capacity_bytes - arena->used_bytes) {
         size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
-        struct jfrc_arena_block *block = calloc(1, sizeof *block + capacity);
+        struct jfrc_arena_block *block = jfrc_memory_zeroed(sizeof *block + capacity);
         if (!block)
             return NULL;
         block->older = arena->newest;
@@ -37,7 +38,7 @@ void jfrc_arena_free(struct jfrc_arena *arena)
     while (arena->newest) {
         struct jfrc_arena_block *block = arena->newest;
         arena->newest = block->older;
-        free(block);
+        jfrc_memory_free(block, sizeof *block + block->capacity_bytes);
     }
     arena->used_bytes = 0;
 }

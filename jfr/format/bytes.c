@@ -1,11 +1,12 @@
 #include "jfr/format/bytes.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "jfr/format/memory.h"
 
 void jfrc_bytes_free(struct jfrc_bytes *bytes)
 {
-    free(bytes->data);
+    jfrc_memory_free(bytes->data, bytes->capacity);
     *bytes = (struct jfrc_bytes){0};
 }
 
@@ -21,7 +22,8 @@ uint8_t *jfrc_bytes_extend(struct jfrc_bytes *bytes, size_t count)
         return NULL;
     if (!bytes->data || count > bytes->capacity - bytes->size) {
         size_t capacity = bytes->size + bytes->size / 2 + count + 256;
-        uint8_t *data = count < SIZE_MAX / 4 ? realloc(bytes->data, capacity) : NULL;
+        uint8_t *data =
+            count < SIZE_MAX / 4 ? jfrc_memory_resize(bytes->data, bytes->capacity, capacity) : NULL;
         if (!data) {
             bytes->failed = true;
             return NULL;

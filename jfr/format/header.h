@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum {
+    JFRC_FORMAT_MAJOR = 2,
     JFRC_HEADER_BYTES = 68,
     JFRC_HEADER_STATE_OFFSET = 64,
 

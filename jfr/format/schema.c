@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jfr/format/memory.h"
+
 /* A `class` element, with the id that the types are sorted by. */
 struct declaration {
     uint64_t id;
@@ -179,7 +181,7 @@ static enum jfrc_status read_types(struct jfrc_schema *schema, const struct jfrc
         if (!read_number(&metadata->children[i], "id", &sorted[found++].id))
             return JFRC_ERROR_FORMAT;
     }
-    qsort(sorted, count, sizeof *sorted, compare_declarations);
+    jfrc_sort(sorted, count, sizeof *sorted, compare_declarations);
 
     schema->types = types;
     enum jfrc_status status = JFRC_OK;
@@ -200,7 +202,7 @@ static enum jfrc_status read_types(struct jfrc_schema *schema, const struct jfrc
 
 enum jfrc_status jfrc_schema_parse(const uint8_t *descriptor, size_t size, struct jfrc_schema **out)
 {
-    struct jfrc_schema *schema = calloc(1, sizeof *schema);
+    struct jfrc_schema *schema = jfrc_memory_zeroed(sizeof *schema);
     if (!schema)
         return JFRC_ERROR_MEMORY;
     struct jfrc_element root;
@@ -227,7 +229,7 @@ void jfrc_schema_destroy(struct jfrc_schema *schema)
 {
     if (schema)
         jfrc_arena_free(&schema->arena);
-    free(schema);
+    jfrc_memory_free(schema, sizeof *schema);
 }
 
 const struct jfrc_type *jfrc_schema_find_id(const struct jfrc_schema *schema, uint64_t id)

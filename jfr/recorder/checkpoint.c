@@ -5,7 +5,8 @@
 #include "jfr/recorder/symbols.h"
 
 enum {
-    POOL_COUNT = JFRC_POOL_ID_COUNT + 1
+    POOL_COUNT = JFRC_POOL_ID_COUNT + 1,
+    MAX_MAPPED_FIELDS = 32, /* or a damaged black box could blow each value up a thousandfold */
 };
 
 static struct jfrc_mapping map_by_name(const struct jfrc_schema *schema, const struct jfrc_layout *layout)
@@ -14,6 +15,8 @@ static struct jfrc_mapping map_by_name(const struct jfrc_schema *schema, const s
         .type = schema ? jfrc_schema_find_name(schema, layout->type_name) : NULL,
         .layout = layout,
     };
+    if (mapping.type && mapping.type->field_count > MAX_MAPPED_FIELDS)
+        mapping.type = NULL;
     memset(mapping.part_of_field, -1, sizeof mapping.part_of_field);
     for (size_t i = 0; mapping.type && i < mapping.type->field_count && i < sizeof mapping.part_of_field;
          i++) {
@@ -33,12 +36,32 @@ void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct
     checkpoint->frame_type_type = schema ? jfrc_schema_find_name(schema, "jdk.types.FrameType") : NULL;
 }
 
-void jfrc_put_empty_field(struct jfrc_bytes *out, const struct jfrc_field *field)
+static void put_empty_field(struct jfrc_bytes *out, const struct jfrc_field *field)
 {
     bool is_plain = !field->is_pooled && !field->is_array;
     enum jfrc_kind kind = field->type->kind;
     size_t width = is_plain && kind == JFRC_KIND_DOUBLE ? 8 : is_plain && kind == JFRC_KIND_FLOAT ? 4 : 1;
     jfrc_bytes_put_big_endian(out, 0, width);
+}
+
+void jfrc_put_data_loss(struct jfrc_bytes *out, const struct jfrc_type *type, uint64_t ticks, uint64_t amount,
+                        uint64_t total)
+{
+    size_t start = out->size;
+    jfrc_bytes_extend(out, JFRC_PADDED_BYTES);
+    jfrc_bytes_put_varint(out, type->id);
+    for (const struct jfrc_field *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (strcmp(field->name, "startTime") == 0)
+            jfrc_bytes_put_varint(out, ticks);
+        else if (strcmp(field->name, "amount") == 0)
+            jfrc_bytes_put_varint(out, amount);
+        else if (strcmp(field->name, "total") == 0)
+            jfrc_bytes_put_varint(out, total);
+        else
+            put_empty_field(out, field);
+    }
+    if (!out->failed)
+        jfrc_padded_put(out->data + start, out->size - start);
 }
 
 static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfrc_mapping *mapping,
@@ -67,7 +90,7 @@ static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfr
     for (size_t i = 0; i < mapping->type->field_count; i++) {
         int part = i < sizeof mapping->part_of_field ? mapping->part_of_field[i] : -1;
         if (part < 0)
-            jfrc_put_empty_field(out, &mapping->type->fields[i]);
+            put_empty_field(out, &mapping->type->fields[i]);
         else if (layout->parts[part].form == JFRC_PART_FRAMES)
             translate_frames(checkpoint, parts[part], out);
         else
@@ -84,7 +107,7 @@ static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const stru
     return &pool->entries;
 }
 
-static void add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value)
+void jfrc_checkpoint_add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value)
 {
     enum jfrc_pool_id pool = jfrc_ref_pool(ref);
     const struct jfrc_mapping *mapping = &checkpoint->mappings[pool];
@@ -97,6 +120,16 @@ static void add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct j
         translate(checkpoint, mapping, &value, out);
 }
 
+bool jfrc_value_is_nameless(jfrc_ref ref, struct jfrc_cursor value, uint64_t *address, uint64_t *generation)
+{
+    if (jfrc_ref_pool(ref) != JFRC_METHODS)
+        return false;
+    jfrc_cursor_skip_varints(&value, JFRC_METHOD_ADDRESS_PART);
+    *address = jfrc_cursor_varint(&value);
+    *generation = jfrc_cursor_varint(&value);
+    return *generation != 0;
+}
+
 struct nameless {
     jfrc_ref ref;
     uint64_t address, generation;
@@ -106,18 +139,12 @@ struct nameless {
 static void add_record(void *context, const struct jfrc_constant_record *record)
 {
     struct jfrc_checkpoint *checkpoint = context;
-    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes},
-                       rest = value;
+    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes};
     struct nameless method = {.ref = record->ref};
-    if (jfrc_ref_pool(record->ref) == JFRC_METHODS) {
-        jfrc_cursor_skip_varints(&rest, JFRC_METHOD_ADDRESS_PART);
-        method.address = jfrc_cursor_varint(&rest);
-        method.generation = jfrc_cursor_varint(&rest);
-    }
-    if (method.generation)
+    if (jfrc_value_is_nameless(record->ref, value, &method.address, &method.generation))
         jfrc_bytes_put(&checkpoint->nameless, &method, sizeof method);
     else
-        add_value(checkpoint, record->ref, value);
+        jfrc_checkpoint_add_value(checkpoint, record->ref, value);
 }
 
 bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constants *constants, jfrc_ref ref,
@@ -132,8 +159,8 @@ bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constan
         jfrc_bytes_clear(&value);
         if (jfrc_constants_export(constants, named, stamp, add_record, checkpoint) &&
             jfrc_constants_read(constants, named, &value))
-            add_value(checkpoint, method.ref,
-                      (struct jfrc_cursor){.at = value.data, .end = value.data + value.size});
+            jfrc_checkpoint_add_value(checkpoint, method.ref,
+                                      (struct jfrc_cursor){.at = value.data, .end = value.data + value.size});
     }
     jfrc_bytes_free(&value);
     jfrc_bytes_free(&checkpoint->nameless);

@@ -5,6 +5,10 @@
 #include "jfr/constants/store.h"
 #include "jfr/format/schema.h"
 
+enum {
+    JFRC_CHECKPOINT_BYTES = 1 << 20, /* pending constants are written out at this size */
+};
+
 /* A schema's type, and where each of its fields is found in a stored value. */
 struct jfrc_mapping {
     const struct jfrc_type *type; /* NULL if the schema lacks it */
@@ -37,6 +41,12 @@ void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct
 bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constants *constants, jfrc_ref ref,
                          uint64_t stamp);
 
+/* Adds one stored value, which must be whole and of a known pool. */
+void jfrc_checkpoint_add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value);
+
+/* The address of a method that has no name yet. False for any other value. */
+bool jfrc_value_is_nameless(jfrc_ref ref, struct jfrc_cursor value, uint64_t *address, uint64_t *generation);
+
 void jfrc_checkpoint_add_frame_types(struct jfrc_checkpoint *checkpoint);
 
 size_t jfrc_checkpoint_bytes(const struct jfrc_checkpoint *checkpoint);
@@ -47,7 +57,8 @@ void jfrc_checkpoint_encode(const struct jfrc_checkpoint *checkpoint, struct jfr
 /* Drops the entries and their memory. */
 void jfrc_checkpoint_clear(struct jfrc_checkpoint *checkpoint);
 
-/* Appends the value of a field of which nothing is known: null, empty or zero. */
-void jfrc_put_empty_field(struct jfrc_bytes *out, const struct jfrc_field *field);
+/* Appends a jdk.DataLoss, whose `type` the schema gives. */
+void jfrc_put_data_loss(struct jfrc_bytes *out, const struct jfrc_type *type, uint64_t ticks, uint64_t amount,
+                        uint64_t total);
 
 #endif

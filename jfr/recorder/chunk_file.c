@@ -2,13 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "buffers/os.h"
+
 enum {
-    FORMAT_MAJOR = 2,
     /* size, type, time, duration, and then a delta and kind or a metadata id */
     MAX_HEAD_BYTES = JFRC_PADDED_BYTES + 4 * JFRC_VARINT_MAX_BYTES + 1,
     FIRST_CHANGING_OFFSET = 8,
+    CLOSE_TRIES = 3,
 };
 
 static bool write_fully(int fd, struct iovec *parts, size_t count, uint64_t offset)
@@ -38,11 +42,45 @@ static bool write_at(int fd, const uint8_t *data, size_t size, uint64_t offset)
     return write_fully(fd, &part, 1, offset);
 }
 
+static int create(const char *path)
+{
+    const int flags = O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC;
+    int fd = open(path, flags, 0666);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    jfrc_make_parents(path);
+    return open(path, flags, 0666);
+}
+
+bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file)
+{
+    struct stat status;
+    return file->had_name && fstat(file->fd, &status) == 0 && status.st_nlink == 0;
+}
+
+bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path)
+{
+    int fd = create(path);
+    if (fd < 0)
+        return false;
+    off_t copied = 0, size = (off_t)file->appended.size_bytes;
+    while (copied < size && sendfile(fd, file->fd, &copied, (size_t)(size - copied)) > 0)
+        continue;
+    int cause = errno;
+    close(copied == size ? file->fd : fd);
+    if (copied == size)
+        file->fd = fd;
+    else
+        unlink(path);
+    errno = cause;
+    return copied == size;
+}
+
 bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16_t minor_version,
                           struct jfrc_moment start)
 {
     file->appended = file->published = (struct jfrc_header){
-        .major = FORMAT_MAJOR,
+        .major = JFRC_FORMAT_MAJOR,
         .minor = minor_version,
         .size_bytes = JFRC_HEADER_BYTES,
         .start_ns = start.wall_ns,
@@ -51,10 +89,13 @@ bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16
         .state = 1,
         .flags = JFRC_CHUNK_FLAG_VARINTS,
     };
-    file->fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    file->fd = create(path);
+    struct stat status;
+    bool is_open = file->fd >= 0 && fstat(file->fd, &status) == 0;
+    file->had_name = is_open && S_ISREG(status.st_mode) && status.st_nlink > 0;
     uint8_t header[JFRC_HEADER_BYTES];
     jfrc_header_encode(&file->published, header);
-    return file->fd >= 0 && write_at(file->fd, header, sizeof header, 0);
+    return is_open && write_at(file->fd, header, sizeof header, 0);
 }
 
 bool jfrc_chunk_file_append(struct jfrc_chunk_file *file, struct iovec *parts, size_t count)
@@ -194,27 +235,29 @@ void jfrc_chunk_file_settle(struct jfrc_chunk_file *file)
     file->published = file->appended;
 }
 
-void jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file)
+bool jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file)
 {
     /* The header too, in case its last rewrite failed half-way. */
     struct jfrc_header header = file->published;
     file->appended = header;
-    if (rewrite_header(file, &header))
-        (void)!ftruncate(file->fd, (off_t)header.size_bytes);
+    return rewrite_header(file, &header) && ftruncate(file->fd, (off_t)header.size_bytes) == 0;
 }
 
-void jfrc_chunk_file_close(struct jfrc_chunk_file *file, struct jfrc_publication last)
+bool jfrc_chunk_file_close(struct jfrc_chunk_file *file, const char *path, struct jfrc_publication last)
 {
     if (file->fd < 0)
-        return;
-    if (file->published.metadata_offset == 0) {
-        (void)!ftruncate(file->fd, 0);
-    } else if (file->published.state != JFRC_CHUNK_COMPLETE) {
-        file->published = next_header(file->published, last);
-        jfrc_chunk_file_roll_back(file);
-    }
+        return false;
+    bool is_valid = file->published.state == JFRC_CHUNK_COMPLETE;
+    file->published = next_header(file->published, last);
+    for (int tries = 0; !is_valid && file->published.metadata_offset != 0 && tries < CLOSE_TRIES; tries++)
+        is_valid = jfrc_chunk_file_roll_back(file);
+    /* One bad chunk would make the JDK refuse every recording that it is joined into. */
+    if (!is_valid && ftruncate(file->fd, 0) != 0 && file->had_name)
+        unlink(path);
+    bool is_there = is_valid && !jfrc_chunk_file_is_deleted(file);
     close(file->fd);
     file->fd = -1;
+    return is_there;
 }
 
 void jfrc_chunk_file_cut_off(const char *path)
@@ -222,7 +265,7 @@ void jfrc_chunk_file_cut_off(const char *path)
     struct jfrc_chunk_file file = {.fd = open(path, O_RDWR | O_CLOEXEC)};
     uint8_t header[JFRC_HEADER_BYTES];
     if (jfrc_chunk_file_read(&file, 0, header, sizeof header) && jfrc_header_decode(header, &file.published))
-        jfrc_chunk_file_close(&file, (struct jfrc_publication){.completes = true, .is_final = true});
+        jfrc_chunk_file_close(&file, path, (struct jfrc_publication){.completes = true, .is_final = true});
     else if (file.fd >= 0)
         close(file.fd);
 }

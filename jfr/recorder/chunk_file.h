@@ -14,6 +14,7 @@
 
 struct jfrc_chunk_file {
     int fd;                       /* -1 when closed */
+    bool had_name;                /* when it was opened, which a file in memory has not */
     struct jfrc_header published; /* the state to fall back to */
     struct jfrc_header appended;  /* as it would be if published now */
 };
@@ -27,9 +28,15 @@ struct jfrc_publication {
     bool is_final;
 };
 
-/* Empties or creates the file, and writes a header with nothing published. */
+/* Empties or creates the file, and its directory if need be, and writes a header with nothing published. */
 bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16_t minor_version,
                           struct jfrc_moment start);
+
+/* Has somebody deleted it? It can still be written and read. */
+bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file);
+
+/* Copies a deleted file back to `path`, and goes on there. */
+bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path);
 
 /* Appends all of the parts or none. May change `parts`. */
 bool jfrc_chunk_file_append(struct jfrc_chunk_file *file, struct iovec *parts, size_t count);
@@ -51,13 +58,14 @@ bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publicati
 void jfrc_chunk_file_settle(struct jfrc_chunk_file *file);
 
 /* Takes back all that is not published. */
-void jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file);
+bool jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file);
 
 /*
  * If no publication completed the chunk, ends it at the last one, which needs no disk space. A chunk
- * that was never settled becomes an empty file, which disappears when chunks are concatenated.
+ * that was never settled, or that cannot be ended, becomes an empty file, which disappears when chunks are
+ * concatenated. Returns whether the chunk is there. Signal-safe.
  */
-void jfrc_chunk_file_close(struct jfrc_chunk_file *file, struct jfrc_publication last);
+bool jfrc_chunk_file_close(struct jfrc_chunk_file *file, const char *path, struct jfrc_publication last);
 
 /* Ends a chunk at its last publication, whoever has it open. Signal-safe. */
 void jfrc_chunk_file_cut_off(const char *path);

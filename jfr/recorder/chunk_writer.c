@@ -14,7 +14,6 @@
 
 enum {
     BUFFERS_PER_WRITE = 256,
-    CHECKPOINT_BYTES = 1 << 20, /* pending constants are written out at this size */
     RESCAN_WINDOW_BYTES = 1 << 20,
     /* Java shows a new string's key to other threads before it defines the string. */
     LATE_STRING_WAIT_MS = 2000,
@@ -26,6 +25,7 @@ struct jfrc_chunk_writer {
     struct jfrc_pool *pool;
     struct jfrc_constants *constants;
     struct jfrc_metadata *metadata;
+    struct jfrc_journal *journal;
     struct jfrc_scanner *scanner;
     struct jfrc_checkpoint checkpoint;
 
@@ -37,6 +37,7 @@ struct jfrc_chunk_writer {
 
     uint64_t stamp; /* marks the constants that this chunk has */
     bool has_frame_types;
+    bool lacks_constants;           /* some could not be written, so what is unpublished must be taken back */
     struct jfrc_bytes late_strings; /* refs */
 
     /* Metadata arrives lazily. From here on, the file has events of types that were unknown. */
@@ -44,9 +45,12 @@ struct jfrc_chunk_writer {
     uint64_t rescan_epoch;
 
     uint64_t unpublished_event_bytes;
-    uint64_t lost_bytes; /* not yet in a published jdk.DataLoss */
+    uint64_t published_event_bytes, published_lost_bytes; /* in this chunk, and so lost if it is */
+    uint64_t lost_bytes;                                  /* not yet in a published jdk.DataLoss */
     uint64_t total_lost_bytes;
+    uint32_t batch; /* the ticket of the last buffers that were written or lost */
     bool is_failing;
+    bool is_deleted;
 };
 
 static bool complain(struct jfrc_chunk_writer *writer)
@@ -59,17 +63,29 @@ static bool complain(struct jfrc_chunk_writer *writer)
     return false;
 }
 
+/* Tells recovery that the file up to the end of `kept` has all batches so far, unless they are lost. */
+static void note_progress(struct jfrc_chunk_writer *writer, const struct jfrc_header *kept)
+{
+    struct jfrc_progress *progress = &writer->journal->progress;
+    progress->chunk_bytes = writer->file.fd >= 0 ? kept->size_bytes : 0;
+    progress->lost_bytes = writer->lost_bytes;
+    progress->reported_lost_bytes = writer->total_lost_bytes;
+    progress->batch = writer->batch;
+    jfrc_journal_save(writer->journal);
+}
+
+/* False if these or any earlier constants are missing. */
 static bool write_checkpoint(struct jfrc_chunk_writer *writer)
 {
-    if (jfrc_checkpoint_bytes(&writer->checkpoint) == 0)
-        return true;
-    struct jfrc_bytes pools = {0};
-    jfrc_checkpoint_encode(&writer->checkpoint, &pools);
-    bool written = jfrc_chunk_file_append_checkpoint(&writer->file, &pools);
-    jfrc_bytes_free(&pools);
-    if (written)
-        jfrc_checkpoint_clear(&writer->checkpoint);
-    return written;
+    if (jfrc_checkpoint_bytes(&writer->checkpoint) > 0 && !writer->lacks_constants) {
+        struct jfrc_bytes pools = {0};
+        jfrc_checkpoint_encode(&writer->checkpoint, &pools);
+        writer->lacks_constants =
+            !jfrc_chunk_file_append_checkpoint(&writer->file, &pools) && !complain(writer);
+        jfrc_bytes_free(&pools);
+    }
+    jfrc_checkpoint_clear(&writer->checkpoint);
+    return !writer->lacks_constants;
 }
 
 static void want_constant(void *context, jfrc_ref ref)
@@ -82,14 +98,13 @@ static void want_constant(void *context, jfrc_ref ref)
     bool found = jfrc_checkpoint_add(&writer->checkpoint, writer->constants, ref, writer->stamp);
     if (!found && jfrc_ref_pool(ref) == JFRC_STRINGS)
         jfrc_bytes_put(&writer->late_strings, &ref, sizeof ref);
-    /* After a failure they stay pending, and the next publication finds out. */
-    if (jfrc_checkpoint_bytes(&writer->checkpoint) >= CHECKPOINT_BYTES && !writer->is_failing &&
-        !write_checkpoint(writer))
-        complain(writer);
+    if (jfrc_checkpoint_bytes(&writer->checkpoint) >= JFRC_CHECKPOINT_BYTES)
+        write_checkpoint(writer);
 }
 
 struct jfrc_chunk_writer *jfrc_chunk_writer_create(struct jfrc_pool *pool, struct jfrc_constants *constants,
-                                                   struct jfrc_metadata *metadata)
+                                                   struct jfrc_metadata *metadata,
+                                                   struct jfrc_journal *journal)
 {
     struct jfrc_chunk_writer *writer = calloc(1, sizeof *writer);
     struct jfrc_scanner *scanner = writer ? jfrc_scanner_create(want_constant, writer) : NULL;
@@ -100,6 +115,8 @@ struct jfrc_chunk_writer *jfrc_chunk_writer_create(struct jfrc_pool *pool, struc
     writer->pool = pool;
     writer->constants = constants;
     writer->metadata = metadata;
+    writer->journal = journal;
+    writer->batch = JFRC_TICKET_FIRST_BATCH;
     writer->scanner = scanner;
     writer->file.fd = -1;
     return writer;
@@ -149,12 +166,19 @@ static void start_afresh(struct jfrc_chunk_writer *writer)
     writer->lost_bytes += writer->unpublished_event_bytes;
     writer->unpublished_event_bytes = 0;
     writer->stamp++;
-    writer->has_frame_types = false;
+    writer->has_frame_types = writer->lacks_constants = false;
     writer->metadata_is_due = true;
     writer->rescan_offset = 0;
     jfrc_scanner_forget(writer->scanner);
     jfrc_checkpoint_clear(&writer->checkpoint);
     jfrc_bytes_clear(&writer->late_strings);
+}
+
+static void take_back_unpublished(struct jfrc_chunk_writer *writer)
+{
+    start_afresh(writer);
+    note_progress(writer, &writer->file.published);
+    jfrc_chunk_file_roll_back(&writer->file);
 }
 
 static uint64_t header_type_id(const struct jfrc_chunk_writer *writer)
@@ -163,22 +187,39 @@ static uint64_t header_type_id(const struct jfrc_chunk_writer *writer)
     return type ? type->id : 0;
 }
 
+static void restore_if_deleted(struct jfrc_chunk_writer *writer)
+{
+    if (!jfrc_chunk_file_is_deleted(&writer->file))
+        return;
+    bool was_deleted = writer->is_deleted;
+    writer->is_deleted = !jfrc_chunk_file_restore(&writer->file, writer->path);
+    if (!was_deleted && writer->is_deleted)
+        jfrc_log(JFRC_LOG_ERROR, "%s was deleted, and cannot be made again yet: %s", writer->path,
+                 strerror(errno));
+    else if (!was_deleted)
+        jfrc_log(JFRC_LOG_WARNING, "%s was deleted, and has been made again. Older chunks may be gone",
+                 writer->path);
+}
+
 /* A chunk starts with all that a valid one needs, so that it can be ended whatever fails later. */
 static bool ensure_file(struct jfrc_chunk_writer *writer)
 {
     adopt_metadata(writer);
-    if (writer->file.fd >= 0)
+    if (writer->file.fd >= 0) {
+        restore_if_deleted(writer);
         return true;
+    }
     start_afresh(writer);
     uint16_t minor_version = header_type_id(writer) != 0; /* 2.1 is 2.0 with streaming */
     const struct jfrc_bytes no_pools = {.data = (uint8_t[]){0}, .size = 1};
     if (jfrc_chunk_file_open(&writer->file, writer->path, minor_version, writer->start) &&
         write_metadata(writer) && jfrc_chunk_file_append_checkpoint(&writer->file, &no_pools)) {
         jfrc_chunk_file_settle(&writer->file);
+        jfrc_journal_note_chunk(writer->journal, writer->path);
         return true;
     }
     complain(writer);
-    jfrc_chunk_file_close(&writer->file, (struct jfrc_publication){0});
+    jfrc_chunk_file_close(&writer->file, writer->path, (struct jfrc_publication){0});
     return false;
 }
 
@@ -209,12 +250,14 @@ static bool append_events(struct jfrc_chunk_writer *writer, struct iovec *parts,
     return appended;
 }
 
-static void append_buffers(struct jfrc_chunk_writer *writer, const struct jfrc_buffer *list)
+static void append_buffers(struct jfrc_chunk_writer *writer, struct jfrc_buffer *list)
 {
+    writer->batch = writer->batch == UINT32_MAX ? JFRC_TICKET_FIRST_BATCH : writer->batch + 1;
     struct iovec parts[BUFFERS_PER_WRITE];
     size_t count = 0;
     uint64_t bytes = 0;
-    for (const struct jfrc_buffer *buffer = list; buffer; buffer = buffer->next) {
+    for (struct jfrc_buffer *buffer = list; buffer; buffer = buffer->next) {
+        buffer->ticket = writer->batch;
         size_t size = jfrc_buffer_event_bytes(buffer);
         struct jfrc_scan_result scan = {0};
         if (writer->file.fd >= 0)
@@ -251,9 +294,18 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
     uint64_t mark = jfrc_pool_mark(writer->pool);
     for (struct jfrc_buffer *list; (list = jfrc_pool_take(writer->pool, mark, BUFFERS_PER_WRITE));) {
         append_buffers(writer, list);
+        if (writer->lacks_constants)
+            take_back_unpublished(writer);
+        note_progress(writer, &writer->file.appended);
         jfrc_pool_give_back(writer->pool, list);
     }
     retry_late_strings(writer); /* at least once an epoch, so before one could be freed again */
+
+    /* The store may free these constants next, and then only the file has them. */
+    if (writer->file.fd >= 0 && !write_checkpoint(writer))
+        take_back_unpublished(writer);
+    writer->lost_bytes += jfrc_pool_take_loss(writer->pool);
+    note_progress(writer, &writer->file.appended);
 }
 
 static bool rescan(struct jfrc_chunk_writer *writer)
@@ -304,20 +356,8 @@ static bool write_data_loss(struct jfrc_chunk_writer *writer)
     if (!type)
         return true;
     struct jfrc_bytes event = {0};
-    jfrc_bytes_extend(&event, JFRC_PADDED_BYTES);
-    jfrc_bytes_put_varint(&event, type->id);
-    for (const struct jfrc_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (strcmp(field->name, "startTime") == 0)
-            jfrc_bytes_put_varint(&event, jfrc_clock_ticks());
-        else if (strcmp(field->name, "amount") == 0)
-            jfrc_bytes_put_varint(&event, writer->lost_bytes);
-        else if (strcmp(field->name, "total") == 0)
-            jfrc_bytes_put_varint(&event, writer->total_lost_bytes + writer->lost_bytes);
-        else
-            jfrc_put_empty_field(&event, field);
-    }
-    if (!event.failed)
-        jfrc_padded_put(event.data, event.size);
+    jfrc_put_data_loss(&event, type, jfrc_clock_ticks(), writer->lost_bytes,
+                       writer->total_lost_bytes + writer->lost_bytes);
     bool written =
         !event.failed && jfrc_chunk_file_append(&writer->file, &(struct iovec){event.data, event.size}, 1);
     jfrc_bytes_free(&event);
@@ -339,11 +379,10 @@ static struct jfrc_moment publish(struct jfrc_chunk_writer *writer, struct jfrc_
 {
     jfrc_pool_collect(writer->pool);
     jfrc_chunk_writer_drain(writer);
-    bool has_file = writer->file.fd >= 0;
-    bool ok = has_file && rescan(writer);
+    bool ok = writer->file.fd >= 0 && rescan(writer);
     await_late_strings(writer);
     ok = ok && rescan(writer);
-    writer->lost_bytes += jfrc_pool_take_loss(writer->pool);
+    bool had_losses = writer->lost_bytes > 0;
     ok = ok && write_data_loss(writer) && write_checkpoint(writer) && write_metadata(writer);
 
     struct jfrc_moment now = moment_after(writer->start, &writer->file.published);
@@ -351,12 +390,14 @@ static struct jfrc_moment publish(struct jfrc_chunk_writer *writer, struct jfrc_
     publication->header_type_id = header_type_id(writer);
     if (ok && jfrc_chunk_file_publish(&writer->file, *publication)) {
         writer->total_lost_bytes += writer->lost_bytes;
+        writer->published_lost_bytes += writer->lost_bytes;
+        writer->published_event_bytes += writer->unpublished_event_bytes;
         writer->lost_bytes = writer->unpublished_event_bytes = 0;
-        writer->is_failing = false;
-    } else if (has_file) {
+        writer->is_failing &= had_losses; /* the failure is over only once nothing more is lost */
+        note_progress(writer, &writer->file.appended);
+    } else if (writer->file.fd >= 0) {
         complain(writer);
-        jfrc_chunk_file_roll_back(&writer->file);
-        start_afresh(writer);
+        take_back_unpublished(writer);
     }
     return now;
 }
@@ -370,7 +411,13 @@ struct jfrc_moment jfrc_chunk_writer_close(struct jfrc_chunk_writer *writer, boo
 {
     struct jfrc_publication last = {.completes = true, .is_final = is_final};
     struct jfrc_moment end = publish(writer, &last);
-    jfrc_chunk_file_close(&writer->file, last);
+    if (!jfrc_chunk_file_close(&writer->file, writer->path, last)) {
+        writer->lost_bytes += writer->published_event_bytes + writer->published_lost_bytes;
+        writer->total_lost_bytes -= writer->published_lost_bytes;
+    }
+    writer->published_event_bytes = writer->published_lost_bytes = 0;
+    writer->journal->progress.lost_bytes = writer->lost_bytes;
+    writer->is_deleted = false;
     writer->path = NULL;
     return end;
 }

@@ -12,13 +12,15 @@
 
 #include "jfr/constants/store.h"
 #include "jfr/recorder/clock.h"
+#include "jfr/recorder/journal.h"
 #include "jfr/recorder/metadata.h"
 
 struct jfrc_chunk_writer;
 
-/* Borrows all three. NULL on failure. */
+/* Borrows all four. NULL on failure. */
 struct jfrc_chunk_writer *jfrc_chunk_writer_create(struct jfrc_pool *pool, struct jfrc_constants *constants,
-                                                   struct jfrc_metadata *metadata);
+                                                   struct jfrc_metadata *metadata,
+                                                   struct jfrc_journal *journal);
 
 /* No chunk may be open. */
 void jfrc_chunk_writer_destroy(struct jfrc_chunk_writer *writer);
@@ -26,7 +28,7 @@ void jfrc_chunk_writer_destroy(struct jfrc_chunk_writer *writer);
 /* Borrows `path` until the chunk is closed. */
 void jfrc_chunk_writer_open(struct jfrc_chunk_writer *writer, const char *path, struct jfrc_moment start);
 
-/* Appends what the pool has queued. Readers do not see it yet. */
+/* Appends what the pool has queued, and its constants. Readers do not see it yet. */
 void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer);
 
 /* Makes every event committed before the call visible to readers. */

@@ -17,6 +17,8 @@ struct jfrc_metadata_record {
     uint64_t descriptor_bytes;
     uint8_t descriptor[];
 };
+JFRC_PIN(jfrc_metadata_record, descriptor_bytes, 16);
+JFRC_PIN(jfrc_metadata_record, descriptor, 24);
 
 /* Starts zeroed but for `region`. */
 struct jfrc_metadata {

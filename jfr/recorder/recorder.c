@@ -1,5 +1,6 @@
 #include "jfr/recorder/recorder.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,9 @@
 
 #define REGION_BYTES GIB(16) /* of address space */
 #define CONSTANTS_BYTES GIB(1)
+#define FILE_EXTRA_BYTES MIB(6) /* reserved at first, for thread buffers, constants and metadata */
+/* A full cache retires this much at once, which is no reason to drop every retained event. */
+#define RETIRED_EXTRA_BYTES MIB(64)
 
 static const struct size_range {
     const char *name;
@@ -46,6 +50,8 @@ struct jfrc_recorder {
 
     pthread_mutex_t turnstile;
     pthread_mutex_t lock; /* its holder is the pool's consumer; guards the rest */
+    bool holder_was_writing;
+    struct jfrc_journal journal;
     struct jfrc_chunk_writer *writer;
     char *path; /* while recording, that of the open chunk; NULL for memory */
     struct jfrc_moment boundary;
@@ -53,6 +59,7 @@ struct jfrc_recorder {
     pthread_t flusher;
     bool has_flusher;
     bool flusher_must_exit;
+    bool has_told_file_error;
 };
 
 /* A busy flusher would retake a plain mutex for ever. Whoever waits holds the turnstile, and so is next. */
@@ -61,10 +68,12 @@ static void lock(struct jfrc_recorder *recorder)
     pthread_mutex_lock(&recorder->turnstile);
     pthread_mutex_lock(&recorder->lock);
     pthread_mutex_unlock(&recorder->turnstile);
+    recorder->holder_was_writing = jfrc_begin_writing();
 }
 
 static void unlock(struct jfrc_recorder *recorder)
 {
+    jfrc_end_writing(recorder->holder_was_writing);
     pthread_mutex_unlock(&recorder->lock);
 }
 
@@ -109,8 +118,9 @@ struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full)
         recorder->constants =
             jfrc_constants_create(recorder->region, recorder->pool,
                                   limit_bytes / 2 < CONSTANTS_BYTES ? limit_bytes / 2 : CONSTANTS_BYTES);
-    if (recorder->constants)
-        recorder->writer = jfrc_chunk_writer_create(recorder->pool, recorder->constants, &recorder->metadata);
+    if (recorder->constants && jfrc_journal_open(&recorder->journal, recorder->region))
+        recorder->writer = jfrc_chunk_writer_create(recorder->pool, recorder->constants, &recorder->metadata,
+                                                    &recorder->journal);
     if (!recorder->writer) {
         jfrc_recorder_destroy(recorder);
         return NULL;
@@ -157,6 +167,22 @@ struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder)
     return recorder->constants;
 }
 
+struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder)
+{
+    return recorder->region;
+}
+
+int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, int fd)
+{
+    lock(recorder);
+    int error = recorder->recording
+                    ? EBUSY
+                    : jfrc_pool_move_to_file(recorder->pool, fd,
+                                             recorder->sizes[JFRC_SIZE_MEMORY_BYTES] + FILE_EXTRA_BYTES);
+    unlock(recorder);
+    return error;
+}
+
 uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting)
 {
     return size_ranges[setting].initial;
@@ -200,9 +226,26 @@ static bool check_chunk_size(struct jfrc_recorder *recorder)
            !atomic_exchange(&recorder->should_rotate, true);
 }
 
+static void tell_file_error(struct jfrc_recorder *recorder)
+{
+    int error = jfrc_region_file_error(recorder->region);
+    if (error && !recorder->has_told_file_error)
+        jfrc_log(JFRC_LOG_ERROR,
+                 "the black box cannot grow: %s. Events that find no room are dropped, and counted",
+                 strerror(error));
+    recorder->has_told_file_error = error != 0;
+}
+
 /* Returns when the next epoch is due. */
 static uint64_t advance_epoch(struct jfrc_recorder *recorder)
 {
+    tell_file_error(recorder);
+    /* Retained events keep their constants alive, and a small event may have a large stack. */
+    if (!recorder->path)
+        jfrc_pool_evict_before(
+            recorder->pool,
+            jfrc_constants_epoch_to_fit(recorder->constants,
+                                        recorder->sizes[JFRC_SIZE_MEMORY_BYTES] + RETIRED_EXTRA_BYTES));
     uint64_t in_pool = jfrc_epoch_advance(recorder->pool);
     uint64_t in_file = jfrc_chunk_writer_oldest_epoch(recorder->writer);
     size_t retired_count = jfrc_constants_reclaim(recorder->constants, in_pool < in_file ? in_pool : in_file);
@@ -253,6 +296,20 @@ static void set_boundary(struct jfrc_recorder *recorder, struct jfrc_moment mome
     recorder->boundary = moment;
     recorder->boundary_ns = moment.wall_ns;
     atomic_fetch_xor(&recorder->boundary_parity, 1);
+
+    struct jfrc_progress *progress = &recorder->journal.progress;
+    progress->start_ns = moment.wall_ns;
+    progress->start_ticks = moment.ticks;
+    progress->ticks_per_second = jfrc_clock_ticks_per_second();
+    progress->chunk_bytes = 0;
+    jfrc_journal_save(&recorder->journal);
+}
+
+static void set_recording(struct jfrc_recorder *recorder, bool recording)
+{
+    recorder->journal.progress.is_recording = recording;
+    jfrc_journal_save(&recorder->journal);
+    recorder->recording = recording;
 }
 
 static void open_output(struct jfrc_recorder *recorder)
@@ -293,7 +350,7 @@ enum jfrc_status jfrc_recorder_begin(struct jfrc_recorder *recorder)
             now.wall_ns = recorder->boundary.wall_ns + 1;
         set_boundary(recorder, now);
         open_output(recorder);
-        recorder->recording = true;
+        set_recording(recorder, true);
     }
     enum jfrc_status status = recorder->recording ? JFRC_OK : JFRC_ERROR_IO;
     unlock(recorder);
@@ -305,8 +362,8 @@ void jfrc_recorder_end(struct jfrc_recorder *recorder)
     lock(recorder);
     if (recorder->recording) {
         close_output(recorder);
+        set_recording(recorder, false);
         jfrc_pool_set_mode(recorder->pool, JFRC_POOL_OFF);
-        recorder->recording = false;
     }
     unlock(recorder);
 }

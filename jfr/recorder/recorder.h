@@ -28,6 +28,15 @@ void jfrc_recorder_abandon(struct jfrc_recorder *recorder);
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder);
 struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder);
 
+/* For a crash dump. Signal-safe. */
+struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder);
+
+/*
+ * Moves the region to the empty file `fd`, which is borrowed for good, with space for the pool as it is sized
+ * now. Returns 0 or an errno, which is EBUSY while recording.
+ */
+int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, int fd);
+
 /* Memory is the product of the last two, so whichever of the three was set last decides. */
 enum jfrc_size_setting {
     JFRC_SIZE_CHUNK_BYTES,

@@ -16,14 +16,14 @@
 #define PROGRAM_LINK "/proc/self/exe"
 
 enum {
-    ACC_STATIC_NATIVE = 0x108,
     MAX_GONE_FILES = 256,
+    IDENTIFYING_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
 };
 
 /* From the C++ library, if the process has one. */
 extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status) __attribute__((weak));
 
-struct function {
+struct symbol {
     uint64_t start, bytes;
     const char *name; /* in the mapped file */
 };
@@ -95,7 +95,7 @@ void jfrc_symbols_before_unloading(void)
 }
 
 /* Of those that have had the address, the first to go after it was taken. */
-static struct file *find_file(uint64_t address, uint64_t taken_in)
+static struct file *find_known_file(uint64_t address, uint64_t taken_in)
 {
     struct file *found = NULL;
     for (struct file *file = files; file; file = file->next) {
@@ -106,28 +106,53 @@ static struct file *find_file(uint64_t address, uint64_t taken_in)
     return found;
 }
 
-static void read_table(struct file *file, Elf_Scn *section, const GElf_Shdr *header)
+static struct file *find_file(uint64_t address, uint64_t taken_in)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        struct function function = {symbol.st_value, symbol.st_size,
-                                    elf_strptr(file->elf, header->sh_link, symbol.st_name)};
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF && function.name &&
-            function.bytes)
-            jfrc_bytes_put(&file->functions, &function, sizeof function);
+    if (!find_known_file(address, taken_in))
+        dl_iterate_phdr(note_file, NULL);
+    return find_known_file(address, taken_in);
+}
+
+/* Appends the symbols of one type. Their names are in the result, which may be NULL. */
+static Elf *read_symbols(int fd, unsigned type, size_t only_bytes, struct jfrc_bytes *out)
+{
+    /* Read, not mapped: overwriting a mapped file would crash us. Only the tables are read. */
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            if (GELF_ST_TYPE(entry.st_info) != type || entry.st_shndx == SHN_UNDEF || !entry.st_size ||
+                (only_bytes && entry.st_size != only_bytes))
+                continue;
+            struct symbol symbol = {entry.st_value, entry.st_size,
+                                    elf_strptr(elf, header.sh_link, entry.st_name)};
+            if (symbol.name)
+                jfrc_bytes_put(out, &symbol, sizeof symbol);
+        }
     }
+    elf_cntl(elf, ELF_C_FDDONE);
+    return elf;
+}
+
+static int open_file(const struct file *file)
+{
+    return open(file->path[0] ? file->path : PROGRAM_LINK, O_RDONLY | O_CLOEXEC);
 }
 
 static int by_start(const void *a, const void *b)
 {
-    uint64_t first = ((const struct function *)a)->start, second = ((const struct function *)b)->start;
+    uint64_t first = ((const struct symbol *)a)->start, second = ((const struct symbol *)b)->start;
     return (first > second) - (first < second);
 }
 
 static int by_containment(const void *address, const void *element)
 {
-    const struct function *function = element;
+    const struct symbol *function = element;
     uint64_t wanted = *(const uint64_t *)address;
     return wanted < function->start ? -1 : wanted - function->start >= function->bytes;
 }
@@ -135,21 +160,13 @@ static int by_containment(const void *address, const void *element)
 static void read_functions(struct file *file)
 {
     file->was_read = true;
-    int fd = open(file->path[0] ? file->path : PROGRAM_LINK, O_RDONLY | O_CLOEXEC);
+    int fd = open_file(file);
     if (fd < 0)
         return;
-    /* Read, not mapped: overwriting a mapped file would crash us. Only the tables are read. */
-    elf_version(EV_CURRENT);
-    file->elf = elf_begin(fd, ELF_C_READ, NULL);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; file->elf && (section = elf_nextscn(file->elf, section));) {
-        if (gelf_getshdr(section, &header) && (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            read_table(file, section, &header);
-    }
-    elf_cntl(file->elf, ELF_C_FDDONE);
+    file->elf = read_symbols(fd, STT_FUNC, 0, &file->functions);
     close(fd);
     if (file->functions.size > 0)
-        qsort(file->functions.data, file->functions.size / sizeof(struct function), sizeof(struct function),
+        qsort(file->functions.data, file->functions.size / sizeof(struct symbol), sizeof(struct symbol),
               by_start);
 }
 
@@ -159,7 +176,7 @@ static char *function_name(struct file *file, uint64_t address)
     if (file && !file->was_read)
         read_functions(file);
     uint64_t offset = address - (file ? file->bias : 0);
-    const struct function *function = NULL;
+    const struct symbol *function = NULL;
     if (file && file->functions.size > 0)
         function = bsearch(&offset, file->functions.data, file->functions.size / sizeof *function,
                            sizeof *function, by_containment);
@@ -187,20 +204,45 @@ jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address
 {
     pthread_mutex_lock(&lock);
     struct file *file = find_file(address, taken_in);
-    if (!file) {
-        dl_iterate_phdr(note_file, NULL);
-        file = find_file(address, taken_in);
-    }
     char *name = function_name(file, address);
     const char *library = !file ? "unknown" : basename(file->path[0] ? file->path : program_path());
     const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library)};
     pthread_mutex_unlock(&lock);
 
-    const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASSES, class),
-                                             symbol(constants, name), symbol(constants, "()V"),
-                                             ACC_STATIC_NATIVE};
+    const uint64_t method[JFRC_MAX_PARTS] = {
+        jfrc_intern_parts(constants, JFRC_CLASSES, class), symbol(constants, name),
+        symbol(constants, JFRC_NATIVE_DESCRIPTOR), JFRC_NATIVE_MODIFIERS};
     free(name);
     return jfrc_intern_parts(constants, JFRC_METHODS, method);
+}
+
+/* An update may have replaced the file since it was loaded. */
+static bool is_as_loaded(const struct file *file, int fd)
+{
+    char start[IDENTIFYING_BYTES];
+    return pread(fd, start, sizeof start, 0) == sizeof start &&
+           memcmp(start, (const void *)(uintptr_t)file->start, sizeof start) == 0;
+}
+
+void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    const struct file *file = find_file((uintptr_t)neighbour, generation);
+    int fd = file ? open_file(file) : -1;
+    struct jfrc_bytes list = {0};
+    Elf *elf = fd >= 0 && is_as_loaded(file, fd) ? read_symbols(fd, STT_OBJECT, size, &list) : NULL;
+    const struct symbol *variables = (const struct symbol *)list.data;
+    void *found = NULL;
+    for (size_t i = 0; elf && i < list.size / sizeof *variables; i++) {
+        if (strcmp(variables[i].name, name) == 0)
+            found = (void *)(uintptr_t)(file->bias + variables[i].start);
+    }
+    pthread_mutex_unlock(&lock);
+    elf_end(elf);
+    jfrc_bytes_free(&list);
+    if (fd >= 0)
+        close(fd);
+    return found;
 }
 
 void jfrc_symbols_after_fork(void)

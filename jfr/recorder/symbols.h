@@ -4,6 +4,10 @@
 
 #include "jfr/constants/intern.h"
 
+/* What a native function has in place of a Java method's. */
+#define JFRC_NATIVE_DESCRIPTOR "()V"
+#define JFRC_NATIVE_MODIFIERS 0x108 /* static native */
+
 /* An address means something only with the generation in which it was taken. Signal-safe. */
 uint64_t jfrc_symbols_generation(void);
 
@@ -12,6 +16,10 @@ void jfrc_symbols_before_unloading(void);
 
 /* A method that has the function's name, in a class that has the library's. Not held. */
 jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in);
+
+/* The variable of that name and size, exported or not, in the file that has the address `neighbour`. Or NULL.
+ */
+void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size);
 
 void jfrc_symbols_after_fork(void);
 

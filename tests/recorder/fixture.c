@@ -25,6 +25,7 @@ enum {
     "35 jdk.types.StackTrace struct frames:34[ truncated:Z\n"           \
     "36 jdk.types.ChunkHeader struct payload:B[\n"                      \
     "37 jdk.DataLoss event startTime:J total:J amount:J\n"              \
+    "500 Text event startTime:J text:T\n"                               \
     "600 Numbered event startTime:J thread:31* stack:35* number:I text:T"
 
 struct jfrc_recorder *recorder;
@@ -52,6 +53,11 @@ void set_up(void)
     cr_assert_not_null(mkdtemp(directory));
     recorder = jfrc_recorder_create(on_chunk_full);
     writer = jfrc_writer_create(jfrc_recorder_pool(recorder));
+    forget_late_type();
+}
+
+void forget_late_type(void)
+{
     set_types(TYPES);
 }
 

@@ -9,6 +9,7 @@
 #include "jfr/recorder/recorder.h"
 
 enum {
+    TEXT_ID = 500, /* a time and a string */
     NUMBERED_ID = 600,
     LATE_ID = 601, /* the same fields, but in the metadata only after announce_late_type() */
     MAX_NUMBER = 1 << 20,
@@ -17,10 +18,12 @@ enum {
 extern struct jfrc_recorder *recorder;
 extern struct jfrc_writer *writer; /* the test's own */
 extern _Atomic int chunk_full_count;
+extern _Atomic bool disk_hangs; /* writes wait while it is set */
 
 void set_up(void);
 void tear_down(void);
 void announce_late_type(void);
+void forget_late_type(void);
 
 const char *chunk_path(int index);
 

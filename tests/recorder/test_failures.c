@@ -1,6 +1,6 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
-#include <signal.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -15,7 +15,6 @@ TestSuite(failures, .init = set_up, .fini = tear_down);
 /* Makes writes fail as on a full disk, also half-way. */
 static void limit_files(rlim_t bytes)
 {
-    signal(SIGXFSZ, SIG_IGN);
     struct rlimit limit;
     getrlimit(RLIMIT_FSIZE, &limit);
     limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
@@ -70,6 +69,38 @@ Test(failures, one_message_names_the_cause_and_writing_resumes)
              "counted, until writing works again\n",
              chunk_path(0));
     cr_assert_stderr_eq_str(expected);
+}
+
+Test(failures, a_deleted_chunk_is_made_again_with_its_directory)
+{
+    cr_redirect_stderr();
+    rotate_to(0);
+    jfrc_recorder_begin(recorder);
+    commit(writer, NUMBERED_ID, 0, 10);
+    jfrc_recorder_flush(recorder);
+    cr_assert(unlink(chunk_path(0)) == 0 && rmdir(dirname((char *)chunk_path(0))) == 0);
+    commit(writer, NUMBERED_ID, 10, 15);
+    jfrc_recorder_end(recorder);
+    cr_assert_eq(read_chunk(0).count, 15);
+    char expected[256];
+    snprintf(expected, sizeof expected,
+             "[jfrcore][warning] %s was deleted, and has been made again. Older chunks may be gone\n",
+             chunk_path(0));
+    cr_assert_stderr_eq_str(expected);
+}
+
+Test(failures, a_deleted_chunk_that_cannot_be_made_again_is_counted)
+{
+    jfrc_log_set_threshold(JFRC_LOG_OFF);
+    rotate_to(0);
+    jfrc_recorder_begin(recorder);
+    uint64_t lost = commit(writer, NUMBERED_ID, 0, 10);
+    jfrc_recorder_flush(recorder);
+    cr_assert(unlink(chunk_path(0)) == 0 && mkdir(chunk_path(0), 0700) == 0);
+    lost += commit(writer, NUMBERED_ID, 10, 15);
+    rotate_to(1);
+    jfrc_recorder_end(recorder);
+    cr_assert_eq(read_chunk(1).lost_bytes, lost);
 }
 
 Test(failures, bytes_that_are_no_events_are_counted_and_kept_out_of_the_chunk)
