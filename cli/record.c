@@ -89,12 +89,21 @@ static int run(int argc, char **argv)
 {
     const char *path = NULL;
     const char *settings = NULL;
-    for (int option; (option = next_option(argc, argv)) != -1;)
-        option_text(option == 'o' ? "-o" : "--settings", option == 'o' ? &path : &settings);
+    const char *blackbox = NULL;
+    for (int option; (option = next_option(argc, argv)) != -1;) {
+        if (option == 'o')
+            option_text("-o", &path);
+        else if (option == 's')
+            option_text("--settings", &settings);
+        else
+            option_text("--blackbox", &blackbox);
+    }
     char **command = argv + optind;
     if (!command[0])
         usage_error("no command is given");
     path = path ? path : "recording.jfr";
+    if (blackbox && !blackbox[0])
+        usage_error("--blackbox needs a directory");
     check_writable(path);
 
     struct buffer agent = {0};
@@ -104,6 +113,8 @@ static int run(int argc, char **argv)
     put_agent_value(&agent, "filename", path, true);
     if (settings)
         put_agent_value(&agent, "settings", settings, strpbrk(settings, "./") && access(settings, F_OK) == 0);
+    if (blackbox)
+        put_agent_value(&agent, "blackbox", blackbox, true);
     buffer_text(&agent);
 
     /* As an argument, the agent reaches only that JVM and not those it starts, and the JVM stays quiet. */
@@ -125,10 +136,11 @@ static int run(int argc, char **argv)
 const struct command record_command = {
     .name = "record",
     .purpose = "Run a Java program and record it",
-    .arguments = "[-o FILE] [--settings NAME] -- COMMAND [ARGUMENT...]",
+    .arguments = "[-o FILE] [--settings NAME] [--blackbox DIR] -- COMMAND [ARGUMENT...]",
     .details = "  -o, --output FILE  written when the JVM ends (default recording.jfr);\n"
                "                     %p stands for its process id and %t for the time\n"
                "  --settings NAME    default, profile, or a .jfc file\n"
+               "  --blackbox DIR     keep a black box there, for 'jfrc recover' if the JVM is killed\n"
                "\n"
                "The exit status and signals are the command's own. If COMMAND is not java itself,\n"
                "every JVM that it starts is recorded: put %p in FILE if there are several.\n"
@@ -141,6 +153,7 @@ const struct command record_command = {
         (const struct option[]){
             {"output", required_argument, NULL, 'o'},
             {"settings", required_argument, NULL, 's'},
+            {"blackbox", required_argument, NULL, 'b'},
             {"help", no_argument, NULL, 'h'},
             {0},
         },

@@ -38,7 +38,10 @@ JFRC_API enum jfrc_status jfr_vm_on_start_flight_recording_option(const char *te
 
 /* The clock and the log. `disabled` is -XX:-FlightRecorder: no recording can then be started. */
 JFRC_API enum jfrc_status jfr_vm_on_create_vm_1(bool disabled);
-/* The recorder and its constants. Fails with JFRC_ERROR_MEMORY. */
+/*
+ * The recorder and its black box. Fails with JFRC_ERROR_MEMORY, or as jfrc_start() does for a black box;
+ * start-up may then go on without one.
+ */
 JFRC_API enum jfrc_status jfr_vm_on_create_vm_2(void);
 /* The recording that was asked for. Fails as jfrc_start() does. */
 JFRC_API enum jfrc_status jfr_vm_on_create_vm_3(void);
@@ -109,7 +112,7 @@ JFRC_API bool jfr_vm_on_resolution(const struct jfr_vm_method *caller, const str
  * in the repository instead; an in-memory recording without a file goes to jfrcore-PID.jfr after a crash.
  *
  * With `from_crash_handler` it is signal-safe: a thread of the library does the work. If that has not
- * finished in 5 seconds, the open chunk is ended at its last flush.
+ * finished in 5 seconds, the caller writes the file itself, and ends the open chunk at its last flush.
  */
 JFRC_API void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting);
 

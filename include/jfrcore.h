@@ -39,11 +39,15 @@ struct jfrc_recording_opts {
     uint64_t chunk_bytes;    /* 12 MiB, or a quarter of max_size_bytes if that is less */
     uint64_t memory_bytes;   /* for events that are not in a chunk yet; 10 MiB */
     uint64_t in_memory;      /* not 0: no repository, and only the newest events are kept */
+    const char *blackbox; /* a directory for the file that `jfrc recover` reads if the process dies; none */
+    uint64_t overflow_blocks; /* not 0: a thread waits for a disk that is too slow, and drops nothing */
 };
 
 /*
  * Starts the process's one recording. `opts` may be NULL. Fails with JFRC_ERROR_STATE if it is running
- * or if a JVM is in charge, and with JFRC_ERROR_IO if `path` or the repository cannot be written.
+ * or if a JVM is in charge, and with JFRC_ERROR_IO if `path`, the repository or the black box cannot be
+ * written. A black box stays until the process ends, and serves later recordings too; asking for one in
+ * another directory fails with JFRC_ERROR_STATE.
  */
 JFRC_API enum jfrc_status jfrc_start(const struct jfrc_recording_opts *opts);
 

@@ -2,6 +2,7 @@
 
 #include <execinfo.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr/constants/intern.h"
 #include "jfr/recorder/symbols.h"
 
@@ -10,14 +11,21 @@ enum {
     HEAD_WORDS = 2,
 };
 
+/* Names are the flusher's to find, unless the stack must make sense without the process. */
+static jfrc_ref method_at(struct jfrc_constants *constants, uint64_t address, uint64_t generation)
+{
+    return jfrc_box_directory() ? jfrc_symbols_resolve(constants, address, generation)
+                                : jfrc_intern_code_address(constants, address, generation);
+}
+
 static jfrc_ref intern(struct jfrc_constants *constants, const uint64_t *addresses, size_t count,
                        uint64_t generation, jfrc_ref below)
 {
     struct jfrc_frame frames[JFRC_MAX_NATIVE_FRAMES];
     size_t kept = count < JFRC_MAX_NATIVE_FRAMES ? count : JFRC_MAX_NATIVE_FRAMES;
     for (size_t i = 0; i < kept; i++) /* a return address may already be in the next function */
-        frames[i] = (struct jfrc_frame){jfrc_intern_code_address(constants, addresses[i] - 1, generation), -1,
-                                        0, JFRC_FRAME_NATIVE};
+        frames[i] =
+            (struct jfrc_frame){method_at(constants, addresses[i] - 1, generation), -1, 0, JFRC_FRAME_NATIVE};
     if (below && kept == count)
         return jfrc_intern_stack_over(constants, frames, kept, below);
     return jfrc_intern_stack(constants, frames, kept, kept < count);

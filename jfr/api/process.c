@@ -8,6 +8,7 @@
 #include "jfr/api/tasks.h"
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
+#include "jfr/blackbox/box.h"
 #include "jfr/log.h"
 #include "jfr/recorder/symbols.h"
 
@@ -26,6 +27,7 @@ static void forget_in_child(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     the_process = NULL;
     the_front = NULL;
+    jfrc_box_after_fork();
     jfrc_session_after_fork();
     jfrc_tasks_after_fork();
     jfrc_threads_after_fork();

@@ -10,6 +10,8 @@
 #include "jfr/api/tasks.h"
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
+#include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/chunk_file.h"
 
@@ -35,6 +37,7 @@ static struct session {
     uint64_t rotated_ns, flushed_ns;
     char path[PATH_MAX];
     char chunk_path[PATH_MAX];
+    char crash_path[32]; /* for one without a path, if its repository will not do */
 } session;
 
 static enum jfrc_status fail(enum jfrc_status status, const char *what, const char *why)
@@ -90,7 +93,7 @@ static void discard(bool keeps_files)
     jfrc_types_set_recording(false);
     jfrc_recorder_end(session.recorder);
     jfrc_recorder_set_output(session.recorder, NULL);
-    if (keeps_files && !session.in_memory)
+    if (keeps_files && session.repository.directory[0])
         jfrc_log(JFRC_LOG_WARNING, "the recording is in %s", session.repository.directory);
     jfrc_repository_close(&session.repository, keeps_files);
     session.path[0] = session.chunk_path[0] = '\0';
@@ -102,8 +105,11 @@ static enum jfrc_status dump(const char *path)
     if (session.begin_ns != JFRC_NEVER)
         return fail(JFRC_ERROR_STATE, "write the recording", "its delay has not passed");
     enum jfrc_status status = rotate();
-    return status != JFRC_OK || jfrc_repository_copy(&session.repository, path) ? status
-                                                                                : fail_to_write(path);
+    bool was_writing = jfrc_begin_writing();
+    if (status == JFRC_OK && !jfrc_repository_copy(&session.repository, path))
+        status = fail_to_write(path);
+    jfrc_end_writing(was_writing);
+    return status;
 }
 
 /* It goes on recording until the file is safe. Whatever is committed meanwhile came after the stop. */
@@ -169,6 +175,8 @@ static void set_limits(const struct jfrc_recording_opts *opts)
     jfrc_recorder_set_size(session.recorder, JFRC_SIZE_CHUNK_BYTES, chunk_bytes);
     jfrc_recorder_set_size(session.recorder, JFRC_SIZE_MEMORY_BYTES, memory_bytes);
 
+    jfrc_pool_set_blocking(jfrc_recorder_pool(session.recorder), opts->overflow_blocks);
+
     session.in_memory = opts->in_memory;
     session.max_bytes = opts->max_size_bytes;
     if (session.in_memory && (!session.max_bytes || session.max_bytes > memory_bytes))
@@ -184,19 +192,25 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
         return fail(JFRC_ERROR_MEMORY, "start a recording", "out of memory or threads");
     session.recorder = process->recorder;
     session.path[0] = '\0';
+    snprintf(session.crash_path, sizeof session.crash_path, "jfrcore-%d.jfr", (int)getpid());
     set_limits(opts);
     if (opts->path && !set_path(opts->path))
         return fail_to_write(opts->path);
+    enum jfrc_status status = opts->blackbox ? jfrc_box_open(process, opts->blackbox) : JFRC_OK;
+    if (status != JFRC_OK)
+        return status;
     const char *parent = opts->repository ? opts->repository : secure_getenv("TMPDIR");
     parent = parent && parent[0] ? parent : P_tmpdir;
-    if (!session.in_memory && !jfrc_repository_open(&session.repository, parent))
+    if (session.in_memory) /* what dumps take out of the pool must outlive the process too */
+        parent = jfrc_box_directory();
+    if (parent && !jfrc_repository_open(&session.repository, parent))
         return fail_to_write(parent);
 
     pthread_once(&exit_once, watch_exit);
     session.begin_ns = jfrc_monotonic_ns() + schedule.delay_ns;
     session.end_ns = schedule.duration_ns ? session.begin_ns + schedule.duration_ns : JFRC_NEVER;
     jfrc_process_is_enabled = session.exists = true;
-    enum jfrc_status status = schedule.delay_ns ? JFRC_OK : begin();
+    status = schedule.delay_ns ? JFRC_OK : begin();
     if (status != JFRC_OK)
         discard(false);
     jfrc_tasks_wake();
@@ -286,12 +300,16 @@ void jfrc_session_end(enum jfrc_ending ending)
 {
     if (enter()) {
         if (ending == JFRC_ENDING_CRASH && session.in_memory && !session.path[0])
-            snprintf(session.path, sizeof session.path, "jfrcore-%d.jfr", (int)getpid());
+            memcpy(session.path, session.crash_path, sizeof session.crash_path);
         bool keeps_chunks = ending == JFRC_ENDING_HALT || (ending == JFRC_ENDING_CRASH && !session.path[0]);
-        if (session.begin_ns != JFRC_NEVER)
+        if (session.begin_ns != JFRC_NEVER) {
             discard(false);
-        else if (keeps_chunks || stop() != JFRC_OK)
+        } else if (keeps_chunks || stop() != JFRC_OK) {
+            if (session.in_memory && jfrc_box_directory())
+                rotate();
+            jfrc_box_keep();
             discard(true);
+        }
     }
     leave(JFRC_OK);
 }
@@ -305,6 +323,8 @@ void jfrc_session_end_safely(void)
     uint64_t deadline_ns = jfrc_monotonic_ns() + CRASH_WAIT_MS * JFRC_NS_PER_MS;
     while (session.exists && jfrc_monotonic_ns() < deadline_ns)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    if (session.exists)
+        jfrc_crash_dump(session.path[0] ? session.path : session.crash_path);
     if (session.exists && session.chunk_path[0])
         jfrc_chunk_file_cut_off(session.chunk_path);
     errno = saved_errno;

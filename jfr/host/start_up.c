@@ -8,12 +8,15 @@
 #include "buffers/os.h"
 #include "jfr/api/process.h"
 #include "jfr/api/session.h"
+#include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/clock.h"
 #include "jfr_vm.h"
 
 struct pending {
     struct jfrc_options options;
+    bool was_applied; /* to the recorder */
     struct pending *next;
 };
 
@@ -93,14 +96,6 @@ enum jfrc_status jfr_vm_on_create_vm_1(bool disabled)
     return JFRC_OK;
 }
 
-enum jfrc_status jfr_vm_on_create_vm_2(void)
-{
-    if (jfrc_process())
-        return JFRC_OK;
-    jfrc_log(JFRC_LOG_ERROR, "cannot create the recorder: out of memory or address space");
-    return JFRC_ERROR_MEMORY;
-}
-
 /* The last value that any of the lists gives. */
 static const struct jfrc_option *find(const struct pending *list, const char *key)
 {
@@ -120,12 +115,44 @@ static const char *text(const struct pending *list, const char *key)
     return find(list, key) ? find(list, key)->text : NULL;
 }
 
-/* There is one recording, so all the options are its. */
-static enum jfrc_status run_without_front(const struct pending *list)
+/* The options that must take effect before anything is recorded, whoever starts the recording. */
+static enum jfrc_status apply_early_options(struct pending *list)
 {
     const struct jfrc_process *process = jfrc_process();
-    if (!process)
-        return jfr_vm_on_create_vm_2();
+    if (!process) {
+        jfrc_log(JFRC_LOG_ERROR, "cannot create the recorder: out of memory or address space");
+        return JFRC_ERROR_MEMORY;
+    }
+    while (list && list->was_applied)
+        list = list->next;
+    for (struct pending *entry = list; entry; entry = entry->next)
+        entry->was_applied = true;
+    if (find(list, "overflow"))
+        jfrc_pool_set_blocking(process->pool, number(list, "overflow", false));
+    if (find(list, "dumppath"))
+        jfrc_crash_set_directory(text(list, "dumppath"));
+    if (!find(list, "blackbox"))
+        return JFRC_OK;
+    if (find(list, "memorysize")) /* which is how much to reserve */
+        jfrc_recorder_set_size(process->recorder, JFRC_SIZE_MEMORY_BYTES, number(list, "memorysize", 0));
+    return jfrc_box_open(process, text(list, "blackbox"));
+}
+
+enum jfrc_status jfr_vm_on_create_vm_2(void)
+{
+    pthread_mutex_lock(&lock);
+    enum jfrc_status status = apply_early_options(pending);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+/* There is one recording, so all the options are its. */
+static enum jfrc_status run_without_front(struct pending *list)
+{
+    enum jfrc_status status = apply_early_options(list);
+    if (status != JFRC_OK)
+        return status;
+    const struct jfrc_process *process = jfrc_process();
     uint64_t global_bytes =
         number(list, "globalbuffersize", jfrc_recorder_initial_size(JFRC_SIZE_GLOBAL_BUFFER_BYTES));
     uint64_t global_count =
@@ -145,6 +172,7 @@ static enum jfrc_status run_without_front(const struct pending *list)
         .chunk_bytes = number(list, "maxchunksize", 0),
         .memory_bytes = number(list, "memorysize", global_bytes * global_count),
         .in_memory = !number(list, "disk", true),
+        .overflow_blocks = number(list, "overflow", false),
     };
     return jfrc_session_start(&opts,
                               (struct jfrc_schedule){number(list, "delay", 0), number(list, "duration", 0)});

@@ -8,6 +8,8 @@
 #include "jfr/api/session.h"
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
+#include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/symbols.h"
 
@@ -161,11 +163,16 @@ bool jfr_vm_on_resolution(const struct jfr_vm_method *given_caller, const struct
 void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
-    if (from_crash_handler) {
+    if (from_crash_handler && jfrc_process_front()) {
+        jfrc_crash_dump(NULL);
+    } else if (from_crash_handler) {
         jfrc_session_end_safely();
     } else if (process && jfrc_process_front()) { /* whose own shutdown hook has run, unless halting */
         jfrc_recorder_mark_final(process->recorder);
-        jfrc_recorder_end(process->recorder);
+        if (jfrc_box_directory()) /* which then stays, with the events that are in memory */
+            jfrc_recorder_set_output(process->recorder, NULL);
+        else
+            jfrc_recorder_end(process->recorder);
     } else {
         jfrc_session_end(halting ? JFRC_ENDING_HALT : JFRC_ENDING_EXIT);
     }

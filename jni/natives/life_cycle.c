@@ -7,6 +7,9 @@
 #include "jfr/log.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
+#include "jni/blackbox/crash_hooks.h"
+#include "jni/blackbox/fresh_metadata.h"
+#include "jni/blackbox/rotation.h"
 #include "jni/events/events.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
@@ -36,9 +39,12 @@ jboolean JNICALL jfr_is_started(void)
     return jfr_vm_is_recording();
 }
 
-jboolean JNICALL jfr_is_recording(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED)
+jboolean JNICALL jfr_is_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    return jfr_is_started();
+    jboolean is_recording = jfr_is_started();
+    if (is_recording)
+        jfrc_metadata_fetch_if_registering(env);
+    return is_recording;
 }
 
 jboolean JNICALL jfr_is_available(JNIEnv *env, jclass unused JFRC_UNUSED)
@@ -68,7 +74,9 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
     if (!recorder_of(env))
         return;
+    jfrc_crash_hooks_update(env);
     jfrc_recorder_begin(recorder_of(env));
+    jfrc_metadata_fetch_if_stale(env);
     jfrc_events_begin(env);
 }
 
@@ -99,6 +107,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
     struct jfrc_text text = jfrc_java_text(env, path);
     if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
+    jfrc_rotation_note_output(text.data);
     jfrc_text_free(text);
     if (path && jvm->front_end->runs_out_of_chunk_names)
         pace_chunks();
@@ -118,7 +127,7 @@ void JNICALL jfr_mark_chunk_final(JNIEnv *env, jobject unused JFRC_UNUSED)
 
 jboolean JNICALL jfr_should_rotate_disk(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    return recorder_of(env) && jfrc_recorder_should_rotate(recorder_of(env));
+    return recorder_of(env) && jfrc_recorder_should_rotate(recorder_of(env)) && jfrc_rotation_is_possible();
 }
 
 jlong JNICALL jfr_chunk_start_nanos(JNIEnv *env, jobject unused JFRC_UNUSED)

@@ -10,7 +10,7 @@
 #include "jfr/format/bytes.h"
 
 static char directory[] = "/tmp/jfrcore-test-XXXXXX";
-static struct jfrc_bytes kept; /* pointers to what the events borrow from */
+static struct jfrc_bytes kept_chunks, kept_lists; /* pointers to what the events borrow from */
 
 void enter_directory(void)
 {
@@ -23,16 +23,30 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+void remove_tree(const char *path)
+{
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 void leave_directory(void)
 {
     if (jfrc_is_recording())
         jfrc_stop();
-    nftw(directory, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_tree(directory);
 }
 
-static void keep(const void *pointer)
+static void keep(struct jfrc_bytes *kept, const void *pointer)
 {
-    jfrc_bytes_put(&kept, &pointer, sizeof pointer);
+    jfrc_bytes_put(kept, &pointer, sizeof pointer);
+}
+
+void forget_events(void)
+{
+    for (size_t i = 0; i < kept_chunks.size / sizeof(void *); i++)
+        jfrc_chunk_destroy(((void **)kept_chunks.data)[i]);
+    for (size_t i = 0; i < kept_lists.size / sizeof(void *); i++)
+        free(((void **)kept_lists.data)[i]);
+    kept_chunks.size = kept_lists.size = 0;
 }
 
 static void fail_on_finding(void *path, enum jfrc_finding finding, const struct jfrc_problem *problem)
@@ -45,19 +59,19 @@ struct events read_events(const char *path, const char *type_name)
     struct jfrc_reader *reader;
     struct jfrc_bytes found = {0};
     cr_assert_eq(jfrc_reader_open(path, NULL, &reader), JFRC_OK, "%s", path);
-    for (struct jfrc_chunk *chunk; (chunk = jfrc_reader_next(reader)); keep(chunk)) {
+    for (struct jfrc_chunk *chunk; (chunk = jfrc_reader_next(reader)); keep(&kept_chunks, chunk)) {
         struct jfrc_events *events;
         jfrc_chunk_verify(chunk, fail_on_finding, (void *)path);
         cr_assert_eq(jfrc_events_create(chunk, NULL, &events), JFRC_OK);
         for (struct jfrc_value event; jfrc_events_next(events, &event);) {
-            if (strcmp(jfrc_type_name(event.type), type_name) == 0)
+            if (!type_name || strcmp(jfrc_type_name(event.type), type_name) == 0)
                 jfrc_bytes_put(&found, &event, sizeof event);
         }
         jfrc_events_destroy(events);
     }
     cr_assert_null(jfrc_reader_problem(reader));
     jfrc_reader_destroy(reader);
-    keep(found.data);
+    keep(&kept_lists, found.data);
     return (struct events){(struct jfrc_value *)found.data, found.size / sizeof(struct jfrc_value)};
 }
 

@@ -12,14 +12,16 @@ JFRC_EVENT(numbered, "test.Numbered", NULL, NULL, NULL, (int32, number, NULL))
 
 void enter_directory(void);
 void leave_directory(void);
+void remove_tree(const char *path);
 
-/* The events of one type in a file, which must verify. They stay valid until the test ends. */
+/* The events of one type, or for NULL all, in a file that must verify. Valid until forget_events(). */
 struct events {
     struct jfrc_value *at;
     size_t count;
 };
 
 struct events read_events(const char *path, const char *type_name);
+void forget_events(void);
 
 /* `path` is field names joined by dots. */
 struct jfrc_value get(struct jfrc_value value, const char *path);

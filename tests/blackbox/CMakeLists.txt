@@ -1,0 +1,48 @@
+jfrc_add_suite(blackbox fixture.c test_box.c test_repair.c ../api/fixture.c ../reader/builder.c)
+
+# The rest kill and crash processes, which the sanitizers do not follow.
+if(JFRC_SANITIZE)
+    return()
+endif()
+
+add_executable(victim victim.c)
+target_link_libraries(victim PRIVATE jfrc_objects)
+target_compile_options(victim PRIVATE -fno-optimize-sibling-calls -fno-ipa-icf) # the tests name its frames
+set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+jfrc_add_suite(blackbox_deaths fixture.c test_deaths.c ../api/fixture.c)
+target_compile_definitions(test_blackbox_deaths PRIVATE VICTIM="$<TARGET_FILE:victim>")
+add_dependencies(test_blackbox_deaths victim)
+
+find_package(Python3 3.11 REQUIRED)
+add_test(NAME blackbox_command COMMAND Python3::Interpreter -B -m unittest test_command
+         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(blackbox_command PROPERTIES TIMEOUT 300
+                     ENVIRONMENT "JFRC=$<TARGET_FILE:jfrc>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli")
+
+set(support ${PROJECT_BINARY_DIR}/tests/java/classes)
+set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
+file(GLOB sources CONFIGURE_DEPENDS java/*.java)
+add_custom_command(OUTPUT ${classes}/Victim.class DEPENDS ${sources} java_tests VERBATIM
+                   COMMAND ${JFRC_JDK}/bin/javac -g -nowarn -source 11 -target 11 -XDignore.symbol.file
+                           -d ${classes} -cp ${support} ${sources})
+add_custom_target(blackbox_java_tests ALL DEPENDS ${classes}/Victim.class)
+
+# add_blackbox_test(VM HOME FLAGS METHOD...). A missing VM shows as a skip among the tests of tests/java.
+function(add_blackbox_test vm home flags)
+    if(home)
+        add_test(NAME ${vm}.BlackBoxTest
+                 COMMAND ${PROJECT_SOURCE_DIR}/tests/java/run ${home}/bin/java ${flags} -XX:TieredStopAtLevel=1
+                         -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -Dtest.jfrc=$<TARGET_FILE:jfrc>
+                         -Dtest.victim=$<TARGET_FILE:victim> -cp ${classes}:${support} Check BlackBoxTest ${ARGN})
+        set_tests_properties(${vm}.BlackBoxTest PROPERTIES TIMEOUT 300 LABELS ${vm})
+    endif()
+endfunction()
+
+# Each method passes on every VM. These are the ones in which a VM differs from the others.
+include(../java/FindJdks.cmake)
+add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testCrashWithoutCore testHotSpotsRepository)
+add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemory testCrashInNativeCode
+                  testFaults testExit)
+add_blackbox_test(jdk21 "${jdk_21}" "" testKillInMemory testCrashOnOutOfMemory)
+add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository)

@@ -258,9 +258,10 @@ static void crash_in_a_periodic_event(void)
     sleep_ms(60000);
 }
 
-Test(host, if_nobody_can_finish_the_chunk_it_ends_at_its_last_flush)
+Test(host, if_no_thread_can_help_the_handler_writes_the_file_and_ends_the_chunk)
 {
     run_host("filename=a.jfr", crash_in_a_periodic_event);
     struct events events = read_events(only_chunk(), "test.Numbered");
     cr_assert(events.count == 1000 || events.count == 2000);
+    cr_assert_eq(expect_run_up_to("a.jfr", 2000), 0);
 }

@@ -1,0 +1,21 @@
+/* The process's black box: the file that its region is mapped from. Once it is open, it stays until the end.
+ */
+#ifndef JFRC_BLACKBOX_BOX_H
+#define JFRC_BLACKBOX_BOX_H
+
+#include "jfr/api/process.h"
+
+#define JFRC_BOX_SUFFIX ".box"
+
+/* Does nothing if the box is in that directory already. Logs why it fails. */
+enum jfrc_status jfrc_box_open(const struct jfrc_process *process, const char *directory);
+
+/* Absolute, or NULL without a box. Signal-safe. */
+const char *jfrc_box_directory(void);
+
+/* At exit the box is removed, unless a recording is still running or this was called. */
+void jfrc_box_keep(void);
+
+void jfrc_box_after_fork(void);
+
+#endif

@@ -1,0 +1,148 @@
+#include "jfr/blackbox/crash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "buffers/os.h"
+#include "jfr/api/process.h"
+#include "jfr/blackbox/rebuild.h"
+#include "jfr/format/memory.h"
+#include "jfr/log.h"
+#include "jfrcore.h"
+
+#define TEMPORARY_SUFFIX ".crash"
+
+enum {
+    WAIT_MS = 30000,
+    MAX_LOADED_FILES = 1 << 16, /* in case the list has been overwritten */
+};
+
+static pthread_mutex_t directory_lock = PTHREAD_MUTEX_INITIALIZER;
+static char the_directory[PATH_MAX]; /* a crash reads it without the lock, and its last byte is always 0 */
+
+static _Atomic pthread_t dumper;
+static _Atomic bool is_done;
+
+void jfrc_crash_set_directory(const char *directory)
+{
+    pthread_mutex_lock(&directory_lock);
+    snprintf(the_directory, sizeof the_directory, "%s", directory);
+    pthread_mutex_unlock(&directory_lock);
+}
+
+/* By the list that the dynamic linker keeps for debuggers, since its functions take locks. */
+static const char *find_code(uint64_t *address)
+{
+    const struct link_map *found = NULL, *file = _r_debug.r_map;
+    for (int count = 0; file && count < MAX_LOADED_FILES; file = file->l_next, count++) {
+        if (file->l_addr <= *address && (!found || file->l_addr > found->l_addr))
+            found = file;
+    }
+    if (!found || *address > (uintptr_t)found->l_ld) /* which lies after all of a file's code */
+        return "unknown";
+    *address -= found->l_addr;
+    return found->l_name && found->l_name[0] ? basename(found->l_name) : program_invocation_short_name;
+}
+
+static enum jfrc_status write_out(void *fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(*(const int *)fd, (const char *)data + done, size - done));
+        if (written < 0)
+            return JFRC_ERROR_IO;
+        done += (size_t)written;
+    }
+    return JFRC_OK;
+}
+
+static bool write_recording(int fd)
+{
+    struct jfrc_recovery recovery = {.opts = {.write = write_out, .context = &fd}};
+    struct jfrc_region *region = jfrc_recorder_region(jfrc_process_if_any()->recorder);
+    struct jfrc_snapshot snapshot;
+    jfrc_region_freeze(region, true);
+    bool was_taken = jfrc_snapshot_take(&snapshot, jfrc_region_image(region), SIZE_MAX, true);
+    jfrc_region_freeze(region, false);
+    if (was_taken)
+        jfrc_rebuild(&recovery, "", &snapshot, find_code);
+    jfrc_snapshot_free(&snapshot);
+    return recovery.status == JFRC_OK && recovery.chunk_count > 0;
+}
+
+static void put_text(struct jfrc_bytes *bytes, const char *text)
+{
+    jfrc_bytes_put(bytes, text, strlen(text));
+}
+
+static void put_decimal(struct jfrc_bytes *bytes, unsigned number)
+{
+    if (number >= 10)
+        put_decimal(bytes, number / 10);
+    jfrc_bytes_put_byte(bytes, (uint8_t)('0' + number % 10));
+}
+
+/* It appears whole or not at all, and takes the place of nothing but a regular file. */
+static bool write_file(const char *path, const char *temporary)
+{
+    struct stat old;
+    if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
+        return false;
+    unlink(temporary);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    bool written = write_recording(fd);
+    written = close(fd) == 0 && written && rename(temporary, path) == 0;
+    if (!written)
+        unlink(temporary);
+    return written;
+}
+
+static void dump(const char *given_path)
+{
+    struct jfrc_bytes path = {0}, temporary = {0};
+    if (given_path) {
+        put_text(&path, given_path);
+    } else {
+        put_text(&path, the_directory);
+        put_text(&path, path.size ? "/hs_err_pid" : "hs_err_pid");
+        put_decimal(&path, (unsigned)getpid());
+        put_text(&path, ".jfr");
+    }
+    jfrc_bytes_put(&temporary, path.data, path.size);
+    jfrc_bytes_put(&temporary, TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
+    jfrc_bytes_put_byte(&path, 0);
+    if (!path.failed && !temporary.failed)
+        jfrc_log_warning_safely(
+            write_file((char *)path.data, (char *)temporary.data)
+                ? "the process has crashed, and its flight recording is in "
+                : "the process has crashed, and its flight recording cannot be written to ",
+            (char *)path.data);
+    jfrc_bytes_free(&path);
+    jfrc_bytes_free(&temporary);
+}
+
+void jfrc_crash_dump(const char *path)
+{
+    if (!jfrc_is_recording())
+        return;
+    int saved_errno = errno;
+    pthread_t first = 0;
+    if (atomic_compare_exchange_strong(&dumper, &first, pthread_self())) {
+        bool was_writing = jfrc_begin_writing();
+        jfrc_memory_avoid_heap(true);
+        dump(path);
+        jfrc_memory_avoid_heap(false);
+        jfrc_end_writing(was_writing);
+        is_done = true;
+    }
+    for (int waited_ms = 0; !is_done && !pthread_equal(first, pthread_self()) && waited_ms < WAIT_MS;
+         waited_ms++)
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    errno = saved_errno;
+}

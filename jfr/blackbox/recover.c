@@ -1,0 +1,143 @@
+/* Finds out what a path holds, and hands it to rebuild.c or repair.c. */
+#include "jfrcore_recover.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "jfr/blackbox/box.h"
+#include "jfr/blackbox/rebuild.h"
+#include "jfr/blackbox/repair.h"
+#include "jfr/reader/options.h"
+
+static void recover_image(struct jfrc_recovery *recovery, const char *path,
+                          const struct jfrc_region_header *image, size_t size, bool is_running)
+{
+    if (image->version != JFRC_REGION_VERSION) {
+        jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path,
+                           "this black box is of version %" PRIu32 ", and jfrcore " JFRC_VERSION
+                           " reads version %d",
+                           image->version, JFRC_REGION_VERSION);
+        return;
+    }
+    if (recovery->opts.pid && recovery->opts.pid != image->pid)
+        return;
+    if (is_running)
+        jfrc_recovery_note(recovery, JFRC_RECOVERY_RUNNING, path,
+                           "process %" PRIu32 " is still running, so its newest events may be missing",
+                           image->pid);
+    struct jfrc_snapshot snapshot;
+    if (!jfrc_snapshot_take(&snapshot, image, size, is_running))
+        recovery->status = JFRC_ERROR_MEMORY;
+    else if (snapshot.is_damaged)
+        jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path, "this black box is cut short or damaged");
+    if (!recovery->status && snapshot.pid)
+        jfrc_rebuild(recovery, path, &snapshot, NULL);
+    jfrc_snapshot_free(&snapshot);
+}
+
+/* False if the file is something else. */
+static bool recover_box(struct jfrc_recovery *recovery, const char *path, size_t size)
+{
+    int fd = size >= JFRC_LINE_BYTES ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    struct flock lock = {.l_type = F_RDLCK};
+    bool is_running = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    void *image = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    close(fd);
+    if (image == MAP_FAILED)
+        return false;
+    bool is_box = memcmp(image, JFRC_REGION_MAGIC, sizeof JFRC_REGION_MAGIC) == 0;
+    if (is_box)
+        recover_image(recovery, path, image, size, is_running);
+    munmap(image, size);
+    return is_box;
+}
+
+static bool is_the_output(const struct jfrc_recovery *recovery, const struct stat *file)
+{
+    struct stat output;
+    return recovery->opts.output_path && stat(recovery->opts.output_path, &output) == 0 &&
+           output.st_dev == file->st_dev && output.st_ino == file->st_ino;
+}
+
+static void recover_file(struct jfrc_recovery *recovery, const char *path, const struct stat *file,
+                         struct jfrc_lender *lender)
+{
+    struct jfrc_reader *reader;
+    if (is_the_output(recovery, file)) {
+        jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path,
+                           "this is among the input, and cannot be the output");
+        recovery->status = JFRC_ERROR_ARGUMENT;
+    } else if (S_ISREG(file->st_mode) && recover_box(recovery, path, (size_t)file->st_size)) {
+        return;
+    } else if (jfrc_reader_open(path, NULL, &reader) != JFRC_OK) {
+        jfrc_recovery_note_error(recovery, path);
+    } else {
+        jfrc_repair(recovery, path, reader, lender);
+        jfrc_reader_destroy(reader);
+    }
+}
+
+/* If a directory has black boxes, they say which chunks belong to them. Else it is a repository, or has some.
+ */
+static void recover_directory(struct jfrc_recovery *recovery, const char *directory, int levels_below)
+{
+    struct dirent **entries;
+    int count = scandir(directory, &entries, NULL, versionsort);
+    if (count < 0) {
+        jfrc_recovery_note_error(recovery, directory);
+        return;
+    }
+    bool has_boxes = recovery->opts.pid != 0;
+    for (int i = 0; i < count; i++)
+        has_boxes |= jfrc_has_suffix(entries[i]->d_name, JFRC_BOX_SUFFIX);
+
+    struct jfrc_lender lender = {0};
+    for (int i = 0; i < count; free(entries[i++])) {
+        const char *name = entries[i]->d_name;
+        char *path;
+        struct stat file;
+        if (name[0] == '.' || recovery->status)
+            continue;
+        if (asprintf(&path, "%s/%s", directory, name) < 0) {
+            recovery->status = JFRC_ERROR_MEMORY;
+            continue;
+        }
+        bool is_wanted = has_boxes ? jfrc_has_suffix(name, JFRC_BOX_SUFFIX) : jfrc_is_chunk_name(name);
+        if (stat(path, &file) != 0 && is_wanted)
+            jfrc_recovery_note_error(recovery, path);
+        else if (is_wanted && S_ISREG(file.st_mode) && file.st_size > 0)
+            recover_file(recovery, path, &file, &lender);
+        else if (!has_boxes && levels_below > 0 && lstat(path, &file) == 0 && S_ISDIR(file.st_mode))
+            recover_directory(recovery, path, levels_below - 1);
+        free(path);
+    }
+    free(entries);
+    jfrc_bytes_free(&lender.descriptor);
+}
+
+enum jfrc_status jfrc_recover(const char *path, const struct jfrc_recover_opts *opts)
+{
+    struct jfrc_recovery recovery = {0};
+    if (!path || !jfrc_reader_options_copy(&recovery.opts, sizeof recovery.opts, opts) ||
+        !recovery.opts.write)
+        return JFRC_ERROR_ARGUMENT;
+    struct jfrc_lender lender = {0};
+    struct stat file;
+    if (stat(path, &file) != 0)
+        jfrc_recovery_note_error(&recovery, path);
+    else if (S_ISDIR(file.st_mode))
+        recover_directory(&recovery, path, 1);
+    else
+        recover_file(&recovery, path, &file, &lender);
+    jfrc_bytes_free(&lender.descriptor);
+    return recovery.status || recovery.chunk_count > 0 ? recovery.status : JFRC_ERROR_FORMAT;
+}
