@@ -1,7 +1,7 @@
 /*
- * cost jfrcore|lttng THREADS [FILE.jfr disk|memory]: nanoseconds for an event of an int64, an int32 and 16
- * characters, as wall time of each of the threads, which run flat out. Best of the rounds, and the number of
- * events. `run` sets LTTng up.
+ * cost jfrcore|lttng THREADS [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an
+ * int32 and 16 characters, as wall time of each of the threads, which run flat out. Prints the best of the
+ * rounds, the number of events, and the mean of the rounds. `run` sets LTTng up.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -26,6 +26,7 @@ JFRC_EVENT(sample, "bench.Sample", NULL, NULL, NULL, (int64, id, NULL), (int32, 
 static const char *volatile the_text = "sixteen chars ok"; /* so that its length is not known beforehand */
 static bool uses_lttng;
 static pthread_barrier_t barrier;
+static double mean_ns;
 
 static double now_ns(void)
 {
@@ -50,8 +51,10 @@ static void *run(void *best_ns)
         pthread_barrier_wait(&barrier);
         double start_ns = now_ns();
         commit_round();
-        pthread_barrier_wait(&barrier);
+        bool is_one = pthread_barrier_wait(&barrier) != 0; /* of the threads */
         double ns = (now_ns() - start_ns) / EVENTS;
+        if (is_one)
+            mean_ns += ns / ROUNDS;
         *(double *)best_ns = round == 0 || ns < *(double *)best_ns ? ns : *(double *)best_ns;
     }
     return NULL;
@@ -62,7 +65,8 @@ int main(int argc, char **argv)
     int count = argc > 2 ? atoi(argv[2]) : 0;
     struct jfrc_recording_opts opts = {.struct_size = sizeof opts,
                                        .path = argc > 4 ? argv[3] : NULL,
-                                       .in_memory = argc > 4 && strcmp(argv[4], "memory") == 0};
+                                       .in_memory = argc > 4 && strcmp(argv[4], "memory") == 0,
+                                       .blackbox = argc > 5 ? argv[5] : NULL};
     if (count < 1 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
         return EXIT_FAILURE;
     uses_lttng = strcmp(argv[1], "lttng") == 0;
@@ -75,6 +79,6 @@ int main(int argc, char **argv)
         pthread_join(threads[i], NULL);
         worst_ns = best_ns[i] > worst_ns ? best_ns[i] : worst_ns;
     }
-    printf("%.2f %d\n", worst_ns, count * ROUNDS * EVENTS);
+    printf("%.2f %d %.2f\n", worst_ns, count * ROUNDS * EVENTS, mean_ns);
     return EXIT_SUCCESS;
 }
