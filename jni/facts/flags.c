@@ -57,9 +57,8 @@ void jfrc_emit_flags(struct jfrc_fact *fact)
     bool shows_diagnostic = jfrc_vm_flag_is_on("UnlockDiagnosticVMOptions");
     bool shows_experimental = jfrc_vm_flag_is_on("UnlockExperimentalVMOptions");
     struct jfrc_vm_flag flag;
-    for (size_t i = 0; (flag = jfrc_vm_flag_at(i)).exists; i++) {
-        if (flag.type == type && (shows_diagnostic || !flag.is_diagnostic) &&
-            (shows_experimental || !flag.is_experimental))
+    for (size_t position = 0; (flag = jfrc_vm_flag_next(type, &position)).exists;) {
+        if ((shows_diagnostic || !flag.is_diagnostic) && (shows_experimental || !flag.is_experimental))
             emit_flag(fact, flag);
     }
 }

@@ -28,7 +28,7 @@ void jfrc_emit_os(struct jfrc_fact *fact)
     free(text);
 }
 
-/* For the caller to free. NULL if there is no such line. */
+/* NULL if there is no such line. */
 static char *copy_field(const char *text, const char *name)
 {
     const char *value = jfrc_file_field(text, name);
@@ -59,22 +59,33 @@ static char *describe_cpu(const char *info)
     return out && fclose(out) == 0 ? text : NULL;
 }
 
+static struct {
+    char *name, *description;
+    int64_t socket_threads, socket_cores;
+} cpu;
+
 /* The first processor stands for all: on a large machine, reading the others takes milliseconds. */
-void jfrc_emit_cpu(struct jfrc_fact *fact)
+static void read_cpu(void)
 {
     char info[4096];
     jfrc_file_read("/proc/cpuinfo", info, sizeof info);
+    cpu.name = copy_field(info, "model name");
+    cpu.description = describe_cpu(info);
+    cpu.socket_threads = jfrc_file_number(jfrc_file_field(info, "siblings"), 1);
+    cpu.socket_cores = jfrc_file_number(jfrc_file_field(info, "cpu cores"), 1);
+}
+
+void jfrc_emit_cpu(struct jfrc_fact *fact)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_cpu);
     int64_t threads = sysconf(_SC_NPROCESSORS_ONLN);
-    int64_t socket_threads = jfrc_file_number(jfrc_file_field(info, "siblings"), 1);
-    int64_t socket_cores = jfrc_file_number(jfrc_file_field(info, "cpu cores"), 1);
-    bool is_regular = socket_threads > 0 && socket_cores > 0 && threads % socket_threads == 0;
-    char *name = copy_field(info, "model name"), *description = describe_cpu(info);
-    JFRC_FACT(fact, JFRC_TEXT("cpu", name), JFRC_TEXT("description", description),
-              JFRC_NUMBER("sockets", is_regular ? threads / socket_threads : JFRC_UNKNOWN),
-              JFRC_NUMBER("cores", is_regular ? threads / socket_threads * socket_cores : JFRC_UNKNOWN),
+    bool is_regular = cpu.socket_threads > 0 && cpu.socket_cores > 0 && threads % cpu.socket_threads == 0;
+    int64_t sockets = is_regular ? threads / cpu.socket_threads : JFRC_UNKNOWN;
+    JFRC_FACT(fact, JFRC_TEXT("cpu", cpu.name), JFRC_TEXT("description", cpu.description),
+              JFRC_NUMBER("sockets", sockets),
+              JFRC_NUMBER("cores", is_regular ? sockets * cpu.socket_cores : JFRC_UNKNOWN),
               JFRC_NUMBER("hwThreads", threads));
-    free(name);
-    free(description);
 }
 
 /* In the kernel's clock ticks, summed over the processors. */

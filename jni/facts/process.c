@@ -11,7 +11,7 @@
 #include "jni/stacks/vm_structs.h"
 
 enum {
-    MAX_COMMAND_LINE_BYTES = 1 << 20
+    MAX_COMMAND_LINE_BYTES = 64 << 10 /* beyond it, masks run to the next option */
 };
 
 static const void *static_pointer(const char *type, const char *name)

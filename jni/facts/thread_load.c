@@ -9,6 +9,7 @@
 #include "jni/events/vm_event.h"
 #include "jni/facts/management.h"
 #include "jni/facts/system_files.h"
+#include "jni/objects/threads.h"
 
 enum {
     STAT_FIELDS_FROM_NAME_TO_START = 20
@@ -77,11 +78,11 @@ void jfrc_thread_load_forget(uint64_t before_ns)
 /* To the kernel's tick of 10 ms. Not known for a thread that is older than the agent. */
 static bool find_start(jvmtiEnv *jvmti, jthread thread, uint64_t *start_ns)
 {
-    void *os_id = NULL;
-    if ((*jvmti)->GetThreadLocalStorage(jvmti, thread, &os_id) != JVMTI_ERROR_NONE || !os_id)
+    void *stored = NULL;
+    if ((*jvmti)->GetThreadLocalStorage(jvmti, thread, &stored) != JVMTI_ERROR_NONE || !stored)
         return false;
     char path[64], stat[1024];
-    snprintf(path, sizeof path, "/proc/self/task/%d/stat", (int)(uintptr_t)os_id);
+    snprintf(path, sizeof path, "/proc/self/task/%u/stat", (uint32_t)(uintptr_t)stored); /* marks lie above */
     jfrc_file_read(path, stat, sizeof stat);
     const char *field = strrchr(stat, ')');
     for (int i = 0; field && i < STAT_FIELDS_FROM_NAME_TO_START; i++)
@@ -91,9 +92,10 @@ static bool find_start(jvmtiEnv *jvmti, jthread thread, uint64_t *start_ns)
     return ns != JFRC_UNKNOWN;
 }
 
-bool jfrc_thread_load_read(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, jlong java_id,
-                           bool is_last, struct jfrc_thread_load *load)
+bool jfrc_thread_load_read(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool is_last,
+                           struct jfrc_thread_load *load)
 {
+    jlong java_id = (jlong)jfrc_thread_java_id(env, thread);
     struct reading before = {0};
     bool was_read = recall(java_id, &before);
     jlong asked_id = is_last ? 0 : java_id; /* spares the VM a search */

@@ -14,8 +14,8 @@ struct jfrc_thread_load {
  * which then counts towards its next load, or if its start is not known. `is_last` is for a thread that reads
  * itself as it ends.
  */
-bool jfrc_thread_load_read(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, jlong java_id,
-                           bool is_last, struct jfrc_thread_load *load);
+bool jfrc_thread_load_read(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool is_last,
+                           struct jfrc_thread_load *load);
 
 /* The clock of the readings. */
 uint64_t jfrc_thread_load_now_ns(void);

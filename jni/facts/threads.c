@@ -51,14 +51,6 @@ void jfrc_emit_thread_dump(struct jfrc_fact *fact)
     jfrc_text_free(dump);
 }
 
-static jlong java_id_of(JNIEnv *env, jthread thread)
-{
-    static _Atomic jfieldID known;
-    if (!known)
-        known = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
-    return known ? (*env)->GetLongField(env, thread, known) : 0;
-}
-
 struct threads {
     jthread *items; /* for jfrc_jvmti_free() */
     jint count;
@@ -74,11 +66,10 @@ static struct threads list_threads(const struct jfrc_jvm *jvm, JNIEnv *env)
     jint count;
     if ((*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &threads.items) != JVMTI_ERROR_NONE)
         return (struct threads){0};
-    if ((*env)->EnsureLocalCapacity(env, count + 32) != JNI_OK) /* for -Xcheck:jni, which counts them */
-        jfrc_java_failed(env);
+    jfrc_java_count_references(env, count);
     for (jint i = 0; i < count; i++) {
         /* A thread that is being attached has no id yet. */
-        if (java_id_of(env, threads.items[i]) > 0 && !jfrc_thread_is_excluded(jvm, threads.items[i]))
+        if (jfrc_thread_java_id(env, threads.items[i]) > 0 && !jfrc_thread_is_excluded(jvm, threads.items[i]))
             threads.items[threads.count++] = threads.items[i];
     }
     return threads;
@@ -89,7 +80,7 @@ void jfrc_emit_thread_allocations(struct jfrc_fact *fact)
     struct threads threads = list_threads(fact->jvm, fact->env);
     jlong *numbers = threads.count > 0 ? calloc((size_t)threads.count, sizeof *numbers) : NULL;
     for (jint i = 0; numbers && i < threads.count; i++)
-        numbers[i] = java_id_of(fact->env, threads.items[i]);
+        numbers[i] = (jlong)jfrc_thread_java_id(fact->env, threads.items[i]);
     bool are_bytes = numbers && jfrc_management_allocated_bytes(fact->env, numbers, threads.count);
     for (jint i = 0; are_bytes && i < threads.count; i++) {
         if (numbers[i] >= 0)
@@ -111,7 +102,7 @@ static jint processor_count(void)
 static void emit_thread_load(struct jfrc_fact *fact, jthread thread, bool is_last, jint *processors)
 {
     struct jfrc_thread_load load;
-    if (!jfrc_thread_load_read(fact->jvm, fact->env, thread, java_id_of(fact->env, thread), is_last, &load))
+    if (!jfrc_thread_load_read(fact->jvm, fact->env, thread, is_last, &load))
         return;
     if (*processors || (*processors = processor_count()))
         JFRC_FACT(fact, JFRC_REF("eventThread", jfrc_thread_ref(fact->jvm, fact->env, thread)),

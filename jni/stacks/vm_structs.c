@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <xxhash.h>
 
 enum {
     FLAG_ORIGIN_MASK = 0xf,
@@ -125,6 +127,17 @@ static size_t flag_count;
 static ptrdiff_t flag_value, flag_bits, flag_type;
 static bool flag_type_is_name;
 
+/* One for each flag, so that a search need not touch a thousand scattered names. */
+static struct flag_summary {
+    uint16_t name_hash;
+    uint8_t type;
+} * summaries;
+
+static uint16_t hash_of(const char *name)
+{
+    return (uint16_t)XXH3_64bits(name, strlen(name));
+}
+
 static const char *flag_entry(size_t index)
 {
     return flags.entries + (ptrdiff_t)index * flags.stride;
@@ -154,13 +167,19 @@ static void find_flags(void)
     flags.entries = jfrc_vm_pointer(array, 0);
     flag_type = (ptrdiff_t)jfrc_vm_u64(type_entry, field_offset);
     flag_type_is_name = strcmp(jfrc_vm_pointer(type_entry, field_type), "int") != 0;
-    while (jfrc_vm_pointer(flag_entry(flag_count), flags.name))
-        flag_count++;
+    size_t count = 0;
+    while (jfrc_vm_pointer(flag_entry(count), flags.name))
+        count++;
+    summaries = calloc(count + 1, sizeof *summaries);
+    for (; summaries && flag_count < count; flag_count++) {
+        const char *entry = flag_entry(flag_count);
+        summaries[flag_count] =
+            (struct flag_summary){hash_of(jfrc_vm_pointer(entry, flags.name)), (uint8_t)type_of_flag(entry)};
+    }
 }
 
-struct jfrc_vm_flag jfrc_vm_flag_at(size_t index)
+static struct jfrc_vm_flag flag_at(size_t index)
 {
-    pthread_once(&flags_once, find_flags);
     if (index >= flag_count)
         return (struct jfrc_vm_flag){0};
     const char *entry = flag_entry(index);
@@ -170,7 +189,7 @@ struct jfrc_vm_flag jfrc_vm_flag_at(size_t index)
         .was_set = (bits & FLAG_ORIGIN_MASK) != FLAG_ORIGIN_DEFAULT,
         .value = jfrc_vm_pointer(entry, flag_value),
         .name = jfrc_vm_pointer(entry, flags.name),
-        .type = type_of_flag(entry),
+        .type = (enum jfrc_vm_flag_type)summaries[index].type,
         .origin = (uint8_t)(bits & FLAG_ORIGIN_MASK),
         .is_diagnostic = bits & FLAG_DIAGNOSTIC,
         .is_experimental = bits & FLAG_EXPERIMENTAL,
@@ -181,9 +200,19 @@ struct jfrc_vm_flag jfrc_vm_flag_find(const char *name)
 {
     pthread_once(&flags_once, find_flags);
     size_t index = 0;
-    while (index < flag_count && strcmp(jfrc_vm_pointer(flag_entry(index), flags.name), name) != 0)
+    uint16_t hash = hash_of(name);
+    while (index < flag_count && (summaries[index].name_hash != hash ||
+                                  strcmp(jfrc_vm_pointer(flag_entry(index), flags.name), name) != 0))
         index++;
-    return jfrc_vm_flag_at(index);
+    return flag_at(index);
+}
+
+struct jfrc_vm_flag jfrc_vm_flag_next(enum jfrc_vm_flag_type type, size_t *position)
+{
+    pthread_once(&flags_once, find_flags);
+    while (*position < flag_count && summaries[*position].type != type)
+        ++*position;
+    return flag_at((*position)++);
 }
 
 bool jfrc_vm_flag_number(struct jfrc_vm_flag flag, int64_t *number)

@@ -47,8 +47,8 @@ struct jfrc_vm_flag {
 
 struct jfrc_vm_flag jfrc_vm_flag_find(const char *name);
 
-/* Past the last, it does not exist. */
-struct jfrc_vm_flag jfrc_vm_flag_at(size_t index);
+/* Steps through the flags of one type, from position 0. Past the last, it does not exist. */
+struct jfrc_vm_flag jfrc_vm_flag_next(enum jfrc_vm_flag_type type, size_t *position);
 
 /* The value of a boolean or a whole number. False for any other flag. */
 bool jfrc_vm_flag_number(struct jfrc_vm_flag flag, int64_t *number);
