@@ -68,6 +68,7 @@ void jfrc_thread_load_forget(uint64_t before_ns)
     HASH_ITER(hh, entries, entry, next)
     {
         if (entry->last.at_ns < before_ns) {
+            /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes the head to have a predecessor */
             HASH_DEL(entries, entry);
             free(entry);
         }
