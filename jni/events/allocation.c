@@ -57,6 +57,17 @@ static double throttled(double weight, uint64_t now)
     return taken;
 }
 
+/* Its size over its chance to be picked. */
+static double weight_of(jlong bytes)
+{
+    double intervals = (double)bytes / INTERVAL_BYTES, picked = -expm1(-intervals);
+    if (!jfrc_jvm_if_ready()->front_end->sampler_favours_next_object)
+        return (double)bytes / picked;
+    /* The mean number of such objects from one pick to the next, nearly. */
+    double odds = (1 - picked) / picked;
+    return (double)bytes * (1 + intervals * odds * odds);
+}
+
 static void submit(JNIEnv *env, struct jfrc_vm_type *type, uint64_t now, jclass class, jlong bytes,
                    double weight)
 {
@@ -73,7 +84,7 @@ static void JNICALL on_sample(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread 
                               jobject object, jclass class, jlong bytes)
 {
     uint64_t now = jfrc_clock_ticks();
-    double weight = (double)bytes / -expm1(-(double)bytes / INTERVAL_BYTES); /* its size over its chance */
+    double weight = weight_of(bytes);
     if (jfrc_vm_type_is_on(&sample_type))
         submit(env, &sample_type, now, class, bytes, throttled(weight, now));
     submit(env, bytes < OUTSIDE_TLAB_BYTES ? &in_tlab_type : &outside_tlab_type, now, class, bytes, weight);

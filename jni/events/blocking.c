@@ -32,35 +32,21 @@ static struct jfrc_pending *wait_of_caller(JNIEnv *env, struct jfrc_vm_type *typ
 /* What JVMTI tells at the start of a wait for a monitor, and not at its end. */
 struct monitor_wait {
     uint64_t start_ticks;
-    int64_t address; /* of the VM's monitor */
+    uintptr_t address; /* of the VM's monitor, or 0 */
     jlong timeout_ms;
+    struct jfrc_raw_stack
+        *stack; /* of a virtual thread in wait(), which may have no frames when it is woken */
 };
 
 static _Thread_local struct monitor_wait platform_wait;
 static _Atomic uint64_t entering_since_ticks, waiting_since_ticks; /* earlier starts are left over */
 
-static int64_t monitor_address(JNIEnv *env, ptrdiff_t field)
+static uintptr_t monitor_address(JNIEnv *env, ptrdiff_t field)
 {
-    const char *monitor = jfrc_hotspot_is_known() ? jfrc_vm_pointer(jfrc_hotspot_thread(env), field) : NULL;
-    return monitor ? (int64_t)(uintptr_t)monitor : JFRC_UNKNOWN;
+    return jfrc_hotspot_is_known() ? jfrc_vm_u64(jfrc_hotspot_thread(env), field) : 0;
 }
 
 /* A virtual thread may go on on another carrier, so its start is kept with itself. */
-static void note_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct monitor_wait wait)
-{
-    if (!jfrc_thread_is_virtual(jfrc_jvm_if_ready(), env, thread)) {
-        platform_wait = wait;
-        return;
-    }
-    void *kept = NULL;
-    (*jvmti)->GetThreadLocalStorage(jvmti, NULL, &kept);
-    if (!kept && (kept = malloc(sizeof wait)) &&
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, kept) != JVMTI_ERROR_NONE)
-        free(kept);
-    else if (kept)
-        memcpy(kept, &wait, sizeof wait);
-}
-
 static struct monitor_wait take_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 {
     struct monitor_wait wait = {0};
@@ -76,17 +62,36 @@ static struct monitor_wait take_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thre
     return wait;
 }
 
+static void note_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, struct monitor_wait wait,
+                       bool needs_stack)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    if (!jfrc_thread_is_virtual(jvm, env, thread)) {
+        platform_wait = wait;
+        return;
+    }
+    free(take_start(jvmti, env, thread).stack); /* of a wait whose end was not told */
+    struct monitor_wait *kept = malloc(sizeof wait);
+    if (!kept || (*jvmti)->SetThreadLocalStorage(jvmti, NULL, kept) != JVMTI_ERROR_NONE) {
+        free(kept);
+        return;
+    }
+    *kept = wait;
+    kept->stack = needs_stack ? jfrc_raw_stack_take(jvm, env) : NULL;
+}
+
 static void JNICALL on_entering(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object JFRC_UNUSED)
 {
-    note_start(jvmti, env, thread,
-               (struct monitor_wait){jfrc_clock_ticks(),
-                                     monitor_address(env, jfrc_hotspot.thread_entered_monitor), 0});
+    struct monitor_wait wait = {jfrc_clock_ticks(),
+                                .address = monitor_address(env, jfrc_hotspot.thread_entered_monitor)};
+    note_start(jvmti, env, thread, wait, false);
 }
 
 static void JNICALL on_entered(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object)
 {
     uint64_t now = jfrc_clock_ticks();
     struct monitor_wait wait = take_start(jvmti, env, thread);
+    free(wait.stack);
     if (wait.start_ticks < entering_since_ticks || !is_long_enough(&enter_type, wait.start_ticks, now))
         return;
     struct jfrc_pending *event = wait_of_caller(env, &enter_type, wait.start_ticks, now);
@@ -100,7 +105,8 @@ static void JNICALL on_entered(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, job
 static void JNICALL on_waiting(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject object JFRC_UNUSED,
                                jlong timeout_ms)
 {
-    note_start(jvmti, env, thread, (struct monitor_wait){jfrc_clock_ticks(), JFRC_UNKNOWN, timeout_ms});
+    note_start(jvmti, env, thread, (struct monitor_wait){jfrc_clock_ticks(), .timeout_ms = timeout_ms},
+               jfrc_vm_type_settings(&wait_type)->has_stack_trace);
 }
 
 /* The front end's own threads wait on these once a second. */
@@ -119,11 +125,15 @@ static void JNICALL on_waited(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobj
 {
     uint64_t now = jfrc_clock_ticks();
     struct monitor_wait wait = take_start(jvmti, env, thread);
-    if (wait.start_ticks < waiting_since_ticks || !is_long_enough(&wait_type, wait.start_ticks, now))
-        return;
-    jclass class = (*env)->GetObjectClass(env, object);
+    bool is_wanted =
+        wait.start_ticks >= waiting_since_ticks && is_long_enough(&wait_type, wait.start_ticks, now);
+    jclass class = is_wanted ? (*env)->GetObjectClass(env, object) : NULL;
     struct jfrc_pending *event =
-        is_hidden_monitor(class) ? NULL : wait_of_caller(env, &wait_type, wait.start_ticks, now);
+        class && !is_hidden_monitor(class) ? wait_of_caller(env, &wait_type, wait.start_ticks, now) : NULL;
+    if (!event || event->stack)
+        free(wait.stack);
+    else
+        event->stack = wait.stack;
     if (!event)
         return;
     JFRC_PENDING_ADD(event, JFRC_NUMBER("timeout", wait.timeout_ms), JFRC_NUMBER("timedOut", timed_out),

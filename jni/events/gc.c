@@ -81,7 +81,7 @@ static struct jfrc_pending *event_for(struct jfrc_vm_type *type, uint64_t start_
 
 static int64_t end_of(int64_t start, int64_t bytes)
 {
-    return start == JFRC_UNKNOWN || bytes == JFRC_UNKNOWN ? JFRC_UNKNOWN : start + bytes;
+    return start == 0 || bytes == JFRC_UNKNOWN ? 0 : start + bytes;
 }
 
 static void submit_summary(uint64_t ticks, const char *when, struct jfrc_heap_size size)

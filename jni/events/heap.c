@@ -148,6 +148,6 @@ static int64_t value_of(const struct sum *sum)
 struct jfrc_heap_size jfrc_heap_size(void)
 {
     pthread_once(&once, find_all);
-    return (struct jfrc_heap_size){value_of(&start) ? value_of(&start) : JFRC_UNKNOWN, value_of(&used),
+    return (struct jfrc_heap_size){start.is_broken ? 0 : value_of(&start), value_of(&used),
                                    value_of(&committed), value_of(&reserved)};
 }

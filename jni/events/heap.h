@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Each is JFRC_UNKNOWN if the collector does not show it. */
+/* What the collector does not show is JFRC_UNKNOWN, or 0 for the address. */
 struct jfrc_heap_size {
     int64_t start, used_bytes, committed_bytes, reserved_bytes;
 };

@@ -1,7 +1,7 @@
 include(FindJdks.cmake)
 
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
-file(GLOB sources_11 CONFIGURE_DEPENDS support/*.java programs/*.java any/*.java
+file(GLOB sources_11 CONFIGURE_DEPENDS support/*.java programs/*.java any/*.java vm/*.java
      ${PROJECT_SOURCE_DIR}/examples/mixed/*.java)
 file(GLOB sources_17 CONFIGURE_DEPENDS since17/*.java)
 add_custom_command(OUTPUT ${classes}/Check.class DEPENDS ${sources_11} ${sources_17}
@@ -33,6 +33,13 @@ function(add_java_test class)
                          FAIL_REGULAR_EXPRESSION "WARNING|Warning|\\[(warning|error) *\\]")
 endfunction()
 
+# The other tests have the default collector.
+set(collector_jdk11.0.1 Serial)
+set(collector_jdk11 Parallel)
+set(collector_jdk17 Z)
+set(collector_jdk21 Serial)
+set(collector_jdk25 Z)
+
 function(add_java_tests vm feature java vm_flags)
     if(feature GREATER_EQUAL 25)
         list(APPEND vm_flags --enable-native-access=ALL-UNNAMED)
@@ -42,6 +49,8 @@ function(add_java_tests vm feature java vm_flags)
     endforeach()
     add_java_test(MemoryTest AGENT memorysize=256k FLAGS -Xcheck:jni)
     add_java_test(StacksTest AGENT stacks=verify FLAGS -Xcheck:jni)
+    add_java_test(ThreadsTest+AllocationTest+CollectionsTest FLAGS -Xcheck:jni -Xmx256m)
+    add_java_test(SamplesTest)
     add_java_test(LoadingTest)
     add_java_test(OptionsTest)
     add_java_test(OperationTest)
@@ -50,6 +59,8 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(StacksTest AS c2 AGENT stacks=verify FLAGS -XX:-TieredCompilation -Xbatch)
         add_java_test(RotationTest AS c2 FLAGS -XX:-TieredCompilation)
         add_java_test(RealProgramsTest)
+        add_java_test(CollectionsTest+ChurnTest FLAGS -Xmx256m -XX:+UnlockExperimentalVMOptions
+                      -XX:+Use${collector_${vm}}GC)
     endif()
     if(feature GREATER_EQUAL 17)
         add_java_test(StreamTest FLAGS -Xcheck:jni)

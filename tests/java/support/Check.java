@@ -19,11 +19,15 @@ public final class Check {
 
     private Check() {}
 
-    /** Arguments after the class's name choose methods. */
+    /** The first argument names classes, with plus signs between them. Any others choose methods. */
     public static void main(String[] args) throws Throwable {
         List<String> chosen = Arrays.asList(args).subList(1, args.length);
-        Method[] methods = Class.forName(args[0]).getDeclaredMethods();
-        Arrays.sort(methods, Comparator.comparing(Method::getName));
+        List<Method> methods = new ArrayList<>();
+        for (String name : args[0].split("\\+")) {
+            Arrays.stream(Class.forName(name).getDeclaredMethods())
+                .sorted(Comparator.comparing(Method::getName))
+                .forEach(methods::add);
+        }
         int ran = 0;
         for (Method method : methods) {
             if (!method.getName().startsWith("test") ||

@@ -1,0 +1,142 @@
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
+import java.time.Instant;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+import jdk.jfr.consumer.RecordedEvent;
+
+/** jdk.ExecutionSample and jdk.NativeMethodSample. */
+public class SamplesTest {
+    static long state = 1;
+
+    static long threeQuarters(long x) {
+        for (int i = 0; i < 300; i++)
+            x = x * 6364136223846793005L + (x >>> 13);
+        return x;
+    }
+
+    static long oneQuarter(long x) {
+        for (int i = 0; i < 100; i++)
+            x = x * 6364136223846793005L + (x >>> 13);
+        return x;
+    }
+
+    static void both() {
+        for (int i = 0; i < 20; i++)
+            state = oneQuarter(threeQuarters(state)) | 1;
+    }
+
+    static long cpuNanos() {
+        return java.lang.management.ManagementFactory.getThreadMXBean().getCurrentThreadCpuTime();
+    }
+
+    /** By CPU time, so that a busy machine gives as many samples. */
+    static void repeat(Runnable work, int ms) {
+        for (long end = cpuNanos() + ms * 1_000_000L; cpuNanos() < end;) {
+            for (int i = 0; i < (Check.ZERO ? 2 : 200); i++)
+                work.run();
+        }
+    }
+
+    static List<RecordedEvent> withTop(List<RecordedEvent> samples, String method) {
+        return samples.stream()
+            .filter(e -> VmEvents.methods(e).get(0).equals(method))
+            .collect(Collectors.toList());
+    }
+
+    static void testInlinedMethodsGetTheirShares() throws Exception {
+        List<RecordedEvent> large = new java.util.ArrayList<>(), small = new java.util.ArrayList<>();
+        int all = 0;
+        // With this many, 5 points are four standard deviations.
+        for (int round = 0; all < 1200; round++) {
+            Check.that(round < 100, "too few samples: " + all);
+            Instant[] warm = new Instant[1];
+            int warmUpMs = round == 0 && !Check.ZERO ? 300 : 0;
+            VmEvents events = new VmEvents(List.of("ExecutionSample#period=1 ms"), recording -> {
+                repeat(SamplesTest::both, warmUpMs);
+                warm[0] = Instant.now();
+                repeat(SamplesTest::both, 700);
+            });
+            List<RecordedEvent> samples = events.in("both", "ExecutionSample");
+            samples.removeIf(sample -> sample.getStartTime().isBefore(warm[0]));
+            all += samples.size();
+            large.addAll(withTop(samples, "threeQuarters"));
+            small.addAll(withTop(samples, "oneQuarter"));
+        }
+        VmEvents.near(75, 100.0 * large.size() / all, 5, "the larger share");
+        VmEvents.near(25, 100.0 * small.size() / all, 5, "the smaller share");
+
+        RecordedEvent last = large.stream().max((a, b) -> a.getStartTime().compareTo(b.getStartTime())).get();
+        Check.equal(Check.ZERO ? "Interpreted" : "Inlined",
+                    last.getStackTrace().getFrames().get(0).getType());
+        Check.equal("main", last.getThread("sampledThread").getJavaName());
+        Check.equal("STATE_RUNNABLE", last.getString("state"));
+        Check.that(VmEvents.methods(last).contains("main"), last);
+    }
+
+    interface Shape {
+        int sides();
+    }
+
+    static final Shape[] SHAPES = {() -> 3, () -> 4, () -> 5, () -> 6};
+    static final byte[] FROM = new byte[2000], TO = new byte[2000];
+
+    static int fibonacci(int n) {
+        return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+    }
+
+    /** Mostly in prologues, epilogues, dispatch stubs, intrinsics and C. */
+    static void edges() {
+        for (int i = 0; i < 40; i++)
+            state += SHAPES[i & 3].sides();
+        System.arraycopy(FROM, 0, TO, 0, TO.length);
+        state += fibonacci(8) + System.nanoTime() + (long) Math.pow(state, 0.3);
+    }
+
+    static void testWalksReachTheBottomFromAnywhere() throws Exception {
+        VmEvents events =
+            new VmEvents(List.of("ExecutionSample#period=1 ms"), r -> repeat(SamplesTest::edges, 500));
+        int whole = events.in("testWalksReachTheBottomFromAnywhere", "ExecutionSample").size();
+        List<RecordedEvent> failed = events.in("failedWalk", "ExecutionSample");
+        Check.that(whole > 20 && failed.size() <= 3 + whole / 20, whole + " whole, and failed: " + failed);
+        failed.forEach(sample -> Check.that(sample.getStackTrace().isTruncated(), sample));
+    }
+
+    static void awaitByte(Pipe pipe, AtomicInteger count) {
+        try {
+            count.set(pipe.source().read(ByteBuffer.allocate(1)));
+        } catch (java.io.IOException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void testAThreadThatWasAlreadyInASystemCallIsSampledAndNotDisturbed() throws Exception {
+        Pipe pipe = Pipe.open();
+        AtomicInteger count = new AtomicInteger();
+        Thread reader = new Thread(() -> awaitByte(pipe, count), "reader");
+        reader.start();
+        Check.eventually("a native sample", () -> {
+            VmEvents events = new VmEvents(List.of("NativeMethodSample#period=2 ms"), r -> Thread.sleep(100));
+            Check.equal(List.of(), events.of("ExecutionSample"));
+            List<RecordedEvent> samples = withTop(events.in("awaitByte", "NativeMethodSample"), "read0");
+            for (RecordedEvent sample : samples) {
+                Check.equal("reader", sample.getThread("sampledThread").getJavaName());
+                Check.equal("Native", sample.getStackTrace().getFrames().get(0).getType());
+            }
+            return samples.size() > 1;
+        });
+        pipe.sink().write(ByteBuffer.allocate(1));
+        reader.join();
+        Check.equal(1, count.get());
+    }
+
+    static void testThePeriodBoundsTheCount() throws Exception {
+        long start = System.nanoTime();
+        VmEvents events =
+            new VmEvents(List.of("ExecutionSample#period=50 ms"), r -> repeat(SamplesTest::both, 200));
+        Check.that(events.in("both", "ExecutionSample").size() <=
+                       (System.nanoTime() - start) / 50_000_000 + 1,
+                   events.of("ExecutionSample").size());
+    }
+}
