@@ -45,6 +45,7 @@ const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
     [JFRC_GC_CAUSES] = {"jdk.types.GCCause", 1, {TEXT("cause")}},
     [JFRC_GC_WHENS] = {"jdk.types.GCWhen", 1, {TEXT("when")}},
     [JFRC_FLAG_ORIGINS] = {"jdk.types.FlagValueOrigin", 1, {TEXT("origin")}},
+    [JFRC_OOP_MODES] = {"jdk.types.NarrowOopMode", 1, {TEXT("mode")}},
 };
 
 const struct jfrc_layout jfrc_frame_layout = {"jdk.types.StackFrame", 4, {

@@ -36,6 +36,7 @@ enum jfrc_pool_id {
     JFRC_GC_CAUSES = 19,
     JFRC_GC_WHENS = 20,
     JFRC_FLAG_ORIGINS = 21,
+    JFRC_OOP_MODES = 22,
     JFRC_POOL_ID_COUNT,
 };
 

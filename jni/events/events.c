@@ -123,6 +123,7 @@ void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 
 void jfrc_events_on_thread_end(JNIEnv *env, jthread thread)
 {
+    jfrc_facts_on_thread_end(env, thread);
     if (!is_prepared)
         return;
     jfrc_sampled_threads_on_end(env, thread);

@@ -75,6 +75,8 @@ static void adopt(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
                                    jfrc_hotspot.os_thread_id);
     }
     pthread_mutex_unlock(&lock);
+    if (entry->os_id)
+        jfrc_threads_learn_os_id(jvm, thread, (uint32_t)entry->os_id);
 }
 
 void jfrc_sampled_threads_open(JNIEnv *env)

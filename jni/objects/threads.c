@@ -95,6 +95,13 @@ void jfrc_threads_note_os_id(jvmtiEnv *jvmti)
     (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
 }
 
+void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id)
+{
+    void *stored;
+    if ((*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored) == JVMTI_ERROR_NONE && !stored)
+        (*jvm->jvmti)->SetThreadLocalStorage(jvm->jvmti, thread, (void *)(uintptr_t)os_id);
+}
+
 void jfrc_threads_note_ending(jvmtiEnv *jvmti)
 {
     (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)((uintptr_t)gettid() | IS_ENDING));
@@ -141,6 +148,13 @@ void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     jfrc_thread_is_virtual(jvm, env, NULL);
     jfrc_thread_java_id(env, NULL);
+    /*
+     * If an agent has had early events, JDK 25 replaces the main thread's JVMTI state when it is first named
+     * here. That crashes if the thread is redefining a class, as it may be when an event comes.
+     */
+    jthread self = jfrc_thread_current(jvm);
+    jfrc_thread_is_ending(jvm, self);
+    (*env)->DeleteLocalRef(env, self);
 }
 
 /* Takes over the local reference. */

@@ -24,17 +24,11 @@ static void declare(struct jfrc_event_type **type, const char *name, const char 
     jfrc_event_declare(&def, type);
 }
 
-/*
- * Does ahead of time what a commit must not do inside an agent's callback when it first asks who a thread is.
- * One is loading classes. The other is naming the main thread to GetThreadLocalStorage: if an agent has had
- * early events, JDK 25 then replaces that thread's JVMTI state, and crashes if it is redefining a class.
+/* Does ahead of time what a commit must not do inside an agent's callback when it first asks who a thread is.
  */
-static void JNICALL prepare_thread_lookups(jvmtiEnv *watcher, JNIEnv *env, jthread thread)
+static void JNICALL prepare_thread_lookups(jvmtiEnv *watcher, JNIEnv *env, jthread thread JFRC_UNUSED)
 {
-    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &(void *){NULL});
-    jfrc_thread_is_virtual(jvm, env, NULL);
-    jfrc_thread_ref(jvm, env, NULL);
+    jfrc_threads_prepare(jfrc_jvm_if_ready(), env);
     (*watcher)->DisposeEnvironment(watcher);
 }
 
