@@ -289,9 +289,12 @@ static void retry_late_strings(struct jfrc_chunk_writer *writer)
 
 void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
 {
-    ensure_file(writer);
-    /* Stop at a mark, or busy writers would keep us here for ever. */
+    /*
+     * Stop at a mark, or busy writers would keep us here for ever. It comes before the look at the metadata,
+     * which then has the type of every event that was declared before it was used.
+     */
     uint64_t mark = jfrc_pool_mark(writer->pool);
+    ensure_file(writer);
     for (struct jfrc_buffer *list; (list = jfrc_pool_take(writer->pool, mark, BUFFERS_PER_WRITE));) {
         append_buffers(writer, list);
         if (writer->lacks_constants)
