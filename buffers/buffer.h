@@ -18,7 +18,7 @@
 
 enum {
     JFRC_TICKET_NONE = 0,
-    JFRC_TICKET_MUTED = 1,       /* its events are to be thrown away */
+    JFRC_TICKET_MUTED = 1,       /* its events are to be thrown away, or were evicted */
     JFRC_TICKET_FIRST_BATCH = 2, /* from here on, the number of the consumer's batch that it is in */
 };
 
@@ -28,10 +28,11 @@ struct jfrc_buffer {
     uint32_t ticket;
     uint64_t stream_offset; /* of data[0] */
     uint32_t consumed;
-    uint32_t capacity;
 
-    /* These two mean nothing outside the process. */
-    uint64_t epoch; /* see epoch.h */
+    /* These mean nothing outside the process. */
+    uint32_t capacity;
+    uint64_t epoch : 63;     /* see epoch.h */
+    uint64_t is_uniform : 1; /* once it is queued: see jfrc_writer_promise_uniform() */
     struct jfrc_buffer *next;
 
     uint8_t data[];
@@ -41,6 +42,11 @@ JFRC_PIN(jfrc_buffer, ticket, 12);
 JFRC_PIN(jfrc_buffer, stream_offset, 16);
 JFRC_PIN(jfrc_buffer, consumed, 24);
 JFRC_PIN(jfrc_buffer, data, 48);
+
+static inline void jfrc_buffer_set_epoch(struct jfrc_buffer *buffer, uint64_t epoch)
+{
+    buffer->epoch = epoch & (UINT64_MAX >> 1);
+}
 
 /* An empty buffer, or NULL when the region is full. It goes back through jfrc_region_release(). */
 struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity);

@@ -47,7 +47,7 @@ uint64_t jfrc_epoch_advance(struct jfrc_pool *pool)
         jfrc_lock(&pool->lock);
         visit(writer, ended_epoch);
         oldest = older(oldest, writer->buffer->epoch);
-        jfrc_unlock(&pool->lock);
+        jfrc_pool_unlock(pool);
     }
     jfrc_unlock(&pool->writers_lock);
 

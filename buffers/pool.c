@@ -91,7 +91,17 @@ static void evict_oldest(struct jfrc_pool *pool)
         jfrc_pool_add_loss(pool, jfrc_buffer_event_bytes(oldest));
     if (oldest->epoch > pool->evicted_epoch)
         pool->evicted_epoch = oldest->epoch;
-    jfrc_region_release(pool->region, oldest);
+    oldest->ticket = JFRC_TICKET_MUTED;
+    oldest->next = pool->evicted;
+    pool->evicted = oldest;
+}
+
+void jfrc_pool_unlock(struct jfrc_pool *pool)
+{
+    struct jfrc_buffer *evicted = pool->evicted;
+    pool->evicted = NULL;
+    jfrc_unlock(&pool->lock);
+    jfrc_pool_give_back(pool, evicted);
 }
 
 static void evict_until_room(struct jfrc_pool *pool)
@@ -105,7 +115,7 @@ void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch)
     jfrc_lock(&pool->lock);
     while (pool->mode == JFRC_POOL_RETAIN && pool->head && pool->head->epoch < epoch)
         evict_oldest(pool);
-    jfrc_unlock(&pool->lock);
+    jfrc_pool_unlock(pool);
 }
 
 static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns)
@@ -163,7 +173,7 @@ void jfrc_pool_collect(struct jfrc_pool *pool)
     for (struct jfrc_writer *writer = pool->writers; writer; writer = writer->next) {
         jfrc_lock(&pool->lock);
         jfrc_writer_collect(writer);
-        jfrc_unlock(&pool->lock);
+        jfrc_pool_unlock(pool);
     }
     jfrc_unlock(&pool->writers_lock);
 }

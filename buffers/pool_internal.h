@@ -10,6 +10,9 @@ struct jfrc_writer {
     struct jfrc_buffer *buffer; /* its epoch covers the unconsumed events and the open one */
     struct jfrc_pool *pool;
     bool muted;
+    bool promises_uniform;
+    _Atomic bool is_uniform; /* of its buffer. The owner clears it without the lock, and the next commit
+                                publishes that */
 
     uint64_t open_epoch;     /* covers the open event and later ones */
     uint64_t visited_offset; /* the stream's end when the epoch last advanced */
@@ -36,6 +39,7 @@ struct jfrc_pool {
     size_t batch_bytes;
     size_t memory_bytes;
     struct jfrc_buffer *head, *tail;
+    struct jfrc_buffer *evicted; /* until the lock is dropped */
     size_t queued_bytes;
     uint64_t pushed_count, popped_count;
     uint64_t blocked_until_ns; /* runs ahead of the clock while the consumer is mostly blocked */
@@ -46,6 +50,9 @@ struct jfrc_pool {
 };
 
 /* The rest need the pool's lock. */
+
+/* Drops the lock, and only then releases what was evicted: zeroing cold memory takes a microsecond. */
+void jfrc_pool_unlock(struct jfrc_pool *pool);
 
 /* Writers call this before they queue. It may drop the lock while it waits. */
 void jfrc_pool_make_room(struct jfrc_pool *pool);

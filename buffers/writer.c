@@ -21,13 +21,20 @@ static void place(struct jfrc_buffer *buffer, uint32_t writer_id, uint64_t strea
 {
     buffer->writer_id = writer_id;
     buffer->stream_offset = stream_offset;
-    buffer->epoch = epoch;
+    jfrc_buffer_set_epoch(buffer, epoch);
     jfrc_block_publish(buffer, JFRC_BLOCK_EVENTS);
 }
 
 static bool keeps_events(const struct jfrc_writer *writer)
 {
     return !writer->muted && writer->pool->mode != JFRC_POOL_OFF;
+}
+
+/* After the end of the events has been read, so that the flag covers them. */
+static void push(struct jfrc_writer *writer, struct jfrc_buffer *buffer)
+{
+    buffer->is_uniform = atomic_load_explicit(&writer->is_uniform, memory_order_relaxed);
+    jfrc_pool_push(writer->pool, buffer);
 }
 
 bool jfrc_writer_collect(struct jfrc_writer *writer)
@@ -41,11 +48,11 @@ bool jfrc_writer_collect(struct jfrc_writer *writer)
         memcpy(copy->data, jfrc_buffer_events(buffer), bytes);
         jfrc_buffer_commit(copy, copy->data + bytes);
         place(copy, buffer->writer_id, buffer->stream_offset + buffer->consumed, buffer->epoch);
-        jfrc_pool_push(writer->pool, copy);
+        push(writer, copy);
     }
     atomic_signal_fence(memory_order_release); /* the copy first, whenever the process dies */
     buffer->consumed += (uint32_t)bytes;
-    buffer->epoch = writer->open_epoch;
+    jfrc_buffer_set_epoch(buffer, writer->open_epoch);
     return true;
 }
 
@@ -56,7 +63,7 @@ static struct jfrc_buffer *hand_over(struct jfrc_writer *writer)
     bool worth_queueing = keeps_events(writer) && jfrc_buffer_event_bytes(buffer) >= buffer->capacity / 2;
     if (!worth_queueing && jfrc_writer_collect(writer))
         return buffer;
-    jfrc_pool_push(writer->pool, buffer);
+    push(writer, buffer);
     return NULL;
 }
 
@@ -94,12 +101,12 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     /* Wait for room before taking writers_lock, which the consumer needs. */
     jfrc_lock(&pool->lock);
     make_room_for(writer);
-    jfrc_unlock(&pool->lock);
+    jfrc_pool_unlock(pool);
 
     jfrc_lock(&pool->writers_lock);
     jfrc_lock(&pool->lock);
     struct jfrc_buffer *spent = hand_over(writer);
-    jfrc_unlock(&pool->lock);
+    jfrc_pool_unlock(pool);
     DL_DELETE(pool->writers, writer);
     jfrc_unlock(&pool->writers_lock);
 
@@ -132,7 +139,9 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
-    jfrc_unlock(&pool->lock);
+    atomic_store_explicit(&writer->is_uniform, writer->promises_uniform,
+                          memory_order_relaxed); /* under the lock */
+    jfrc_pool_unlock(pool);
 
     jfrc_region_release(pool->region, spent);
     return true;
@@ -154,6 +163,16 @@ void jfrc_writer_cancel_event(struct jfrc_writer *writer)
     writer->buffer->data[jfrc_buffer_end(writer->buffer)] = 0;
 }
 
+void jfrc_writer_promise_uniform(struct jfrc_writer *writer)
+{
+    writer->promises_uniform = true;
+}
+
+void jfrc_writer_note_mixed(struct jfrc_writer *writer)
+{
+    atomic_store_explicit(&writer->is_uniform, false, memory_order_relaxed);
+}
+
 void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
 {
     jfrc_lock(&writer->pool->lock);
@@ -162,5 +181,5 @@ void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
         writer->muted = muted;
         writer->buffer->ticket = muted ? JFRC_TICKET_MUTED : JFRC_TICKET_NONE;
     }
-    jfrc_unlock(&writer->pool->lock);
+    jfrc_pool_unlock(writer->pool);
 }

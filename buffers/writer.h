@@ -37,6 +37,14 @@ bool jfrc_writer_is_oversized(const struct jfrc_writer *writer);
 void jfrc_writer_open_event(struct jfrc_writer *writer);
 void jfrc_writer_cancel_event(struct jfrc_writer *writer);
 
+/*
+ * The owner promises that the events of each new buffer all refer to the same constants, so that the consumer
+ * need read only the first. Before it commits one that differs, it must take the promise back for that
+ * buffer.
+ */
+void jfrc_writer_promise_uniform(struct jfrc_writer *writer);
+void jfrc_writer_note_mixed(struct jfrc_writer *writer); /* signal-safe */
+
 /* Any thread. Events committed while a writer is muted are thrown away, and are no loss. */
 void jfrc_writer_mute(struct jfrc_writer *writer, bool muted);
 

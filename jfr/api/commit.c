@@ -95,25 +95,61 @@ static inline void set_busy(struct jfrc_thread *self, bool is_busy)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* The event before its declared fields, but for its size and its stack. */
-JFRC_INLINE_ uint8_t *put_head(struct jfrc_thread *self, const struct jfr_vm_thread *thread,
-                               const struct jfrc_event_type *type, size_t max_bytes, uint64_t start_ticks,
-                               uint64_t duration_ticks)
+/* These write the event before its declared fields, but for its size and its stack. */
+JFRC_INLINE_ uint8_t *put_head(uint8_t *at, uint64_t id, uint64_t start_ticks, uint64_t duration_ticks,
+                               jfrc_ref thread)
 {
-    /* Relaxed: it is our own store. */
-    uint8_t *at =
-        (uint8_t *)atomic_load_explicit(&jfrc_writer_buffer(self->writer)->committed, memory_order_relaxed);
-    if (UNLIKELY(max_bytes > SHORT_EVENT_BYTES)) {
-        *at = LONG_EVENT_MARK;
-        at += JFRC_PADDED_BYTES - 1;
-    } else {
-        *at = 0; /* an abandoned event may have left the mark */
-    }
-    at = jfrc_put_number_(at + 1, atomic_load_explicit(&type->id, memory_order_relaxed));
-    at = jfrc_put_number_(jfrc_put_wide_(at, start_ticks), duration_ticks);
-    return jfrc_put_number_(at, thread->process == self->own.process ? jfrc_ref_key(thread->ref) : 0);
+    at = jfrc_put_wide_(jfrc_put_number_(at, id), start_ticks);
+    return jfrc_put_number_(jfrc_put_number_(at, duration_ticks), jfrc_ref_key(thread));
 }
 
+JFRC_INLINE_ uint8_t *skip_size(const struct jfrc_buffer *buffer, size_t max_bytes)
+{
+    /* Relaxed: it is our own store. */
+    uint8_t *at = (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed);
+    if (UNLIKELY(max_bytes > SHORT_EVENT_BYTES)) {
+        *at = LONG_EVENT_MARK;
+        return at + JFRC_PADDED_BYTES;
+    }
+    *at = 0; /* an abandoned event may have left the mark */
+    return at + 1;
+}
+
+__attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfrc_event_type *type,
+                                                                      uint64_t start_ticks, size_t max_bytes,
+                                                                      const void *top,
+                                                                      struct jfrc_thread *self)
+{
+    if (self->is_busy)
+        return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
+    uint64_t now = jfrc_clock_ticks();
+    if (start_ticks == 0 || start_ticks > now)
+        start_ticks = now;
+    if ((type->id == 0 && !introduce(type)) || now - start_ticks < type->threshold_ticks)
+        return no_event(JFRC_OK);
+
+    set_busy(self, true);
+    enum jfrc_status status = JFRC_OK;
+    if (!jfrc_thread_is_ready(self) || jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)
+        status = make_room(self, type, max_bytes);
+    const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
+    if (status != JFRC_OK || thread->is_excluded) {
+        set_busy(self, false);
+        return no_event(status);
+    }
+    self->event_type = type;
+    jfrc_ref ref = thread->process == self->own.process ? thread->ref : 0;
+    bool has_stack_trace = type->has_stack_trace;
+    if (has_stack_trace || ref != self->last_ref)
+        jfrc_writer_note_mixed(self->writer);
+    self->last_ref = ref;
+    uint8_t *at = put_head(skip_size(jfrc_writer_buffer(self->writer), max_bytes), type->id, start_ticks,
+                           now - start_ticks, ref);
+    return (struct jfrc_slot){jfrc_varint_put(at, has_stack_trace ? stack_key(top) : 0), (uintptr_t)self};
+}
+
+/* The usual event, with room, no stack and the thread of the one before, needs no call and so saves no
+ * register. */
 struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start_ticks, size_t text_bytes,
                                     const void *top)
 {
@@ -122,29 +158,30 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
     struct jfrc_thread *self = &jfrc_this_thread;
     __asm__("" : "+r"(self)); /* or the compiler asks the dynamic linker for it at each use */
     size_t max_bytes = type->max_fixed_bytes + text_bytes;
-    if (UNLIKELY(self->is_busy))
-        return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
-    uint64_t now = jfrc_clock_ticks();
-    if (start_ticks == 0 || start_ticks > now)
-        start_ticks = now;
-    if (UNLIKELY(atomic_load_explicit(&type->id, memory_order_relaxed) == 0 && !introduce(type)) ||
-        now - start_ticks < atomic_load_explicit(&type->threshold_ticks, memory_order_relaxed))
-        return no_event(JFRC_OK);
+    uint64_t id = atomic_load_explicit(&type->id, memory_order_relaxed);
+    if (UNLIKELY(self->is_busy || id == 0 || !jfrc_clock_is_inline() ||
+                 atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
+        return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
 
     set_busy(self, true);
-    enum jfrc_status status = JFRC_OK;
-    if (UNLIKELY(!jfrc_thread_is_ready(self) ||
-                 jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes))
-        status = make_room(self, type, max_bytes);
     const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
-    if (UNLIKELY(status != JFRC_OK || atomic_load_explicit(&thread->is_excluded, memory_order_relaxed))) {
+    if (UNLIKELY(!jfrc_thread_is_ready(self) || thread->ref != self->last_ref ||
+                 thread->process != self->own.process ||
+                 atomic_load_explicit(&thread->is_excluded, memory_order_relaxed) ||
+                 jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)) {
         set_busy(self, false);
-        return no_event(status);
+        return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
+    }
+    uint64_t now = jfrc_clock_ticks_inline();
+    if (start_ticks == 0 || start_ticks > now)
+        start_ticks = now;
+    if (now - start_ticks < atomic_load_explicit(&type->threshold_ticks, memory_order_relaxed)) {
+        set_busy(self, false);
+        return no_event(JFRC_OK);
     }
     self->event_type = type;
-    uint8_t *at = put_head(self, thread, type, max_bytes, start_ticks, now - start_ticks);
-    if (UNLIKELY(atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
-        return (struct jfrc_slot){jfrc_varint_put(at, stack_key(top)), (uintptr_t)self};
+    uint8_t *at = put_head(skip_size(jfrc_writer_buffer(self->writer), max_bytes), id, start_ticks,
+                           now - start_ticks, self->last_ref);
     *at = 0;
     return (struct jfrc_slot){at + 1, (uintptr_t)self};
 }
@@ -220,6 +257,8 @@ enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_
     struct jfrc_slot slot = jfrc_event_reserve(type, start_ticks, text_bytes, __builtin_return_address(0));
     if (!slot.at)
         return (enum jfrc_status)slot.token;
+    if (type->is_own) /* only those have threads among their fields */
+        jfrc_writer_note_mixed(((struct jfrc_thread *)slot.token)->writer);
     for (size_t i = 0; i < count; i++)
         put_field(&slot, type->encodings[i], &args[i]);
     return jfrc_event_publish(slot);

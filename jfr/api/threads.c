@@ -86,6 +86,8 @@ bool jfrc_thread_make_ready(struct jfrc_thread *self)
     if (process && !self->writer) {
         watch_exit();
         self->writer = jfrc_writer_create(process->pool);
+        if (self->writer)
+            jfrc_writer_promise_uniform(self->writer);
     }
     if (!process || !self->writer)
         return false;
@@ -120,6 +122,7 @@ void jfrc_thread_exit(void)
     jfrc_writer_destroy(self->writer);
     jfrc_thread_forget(&self->own);
     self->writer = NULL;
+    self->last_ref = 0;
     self->carried = NULL;
     self->own.is_excluded = self->is_named_by_host = false;
     self->described_at = 0;

@@ -21,6 +21,7 @@ struct jfrc_thread {
     bool is_named_by_host;
     enum jfrc_status event_status; /* these two are of the open event */
     struct jfrc_event_type *event_type;
+    jfrc_ref last_ref;     /* the thread of the last event, if that had one */
     uint64_t described_at; /* the value of jfrc_threads_generation that `own` holds for; 0 for none */
 };
 

@@ -261,7 +261,8 @@ static void append_buffers(struct jfrc_chunk_writer *writer, struct jfrc_buffer 
         size_t size = jfrc_buffer_event_bytes(buffer);
         struct jfrc_scan_result scan = {0};
         if (writer->file.fd >= 0)
-            scan = jfrc_scan(writer->scanner, jfrc_buffer_events(buffer), size);
+            scan = (buffer->is_uniform ? jfrc_scan_uniform : jfrc_scan)(writer->scanner,
+                                                                        jfrc_buffer_events(buffer), size);
         if (scan.has_unknown_type && writer->rescan_offset == 0) {
             writer->rescan_offset = writer->file.appended.size_bytes;
             writer->rescan_epoch = buffer->epoch;

@@ -155,14 +155,19 @@ static void scan_fields(struct jfrc_scanner *scanner, const struct plan *plan, s
     }
 }
 
-/* These two check no bounds: JFRC_VARINT_MAX_BYTES must be readable. */
+/* These three check no bounds: JFRC_VARINT_MAX_BYTES must be readable. */
+static inline uint64_t read_word(const uint8_t *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return le64toh(word);
+}
+
 static inline const uint8_t *skip_number(const uint8_t *at)
 {
     if (*at < 0x80)
         return at + 1;
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    uint64_t last_bytes = ~le64toh(word) & UINT64_C(0x8080808080808080);
+    uint64_t last_bytes = ~read_word(at) & UINT64_C(0x8080808080808080);
     return at + (last_bytes ? (unsigned)__builtin_ctzll(last_bytes) / 8 + 1 : JFRC_VARINT_MAX_BYTES);
 }
 
@@ -174,14 +179,43 @@ static inline uint64_t read_number(const uint8_t **at)
     return value;
 }
 
-/* The common case at a third of the cost. If the event is malformed, this reads keys out of the next. */
-static inline void scan_flat(struct jfrc_scanner *scanner, const struct plan *plan, const uint8_t *at)
+/* Up to eight bytes that are likely to come again. */
+struct pattern {
+    uint64_t bytes, mask;
+    size_t length;
+};
+
+static inline struct pattern pattern_of(const uint8_t *start, const uint8_t *end)
+{
+    size_t length = (size_t)(end - start);
+    if (length == 0 || length > sizeof(uint64_t))
+        return (struct pattern){.bytes = 1, .mask = 0, .length = length}; /* which nothing matches */
+    uint64_t mask = UINT64_MAX >> (64 - 8 * length);
+    return (struct pattern){read_word(start) & mask, mask, length};
+}
+
+static inline bool matches(struct pattern pattern, const uint8_t *at)
+{
+    return (read_word(at) & pattern.mask) == pattern.bytes;
+}
+
+/*
+ * The common case at a third of the cost. `keys` is the thread and stack of an earlier event. If the event is
+ * malformed, this reads keys out of the next.
+ */
+__attribute__((always_inline)) static inline void
+scan_flat(struct jfrc_scanner *scanner, const struct plan *plan, const uint8_t *at, struct pattern *keys)
 {
     const uint8_t *step = plan->steps, *end = step + plan->keyed_count;
     if (plan->is_usual) {
-        at = skip_number(skip_number(at));
-        meet(scanner, JFRC_THREADS, read_number(&at));
-        meet(scanner, JFRC_STACKS, read_number(&at));
+        const uint8_t *start = at = skip_number(skip_number(at));
+        if (matches(*keys, at)) {
+            at += keys->length;
+        } else {
+            meet(scanner, JFRC_THREADS, read_number(&at));
+            meet(scanner, JFRC_STACKS, read_number(&at));
+            *keys = pattern_of(start, at);
+        }
         step += sizeof usual_steps;
     }
     for (; step < end; step++) {
@@ -191,6 +225,29 @@ static inline void scan_flat(struct jfrc_scanner *scanner, const struct plan *pl
             meet(scanner, *step, read_number(&at));
         else if (*at++ == JFRC_STRING_POOLED)
             meet(scanner, JFRC_STRINGS, read_number(&at));
+    }
+}
+
+/*
+ * A busy thread mostly writes one type over and over. Scans the event whose type is at `type_at`, and those
+ * of that type that follow it and start before `safe_end`. Returns where they end.
+ */
+static const uint8_t *scan_run(struct jfrc_scanner *scanner, const struct plan *shared_plan,
+                               const uint8_t *type_at, const uint8_t *next, const uint8_t *safe_end,
+                               const uint8_t *end)
+{
+    const struct plan plan =
+        *shared_plan; /* which no visitor can then change, as far as the compiler knows */
+    const struct pattern type = pattern_of(type_at, skip_number(type_at));
+    for (struct pattern keys = pattern_of(type_at, type_at);;) {
+        scan_flat(scanner, &plan, type_at + type.length, &keys);
+        if (next >= safe_end)
+            return next;
+        type_at = next;
+        uint64_t size = read_number(&type_at);
+        if (!matches(type, type_at) || size > (size_t)(end - next) || next + size < type_at + type.length)
+            return next;
+        next += size;
     }
 }
 
@@ -204,13 +261,14 @@ static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_
     return *recent;
 }
 
-/* Returns the record's size, or 0 if it is not whole. */
+/* Returns the size of the record, or of a run of them, or 0 if it is not whole. */
 static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *start, size_t left,
                                  bool *has_unknown_type)
 {
     struct jfrc_cursor head = {.at = start, .end = start + left};
     bool has_slack = left >= 2 * JFRC_VARINT_MAX_BYTES;
     uint64_t size = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
+    const uint8_t *type_at = head.at;
     uint64_t type_id = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
     if (head.failed || size > left || size < (size_t)(head.at - start))
         return 0;
@@ -218,10 +276,12 @@ static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *st
         return size;
 
     const struct plan *plan = find_plan(scanner, type_id);
+    size_t reach =
+        plan ? (2 + plan->keyed_count) * JFRC_VARINT_MAX_BYTES + 1 : 0; /* of scan_flat(), from the start */
     if (!plan)
         *has_unknown_type = true;
-    else if (plan->is_flat && jfrc_cursor_left(&head) > plan->keyed_count * JFRC_VARINT_MAX_BYTES)
-        scan_flat(scanner, plan, head.at);
+    else if (plan->is_flat && left > reach)
+        return (size_t)(scan_run(scanner, plan, type_at, start + size, head.end - reach, head.end) - start);
     else
         scan_fields(scanner, plan, plan->keyed_count,
                     &(struct jfrc_cursor){.at = head.at, .end = start + size}, 0);
@@ -234,5 +294,14 @@ struct jfrc_scan_result jfrc_scan(struct jfrc_scanner *scanner, const uint8_t *r
     for (size_t done = 1; done > 0 && result.whole_bytes < size; result.whole_bytes += done)
         done = scan_record(scanner, records + result.whole_bytes, size - result.whole_bytes,
                            &result.has_unknown_type);
+    return result;
+}
+
+struct jfrc_scan_result jfrc_scan_uniform(struct jfrc_scanner *scanner, const uint8_t *events, size_t size)
+{
+    uint64_t first_bytes = jfrc_cursor_varint(&(struct jfrc_cursor){.at = events, .end = events + size});
+    struct jfrc_scan_result result = jfrc_scan(scanner, events, first_bytes < size ? first_bytes : size);
+    if (result.whole_bytes > 0)
+        result.whole_bytes = size;
     return result;
 }

@@ -30,4 +30,7 @@ void jfrc_scanner_forget(struct jfrc_scanner *scanner);
 
 struct jfrc_scan_result jfrc_scan(struct jfrc_scanner *scanner, const uint8_t *records, size_t size);
 
+/* For whole events that all refer to the same constants. */
+struct jfrc_scan_result jfrc_scan_uniform(struct jfrc_scanner *scanner, const uint8_t *events, size_t size);
+
 #endif

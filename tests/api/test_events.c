@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "jfr/api/utf8.h"
+#include "jfr_vm.h"
 #include "tests/api/fixture.h"
 
 /* clang-format off */
@@ -214,4 +215,25 @@ Test(events, native_stacks_have_function_and_library_names)
         }
         cr_assert_eq(has_libc, i < 2);
     }
+}
+
+/* The flusher reads only the first event of a buffer, as long as the thread has said that the rest are like
+ * it. */
+Test(events, one_with_a_stack_or_another_thread_among_plain_ones_gets_its_constants)
+{
+    for (int32_t round = 0; round < 9; round++) {
+        commit_range(3000 * round, 3000 * round + 2999);
+        struct jfr_vm_thread_info info = {sizeof info, "fibre", (uint64_t)round + 1, NULL};
+        struct jfr_vm_thread *fibre = round % 3 ? jfr_vm_on_java_thread_start(NULL, &info) : NULL;
+        jfrc_event_set_stack_trace(numbered_type(), !fibre);
+        jfr_vm_on_set_current_thread(round % 3 == 1 ? fibre : NULL);
+        numbered_commit(3000 * round + 2999);
+        jfrc_event_set_stack_trace(numbered_type(), false);
+        jfr_vm_on_set_current_thread(NULL);
+        jfrc_rotate();
+        if (fibre)
+            jfr_vm_on_thread_exit(fibre);
+    }
+    cr_assert_eq(jfrc_stop(), JFRC_OK);
+    cr_assert_eq(expect_run_up_to("a.jfr", 27000), 0); /* which also looks up every key */
 }

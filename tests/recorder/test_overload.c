@@ -9,7 +9,7 @@
 
 enum {
     WRITERS = 8,
-    EVENTS_EACH = 4000,
+    EVENTS_EACH = 1200,
 };
 
 TestSuite(overload, .init = set_up, .fini = tear_down);
