@@ -18,6 +18,7 @@ from typing import TypeVar
 
 HERE = Path(__file__).resolve().parent
 AGENT = f"-agentpath:{HERE.parent.parent}/build/libjfrcore.so"
+JFRC = HERE.parent.parent / "build/jfrc"
 RECORDERS = {"jfrcore": [AGENT], "HotSpot": []}  # the flags for a program that records through jdk.jfr
 QUICK = bool(os.environ.get("BENCH_QUICK"))
 
