@@ -10,6 +10,10 @@
 #include "jni/events/worker.h"
 #include "jni/objects/threads.h"
 
+enum {
+    MAX_BIRTHS = 2048,
+};
+
 static struct jfrc_vm_type start_type = {.name = "jdk.ThreadStart"}, end_type = {.name = "jdk.ThreadEnd"},
                            class_load_type = {.name = "jdk.ClassLoad"},
                            shutdown_type = {.name = "jdk.Shutdown"};
@@ -36,6 +40,20 @@ static struct jfrc_pending *take_birth(uint64_t java_id)
     struct jfrc_pending *event = birth ? birth->event : NULL;
     free(birth);
     return event;
+}
+
+/* The VM does not tell of every start: not of a virtual thread that has an OS thread to itself. */
+static void forget_oldest_births(JNIEnv *env, size_t kept_count)
+{
+    for (;;) {
+        pthread_mutex_lock(&births_lock);
+        uint64_t oldest = HASH_COUNT(births) > kept_count ? births->java_id : 0;
+        pthread_mutex_unlock(&births_lock);
+        struct jfrc_pending *event = oldest ? take_birth(oldest) : NULL;
+        if (!event)
+            return;
+        jfrc_pending_destroy(env, event);
+    }
 }
 
 static void announce_birth(JNIEnv *env, uint64_t java_id)
@@ -69,6 +87,7 @@ static struct jfrc_native_hook halt_hook = {"java/lang/Shutdown", "beforeHalt", 
 static void JNICALL start_thread(JNIEnv *env, jobject thread)
 {
     uint64_t java_id = jfrc_thread_java_id(env, thread);
+    forget_oldest_births(env, MAX_BIRTHS);
     announce_birth(env, java_id);
     ((plain_native *)start_hook.original)(env, thread);
     struct jfrc_pending *stillborn = (*env)->ExceptionCheck(env) ? take_birth(java_id) : NULL;
@@ -105,6 +124,7 @@ void jfrc_lives_on_thread_end(JNIEnv *env)
 static const char *turn_threads(JNIEnv *env, bool on)
 {
     jfrc_native_hook_turn(env, &start_hook, on);
+    forget_oldest_births(env, on ? MAX_BIRTHS : 0);
     return NULL;
 }
 

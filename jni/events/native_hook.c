@@ -17,6 +17,14 @@ static void *bound_function(JNIEnv *env, jclass class, const struct jfrc_native_
     return dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;
 }
 
+static bool is_in_vm(const void *function)
+{
+    Dl_info found, vm;
+    return dladdr(function, &found) &&
+           dladdr(jfrc_vm_field_find("Universe", "_collectedHeap").address, &vm) &&
+           found.dli_fbase == vm.dli_fbase;
+}
+
 static bool bind(JNIEnv *env, jclass class, const struct jfrc_native_hook *hook, void *function)
 {
     JNINativeMethod method = jfrc_java_native(hook->name, hook->descriptor, function);
@@ -32,7 +40,8 @@ const char *jfrc_native_hook_turn(JNIEnv *env, struct jfrc_native_hook *hook, bo
     void *bound = !jfrc_java_failed(env) && class ? bound_function(env, class, hook) : NULL;
     if (!on) {
         /* If another agent has wrapped our wrapper, that stays in its chain. */
-        hook->is_in_place = bound != hook->wrapper || !bind(env, class, hook, hook->original);
+        hook->is_in_place =
+            bound == hook->wrapper ? !bind(env, class, hook, hook->original) : !is_in_vm(bound);
         return NULL;
     }
     void *original = bound && hook->symbol ? dlsym(RTLD_DEFAULT, hook->symbol) : bound;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "jni/events/worker.h"
 #include "jni/java.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/hotspot_layout.h"
@@ -30,7 +31,8 @@ static struct jfrc_sampled_thread *add(JNIEnv *env, jthread thread, const char *
     entry->os_id = os_id;
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, threads, &entry->java_id, sizeof entry->java_id, found);
-    if (!found && is_open && entry->object)
+    /* One that is still attaching has no id yet, and will add itself. */
+    if (!found && is_open && entry->object && entry->java_id)
         HASH_ADD(hh, threads, java_id, sizeof entry->java_id, entry);
     bool was_added = JFRC_HASH_ADDED(entry->hh);
     pthread_mutex_unlock(&lock);
@@ -56,6 +58,7 @@ void jfrc_sampled_threads_on_end(JNIEnv *env, jthread thread)
     if (entry)
         any_has_ended = entry->has_ended = true;
     pthread_mutex_unlock(&lock);
+    jfrc_worker_wake_soon();
 }
 
 /* If it has not begun to end once it has an entry, then its end will find that. */

@@ -210,7 +210,8 @@ static void start_or_stop(JNIEnv *env)
 
 static bool is_due(const struct schedule *schedule, uint64_t now_ns)
 {
-    return schedule->due_ns && schedule->due_ns <= now_ns;
+    /* Once the VM's death has ended the recording, threads no longer tell that they end. */
+    return schedule->due_ns && schedule->due_ns <= now_ns && jfrc_vm_type_is_on(schedule->type);
 }
 
 void jfrc_sampler_run(JNIEnv *env)

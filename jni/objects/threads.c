@@ -204,7 +204,7 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
                     (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
     info.os_id = (uintptr_t)os_id & ~IS_ENDING;
     found.ref = describe(jvm, env, thread, info);
-    if (found.ref && is_alive)
+    if (found.ref && is_alive && info.java_id) /* one that is still attaching has none */
         jfrc_cache_insert(jvm->threads, &query, found);
     return found.ref;
 }

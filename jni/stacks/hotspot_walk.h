@@ -114,8 +114,12 @@ __attribute__((cold)) static inline const char *jfrc_original_pc(const char *nme
     int32_t offset = jfrc_vm_int(nmethod, jfrc_hotspot.nmethod_original_pc_offset);
     bool is_handler = pc == jfrc_blob_address(nmethod, jfrc_hotspot.nmethod_deopt_handler) ||
                       pc == jfrc_blob_address(nmethod, jfrc_hotspot.nmethod_deopt_mh_handler);
-    return is_handler && (size_t)offset / sizeof *sp < (size_t)frame_words ? jfrc_vm_pointer(sp, offset)
-                                                                           : NULL;
+    const char *original =
+        is_handler && (size_t)offset / sizeof *sp < (size_t)frame_words ? jfrc_vm_pointer(sp, offset) : NULL;
+    /* A wary walk may have found the handler's address in a slot that has since been given up. */
+    return original > nmethod + jfrc_hotspot.nmethod_bytes && !jfrc_nmethod_is_stub(nmethod, original)
+               ? original
+               : NULL;
 }
 
 JFRC_WALK_INLINE bool jfrc_walk_has_frame_pointer(const struct jfrc_walk *walk)
