@@ -1,4 +1,4 @@
-/* Masks the values whose keys look like secrets. Thread-safe. docs/vm-facts.md has the rules. */
+/* Masks the values whose keys look like secrets. Thread-safe. docs/vm-events.md has the rules. */
 #ifndef JFRC_FACTS_SECRETS_H
 #define JFRC_FACTS_SECRETS_H
 

@@ -8,6 +8,8 @@ import java.util.concurrent.TimeUnit;
 /** A process that a test starts, with its two outputs merged. */
 public final class Child implements AutoCloseable {
     public static final String LIBRARY = System.getProperty("test.library");
+    /** For tests without hot loops, in whose short-lived JVMs C2 would take half of the time. */
+    private static final boolean SPARES_COMPILER = Boolean.getBoolean("test.cold");
 
     public final Process process;
     private final Path log = Recordings.scratch("output.txt");
@@ -25,6 +27,8 @@ public final class Child implements AutoCloseable {
 
     public static Child tool(String name, String... args) throws IOException {
         List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/" + name));
+        if (SPARES_COMPILER)
+            command.add((name.equals("java") ? "" : "-J") + "-XX:TieredStopAtLevel=1");
         command.addAll(List.of(args));
         return new Child(command);
     }

@@ -1,7 +1,11 @@
 import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import jdk.jfr.EventType;
+import jdk.jfr.FlightRecorder;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** The GC events, under whichever collector the VM has. */
@@ -79,6 +83,14 @@ public class CollectionsTest {
         for (RecordedEvent event : found)
             Check.equal(NAMES.get(YOUNG.getName()).get(0),
                         with(events, "GarbageCollection", event.getInt("gcId"), null).getString("name"));
+    }
+
+    static void testTheManualListsEveryTypeOfThisVm() throws Exception {
+        String page = Files.readString(Path.of(System.getProperty("test.source"), "docs/vm-events.md"));
+        for (EventType type : FlightRecorder.getFlightRecorder().getEventTypes()) {
+            String name = type.getName().substring("jdk.".length());
+            Check.that(type.getId() >= 500 || page.contains("`" + name + "`"), name);
+        }
     }
 
     static void testAThresholdLeavesPausesOut() throws Exception {
