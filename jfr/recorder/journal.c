@@ -37,7 +37,7 @@ void jfrc_journal_note_chunk(struct jfrc_journal *journal, const char *path)
                       ? jfrc_region_acquire(journal->region, strlen(directory) + 1)
                       : NULL;
     if (block) {
-        jfrc_block_publish(memcpy(block, directory, strlen(directory)), JFRC_BLOCK_REPOSITORY);
+        jfrc_block_publish(memcpy(block, directory, strlen(directory) + 1), JFRC_BLOCK_REPOSITORY);
         char **place = &journal->repositories[journal->repository_count++ % JFRC_JOURNAL_REPOSITORIES];
         jfrc_region_release(journal->region, *place);
         *place = block;

@@ -50,7 +50,6 @@ struct jfrc_recorder {
 
     pthread_mutex_t turnstile;
     pthread_mutex_t lock; /* its holder is the pool's consumer; guards the rest */
-    bool holder_was_writing;
     struct jfrc_journal journal;
     struct jfrc_chunk_writer *writer;
     char *path; /* while recording, that of the open chunk; NULL for memory */
@@ -60,6 +59,7 @@ struct jfrc_recorder {
     bool has_flusher;
     bool flusher_must_exit;
     bool has_told_file_error;
+    bool holder_was_writing;
 };
 
 /* A busy flusher would retake a plain mutex for ever. Whoever waits holds the turnstile, and so is next. */

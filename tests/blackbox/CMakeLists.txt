@@ -7,7 +7,7 @@ endif()
 
 add_executable(victim victim.c)
 target_link_libraries(victim PRIVATE jfrc_objects)
-target_compile_options(victim PRIVATE -fno-optimize-sibling-calls -fno-ipa-icf) # the tests name its frames
+target_compile_options(victim PRIVATE -fno-optimize-sibling-calls) # the tests name its frames
 set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 jfrc_add_suite(blackbox_deaths fixture.c test_deaths.c ../api/fixture.c)

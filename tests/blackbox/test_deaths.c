@@ -94,7 +94,7 @@ static void count_event(struct jfrc_value event, struct tally tallies[WORKER_COU
 /* Each worker's events are one run, which reaches `least` and, if it must be whole, starts at 0. */
 static void expect_events(const char *path, const uint64_t least[WORKER_COUNT], bool is_whole, bool has_names)
 {
-    struct tally tallies[WORKER_COUNT];
+    static struct tally tallies[WORKER_COUNT];
     for (int worker = 0; worker < WORKER_COUNT; worker++)
         tallies[worker] = (struct tally){.seen = calloc(ledger->counts[worker] + 1, 1)};
     struct events events = read_events(path, NULL);

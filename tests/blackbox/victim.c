@@ -51,16 +51,16 @@ __attribute__((visibility("default"))) void *malloc(size_t size)
     return __libc_malloc(size);
 }
 
-__attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
+__attribute__((visibility("default"))) void *calloc(size_t nmemb, size_t size)
 {
     use_heap();
-    return __libc_calloc(count, size);
+    return __libc_calloc(nmemb, size);
 }
 
-__attribute__((visibility("default"))) void *realloc(void *memory, size_t size)
+__attribute__((visibility("default"))) void *realloc(void *ptr, size_t size)
 {
     use_heap();
-    return __libc_realloc(memory, size);
+    return __libc_realloc(ptr, size);
 }
 
 static void on_crash(int number)
@@ -77,6 +77,7 @@ __attribute__((noinline)) void even(int worker, int number, const char *text)
 
 __attribute__((noinline)) void odd(int worker, int number, const char *text)
 {
+    __asm__ volatile(""); /* or the compiler makes one function of the two */
     traced_commit(worker, number, text);
 }
 
