@@ -88,8 +88,8 @@ static void release(jvm_t *jvm)
     free(jvm);
 }
 
-/* Starts each call. */
-static bool begin(const void *needed, const char *what)
+/* Forgets any earlier error, and fails with `what` if `needed` is NULL. */
+static bool require(const void *needed, const char *what)
 {
     jfrc_attach_clear_error();
     return needed || jfrc_attach_fail("%s", what);
@@ -109,7 +109,7 @@ static bool check_words(int count, const char *const *words)
 jvm_t *jvm_attach(pid_t pid)
 {
     jvm_t *jvm = calloc(1, sizeof *jvm);
-    if (!begin(jvm, "out of memory") || connect_to(jvm, pid))
+    if (!require(jvm, "out of memory") || connect_to(jvm, pid))
         return jvm;
     release(jvm);
     return NULL;
@@ -117,10 +117,10 @@ jvm_t *jvm_attach(pid_t pid)
 
 int jfrc_attach_set_probe_filter(jvm_t *jvm, const char *patterns)
 {
-    if (!begin(jvm, "the handle is NULL") || (patterns && !jfrc_request_check_filter(patterns)))
+    if (!require(jvm, "the handle is NULL") || (patterns && !jfrc_request_check_filter(patterns)))
         return -1;
     char *copy = strdup(patterns ? patterns : "*");
-    if (!begin(copy, "out of memory"))
+    if (!require(copy, "out of memory"))
         return -1;
     free(jvm->filter);
     jvm->filter = copy;
@@ -136,7 +136,7 @@ static bool is_connected(jvm_t *jvm)
 int jvm_enable_dtprobes(jvm_t *jvm, int count, const char **types)
 {
     unsigned groups;
-    if (!begin(jvm, "the handle is NULL") || !check_words(count, types) ||
+    if (!require(jvm, "the handle is NULL") || !check_words(count, types) ||
         !jfrc_request_read_types((size_t)count, types, &groups) || !is_connected(jvm))
         return -1;
     const char *words[JFRC_MAX_WORDS] = {jvm->filter ? jvm->filter : "*"};
@@ -147,7 +147,7 @@ int jvm_enable_dtprobes(jvm_t *jvm, int count, const char **types)
 
 int jvm_detach(jvm_t *jvm)
 {
-    if (!begin(jvm, "the handle is NULL"))
+    if (!require(jvm, "the handle is NULL"))
         return -1;
     /* The JVM closes its end once the probes are off. */
     bool is_done = jvm->socket < 0 || shutdown(jvm->socket, SHUT_WR) != 0 ||
@@ -156,12 +156,18 @@ int jvm_detach(jvm_t *jvm)
     return is_done ? 0 : -1;
 }
 
+static char *copy_output(const char *text)
+{
+    char *copy = strdup(text);
+    return require(copy, "out of memory") ? copy : NULL;
+}
+
 /* For a JVM that will not have our library, and runs HotSpot's recorder. It never tells of a failure. */
 static char *pass_to_hotspot(jvm_t *jvm, const char *command, size_t count, const char *const *arguments)
 {
     char *line = NULL;
     FILE *stream = open_memstream(&line, &(size_t){0});
-    if (!stream)
+    if (!require(stream, "out of memory"))
         return NULL;
     fprintf(stream, "JFR.%s", command);
     for (size_t i = 0; i < count; i++) {
@@ -178,11 +184,9 @@ static char *pass_to_hotspot(jvm_t *jvm, const char *command, size_t count, cons
                                     JFRC_COMMAND_TIMEOUT_SECONDS, &status, &output) &&
                    (status == 0 || jfrc_attach_fail("%s", (const char *)output.data));
     free(line);
-    if (is_done)
-        jfrc_attach_clear_error();
-    else
-        jfrc_bytes_free(&output);
-    return (char *)output.data;
+    char *text = is_done ? copy_output((const char *)output.data) : NULL;
+    jfrc_bytes_free(&output);
+    return text;
 }
 
 static bool check_options(const struct jfrc_recording_command *command, size_t count,
@@ -205,19 +209,17 @@ static char *run_command(jvm_t *jvm, pid_t pid, const struct jfrc_recording_comm
     if ((recording && !check_options(recording, count, arguments, jvm->jdk_feature)) ||
         !ask(jvm, command, count, arguments))
         return NULL;
-    char *output = strdup(jvm->answer.words[1]);
-    begin(output, "out of memory");
-    return output;
+    return copy_output(jvm->answer.words[1]);
 }
 
 char *jfrc_attach_command(pid_t pid, const char *command, int count, const char *const *arguments)
 {
     const struct jfrc_recording_command *recording = NULL;
-    if (!begin(command, "the command is NULL") || !check_words(count, arguments) ||
+    if (!require(command, "the command is NULL") || !check_words(count, arguments) ||
         (strcmp(command, JFRC_REQUEST_PROBES) != 0 && !(recording = jfrc_request_find_command(command))))
         return NULL;
     jvm_t *jvm = calloc(1, sizeof *jvm);
-    if (!begin(jvm, "out of memory"))
+    if (!require(jvm, "out of memory"))
         return NULL;
     char *output = run_command(jvm, pid, recording, command, (size_t)count, arguments);
     release(jvm);

@@ -31,12 +31,15 @@ static bool fail_in_time(const struct jfrc_target *target, unsigned seconds)
     return jfrc_attach_fail("process %d did not answer within %u s", target->pid, seconds);
 }
 
-/* -1 unless it is this very process that listens: anyone can put a socket in /tmp. */
+/* -1 unless it is this very process that listens: anyone can put a socket or a link in /tmp. */
 static int connect_to_listener(const struct jfrc_target *target)
 {
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d/.java_pid%d", target->tmp, target->own_pid);
-    int socket = jfrc_socket_connect(path);
+    snprintf(path, sizeof path, ".java_pid%d", target->own_pid);
+    int file = openat(target->tmp, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    int socket = file < 0 ? -1 : jfrc_socket_connect(path);
+    jfrc_close(file);
     if (socket < 0 || jfrc_socket_peer(socket).pid == target->pid)
         return socket;
     close(socket);

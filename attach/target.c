@@ -17,12 +17,11 @@ enum {
     MAX_FILE_BYTES = 64 << 20
 };
 
-/* With a NUL after it, and empty if it cannot be read. The target chooses some names, so nothing may block.
- */
+/* With a NUL after it, and empty if it cannot be read. */
 static struct jfrc_bytes read_file(int folder, const char *name)
 {
     struct jfrc_bytes content = {0};
-    int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+    int file = openat(folder, name, O_RDONLY | O_CLOEXEC);
     char piece[4096];
     for (ssize_t count; file >= 0 && content.size < MAX_FILE_BYTES && !content.failed &&
                         (count = read(file, piece, sizeof piece)) > 0;)
@@ -71,7 +70,8 @@ static bool read_status(struct jfrc_target *target, const char *status)
         return jfrc_attach_fail("process %d runs in group %u: only that group and root may attach",
                                 target->pid, group);
 
-    /* A tracer such as strace stops a thread for a moment at a time, in state t. */
+    if (*state == 't')
+        return jfrc_attach_fail("process %d is stopped by a debugger, so it cannot answer", target->pid);
     if (*state == 'T')
         return jfrc_attach_fail("process %d is stopped, so it cannot answer (SIGCONT lets it go on)",
                                 target->pid);
@@ -170,8 +170,15 @@ bool jfrc_target_has_attach_disabled(const struct jfrc_target *target)
     static const char counter[] = "sun.rt.jvmCapabilities\0"
                                   "0";
     static const char flag[] = "-XX:+DisableAttachMechanism";
-    if (target->counters[0] && faccessat(target->root, target->counters + 1, R_OK, AT_EACCESS) == 0)
-        return file_has(target->root, target->counters + 1, counter, sizeof counter - 1);
-    return file_has(target->proc, "cmdline", flag, sizeof flag - 1) ||
-           file_has(target->proc, "environ", flag, sizeof flag - 1);
+    /* The target chooses that name, so it is opened for reading only once it is seen to be a plain file. */
+    int file = openat(target->root, target->counters + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    bool is_disabled = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode)
+                           ? file_has(AT_FDCWD, path, counter, sizeof counter - 1)
+                           : file_has(target->proc, "cmdline", flag, sizeof flag - 1) ||
+                                 file_has(target->proc, "environ", flag, sizeof flag - 1);
+    jfrc_close(file);
+    return is_disabled;
 }

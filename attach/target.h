@@ -12,7 +12,7 @@ struct jfrc_target {
     uid_t user;
     bool has_jfrcore; /* mapped already */
     bool catches_quit;
-    char counters[PATH_MAX]; /* its hsperfdata file as the kernel names it, or empty */
+    char counters[PATH_MAX]; /* the path of its hsperfdata file, or all zeros */
 
     /* Open folders. `proc` stays with this process even if its id is used again. */
     int proc, root, tmp;

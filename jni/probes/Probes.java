@@ -1,5 +1,7 @@
 package java.jfrcore;
 
+import jdk.internal.misc.Unsafe;
+
 /**
  * What instrumented code calls. Every class loader passes java.* on to the boot loader, and JVMTI lets the
  * module of a changed class read that loader's unnamed module. In java.base, HotSpot would warn of its
@@ -7,6 +9,7 @@ package java.jfrcore;
  */
 public final class Probes {
     private static final int ALLOC = 1, METHOD = 2, MONITOR = 4;
+    private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
     // Both are set by the library. A method that is still running keeps its calls when the probes go off.
     private static volatile int groups;
@@ -44,24 +47,33 @@ public final class Probes {
 
     public static void notified(Object monitor) {
         if ((groups & MONITOR) != 0 && monitor != null)
-            fireNotify(Thread.currentThread(), monitor, false);
+            fireNotify(Thread.currentThread(), monitor, isInflated(monitor), false);
     }
 
     public static void notifiedAll(Object monitor) {
         if ((groups & MONITOR) != 0 && monitor != null)
-            fireNotify(Thread.currentThread(), monitor, true);
+            fireNotify(Thread.currentThread(), monitor, isInflated(monitor), true);
     }
 
     public static void unlocking(Object monitor) {
-        if (awaitedMonitors != 0 && monitor != null)
+        if (awaitedMonitors != 0 && monitor != null && isInflated(monitor))
             fireExitIfAwaited(Thread.currentThread(), monitor);
+    }
+
+    /*
+     * HotSpot marks an object's header so before any thread waits for it or blocks on it. The others need no
+     * tag, and on JDK 21 looking for one would inflate them, and slow their locking after the probes have
+     * gone.
+     */
+    private static boolean isInflated(Object monitor) {
+        return (UNSAFE.getLong(monitor, 0L) & 3) == 2;
     }
 
     private static native void fireMethod(Thread thread, int method, boolean isEntry);
 
     private static native void fireAlloc(Thread thread, Object object);
 
-    private static native void fireNotify(Thread thread, Object monitor, boolean all);
+    private static native void fireNotify(Thread thread, Object monitor, boolean isInflated, boolean all);
 
     private static native void fireExitIfAwaited(Thread thread, Object monitor);
 }

@@ -11,6 +11,7 @@
 #include "jni/jvm.h"
 #include "jni/probes/hooks.h"
 #include "jni/probes/instrument.h"
+#include "jni/probes/running.h"
 
 enum {
     BATCH_CLASSES = 64 /* each batch stops the application once */
@@ -27,6 +28,8 @@ static struct plan plan;
 static size_t left_out_count;
 static char first_left_out[512];
 
+static struct jfrc_running_calls running; /* at the last change that found any; not for the hook */
+
 static void leave_out(const char *name, const char *why)
 {
     pthread_mutex_lock(&lock);
@@ -40,16 +43,23 @@ static void leave_out(const char *name, const char *why)
 
 void jfrc_probed_classes_report(FILE *out)
 {
+    if (running.count > 0)
+        fprintf(out,
+                "Running calls that have no probes and stay interpreted until they return: %zu, such as %s\n",
+                running.count, running.example);
     pthread_mutex_lock(&lock);
     if (left_out_count > 0)
         fprintf(out, "Classes that lack probes: %zu, the first being %s\n", left_out_count, first_left_out);
     pthread_mutex_unlock(&lock);
 }
 
-/* The hooks themselves, the recorder's insides, and what switches a virtual thread's stack. */
+/*
+ * The hooks themselves; the recorder and the JDK's events, some of which JDK 25 cannot instrument twice; and
+ * what switches a virtual thread's stack.
+ */
 static bool is_untouchable(const char *name)
 {
-    static const char *const prefixes[] = {JFRC_HOOKS_CLASS, "jdk/jfr/internal/",
+    static const char *const prefixes[] = {JFRC_HOOKS_CLASS, "jdk/jfr/", "jdk/internal/event/",
                                            "jdk/internal/vm/Continuation"};
     for (size_t i = 0; i < JFRC_COUNT(prefixes); i++) {
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
@@ -237,6 +247,11 @@ static bool retransform_changed(JNIEnv *env, const struct plan *old)
             if (must_change(classes[i], old))
                 classes[chosen_count++] = classes[i];
         }
+        struct jfrc_running_calls found = {0};
+        if (plan.groups && chosen_count > 0)
+            jfrc_running_calls_find(env, classes, (size_t)chosen_count, &found);
+        if (found.count > 0 || !old->groups)
+            running = found;
         is_done = chosen_count == 0 || retransform(classes, chosen_count);
         jfrc_jvmti_free(jvmti, classes);
     }

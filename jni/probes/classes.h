@@ -15,7 +15,8 @@ void jfrc_probed_classes_add_callbacks(jvmtiEventCallbacks *callbacks);
  */
 bool jfrc_probed_classes_set(JNIEnv *env, unsigned groups, const char *filter);
 
-/* A line on the classes that have had to go without probes, if any have since all were last off. */
+/* Lines on what has had to go without probes since all were last off. Not during jfrc_probed_classes_set().
+ */
 void jfrc_probed_classes_report(FILE *out);
 
 #endif

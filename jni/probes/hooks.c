@@ -75,12 +75,21 @@ static bool bind_natives(JNIEnv *env, jclass class)
     const JNINativeMethod natives[] = {
         jfrc_java_native("fireMethod", "(Ljava/lang/Thread;IZ)V", fire_method),
         jfrc_java_native("fireAlloc", "(Ljava/lang/Thread;Ljava/lang/Object;)V", fire_alloc),
-        jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;Z)V", jfrc_monitors_on_notify),
+        jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;ZZ)V", jfrc_monitors_on_notify),
         jfrc_java_native("fireExitIfAwaited", "(Ljava/lang/Thread;Ljava/lang/Object;)V",
                          jfrc_monitors_on_unlock),
     };
     bool is_bound = (*env)->RegisterNatives(env, class, natives, JFRC_COUNT(natives)) == JNI_OK;
     return !jfrc_java_failed(env) && is_bound;
+}
+
+/* To the boot loader's unnamed module, whose code is trusted with everything already. */
+static bool export_unsafe(JNIEnv *env, jclass to)
+{
+    jclass unsafe = jfrc_java_class(env, "jdk/internal/misc/Unsafe");
+    jvmtiEnv *jvmti = jfrc_probes_jvmti;
+    return unsafe && (*jvmti)->AddModuleExports(jvmti, (*env)->GetModule(env, unsafe), "jdk.internal.misc",
+                                                (*env)->GetModule(env, to)) == JVMTI_ERROR_NONE;
 }
 
 static jfieldID find_static(JNIEnv *env, jclass class, const char *name)
@@ -102,7 +111,8 @@ bool jfrc_hooks_define(JNIEnv *env)
         defined = jfrc_java_failed(env) ? NULL : (*env)->NewGlobalRef(env, class);
     }
     thread_id_field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
-    if (defined && thread_id_field && (groups_field = find_static(env, defined, "groups")) &&
+    if (defined && thread_id_field && export_unsafe(env, defined) &&
+        (groups_field = find_static(env, defined, "groups")) &&
         (awaited_field = find_static(env, defined, "awaitedMonitors")) && bind_natives(env, defined))
         hooks = defined;
     return hooks || jfrc_attach_fail("cannot define " JFRC_HOOKS_CLASS ": the JVM may be out of memory");

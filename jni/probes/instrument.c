@@ -189,15 +189,28 @@ static void add_unlock_of_method(struct method_editor *editor, const struct jfrc
     put_call(editor->class, &editor->on_return, UNLOCKING);
 }
 
+static bool must_stay(const struct jfrc_classfile *file, const struct jfrc_member *method,
+                      const struct jfrc_code *code)
+{
+    /* The recorder gives these to an event class. JDK 25 repeats its code for each instruction that it finds.
+     */
+    static const char *const of_events[] = {"begin", "end", "commit", "isEnabled", "shouldCommit"};
+    for (size_t i = 0; i < JFRC_COUNT(of_events) && method->flags == (JFRC_ACC_PUBLIC | JFRC_ACC_SYNTHETIC);
+         i++) {
+        if (jfrc_classfile_text_is(file, method->name, of_events[i]))
+            return true;
+    }
+    /* Were it no longer empty, the VM would finalise every instance. */
+    return code->size == 1 && jfrc_classfile_text_is(file, method->name, "finalize");
+}
+
 static void instrument_method(struct class_editor *class, struct jfrc_member *method, unsigned groups,
                               struct jfrc_instrumented *result)
 {
     struct jfrc_classfile *file = class->file;
     struct jfrc_method_ref self = {file->this_class, method->name, method->descriptor};
     struct method_editor editor = {.class = class, .groups = groups};
-    /* An empty finalize() must stay empty, or the VM would finalise every instance. */
-    if (!jfrc_code_find(file, method, &editor.code) ||
-        (editor.code.size == 1 && is_named(file, self, "finalize", "()V")))
+    if (!jfrc_code_find(file, method, &editor.code) || must_stay(file, method, &editor.code))
         return;
     if (hook_for_allocator(file, self))
         editor.groups &= ~(unsigned)JFRC_PROBES_ALLOC;

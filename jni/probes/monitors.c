@@ -101,9 +101,9 @@ void JNICALL jfrc_monitors_on_unlock(JNIEnv *env, jclass unused JFRC_UNUSED, jth
 }
 
 void JNICALL jfrc_monitors_on_notify(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object,
-                                     jboolean all)
+                                     jboolean is_inflated, jboolean all)
 {
-    union state monitor = update(env, object, NOTHING);
+    union state monitor = is_inflated ? update(env, object, NOTHING) : (union state){0};
     if (all)
         FIRE(monitor__notifyAll, env, thread, object, monitor);
     else

@@ -13,7 +13,7 @@ bool jfrc_monitors_switch(JNIEnv *env, bool on);
 
 /* Natives of the hooks' class. */
 void JNICALL jfrc_monitors_on_notify(JNIEnv *env, jclass unused, jthread thread, jobject object,
-                                     jboolean all);
+                                     jboolean is_inflated, jboolean all);
 void JNICALL jfrc_monitors_on_unlock(JNIEnv *env, jclass unused, jthread thread, jobject object);
 
 #endif

@@ -17,7 +17,9 @@ endfunction()
 
 function(add_attach_tests vm java)
     add_attach_test(${vm} "${java}" recordings Commands)
-    add_attach_test(${vm} "${java}" probes Counts)
+    if(NOT vm STREQUAL jdk11.0.1) # which differs from 11 only in its front end
+        add_attach_test(${vm} "${java}" probes Counts)
+    endif()
 endfunction()
 
 foreach(label ${jdk_labels})

@@ -157,6 +157,8 @@ public class Workload {
             for (int i = 0; i < 5; i++)
                 lock.notifyAll();
         }
+        Lock quiet = new Lock();
+        quiet.hold(() -> quiet.notifyAll());
         Thread[] contender = new Thread[1];
         for (int i = 0; i < HAND_OVERS; i++) {
             synchronized (lock) {

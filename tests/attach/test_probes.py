@@ -40,7 +40,7 @@ class Counts(AttachTest):
         client = self.hold(jvm, "--filter", "Workload$Probed*", "*")
         tracer = self.trace(jvm, COUNT_ALL)
         work(self, jvm)
-        self.assertIn(HIDDEN, self.jfrc("probes", jvm.pid))
+        self.assertRegex(self.jfrc("probes", jvm.pid), rf"return: 1, such as Workload\.main\n.*{HIDDEN}")
         client.interrupt()
         work(self, jvm)  # and none of this counts
         output = tracer.interrupt()
@@ -77,7 +77,7 @@ class Counts(AttachTest):
         monitor = key.removeprefix(f"{thread}, ")
         self.assertRegex(monitor, r"^[1-9]\d*, Workload\$Lock$")
         self.assertEqual(of_lock("notify"), {key: HOT_CALLS})
-        self.assertEqual(of_lock("notifyAll"), {key: 5})
+        self.assertEqual(of_lock("notifyAll"), {key: 5, f"{thread}, 0, Workload$Lock": 1})
         self.assertEqual(of_lock("wait"), {key + ", 7": 3})
         self.assertEqual(of_lock("waited"), {key: 3})
 
@@ -123,7 +123,7 @@ class Everywhere(AttachTest):
 
 class Clients(AttachTest):
     def state(self, jvm: Child, *options: str) -> str:
-        return self.jfrc("probes", jvm.pid, *options).partition("Library:")[0]
+        return re.sub(r"(Library|Running).*\n", "", self.jfrc("probes", jvm.pid, *options))
 
     def test_a_group_is_on_until_its_last_client_has_gone(self) -> None:
         jvm = self.start_jvm()

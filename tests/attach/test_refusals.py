@@ -114,7 +114,7 @@ class Boundaries(AttachTest):
         outer = self.start_jvm(prefix=(*OWN_NAMESPACES, "sh", "-c", hide + ' && exec "$@"', "sh"), classes="classes")
         pid = int(Path(f"/proc/{outer.pid}/task/{outer.pid}/children").read_text())
         self.assertIn("Library: /tmp/.jfrcore-", self.jfrc("probes", pid))
-        self.jfrc("attach", pid, "start")
+        self.jfrc("attach", pid, "start", "settings=none")
         outer.ask("events")
         self.jfrc("attach", pid, "dump", "filename=/tmp/%p.jfr")
         self.assertIn("test.Tick", self.jfrc("print", "--events", "test.Tick", f"/proc/{pid}/root/tmp/1.jfr"))
