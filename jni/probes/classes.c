@@ -233,29 +233,39 @@ static bool retransform(const jclass *classes, jint count)
     return retransform(classes + count / 2, count - count / 2) && is_first_done;
 }
 
-static bool retransform_changed(JNIEnv *env, const struct plan *old)
+/* As global references: JDK 11's -Xcheck:jni would hold local ones against every hook that runs meanwhile. */
+static bool list_changed(JNIEnv *env, const struct plan *old, jclass **classes, jint *chosen_count)
 {
-    jvmtiEnv *jvmti = jfrc_probes_jvmti;
-    jint count, chosen_count = 0;
-    jclass *classes;
     if (!jfrc_java_push_frame(env, 16))
-        return jfrc_attach_fail("the JVM is out of memory");
-    bool is_done = (*jvmti)->GetLoadedClasses(jvmti, &count, &classes) == JVMTI_ERROR_NONE ||
-                   jfrc_attach_fail("cannot list the JVM's classes");
-    if (is_done) {
-        for (jint i = 0; i < count; i++) {
-            if (must_change(classes[i], old))
-                classes[chosen_count++] = classes[i];
-        }
-        struct jfrc_running_calls found = {0};
-        if (plan.groups && chosen_count > 0)
-            jfrc_running_calls_find(env, classes, (size_t)chosen_count, &found);
-        if (found.count > 0 || !old->groups)
-            running = found;
-        is_done = chosen_count == 0 || retransform(classes, chosen_count);
-        jfrc_jvmti_free(jvmti, classes);
+        return false;
+    jint count = 0;
+    bool is_listed =
+        (*jfrc_probes_jvmti)->GetLoadedClasses(jfrc_probes_jvmti, &count, classes) == JVMTI_ERROR_NONE;
+    (*env)->EnsureLocalCapacity(env, count); /* they exist, but that check wants to be told */
+    jfrc_java_failed(env);
+    for (jint i = 0; i < count && is_listed; i++) {
+        if (must_change((*classes)[i], old))
+            is_listed = ((*classes)[(*chosen_count)++] = (*env)->NewGlobalRef(env, (*classes)[i])) != NULL;
     }
     (*env)->PopLocalFrame(env, NULL);
+    return is_listed;
+}
+
+static bool retransform_changed(JNIEnv *env, const struct plan *old)
+{
+    jclass *classes = NULL;
+    jint count = 0;
+    bool is_done =
+        list_changed(env, old, &classes, &count) || jfrc_attach_fail("cannot list the JVM's classes");
+    struct jfrc_running_calls found = {0};
+    if (is_done && plan.groups && count > 0)
+        jfrc_running_calls_find(env, classes, (size_t)count, &found);
+    if (found.count > 0 || !old->groups)
+        running = found;
+    is_done = is_done && (count == 0 || retransform(classes, count));
+    for (jint i = 0; i < count; i++)
+        (*env)->DeleteGlobalRef(env, classes[i]);
+    jfrc_jvmti_free(jfrc_probes_jvmti, classes);
     return is_done;
 }
 

@@ -31,6 +31,9 @@ if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_attach_tests(zero "${jdk_17}/bin/java -zero")
 endif()
 
+if(jdk_11) # whose -Xcheck:jni is the strictest
+    add_attach_test(jdk11 ${jdk_11}/bin/java probes Everywhere)
+endif()
 if(jdk_17)
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Refusals)
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Boundaries)
