@@ -29,8 +29,8 @@ static _Atomic bool is_recording, is_prepared;
 
 bool jfrc_events_take_options(const struct jfrc_jvm *jvm JFRC_UNUSED, const struct jfrc_options *options)
 {
-    if (jfrc_options_find(options, "old-object-queue-size"))
-        jfrc_leaks_set_capacity(jfrc_options_number(options, "old-object-queue-size"));
+    if (jfrc_options_find(options, JFRC_LEAKS_OPTION))
+        jfrc_leaks_set_capacity(jfrc_options_number(options, JFRC_LEAKS_OPTION));
     return jfrc_facts_take_options(options);
 }
 

@@ -9,6 +9,7 @@
 #include "jni/events/pending.h"
 #include "jni/events/root_paths.h"
 #include "jni/events/source.h"
+#include "jni/stacks/vm_structs.h"
 
 enum {
     DEFAULT_CAPACITY = 256,
@@ -34,7 +35,7 @@ struct reservoir {
     size_t lowest; /* in priority, once it is full */
 };
 
-static _Atomic size_t wanted_capacity = DEFAULT_CAPACITY;
+static _Atomic int64_t chosen_capacity = -1;
 
 /* Held across calls into the VM, so nobody waits for it for long, and allocating threads not at all. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -45,7 +46,19 @@ static unsigned short random_state[3] = {1, 2, 3};
 
 void jfrc_leaks_set_capacity(int64_t count)
 {
-    wanted_capacity = count < MAX_CAPACITY ? (size_t)count : MAX_CAPACITY;
+    chosen_capacity = count;
+}
+
+/* HotSpot passes its other options on to the front end, but keeps this one to itself. */
+static size_t wanted_capacity(void)
+{
+    static const char key[] = JFRC_LEAKS_OPTION "=";
+    const void *flag = jfrc_vm_flag_find("FlightRecorderOptions").value;
+    const char *given = flag && jfrc_vm_pointer(flag, 0) ? strstr(jfrc_vm_pointer(flag, 0), key) : NULL;
+    uint64_t count = chosen_capacity >= 0 ? (uint64_t)chosen_capacity
+                     : given              ? strtoull(given + strlen(key), NULL, 10)
+                                          : DEFAULT_CAPACITY;
+    return count < MAX_CAPACITY ? count : MAX_CAPACITY;
 }
 
 static bool lock_patiently(void)
@@ -190,7 +203,7 @@ static const char *turn(JNIEnv *env, bool on)
 {
     if (!lock_patiently())
         return "a thread is stuck in the middle of a sample";
-    capacity = on ? wanted_capacity : 0;
+    capacity = on ? wanted_capacity() : 0;
     reset(env, &young);
     reset(env, &old);
     bool lacks_memory = capacity > 0 && (!young.samples || !old.samples);

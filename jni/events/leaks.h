@@ -4,6 +4,8 @@
 
 #include "jni/events/vm_event.h"
 
+#define JFRC_LEAKS_OPTION "old-object-queue-size"
+
 extern struct jfrc_vm_type jfrc_old_object_type;
 
 /* How many survivors to keep, from the next recording on. Moved into range. */

@@ -98,10 +98,12 @@ static void JNICALL start_thread(JNIEnv *env, jobject thread)
 void jfrc_lives_on_thread_start(JNIEnv *env, jthread thread)
 {
     struct jfrc_pending *event = take_birth(jfrc_thread_java_id(env, thread));
-    jfrc_ref self = jfrc_vm_type_is_on(&start_type) ? jfrc_pending_caller(env) : 0;
-    if (self && !event) /* it has attached, or the VM has started it */
+    /* For its end too, by when it may have left its group. */
+    bool is_on = jfrc_vm_type_is_on(&start_type);
+    jfrc_ref self = is_on || jfrc_vm_type_is_on(&end_type) ? jfrc_pending_caller(env) : 0;
+    if (is_on && self && !event) /* it has attached, or the VM has started it */
         event = jfrc_pending_create(&start_type, 0);
-    if (event && self) {
+    if (is_on && self && event) {
         event->start_ticks = jfrc_clock_ticks();
         JFRC_PENDING_ADD(event, JFRC_REF("eventThread", self), JFRC_REF("thread", self));
         jfrc_pending_submit(event);
@@ -120,11 +122,29 @@ void jfrc_lives_on_thread_end(JNIEnv *env)
     }
 }
 
+/* While they still have their groups. */
+static void describe_running_threads(JNIEnv *env)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    jthread *all = NULL;
+    jint count = 0;
+    (*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &all);
+    jfrc_java_count_references(env, count);
+    for (jint i = 0; i < count; i++) {
+        if (jfrc_thread_os_id(jvm, all[i])) /* else the sampler may yet find that out */
+            jfrc_thread_ref(jvm, env, all[i]);
+    }
+    jfrc_jvmti_free(jvm->jvmti, all);
+}
+
 /* Without the hook there are still events, with no parent. */
 static const char *turn_threads(JNIEnv *env, bool on)
 {
     jfrc_native_hook_turn(env, &start_hook, on);
-    forget_oldest_births(env, on ? MAX_BIRTHS : 0);
+    if (on)
+        describe_running_threads(env);
+    else
+        forget_oldest_births(env, 0);
     return NULL;
 }
 

@@ -95,10 +95,16 @@ void jfrc_threads_note_os_id(jvmtiEnv *jvmti)
     (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
 }
 
+uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread)
+{
+    void *stored = NULL;
+    (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored);
+    return (uint32_t)(uintptr_t)stored;
+}
+
 void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id)
 {
-    void *stored;
-    if ((*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored) == JVMTI_ERROR_NONE && !stored)
+    if (!jfrc_thread_os_id(jvm, thread))
         (*jvm->jvmti)->SetThreadLocalStorage(jvm->jvmti, thread, (void *)(uintptr_t)os_id);
 }
 
@@ -153,7 +159,7 @@ void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
      * here. That crashes if the thread is redefining a class, as it may be when an event comes.
      */
     jthread self = jfrc_thread_current(jvm);
-    jfrc_thread_is_ending(jvm, self);
+    jfrc_thread_os_id(jvm, self);
     (*env)->DeleteLocalRef(env, self);
 }
 

@@ -72,7 +72,8 @@ bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);
 /* Lets other threads learn the calling platform thread's OS id. */
 void jfrc_threads_note_os_id(jvmtiEnv *jvmti);
 
-/* For a thread that is older than the agent. */
+/* 0 for a thread that is older than the agent, unless someone has told it since. */
+uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread);
 void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id);
 
 /* Lets others learn that the calling thread has begun to end. The second is also true of a thread that is not

@@ -159,10 +159,24 @@ static void testAThreadStartsFromItsParentsStackAndEnds() throws Exception {
                             .get();
     Check.that(start.getStartTime().isAfter(before) && start.getStartTime().isBefore(end.getStartTime()),
                start);
+    Check.equal("main", end.getThread().getThreadGroup().getName());
     if (start.hasField("parentThread")) {
         Check.equal("main", start.getThread("parentThread").getJavaName());
         Check.equal(List.of("start0", "start"), VmEvents.methods(start).subList(0, 2));
     }
+}
+
+static void testAThreadThatIsOlderThanTheRecordingEndsInItsGroup() throws Exception {
+    var gate = new java.util.concurrent.Phaser(2);
+    Thread older = new Thread(() -> gate.awaitAdvance(gate.arriveAndAwaitAdvance()), "older");
+    older.start();
+    gate.arriveAndAwaitAdvance();
+    List<RecordedEvent> ends = new VmEvents(List.of("ThreadEnd"), recording -> {
+                                   gate.forceTermination();
+                                   older.join();
+                               }).of("ThreadEnd");
+    ends.removeIf(end -> !end.getThread().getJavaName().equals("older"));
+    Check.equal(List.of("main"), Recordings.column(ends, "thread.group.name"));
 }
 
 static final class Late {}
