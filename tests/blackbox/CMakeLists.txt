@@ -39,10 +39,10 @@ function(add_blackbox_test vm home flags)
     endif()
 endfunction()
 
-# Each method passes on every VM. These are the ones in which a VM differs from the others.
+# Any method can be run on any VM. These cover the ways in which the VMs differ.
 include(../java/FindJdks.cmake)
-add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testCrashWithoutCore testHotSpotsRepository)
+add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testHotSpotsRepository)
 add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemory testCrashInNativeCode
                   testFaults testExit)
-add_blackbox_test(jdk21 "${jdk_21}" "" testKillInMemory testCrashOnOutOfMemory)
+add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory)
 add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository)

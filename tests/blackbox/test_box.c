@@ -2,6 +2,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -120,6 +121,7 @@ Test(box, grows_when_it_can_and_else_drops_and_counts)
     cr_assert_geq(get_integer(read_events(RECOVERED, "jdk.DataLoss").at[0], "amount"), (int64_t)sizeof text);
 }
 
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) /* which complain at the child's exit */
 Test(box, is_not_a_forked_childs_to_remove)
 {
     cr_assert_eq(start("box", true), JFRC_OK);
@@ -128,11 +130,12 @@ Test(box, is_not_a_forked_childs_to_remove)
     pid_t child = fork();
     if (child == 0) {
         commit_range(50, 60);
-        execl("/bin/true", "true", NULL);
+        exit(EXIT_SUCCESS);
     }
     cr_assert(waitpid(child, &status, 0) == child && status == 0);
     cr_assert(recover("box").status == JFRC_OK && expect_run_up_to(RECOVERED, 10) == 0);
 }
+#endif
 
 static _Atomic bool must_stop;
 
