@@ -8,13 +8,7 @@
 #include "jni/java.h"
 #include "jni/natives/event_classes.h"
 #include "jni/objects/tags.h"
-
-/* Cached frames have the line numbers of the old code, and the addresses of its methods may be reused. */
-static void forget_frames(const struct jfrc_jvm *jvm)
-{
-    jfrc_cache_clear(jvm->names);
-    jfrc_cache_clear(jvm->stacks);
-}
+#include "jni/stacks/stacks.h"
 
 static jbyteArray call_front_end(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, jint size,
                                  const unsigned char *data)
@@ -48,7 +42,7 @@ void JNICALL jfrc_retransform_on_class_file(jvmtiEnv *jvmti, JNIEnv *env, jclass
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     if (!redefined || !jvm)
         return;
-    forget_frames(jvm);
+    jfrc_stacks_forget();
     if (!jfrc_object_has_mark(jvm, redefined, JFRC_MARK_RETRANSFORMED) ||
         (jvm->front_end->vm_instruments_events && jfrc_class_is_event(jvm, env, redefined)))
         return;
@@ -80,7 +74,7 @@ static jvmtiError retransform(const struct jfrc_jvm *jvm, JNIEnv *env, jobjectAr
      */
     (*jvm->jvmti)->SetEventNotificationMode(jvm->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
     jvmtiError error = (*jvm->jvmti)->RetransformClasses(jvm->jvmti, count, classes);
-    forget_frames(jvm);
+    jfrc_stacks_forget();
     jfrc_bytes_free(&storage);
     return error;
 }

@@ -12,6 +12,7 @@
 #include "jni/probes/hooks.h"
 #include "jni/probes/instrument.h"
 #include "jni/probes/running.h"
+#include "jni/stacks/stacks.h"
 
 enum {
     BATCH_CLASSES = 64 /* each batch stops the application once */
@@ -208,22 +209,12 @@ static bool can_do_without(jclass class, jvmtiError error)
     return can;
 }
 
-/* Cached frames have the offsets of the old code. */
-static void forget_frames(void)
-{
-    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    if (jvm) {
-        jfrc_cache_clear(jvm->names);
-        jfrc_cache_clear(jvm->stacks);
-    }
-}
-
 /* One class that the VM refuses fails its whole batch. */
 static bool retransform(const jclass *classes, jint count)
 {
     if (count <= BATCH_CLASSES) {
         jvmtiError error = (*jfrc_probes_jvmti)->RetransformClasses(jfrc_probes_jvmti, count, classes);
-        forget_frames();
+        jfrc_stacks_forget();
         if (error == JVMTI_ERROR_NONE || error == JVMTI_ERROR_WRONG_PHASE)
             return true;
         if (count == 1)

@@ -39,6 +39,15 @@ void jfrc_stacks_set_depth(int frames)
     chosen_depth = frames < 1 ? 1 : frames > JFRC_MAX_STACK_DEPTH ? JFRC_MAX_STACK_DEPTH : (size_t)frames;
 }
 
+void jfrc_stacks_forget(void)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    if (jvm) {
+        jfrc_cache_clear(jvm->names);
+        jfrc_cache_clear(jvm->stacks);
+    }
+}
+
 size_t jfrc_stacks_depth(void)
 {
     return chosen_depth;

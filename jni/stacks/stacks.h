@@ -15,6 +15,10 @@ void jfrc_stacks_set_walker(enum jfrc_stack_walker walker);
 void jfrc_stacks_set_depth(int frames);
 size_t jfrc_stacks_depth(void);
 
+/* As a class is redefined: cached frames have the old code's lines, and its methods' addresses may be reused.
+ */
+void jfrc_stacks_forget(void);
+
 /* Finds out how this VM's stacks can be walked, which runs Java code. jfrc_stack_ref() does it if need be. */
 void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
 
