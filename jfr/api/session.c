@@ -304,10 +304,12 @@ void jfrc_session_end(enum jfrc_ending ending)
         bool keeps_chunks = ending == JFRC_ENDING_HALT || (ending == JFRC_ENDING_CRASH && !session.path[0]);
         if (session.begin_ns != JFRC_NEVER) {
             discard(false);
-        } else if (keeps_chunks || stop() != JFRC_OK) {
+        } else if (!keeps_chunks && stop() == JFRC_OK) {
+            jfrc_box_keep_at_exit(false); /* even if another thread starts a recording meanwhile */
+        } else {
             if (session.in_memory && jfrc_box_directory())
                 rotate();
-            jfrc_box_keep();
+            jfrc_box_keep_at_exit(true);
             discard(true);
         }
     }

@@ -16,7 +16,11 @@ static _Atomic bool is_open; /* its store publishes the next three */
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
 static int the_fd;
-static _Atomic bool is_kept;
+static _Atomic enum {
+    UNDECIDED,
+    KEPT,
+    REMOVED
+} fate;
 
 static bool name_box(char path[PATH_MAX], const char *directory)
 {
@@ -76,15 +80,15 @@ const char *jfrc_box_directory(void)
     return is_open ? the_directory : NULL;
 }
 
-void jfrc_box_keep(void)
+void jfrc_box_keep_at_exit(bool keeps)
 {
-    is_kept = true;
+    fate = keeps ? KEPT : REMOVED;
 }
 
 /* A destructor, because those run after all that atexit() was given, which may end the recording. */
 __attribute__((destructor)) static void remove_at_exit(void)
 {
-    if (is_open && !is_kept && !jfrc_is_recording())
+    if (is_open && (fate == REMOVED || (fate == UNDECIDED && !jfrc_is_recording())))
         unlink(the_path);
 }
 
@@ -93,5 +97,6 @@ void jfrc_box_after_fork(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (is_open)
         close(the_fd);
-    is_open = is_kept = false;
+    is_open = false;
+    fate = UNDECIDED;
 }

@@ -13,8 +13,8 @@ enum jfrc_status jfrc_box_open(const struct jfrc_process *process, const char *d
 /* Absolute, or NULL without a box. Signal-safe. */
 const char *jfrc_box_directory(void);
 
-/* At exit the box is removed, unless a recording is still running or this was called. */
-void jfrc_box_keep(void);
+/* At exit the box stays if a recording is still running, unless this has decided the matter. */
+void jfrc_box_keep_at_exit(bool keeps);
 
 void jfrc_box_after_fork(void);
 

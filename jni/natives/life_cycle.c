@@ -4,6 +4,7 @@
 #include "buffers/os.h"
 #include "jfr/api/process.h"
 #include "jfr/api/tasks.h"
+#include "jfr/blackbox/box.h"
 #include "jfr/log.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
@@ -67,6 +68,7 @@ jboolean JNICALL jfr_destroy_jfr(JNIEnv *env, jobject unused)
 {
     jfr_end_recording(env, unused);
     is_created = false;
+    jfrc_box_keep_at_exit(false); /* the exit is clean, even if a thread starts another recording meanwhile */
     return JNI_TRUE;
 }
 
