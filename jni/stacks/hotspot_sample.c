@@ -51,11 +51,12 @@ static jmethodID id_of(const char *method)
         return id;
 
     const char *class = class_of(method), *ids = follow(class, jfrc_hotspot.class_method_ids);
-    const char *number =
-        class ? follow(method, jfrc_hotspot.method_const) + jfrc_hotspot.const_method_idnum : NULL;
-    if (!ids || !can_read(number) || jfrc_vm_u16(number, 0) >= (uintptr_t)follow(ids, 0))
+    /* The low bytes of the word that is read. The array begins with its length. */
+    uint16_t number = (uint16_t)(uintptr_t)follow(follow(method, jfrc_hotspot.method_const),
+                                                  jfrc_hotspot.const_method_idnum);
+    if (number >= (uintptr_t)follow(ids, 0))
         return NULL;
-    const char *found = follow(ids, (ptrdiff_t)((jfrc_vm_u16(number, 0) + 1U) * sizeof id));
+    const char *found = follow(ids, (ptrdiff_t)((number + 1U) * sizeof(void *)));
     const char *current = follow(found, 0); /* another, if the class was redefined while `method` ran */
     if (current != method && class_of(current) != class)
         return NULL;
@@ -250,12 +251,17 @@ static jfrc_stack_slot begin(const char *thread, struct jfrc_raw_stack *stack, s
     return (jfrc_stack_slot)(end - jfrc_vm_u64(thread, jfrc_hotspot.thread_stack_bytes));
 }
 
+#if defined(__x86_64__)
+#define REGISTER(context, name) ((context)->uc_mcontext.gregs[REG_##name])
+#else /* the layout is never known */
+#define REGISTER(context, name) ((void)(context), (uintptr_t)0)
+#endif
+
 void jfrc_hotspot_sample_self(const char *thread, const ucontext_t *context, struct jfrc_raw_stack *stack)
 {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    struct sample sample = {.stack = stack, .bytecode_register = (const char *)registers[REG_R13]};
-    struct jfrc_walk top = {(jfrc_stack_slot)registers[REG_RSP], (jfrc_stack_slot)registers[REG_RBP],
-                            (const char *)registers[REG_RIP], NULL};
+    struct sample sample = {.stack = stack, .bytecode_register = (const char *)REGISTER(context, R13)};
+    struct jfrc_walk top = {(jfrc_stack_slot)REGISTER(context, RSP), (jfrc_stack_slot)REGISTER(context, RBP),
+                            (const char *)REGISTER(context, RIP), NULL};
     if (top.sp <= begin(thread, stack, &top) || top.sp >= top.stack_end - 1)
         return;
     const char *blob = jfrc_find_blob(top.pc, true);

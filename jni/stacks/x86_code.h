@@ -11,8 +11,9 @@ struct jfrc_x86_frame {
     bool has_pushed_fp; /* the caller's frame pointer is on top of the stack, and not in its register */
 };
 
-/* `code` is where the method's instructions start. Some bytes before it and after `pc` must be readable. */
-struct jfrc_x86_frame jfrc_x86_frame_at(const char *code, const char *pc, size_t frame_words);
+/* `code` is where the method's instructions start. Some bytes before it and after `position` must be
+ * readable. */
+struct jfrc_x86_frame jfrc_x86_frame_at(const char *code, const char *position, size_t frame_words);
 
 /* Could `pc` be a return address? */
 bool jfrc_x86_follows_call(const char *pc);

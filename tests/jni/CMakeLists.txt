@@ -3,7 +3,7 @@ add_custom_command(OUTPUT ${classes}/Natives.class DEPENDS Natives.java
     COMMAND ${JFRC_JDK}/bin/javac -g -d ${classes} ${CMAKE_CURRENT_SOURCE_DIR}/Natives.java VERBATIM)
 add_custom_target(harness_classes DEPENDS ${classes}/Natives.class)
 
-jfrc_add_suite(jni test_classfile.c test_options.c test_values.c)
+jfrc_add_suite(jni test_classfile.c test_options.c test_values.c test_x86_code.c)
 
 # A program that starts a JVM and calls the shared library's exports, with no agent.
 add_executable(test_harness harness.c)
