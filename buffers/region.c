@@ -77,9 +77,10 @@ static size_t round_to_growth(size_t bytes)
 static int reserve(int fd, size_t start, size_t end)
 {
     bool was_writing = jfrc_begin_writing();
-    int error;
-    while ((error = posix_fallocate(fd, (off_t)start, (off_t)(end - start))) == EINTR)
-        continue;
+    int error = 0;
+    /* In pieces, since a signal makes tmpfs undo the whole call, and a profiler's come often. */
+    for (size_t at = start; at < end && (!error || error == EINTR); at += error ? 0 : GROWTH_BYTES)
+        error = posix_fallocate(fd, (off_t)at, (off_t)(end - at < GROWTH_BYTES ? end - at : GROWTH_BYTES));
     jfrc_end_writing(was_writing);
     return error;
 }

@@ -25,6 +25,8 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t exit_once = PTHREAD_ONCE_INIT;
 static bool is_retired;
+/* By whoever is first: a stop that deletes the chunks, or a crash dump that reads them. */
+static _Atomic bool are_chunks_claimed;
 
 /* Written under the lock. A crash handler reads the paths without it, which is why they are arrays. */
 static struct session {
@@ -80,6 +82,7 @@ static enum jfrc_status rotate(void)
 static enum jfrc_status begin(void)
 {
     session.begin_ns = JFRC_NEVER;
+    are_chunks_claimed = false;
     if (!switch_output(!session.in_memory))
         return fail_to_write("a new chunk");
     jfrc_types_offer_metadata();
@@ -119,7 +122,7 @@ static enum jfrc_status stop(void)
     session.path[0] = '\0';
     session.end_ns = JFRC_NEVER;
     if (status == JFRC_OK)
-        discard(false);
+        discard(atomic_exchange(&are_chunks_claimed, true));
     return status;
 }
 
@@ -325,7 +328,7 @@ void jfrc_session_end_safely(void)
     uint64_t deadline_ns = jfrc_monotonic_ns() + CRASH_WAIT_MS * JFRC_NS_PER_MS;
     while (session.exists && jfrc_monotonic_ns() < deadline_ns)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
-    if (session.exists)
+    if (session.exists && !atomic_exchange(&are_chunks_claimed, true))
         jfrc_crash_dump(session.path[0] ? session.path : session.crash_path);
     if (session.exists && session.chunk_path[0])
         jfrc_chunk_file_cut_off(session.chunk_path);

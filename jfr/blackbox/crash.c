@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "buffers/os.h"
@@ -19,6 +21,7 @@
 
 enum {
     WAIT_MS = 30000,
+    LONGEST_DUMP_SECONDS = 120,
     MAX_LOADED_FILES = 1 << 16, /* in case the list has been overwritten */
 };
 
@@ -127,6 +130,27 @@ static void dump(const char *given_path)
     jfrc_bytes_free(&temporary);
 }
 
+/* A hung disk or a full pipe must not keep a crashed process from ending. Not libc's calls, which may
+ * allocate. */
+static void dump_in_time(const char *path)
+{
+    int timer;
+    struct sigevent death = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    bool has_timer = syscall(SYS_timer_create, CLOCK_MONOTONIC, &death, &timer) == 0;
+    if (has_timer)
+        syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_sec = LONGEST_DUMP_SECONDS},
+                NULL);
+    dump(path);
+    if (has_timer)
+        syscall(SYS_timer_delete, timer);
+}
+
+void jfrc_crash_survived(void)
+{
+    if (pthread_equal(dumper, pthread_self()) && atomic_exchange(&is_done, false))
+        dumper = 0;
+}
+
 void jfrc_crash_dump(const char *path)
 {
     if (!jfrc_is_recording())
@@ -136,13 +160,13 @@ void jfrc_crash_dump(const char *path)
     if (atomic_compare_exchange_strong(&dumper, &first, pthread_self())) {
         bool was_writing = jfrc_begin_writing();
         jfrc_memory_avoid_heap(true);
-        dump(path);
+        dump_in_time(path);
         jfrc_memory_avoid_heap(false);
         jfrc_end_writing(was_writing);
         is_done = true;
     }
-    for (int waited_ms = 0; !is_done && !pthread_equal(first, pthread_self()) && waited_ms < WAIT_MS;
-         waited_ms++)
+    for (int waited_ms = 0;
+         !is_done && dumper && !pthread_equal(first, pthread_self()) && waited_ms < WAIT_MS; waited_ms++)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
     errno = saved_errno;
 }

@@ -14,4 +14,7 @@ void jfrc_crash_set_directory(const char *directory);
  */
 void jfrc_crash_dump(const char *path);
 
+/* After the caller's dump, if the process goes on after all: a later crash gets its own. Signal-safe. */
+void jfrc_crash_survived(void);
+
 #endif

@@ -61,7 +61,8 @@ static void list_file(struct rebuild *rebuild, const char *directory, const char
     /* Each process measures the rate of its clock afresh, which tells our chunks from strays. */
     if (!rebuild->paths.failed &&
         read_chunk(rebuild, (char *)rebuild->paths.data + chunk.path_offset, JFRC_HEADER_BYTES, &header) &&
-        header.ticks_per_second == rebuild->snapshot->progress.ticks_per_second) {
+        header.ticks_per_second == rebuild->snapshot->progress.ticks_per_second &&
+        jfrc_recovery_accept_input(rebuild->recovery, (char *)rebuild->paths.data + chunk.path_offset)) {
         chunk.start_ns = header.start_ns;
         jfrc_bytes_put(&rebuild->chunks, &chunk, sizeof chunk);
     }

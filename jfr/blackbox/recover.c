@@ -61,24 +61,14 @@ static bool recover_box(struct jfrc_recovery *recovery, const char *path, size_t
     return is_box;
 }
 
-static bool is_the_output(const struct jfrc_recovery *recovery, const struct stat *file)
-{
-    struct stat output;
-    return recovery->opts.output_path && stat(recovery->opts.output_path, &output) == 0 &&
-           output.st_dev == file->st_dev && output.st_ino == file->st_ino;
-}
-
 static void recover_file(struct jfrc_recovery *recovery, const char *path, const struct stat *file,
                          struct jfrc_lender *lender)
 {
     struct jfrc_reader *reader;
-    if (is_the_output(recovery, file)) {
-        jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path,
-                           "this is among the input, and cannot be the output");
-        recovery->status = JFRC_ERROR_ARGUMENT;
-    } else if (S_ISREG(file->st_mode) && recover_box(recovery, path, (size_t)file->st_size)) {
+    if (!jfrc_recovery_accept_input(recovery, path) ||
+        (S_ISREG(file->st_mode) && recover_box(recovery, path, (size_t)file->st_size)))
         return;
-    } else if (jfrc_reader_open(path, NULL, &reader) != JFRC_OK) {
+    if (jfrc_reader_open(path, NULL, &reader) != JFRC_OK) {
         jfrc_recovery_note_error(recovery, path);
     } else {
         jfrc_repair(recovery, path, reader, lender);

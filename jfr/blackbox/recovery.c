@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 void jfrc_recovery_put_chunk(struct jfrc_recovery *recovery, const struct jfrc_header *header,
                              const uint8_t *records)
@@ -36,6 +37,18 @@ void jfrc_recovery_note_error(const struct jfrc_recovery *recovery, const char *
 {
     if (recovery->opts.note)
         jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path, "%s", strerror(errno));
+}
+
+bool jfrc_recovery_accept_input(struct jfrc_recovery *recovery, const char *path)
+{
+    struct stat input, output;
+    if (!recovery->opts.output_path || stat(recovery->opts.output_path, &output) != 0 ||
+        stat(path, &input) != 0 || output.st_dev != input.st_dev || output.st_ino != input.st_ino)
+        return true;
+    jfrc_recovery_note(recovery, JFRC_RECOVERY_LOSS, path,
+                       "this is among the input, and cannot be the output");
+    recovery->status = JFRC_ERROR_ARGUMENT;
+    return false;
 }
 
 bool jfrc_has_suffix(const char *name, const char *suffix)

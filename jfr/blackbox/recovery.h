@@ -23,6 +23,9 @@ __attribute__((format(printf, 4, 5))) void jfrc_recovery_note(const struct jfrc_
 /* Notes that `path` cannot be read, for the cause in errno. */
 void jfrc_recovery_note_error(const struct jfrc_recovery *recovery, const char *path);
 
+/* False if that file is to be the output, and then the recovery has failed. */
+bool jfrc_recovery_accept_input(struct jfrc_recovery *recovery, const char *path);
+
 bool jfrc_has_suffix(const char *name, const char *suffix);
 
 /* JDK 11 calls a chunk .part until it is finished. */

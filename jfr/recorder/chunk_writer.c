@@ -49,17 +49,19 @@ struct jfrc_chunk_writer {
     uint64_t lost_bytes;                                  /* not yet in a published jdk.DataLoss */
     uint64_t total_lost_bytes;
     uint32_t batch; /* the ticket of the last buffers that were written or lost */
+    int told_error; /* one fault may give way to another before anything is written */
     bool is_failing;
     bool is_deleted;
 };
 
 static bool complain(struct jfrc_chunk_writer *writer)
 {
-    if (!writer->is_failing)
+    if (!writer->is_failing || errno != writer->told_error)
         jfrc_log(JFRC_LOG_ERROR,
                  "cannot write %s: %s. Events are dropped, and counted, until writing works again",
                  writer->path, strerror(errno));
     writer->is_failing = true;
+    writer->told_error = errno;
     return false;
 }
 

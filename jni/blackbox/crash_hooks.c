@@ -1,8 +1,9 @@
 /*
  * How we learn of a crash. SIGSEGV and its like stay the VM's, which needs them in normal running. When one
  * is fatal, or it finds a fault of its own, it writes its report and calls the "abort" hook of the invocation
- * API. Then it ends in abort() or, with -XX:-CreateCoredumpOnCrash, in _exit(). So we take that hook, and
- * SIGABRT, which the VM neither handles nor checks. The signal also covers an abort() in native code.
+ * API. Then it ends in abort() or, with -XX:-CreateCoredumpOnCrash, in _exit(). So we take SIGABRT,
+ * which the VM neither handles nor checks, and which also covers an abort() in native code. We take the hook
+ * only where there will be no signal, since with a hook the VM no longer ends a report that hangs.
  */
 #include "jni/blackbox/crash_hooks.h"
 
@@ -16,6 +17,7 @@
 #include "jfr_vm.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
+#include "jni/stacks/vm_structs.h"
 
 /* Only the VM's creator can set it through the API. This is Arguments::_abort_hook, in all our JDKs. */
 #define HOOK_SYMBOL "_ZN9Arguments11_abort_hookE"
@@ -33,18 +35,31 @@ static void JNICALL on_vm_abort(void)
         earlier_hook();
 }
 
-/* The signal stays blocked until we return, and then meets whatever it would have met without us. */
-static void on_abort_signal(int number)
+static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
-    jfr_vm_on_vm_shutdown(true, false); /* NOLINT(bugprone-signal-handler) */
-    sigaction(number, &earlier_action, NULL);
-    raise(number);
+    jfr_vm_on_vm_shutdown(true, false);
+    if (earlier_action.sa_handler == SIG_DFL) {
+        sigaction(number, &earlier_action, NULL);
+        raise(number); /* it stays blocked until we return */
+        return;
+    }
+    if (earlier_action.sa_flags & SA_SIGINFO)
+        earlier_action.sa_sigaction(number, info, context);
+    else
+        earlier_action.sa_handler(number);
+    jfrc_crash_survived();
 }
 
 static void install(void)
 {
-    if (sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN)
-        sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort_signal}, &earlier_action);
+    if (sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN) {
+        struct sigaction action = earlier_action;
+        action.sa_sigaction = on_abort_signal;
+        action.sa_flags |= SA_SIGINFO;
+        sigaction(SIGABRT, &action, NULL);
+    }
+    if (jfrc_vm_flag_is_on("CreateCoredumpOnCrash"))
+        return;
 
     /* The invocation API's table of functions lies in the VM's library, whatever that is called. */
     abort_hook **hook = jfrc_symbols_find_variable(*jfrc_jvm_if_ready()->vm, HOOK_SYMBOL, sizeof *hook);

@@ -11,11 +11,11 @@
 
 /*
  * Each fetch encodes all types, which takes a millisecond or more. Without a black box, a program that
- * registers hundreds gives us a tenth of its time at most, after the first burst.
+ * registers hundreds gives us a hundredth of its time at most, after the first burst.
  */
 enum {
-    BURST_MS = 1000,
-    TIME_SHARE = 10,
+    BURST_MS = 100,
+    TIME_SHARE = 100,
 };
 
 static uint64_t paid_up_ns; /* guarded by the repository's monitor */

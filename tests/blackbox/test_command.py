@@ -95,9 +95,10 @@ class RecoverTest(CommandTest):
         self.jfrc("recover", "box", status=2)
 
     def test_the_output_never_replaces_an_input(self) -> None:
-        for source, target in ((BOX, BOX), ("chunks", "chunks/00000001.jfr")):
+        for source, target in (([BOX], BOX), (["chunks"], "chunks/00000001.jfr"),
+                               ([BOX, "--repository", "chunks"], "chunks/00000001.jfr")):
             before = self.read(target)
-            self.jfrc("recover", source, "-o", target, status=1)
+            self.jfrc("recover", *source, "-o", target, status=1)
             self.assertIn("cannot be the output", self.errors)
             self.assertEqual(self.read(target), before)
 

@@ -91,22 +91,29 @@ static void count_event(struct jfrc_value event, struct tally tallies[WORKER_COU
     tally->end = (uint64_t)number < tally->end ? tally->end : (uint64_t)number + 1;
 }
 
-/* Each worker's events are one run, which reaches `least` and, if it must be whole, starts at 0. */
-static void expect_events(const char *path, const uint64_t least[WORKER_COUNT], bool is_whole, bool has_names)
+/*
+ * Each worker's events are one run, which reaches `least` and, if it must be whole, starts at 0. A crash dump
+ * is taken while the workers go on, so it may also have a few of their later events.
+ */
+static void expect_events(const char *path, const uint64_t least[WORKER_COUNT], bool is_whole,
+                          bool is_crash_dump)
 {
     static struct tally tallies[WORKER_COUNT];
     for (int worker = 0; worker < WORKER_COUNT; worker++)
         tallies[worker] = (struct tally){.seen = calloc(ledger->counts[worker] + 1, 1)};
     struct events events = read_events(path, NULL);
     for (size_t i = 0; i < events.count; i++)
-        count_event(events.at[i], tallies, has_names);
+        count_event(events.at[i], tallies, !is_crash_dump);
     for (int worker = 0; worker < WORKER_COUNT; worker++) {
         struct tally tally = tallies[worker];
-        cr_assert(tally.count == tally.end - tally.lowest &&
-                      (is_whole ? tally.lowest == 0 && tally.end >= least[worker]
-                                : events.count > 0 && (tally.count == 0 || tally.end >= least[worker])),
-                  "worker %d committed %lu, and there are %lu from %lu to %lu", worker, least[worker],
-                  tally.count, tally.lowest, tally.end);
+        uint64_t run_end = tally.lowest;
+        while (run_end < tally.end && tally.seen[run_end])
+            run_end++;
+        cr_assert((run_end == tally.end || is_crash_dump) &&
+                      (is_whole ? tally.lowest == 0 && run_end >= least[worker]
+                                : events.count > 0 && (tally.count == 0 || run_end >= least[worker])),
+                  "worker %d committed %lu, and there are %lu from %lu to %lu, with none missing before %lu",
+                  worker, least[worker], tally.count, tally.lowest, tally.end, run_end);
         free(tally.seen);
     }
     forget_events();
@@ -124,7 +131,7 @@ static void kill_and_recover(const char *options, const char *start_options, con
                       outcome.note_counts[JFRC_RECOVERY_RUNNING] + outcome.note_counts[JFRC_RECOVERY_LOSS] ==
                           0,
                   "%s", outcome.notes);
-        expect_events(RECOVERED, committed, is_whole, true);
+        expect_events(RECOVERED, committed, is_whole, false);
     }
 }
 
@@ -150,7 +157,7 @@ Test(deaths, a_crash_dump_needs_no_heap_and_has_all_from_before_the_crash)
         int status = end_victim(SMALL ",memorysize=32m", round % 2 ? "disk=false" : "disk=true",
                                 round % 2 ? "none" : "rotate", SIGUSR1, committed);
         cr_assert(WIFEXITED(status) && WEXITSTATUS(status) == SIGUSR1, "the status is %#x", status);
-        expect_events("crash.jfr", committed, true, false);
+        expect_events("crash.jfr", committed, true, true);
     }
 }
 
@@ -167,9 +174,9 @@ Test(deaths, an_exit_during_a_dump_or_a_stop_leaves_whole_files)
             read_events("out.jfr", NULL);
             continue;
         }
-        expect_events("out.jfr", committed, true, true);
+        expect_events("out.jfr", committed, true, false);
         if (count_files("dump.jfr"))
-            expect_events("dump.jfr", (uint64_t[WORKER_COUNT]){0}, true, true);
+            expect_events("dump.jfr", (uint64_t[WORKER_COUNT]){0}, true, false);
         cr_assert_eq(count_files("run/*.box") + count_files("run/chunks/*") + count_files("*.part"), 0);
     }
 }

@@ -127,13 +127,22 @@ final class BlackBoxTest {
         return Check.list(run.directory.resolve("chunks")).get(0);
     }
 
+    /** Those that the recorder has opened, and not only the front end made. */
+    private static long chunkCount(Run run) throws Exception {
+        return Check.list(repository(run)).stream().filter(chunk -> chunk.toFile().length() > 0).count();
+    }
+
     /** Until the message has come; then it lifts the fault, and waits for the next chunk. */
     private static void suffer(Run run, String message, AutoCloseable fault) throws Exception {
-        Check.eventually(message, () -> run.await(1).output().contains(message));
+        try {
+            Check.eventually(message, () -> run.await(1).output().contains(message));
+        } catch (AssertionError e) {
+            throw new AssertionError(run.output(), e);
+        }
         run.await(3000);
         fault.close();
-        int chunks = Check.list(repository(run)).size();
-        Check.eventually("a new chunk", () -> Check.list(repository(run.await(1))).size() > chunks);
+        long chunks = chunkCount(run);
+        Check.eventually("a new chunk", () -> chunkCount(run.await(1)) > chunks);
         Check.equal(2, run.output().split(message, -1).length);
     }
 
