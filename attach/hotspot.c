@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "attach/error.h"
@@ -72,6 +73,14 @@ static bool await_signal_handler(struct jfrc_target *target)
     return false;
 }
 
+/* Through the open folder where the kernel can, since the id may be another process's by now. */
+static bool send_quit(const struct jfrc_target *target)
+{
+    return syscall(SYS_pidfd_send_signal, target->proc, SIGQUIT, NULL, 0) == 0 ||
+           (errno != ESRCH && faccessat(target->proc, "status", F_OK, 0) == 0 &&
+            kill(target->pid, SIGQUIT) == 0);
+}
+
 /* While this file exists, SIGQUIT starts the listener in place of printing the threads. */
 static bool start_listener(struct jfrc_target *target)
 {
@@ -84,8 +93,7 @@ static bool start_listener(struct jfrc_target *target)
     close(file);
 
     uint64_t deadline_ns = jfrc_deadline_ns(JFRC_ATTACH_TIMEOUT_SECONDS);
-    bool may_come =
-        kill(target->pid, SIGQUIT) == 0 || jfrc_attach_fail("cannot signal process %d: %m", target->pid);
+    bool may_come = send_quit(target) || jfrc_attach_fail("cannot signal process %d: %m", target->pid);
     while (may_come && !is_listening(target))
         may_come = jfrc_target_refresh(target) &&
                    (pause_before(deadline_ns) || fail_in_time(target, JFRC_ATTACH_TIMEOUT_SECONDS));

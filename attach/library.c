@@ -1,5 +1,6 @@
 #include "attach/library.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -24,7 +25,8 @@ struct meeting {
     char name[sizeof ".jfrcore-XXXXXX"];
     int folder;
     int listener;
-    bool was_refused; /* the JVM answered, but could not open the library */
+    bool may_yet_load; /* the JVM has not answered, so it may still have our request */
+    bool was_refused;  /* the JVM answered, but could not open the library */
 };
 
 static bool is_file(char found[PATH_MAX], const char *folder, const char *place)
@@ -54,6 +56,30 @@ static bool find_library(char found[PATH_MAX])
                             folder);
 }
 
+static bool is_empty(int folder)
+{
+    struct dirent **entries = NULL;
+    int count = scandirat(folder, ".", &entries, NULL, NULL);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return count == 2;
+}
+
+/* A JVM that runs as root can swap the folder's entries too, so not by its name. */
+static bool hand_socket_over(const struct meeting *meeting)
+{
+    int entry = openat(meeting->folder, SOCKET, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", entry);
+    bool is_done = entry >= 0 && fstat(entry, &status) == 0 && S_ISSOCK(status.st_mode) &&
+                   status.st_nlink == 1 && chmod(path, 0600) == 0 &&
+                   fchownat(entry, "", meeting->target->user, (gid_t)-1, AT_EMPTY_PATH) == 0;
+    jfrc_close(entry);
+    return is_done;
+}
+
 static bool open_meeting(struct meeting *meeting)
 {
     const struct jfrc_target *target = meeting->target;
@@ -68,13 +94,11 @@ static bool open_meeting(struct meeting *meeting)
     struct stat status;
     meeting->folder = openat(target->tmp, meeting->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (meeting->folder < 0 || fstat(meeting->folder, &status) != 0 || status.st_uid != geteuid() ||
-        (status.st_mode & (S_IRWXG | S_IRWXO)))
+        (status.st_mode & (S_IRWXG | S_IRWXO)) || !is_empty(meeting->folder))
         return false;
     snprintf(path, sizeof path, "/proc/self/fd/%d/" SOCKET, meeting->folder);
     meeting->listener = jfrc_socket_listen(path);
-    return meeting->listener >= 0 && fchmodat(meeting->folder, SOCKET, 0600, 0) == 0 &&
-           fchownat(meeting->folder, SOCKET, target->user, (gid_t)-1, 0) == 0 &&
-           fchmod(meeting->folder, 0755) == 0;
+    return meeting->listener >= 0 && hand_socket_over(meeting) && fchmod(meeting->folder, 0755) == 0;
 }
 
 static void close_meeting(struct meeting *meeting)
@@ -105,9 +129,9 @@ static int load(struct meeting *meeting, const char *path)
     long status;
     int socket = -1;
     meeting->was_refused = false;
-    if (jfrc_hotspot_run(meeting->target, "load", (const char *[]){path, "true", option},
-                         JFRC_ATTACH_TIMEOUT_SECONDS, &status, &output) &&
-        (socket = accept_target(meeting)) < 0) {
+    meeting->may_yet_load = !jfrc_hotspot_run(meeting->target, "load", (const char *[]){path, "true", option},
+                                              JFRC_ATTACH_TIMEOUT_SECONDS, &status, &output);
+    if (!meeting->may_yet_load && (socket = accept_target(meeting)) < 0) {
         char *text = (char *)output.data;
         for (char *end; (end = strchr(text, '\n'));)
             *end = end[1] ? ' ' : '\0';
@@ -150,7 +174,7 @@ static int load_copy(struct meeting *meeting, const char *path)
     char copy[64];
     snprintf(copy, sizeof copy, "/tmp/%s/" LIBRARY, meeting->name);
     int socket = copy_in(meeting, path) ? load(meeting, copy) : -1;
-    if (socket < 0)
+    if (socket < 0 && !meeting->may_yet_load) /* or another user could put a library of that name there */
         unlinkat(meeting->folder, LIBRARY, 0);
     return socket;
 }

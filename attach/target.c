@@ -170,12 +170,14 @@ bool jfrc_target_has_attach_disabled(const struct jfrc_target *target)
     static const char counter[] = "sun.rt.jvmCapabilities\0"
                                   "0";
     static const char flag[] = "-XX:+DisableAttachMechanism";
-    /* The target chooses that name, so it is opened for reading only once it is seen to be a plain file. */
+    /* The target chooses that name, so it is opened for reading only once it is seen to be a plain file of
+     * its own, and none of the kernel's, which have no size. */
     int file = openat(target->root, target->counters + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    bool is_disabled = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode)
+    bool is_disabled = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
+                               status.st_uid == target->user && status.st_size > 0
                            ? file_has(AT_FDCWD, path, counter, sizeof counter - 1)
                            : file_has(target->proc, "cmdline", flag, sizeof flag - 1) ||
                                  file_has(target->proc, "environ", flag, sizeof flag - 1);

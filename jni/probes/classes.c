@@ -232,8 +232,7 @@ static bool list_changed(JNIEnv *env, const struct plan *old, jclass **classes, 
     jint count = 0;
     bool is_listed =
         (*jfrc_probes_jvmti)->GetLoadedClasses(jfrc_probes_jvmti, &count, classes) == JVMTI_ERROR_NONE;
-    (*env)->EnsureLocalCapacity(env, count); /* they exist, but that check wants to be told */
-    jfrc_java_failed(env);
+    jfrc_java_count_references(env, count);
     for (jint i = 0; i < count && is_listed; i++) {
         if (must_change((*classes)[i], old))
             is_listed = ((*classes)[(*chosen_count)++] = (*env)->NewGlobalRef(env, (*classes)[i])) != NULL;
@@ -268,8 +267,26 @@ static char *split_patterns(const char *filter)
     return patterns;
 }
 
+/* The VM asks it whether a class may see the hooks. If it has hooks itself, that question never ends. */
+static bool has_own_security_manager(JNIEnv *env)
+{
+    if (!jfrc_java_push_frame(env, 8))
+        return false;
+    jobject manager =
+        jfrc_java_call_static(env, "java/lang/System", "getSecurityManager", "()Ljava/lang/SecurityManager;");
+    jobject loader = NULL;
+    if (!jfrc_java_failed(env) && manager)
+        (*jfrc_probes_jvmti)
+            ->GetClassLoader(jfrc_probes_jvmti, (*env)->GetObjectClass(env, manager), &loader);
+    bool is_own = loader != NULL;
+    (*env)->PopLocalFrame(env, NULL);
+    return is_own;
+}
+
 bool jfrc_probed_classes_set(JNIEnv *env, unsigned groups, const char *filter)
 {
+    if ((groups & ~plan.groups) && has_own_security_manager(env))
+        return jfrc_attach_fail("the application has a SecurityManager of its own, which probes would break");
     struct plan old = plan, new = {groups, split_patterns(filter)};
     if (!new.patterns)
         return jfrc_attach_fail("the JVM is out of memory");

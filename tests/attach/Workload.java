@@ -193,6 +193,7 @@ static boolean overflowsCleanly() {
     }
 }
 
+@SuppressWarnings("removal")
 static Object run(String command) throws Exception {
     switch (command) {
     case "methods":
@@ -207,6 +208,15 @@ static Object run(String command) throws Exception {
         break;
     case "monitors":
         useMonitors();
+        break;
+    case "guard":
+        System.setSecurityManager(new SecurityManager() {
+            @Override
+            public void checkPermission(java.security.Permission permission) {}
+
+            @Override
+            public void checkPackageAccess(String name) {}
+        });
         break;
     case "events":
         Ticks.commit();

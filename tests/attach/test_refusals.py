@@ -57,6 +57,13 @@ class Refusals(AttachTest):
         self.assertIn("Probes on: none", self.jfrc("probes", jvm.pid))
         self.finish(jvm)
 
+    def test_probes_would_break_an_applications_own_security_manager(self) -> None:
+        jvm = self.start_jvm()
+        jvm.ask("guard")
+        self.refused("a SecurityManager of its own", "probes", jvm.pid, "method-entry")
+        self.assertIn("Probes on: none", self.jfrc("probes", jvm.pid))
+        self.finish(jvm, "WARNING: ")
+
     def test_first_clients_at_once_cause_no_thread_dump(self) -> None:
         jvm = self.start_jvm()
         clients = [self.start(JFRC, "probes", str(jvm.pid)) for _ in range(6)]
