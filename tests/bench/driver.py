@@ -68,13 +68,13 @@ def starting(recorder: str, options: str) -> list[str]:
 
 
 class Bench:
-    """Compiles the Java files beside the script, and works in a scratch directory."""
+    """Compiles the Java files beside the script, or in `sources`, and works in a scratch directory."""
 
-    def __init__(self, rounds: int) -> None:
+    def __init__(self, rounds: int, sources: Path | None = None) -> None:
         home = sys.argv[1] if len(sys.argv) > 1 else os.environ.get("JAVA_HOME")
         self.bin = Path(home, "bin").resolve() if home else Path(shutil.which("javac") or "javac").resolve().parent
         self.rounds = int(sys.argv[2]) if len(sys.argv) > 2 else 1 if QUICK else rounds
-        self.folder = Path(sys.argv[0]).resolve().parent
+        self.folder = sources or Path(sys.argv[0]).resolve().parent
         self._scratch = tempfile.TemporaryDirectory()
         os.chdir(self._scratch.name)
         subprocess.run([self.bin / "javac", "-d", "classes", HERE / "Marks.java", *self.folder.glob("*.java")],
