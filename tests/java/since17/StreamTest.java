@@ -81,13 +81,19 @@ class StreamTest {
 
     /** Such a stream reads its first batch and no other, so that must be the one with the events. */
     static void testAnEndTimeBeforeTheFirstFlush() throws Exception {
-        try (RecordingStream stream = new RecordingStream()) {
-            stream.setEndTime(Instant.now().plusMillis(700));
-            Listener listener = new Listener(stream);
-            commit(0, 1);
-            stream.awaitTermination();
-            Check.that(listener.count.get() == 1 || Check.ZERO, "no event"); // Zero may start too slowly
-        }
+        // Again, if starting took so long that the event came after the end.
+        Check.eventually("an event before the end time", () -> {
+            try (RecordingStream stream = new RecordingStream()) {
+                Instant end = Instant.now().plusMillis(700);
+                stream.setEndTime(end);
+                Listener listener = new Listener(stream);
+                commit(0, 1);
+                boolean wasInTime = Instant.now().isBefore(end.minusMillis(10));
+                stream.awaitTermination();
+                Check.that(listener.count.get() == 1 || !wasInTime, "no event");
+                return wasInTime || Check.ZERO;
+            }
+        });
     }
 
     static void testRemoteStream() throws Exception {
