@@ -143,7 +143,9 @@ class OperationTest {
             if (Check.JDK == 11 && moment.equals("overflow"))
                 continue;
             Child app = Child.java(Child.agent(""), "-Xmx48m", "-javaagent:" + agentJar(), "Awkward", moment);
-            Check.that(!app.finish(0).contains("jfrcore"), app.output());
+            /* The front end's own thread may wake while the heap is full, and on Zero its log is ours. */
+            String its = "[jfrcore][error] Error in Periodic task: java.lang.OutOfMemoryError";
+            Check.that(!app.finish(0).replace(its, "").contains("jfrcore"), app.output());
             List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "Awkward$Typed");
             RecordedEvent last = events.get(events.size() - 1);
             Check.equal(
