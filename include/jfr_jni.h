@@ -123,7 +123,7 @@ JNIEXPORT jstring JNICALL jfr_get_dump_path(JNIEnv *, jobject);
 /* Integers are always compressed. */
 JNIEXPORT void JNICALL jfr_set_compressed_integers(JNIEnv *, jobject, jboolean compressed);
 
-/* ---- The VM's own events. Their settings are stored, but libjfrcore writes none of them yet. ---- */
+/* ---- The VM's own events. docs/vm-events.md says which are recorded. ---- */
 
 JNIEXPORT void JNICALL jfr_set_enabled(JNIEnv *, jobject, jlong type_id, jboolean enabled);
 JNIEXPORT void JNICALL jfr_set_stacktrace_enabled(JNIEnv *, jobject, jlong type_id, jboolean enabled);
