@@ -64,7 +64,7 @@ def starting(recorder: str, options: str) -> list[str]:
     """The flags that start a recording with the VM."""
     if recorder == "jfrcore":
         return [f"{AGENT}=start,{options}"]
-    return [f"-XX:StartFlightRecording={options}", "-Xlog:jfr+startup=off"]
+    return [f"-XX:StartFlightRecording={options}"]
 
 
 class Bench:
