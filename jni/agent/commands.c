@@ -66,8 +66,7 @@ static void print_result(const struct command *command)
 static bool has_succeeded(const struct command *command)
 {
     JNIEnv *env = command->env;
-    jthrowable exception = (*env)->ExceptionOccurred(env);
-    (*env)->ExceptionClear(env);
+    jthrowable exception = jfrc_java_set_exception_aside(env);
     bool has_failed = exception || !command->object;
     if (has_failed && !command->out)
         jfrc_log_exception(env, command->failure, exception);

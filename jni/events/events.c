@@ -34,11 +34,6 @@ bool jfrc_events_take_options(const struct jfrc_jvm *jvm JFRC_UNUSED, const stru
     return jfrc_facts_take_options(options);
 }
 
-void jfrc_events_learn_types(const uint8_t *descriptor, size_t size)
-{
-    jfrc_vm_types_learn(descriptor, size);
-}
-
 static bool is_wanted(const struct jfrc_source *source)
 {
     struct jfrc_vm_type *const *type = source->types;

@@ -18,9 +18,6 @@ void jfrc_events_follow_settings(JNIEnv *env);
 /* Before a chunk ends: writes what has happened but is not yet an event. */
 void jfrc_events_catch_up(JNIEnv *env);
 
-/* Reads the VM's event types from the front end's descriptor. */
-void jfrc_events_learn_types(const uint8_t *descriptor, size_t size);
-
 /* For every platform thread, on itself. */
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread);
 void jfrc_events_on_thread_end(JNIEnv *env, jthread thread);

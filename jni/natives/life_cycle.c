@@ -12,6 +12,7 @@
 #include "jni/blackbox/fresh_metadata.h"
 #include "jni/blackbox/rotation.h"
 #include "jni/events/events.h"
+#include "jni/events/vm_event.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
 
@@ -147,7 +148,7 @@ void JNICALL jfr_store_metadata_descriptor(JNIEnv *env, jobject unused JFRC_UNUS
         jfrc_recorder_set_metadata(recorder_of(env), (uint8_t *)bytes, size, true) != JFRC_OK)
         jfrc_log(JFRC_LOG_ERROR, "out of memory: new event types will be missing from the recording");
     else
-        jfrc_events_learn_types((uint8_t *)bytes, size);
+        jfrc_vm_types_learn((uint8_t *)bytes, size);
     if (bytes)
         (*env)->ReleaseByteArrayElements(env, descriptor, bytes, JNI_ABORT);
 }

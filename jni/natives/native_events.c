@@ -97,8 +97,7 @@ static jobject create(JNIEnv *env, const struct jfrc_event_type *type)
     jobject factory = jfrc_java_call_static(env, "jdk/jfr/EventFactory", "create",
                                             "(Ljava/util/List;Ljava/util/List;)Ljdk/jfr/EventFactory;",
                                             annotations, fields);
-    jthrowable refusal = (*env)->ExceptionOccurred(env);
-    (*env)->ExceptionClear(env);
+    jthrowable refusal = jfrc_java_set_exception_aside(env);
     /* The type lasts as long as its factory. */
     if (!factory || !(*env)->NewGlobalRef(env, factory)) {
         jfrc_log_exception(env, type->def.name, refusal);

@@ -10,6 +10,7 @@
 
 #include "jfr/api/threads.h"
 #include "tests/blackbox/fixture.h"
+#include "tests/file_limit.h"
 
 TestSuite(box, .init = enter_directory, .fini = leave_directory);
 
@@ -81,14 +82,6 @@ Test(box, tells_of_losses_that_no_chunk_has_yet)
     cr_assert_eq(recover("box").status, JFRC_OK);
     struct events losses = read_events(RECOVERED, "jdk.DataLoss");
     cr_assert(losses.count == 1 && get_integer(losses.at[0], "amount") == 1234);
-}
-
-static void limit_files(rlim_t bytes)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
-    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &limit), 0);
 }
 
 Test(box, without_space_is_refused_and_leaves_no_file)

@@ -8,18 +8,10 @@
 #include <unistd.h>
 
 #include "jfr/log.h"
+#include "tests/file_limit.h"
 #include "tests/recorder/fixture.h"
 
 TestSuite(failures, .init = set_up, .fini = tear_down);
-
-/* Makes writes fail as on a full disk, also half-way. */
-static void limit_files(rlim_t bytes)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_FSIZE, &limit);
-    limit.rlim_cur = bytes < limit.rlim_max ? bytes : limit.rlim_max;
-    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &limit), 0);
-}
 
 Test(failures, wherever_the_disk_fills_chunks_stay_valid_and_every_byte_is_counted)
 {
