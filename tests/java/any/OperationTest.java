@@ -2,12 +2,15 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordedClass;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.management.jfr.FlightRecorderMXBean;
 
@@ -139,18 +142,19 @@ class OperationTest {
     /** Each of these has us run Java code in the middle of an event, and that fails or records. */
     static void testEventsAtAwkwardMoments() throws Exception {
         for (String moment : List.of("nested", "overflow", "full")) {
-            /* Its front end takes no more events from a thread that overflowed in one, on any core. */
-            if (Check.JDK == 11 && moment.equals("overflow"))
-                continue;
             Child app = Child.java(Child.agent(""), "-Xmx48m", "-javaagent:" + agentJar(), "Awkward", moment);
             /* The front end's own thread may wake while the heap is full, and on Zero its log is ours. */
             String its = "[jfrcore][error] Error in Periodic task: java.lang.OutOfMemoryError";
             Check.that(!app.finish(0).replace(its, "").contains("jfrcore"), app.output());
             List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "Awkward$Typed");
-            RecordedEvent last = events.get(events.size() - 1);
-            Check.equal(
-                List.of(111L, "java.util.BitSet", "hello"),
-                List.of(last.getLong("before"), last.getClass("type").getName(), last.getString("after")));
+            Set<String> found = new HashSet<>();
+            for (RecordedEvent event : events) {
+                RecordedClass type = event.getClass("type");
+                found.add(event.getLong("before") + " " + (type == null ? null : type.getName()) + " " +
+                          event.getString("after"));
+            }
+            found.remove("0 null hello"); // from before the moment
+            Check.equal(Set.of("111 java.util.BitSet hello"), found);
         }
     }
 

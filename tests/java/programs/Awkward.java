@@ -44,7 +44,9 @@ public class Awkward {
                 new Error("so that nothing is left to load for the next one");
                 RetransformingAgent.makesErrors = true;
             } else {
+                event.before = 0;
                 event.commit(); // links all but what a class needs
+                event.before = 111;
             }
             event.type = BitSet.class;
             if (args[0].equals("overflow"))
@@ -53,6 +55,11 @@ public class Awkward {
                 fillTheHeap();
             event.commit();
             ballast = null;
+            if (args[0].equals("overflow")) { // the front end may take no more from a thread that overflowed
+                Thread other = new Thread(event::commit);
+                other.start();
+                other.join();
+            }
             recording.dump(Path.of("a.jfr"));
         }
     }
