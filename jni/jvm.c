@@ -114,3 +114,10 @@ const struct jfrc_jvm *jfrc_jvm(JNIEnv *env)
         jvm = jfrc_jvm_of(vm);
     return jvm;
 }
+
+JNIEnv *jfrc_jvm_join(const struct jfrc_jvm *jvm, const char *thread_name)
+{
+    JNIEnv *env;
+    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = (char *)(uintptr_t)thread_name};
+    return (*jvm->vm)->AttachCurrentThreadAsDaemon(jvm->vm, (void **)&env, &arguments) == JNI_OK ? env : NULL;
+}

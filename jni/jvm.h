@@ -34,4 +34,7 @@ const struct jfrc_jvm *jfrc_jvm_if_ready(void);
 /* Starts a message that ends with why. */
 #define JFRC_STANDING_ASIDE "standing aside, and the application runs as it would without jfrcore: "
 
+/* Makes the calling thread a daemon of the VM, unless it is one of its threads. NULL if the VM refuses. */
+JNIEnv *jfrc_jvm_join(const struct jfrc_jvm *jvm, const char *thread_name);
+
 #endif

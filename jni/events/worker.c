@@ -59,18 +59,10 @@ static void end_round(uint64_t round)
     pthread_mutex_unlock(&lock);
 }
 
-static JNIEnv *join_vm(const struct jfrc_jvm *jvm)
-{
-    JNIEnv *env;
-    char name[] = NAME;
-    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = name};
-    return (*jvm->vm)->AttachCurrentThreadAsDaemon(jvm->vm, (void **)&env, &arguments) == JNI_OK ? env : NULL;
-}
-
 static void *run(void *unused JFRC_UNUSED)
 {
     is_worker = true;
-    JNIEnv *env = join_vm(jfrc_jvm_if_ready());
+    JNIEnv *env = jfrc_jvm_join(jfrc_jvm_if_ready(), NAME);
     if (!env) {
         jfrc_log(JFRC_LOG_WARNING, "the VM's events are not recorded: it refuses the thread " NAME);
         end_round(UINT64_MAX);

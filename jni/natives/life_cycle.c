@@ -162,12 +162,8 @@ void JNICALL jfr_emit_data_loss(JNIEnv *env, jclass unused JFRC_UNUSED, jlong by
 /* The calling thread joins the VM only now. If it cannot, the front end polls once a second anyway. */
 void jfrc_life_cycle_on_chunk_full(void)
 {
-    JavaVM *vm = jfrc_jvm_if_ready()->vm;
-    JNIEnv *env;
-    char name[] = JFRC_TASKS_NAME;
-    JavaVMAttachArgs arguments = {.version = JNI_VERSION_1_8, .name = name};
-    if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &arguments) != JNI_OK ||
-        !jfrc_java_push_frame(env, 8))
+    JNIEnv *env = jfrc_jvm_join(jfrc_jvm_if_ready(), JFRC_TASKS_NAME);
+    if (!env || !jfrc_java_push_frame(env, 8))
         return;
     jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
     static const char *const *field = jfrc_rotation_monitor_fields;
