@@ -5,10 +5,12 @@
 #include "buffers/os.h"
 #include "buffers/pool.h"
 
-/* Every field is guarded by the pool's lock. The owner alone changes `buffer`, so it may read that freely. */
+/* The pool's lock guards every field. The owner alone changes `buffer` and `is_busy`, so may read them
+ * freely. */
 struct jfrc_writer {
     struct jfrc_buffer *buffer; /* its epoch covers the unconsumed events and the open one */
     struct jfrc_pool *pool;
+    bool is_busy;
     bool muted;
     bool promises_uniform;
     _Atomic bool is_uniform; /* of its buffer. The owner clears it without the lock, and the next commit

@@ -10,6 +10,11 @@
 enum {
     /* A thread keeps a buffer that grew to this size, since its next event is likely as large. */
     KEPT_BYTES = 64 << 10,
+    /* Once a thread has written this much in an epoch, it gets larger buffers and so comes here less often.
+     */
+    BUSY_BYTES = 256 << 10,
+    BUSY_FACTOR = 4,
+    LEAST_BUSY_BUFFERS_IN_POOL = 64,
 };
 
 static size_t thread_bytes(struct jfrc_pool *pool)
@@ -114,14 +119,21 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     free(writer);
 }
 
+static bool deserves_more(const struct jfrc_writer *writer, uint64_t stream_offset)
+{
+    size_t bytes = BUSY_FACTOR * thread_bytes(writer->pool);
+    return stream_offset - writer->visited_offset >= BUSY_BYTES && bytes <= KEPT_BYTES &&
+           bytes <= writer->pool->memory_bytes / LEAST_BUSY_BUFFERS_IN_POOL;
+}
+
 bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
 {
     struct jfrc_pool *pool = writer->pool;
     struct jfrc_buffer *old = writer->buffer;
     size_t end = jfrc_buffer_end(old);
 
+    size_t capacity = thread_bytes(pool) * (writer->is_busy ? BUSY_FACTOR : 1);
     /* Doubling keeps the copying linear for an event that grows in small steps. */
-    size_t capacity = thread_bytes(pool);
     if (used_bytes + wanted_bytes > capacity)
         capacity = 2 * used_bytes + wanted_bytes;
     bool sane = used_bytes <= old->capacity - end && wanted_bytes <= JFRC_BLOCK_MAX_BYTES;
@@ -139,6 +151,7 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
+    writer->is_busy = deserves_more(writer, fresh->stream_offset);
     atomic_store_explicit(&writer->is_uniform, writer->promises_uniform,
                           memory_order_relaxed); /* under the lock */
     jfrc_pool_unlock(pool);

@@ -183,3 +183,24 @@ Test(pool, with_many_writers_each_event_is_drained_once_or_counted)
     cr_assert_gt(tally.bytes, 0);
     cr_assert_eq(tally.bytes + jfrc_pool_take_loss(pool), committed_bytes);
 }
+
+Test(pool, a_thread_has_larger_buffers_only_while_it_is_busy_and_the_pool_is_large)
+{
+    const uint32_t many = 8000;
+    struct jfrc_writer *writer = jfrc_writer_create(pool);
+    jfrc_pool_set_mode(pool, JFRC_POOL_OFF);
+    commit_many(writer, 0, many);
+    cr_assert_eq(jfrc_writer_buffer(writer)->capacity, THREAD_BYTES);
+
+    jfrc_pool_resize(pool, (struct jfrc_pool_sizes){THREAD_BYTES, MEMORY_BYTES, 16 * MEMORY_BYTES});
+    jfrc_pool_set_mode(pool, JFRC_POOL_DRAIN);
+    commit_many(writer, 0, many);
+    cr_assert_eq(jfrc_writer_buffer(writer)->capacity, 4 * THREAD_BYTES);
+    jfrc_epoch_advance(pool);
+    commit_many(writer, many, many + 300);
+    cr_assert_eq(jfrc_writer_buffer(writer)->capacity, THREAD_BYTES);
+
+    jfrc_writer_destroy(writer);
+    struct tally tally = collect_all();
+    cr_assert(tally.count == many + 300 && tally.gaps == 0);
+}
