@@ -58,6 +58,17 @@ const char *const jfrc_frame_type_names[JFRC_FRAME_TYPE_COUNT] = {
     [JFRC_FRAME_UNKNOWN] = "Unknown",
 };
 
+/* As jfrc_value_read() of each, only faster: every chunk goes through the frames of all its stacks. */
+static void read_frames(struct jfrc_cursor *value, jfrc_ref_visitor *visit, void *context)
+{
+    for (size_t count = jfrc_cursor_count(value); count > 0; count--) {
+        jfrc_ref method = jfrc_ref_of(JFRC_METHODS, jfrc_cursor_varint(value));
+        if (method && visit)
+            visit(context, method);
+        jfrc_cursor_skip_varints(value, jfrc_frame_layout.part_count - 1);
+    }
+}
+
 void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
                     void *context)
 {
@@ -75,8 +86,7 @@ void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfr
         break;
     }
     case JFRC_PART_FRAMES:
-        for (size_t count = jfrc_cursor_count(value); count > 0; count--)
-            jfrc_value_read(&jfrc_frame_layout, value, visit, context);
+        read_frames(value, visit, context);
         break;
     }
 }

@@ -28,11 +28,22 @@ static struct jfrc_mapping map_by_name(const struct jfrc_schema *schema, const s
     return mapping;
 }
 
+static bool maps_to_itself(const struct jfrc_mapping *mapping)
+{
+    bool is_same = mapping->type && mapping->type->field_count == mapping->layout->part_count;
+    for (size_t i = 0; is_same && i < mapping->layout->part_count; i++)
+        is_same = mapping->part_of_field[i] == (int8_t)i;
+    return is_same;
+}
+
 void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct jfrc_schema *schema)
 {
     for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
         checkpoint->mappings[pool] = map_by_name(schema, &jfrc_layouts[pool]);
     checkpoint->frame_mapping = map_by_name(schema, &jfrc_frame_layout);
+    for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
+        checkpoint->is_verbatim[pool] = pool == JFRC_STRINGS || maps_to_itself(&checkpoint->mappings[pool]);
+    checkpoint->is_verbatim[JFRC_STACKS] &= maps_to_itself(&checkpoint->frame_mapping);
     checkpoint->frame_type_type = schema ? jfrc_schema_find_name(schema, "jdk.types.FrameType") : NULL;
 }
 
@@ -114,7 +125,7 @@ void jfrc_checkpoint_add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref,
     if (!mapping->type)
         return;
     struct jfrc_bytes *out = begin_entry(&checkpoint->pools[pool], mapping->type, jfrc_ref_key(ref));
-    if (pool == JFRC_STRINGS)
+    if (checkpoint->is_verbatim[pool])
         jfrc_bytes_put(out, value.at, jfrc_cursor_left(&value));
     else
         translate(checkpoint, mapping, &value, out);

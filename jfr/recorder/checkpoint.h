@@ -20,6 +20,7 @@ struct jfrc_mapping {
 struct jfrc_checkpoint {
     struct jfrc_mapping mappings[JFRC_POOL_ID_COUNT];
     struct jfrc_mapping frame_mapping;
+    bool is_verbatim[JFRC_POOL_ID_COUNT]; /* the schema wants its values as they are stored */
     const struct jfrc_type *frame_type_type;
 
     struct jfrc_pending_pool {

@@ -8,6 +8,7 @@
 
 enum {
     SEEN_BITS = 13,
+    KEYS_PER_GROUP = 64,
     RECENT_PLAN_COUNT = 256,
     MAX_NESTING = 16,
 };
@@ -33,13 +34,19 @@ struct plan {
     bool is_flat;       /* those before are varints, but for a string at their end */
 };
 
+/* Which keys of a run have been visited. Most pools number theirs in order, so few groups cover them all. */
+struct seen_group {
+    jfrc_ref first;
+    uint64_t bits;
+};
+
 struct jfrc_scanner {
     jfrc_ref_visitor *visit;
     void *context;
     const struct jfrc_schema *schema;
     struct plan *plans; /* by the type's index, and then all their steps */
     const struct plan *recent_plans[RECENT_PLAN_COUNT];
-    jfrc_ref seen[1 << SEEN_BITS];
+    struct seen_group seen[1 << SEEN_BITS];
 };
 
 struct jfrc_scanner *jfrc_scanner_create(jfrc_ref_visitor *visit, void *context)
@@ -117,11 +124,15 @@ static inline void meet(struct jfrc_scanner *scanner, enum jfrc_pool_id pool, ui
 {
     if (key == 0)
         return;
-    jfrc_ref ref = jfrc_ref_of(pool, key);
-    jfrc_ref *seen = &scanner->seen[ref * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SEEN_BITS)];
-    if (*seen != ref) {
-        *seen = ref;
-        scanner->visit(scanner->context, ref);
+    uint64_t group = key / KEYS_PER_GROUP, bit = UINT64_C(1) << key % KEYS_PER_GROUP;
+    uint64_t hash = (group + ((uint64_t)pool << 20)) * UINT64_C(0x9e3779b97f4a7c15);
+    struct seen_group *seen = &scanner->seen[hash >> (64 - SEEN_BITS)];
+    jfrc_ref first = jfrc_ref_of(pool, group * KEYS_PER_GROUP);
+    if (seen->first != first)
+        *seen = (struct seen_group){first, 0};
+    if (!(seen->bits & bit)) {
+        seen->bits |= bit;
+        scanner->visit(scanner->context, jfrc_ref_of(pool, key));
     }
 }
 
