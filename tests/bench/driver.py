@@ -33,6 +33,7 @@ class Usage:
     wall_ms: float
     cpu_ms: float
     resident_mb: float
+    private_mb: float  # without the pages of files, which processes share
 
 
 @dataclass
@@ -55,9 +56,9 @@ def require(condition: object, complaint: str) -> None:
 
 def usage_of(pid: int, start: float) -> Usage:
     cpu_clock = ~pid << 3 | 2  # what clock_getcpuclockid() gives on Linux
-    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return Usage((time.monotonic() - start) * 1e3, time.clock_gettime(cpu_clock) * 1e3,
-                 pages * os.sysconf("SC_PAGE_SIZE") / 1e6)
+    resident_mb, file_mb = (int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+                            for pages in Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+    return Usage((time.monotonic() - start) * 1e3, time.clock_gettime(cpu_clock) * 1e3, resident_mb, resident_mb - file_mb)
 
 
 def starting(recorder: str, options: str) -> list[str]:
