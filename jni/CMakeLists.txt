@@ -1,11 +1,11 @@
 target_include_directories(jfrc_objects SYSTEM PUBLIC ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 target_sources(jfrc_objects PRIVATE
-    java.c jvm.c
-    frontend/builtin.c frontend/front_end.c
+    builtin.c java.c jvm.c
+    frontend/front_end.c
     helpers/direct_clock.c helpers/helpers.c
     natives/event_classes.c natives/event_writer.c natives/host.c natives/keys.c natives/life_cycle.c
     natives/logging.c natives/native_events.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
-    objects/classes.c objects/methods.c objects/tags.c objects/threads.c)
+    objects/classes.c objects/tags.c objects/threads.c)
 foreach(folder agent blackbox classfile events facts probes stacks trace)
     add_subdirectory(${folder})
 endforeach()

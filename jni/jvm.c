@@ -6,6 +6,7 @@
 #include "jfr/log.h"
 #include "jfr_vm.h"
 #include "jni/events/events.h"
+#include "jni/facts/facts.h"
 #include "jni/java.h"
 #include "jni/natives/retransform.h"
 #include "jni/objects/threads.h"
@@ -26,6 +27,7 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread
 static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 {
     jfrc_threads_note_ending(jvmti);
+    jfrc_facts_on_thread_end(env, thread);
     jfrc_events_on_thread_end(env, thread);
     jfrc_java_thread_close(env);
     jfr_vm_on_thread_exit(NULL);

@@ -9,6 +9,7 @@
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/symbols.h"
 
@@ -115,4 +116,19 @@ bool jfrc_read_sized(void *out, size_t out_bytes, const void *given)
     else if (given)
         memcpy(out, given, given_bytes < out_bytes ? given_bytes : out_bytes);
     return fits;
+}
+
+enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory)
+{
+    bool had_one = jfrc_box_directory() != NULL;
+    enum jfrc_status status = jfrc_box_open(process->recorder, directory);
+    if (status == JFRC_OK && !had_one)
+        jfrc_cache_clear(process->native_stacks); /* whose frames may have no names */
+    return status;
+}
+
+void jfrc_process_dump_crash(const char *path)
+{
+    if (jfrc_is_recording())
+        jfrc_crash_dump(jfrc_recorder_region(jfrc_process_if_any()->recorder), path);
 }

@@ -21,6 +21,12 @@ const struct jfrc_process *jfrc_process(void);
 /* NULL unless made. Signal-safe. */
 const struct jfrc_process *jfrc_process_if_any(void);
 
+/* As jfrc_box_open(). */
+enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory);
+
+/* As jfrc_crash_dump(), if a recording is running. Signal-safe. */
+void jfrc_process_dump_crash(const char *path);
+
 /* Arranges for fork() to leave the child with no recording. Call before keeping any state. */
 void jfrc_process_watch_forks(void);
 

@@ -11,7 +11,6 @@
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
 #include "jfr/blackbox/box.h"
-#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/chunk_file.h"
 
@@ -199,7 +198,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     set_limits(opts);
     if (opts->path && !set_path(opts->path))
         return fail_to_write(opts->path);
-    enum jfrc_status status = opts->blackbox ? jfrc_box_open(process, opts->blackbox) : JFRC_OK;
+    enum jfrc_status status = opts->blackbox ? jfrc_process_open_box(process, opts->blackbox) : JFRC_OK;
     if (status != JFRC_OK)
         return status;
     const char *parent = opts->repository ? opts->repository : secure_getenv("TMPDIR");
@@ -329,7 +328,7 @@ void jfrc_session_end_safely(void)
     while (session.exists && jfrc_monotonic_ns() < deadline_ns)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
     if (session.exists && !atomic_exchange(&are_chunks_claimed, true))
-        jfrc_crash_dump(session.path[0] ? session.path : session.crash_path);
+        jfrc_process_dump_crash(session.path[0] ? session.path : session.crash_path);
     if (session.exists && session.chunk_path[0])
         jfrc_chunk_file_cut_off(session.chunk_path);
     errno = saved_errno;

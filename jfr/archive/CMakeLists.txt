@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE pack.c unpack.c)
+target_sources(jfrc_objects PRIVATE pack.c)

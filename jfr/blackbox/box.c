@@ -5,14 +5,15 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "buffers/os.h"
 #include "jfr/log.h"
-#include "jfrcore.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool is_open; /* its store publishes the next three */
+static _Atomic bool is_open; /* its store publishes the next four */
+static const struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
 static int the_fd;
@@ -30,7 +31,7 @@ static bool name_box(char path[PATH_MAX], const char *directory)
 }
 
 /* Returns 0 or an errno. */
-static int create(const struct jfrc_process *process, const char *directory)
+static int create(struct jfrc_recorder *recorder, const char *directory)
 {
     if (!name_box(the_path, directory))
         return errno;
@@ -42,14 +43,14 @@ static int create(const struct jfrc_process *process, const char *directory)
         return errno;
     /* The kernel drops this lock when the process dies, which is how recovery tells. A pid would not do. */
     fcntl(the_fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
-    int error = jfrc_recorder_move_to_file(process->recorder, the_fd);
+    int error = jfrc_recorder_move_to_file(recorder, the_fd);
     if (error) {
         unlink(the_path);
         close(the_fd);
         return error;
     }
+    the_recorder = recorder;
     is_open = true;
-    jfrc_cache_clear(process->native_stacks); /* whose frames may have no names */
     jfrc_log(JFRC_LOG_INFO, "the black box is %s", the_path);
     return 0;
 }
@@ -60,10 +61,10 @@ static bool is_the_directory(const char *directory)
     return realpath(directory, absolute) && strcmp(absolute, the_directory) == 0;
 }
 
-enum jfrc_status jfrc_box_open(const struct jfrc_process *process, const char *directory)
+enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *directory)
 {
     pthread_mutex_lock(&lock);
-    int error = !directory[0] ? ENOENT : is_open ? 0 : create(process, directory);
+    int error = !directory[0] ? ENOENT : is_open ? 0 : create(recorder, directory);
     bool is_elsewhere = !error && !is_the_directory(directory);
     pthread_mutex_unlock(&lock);
     if (is_elsewhere)
@@ -88,7 +89,7 @@ void jfrc_box_keep_at_exit(bool keeps)
 /* A destructor, because those run after all that atexit() was given, which may end the recording. */
 __attribute__((destructor)) static void remove_at_exit(void)
 {
-    if (is_open && (fate == REMOVED || (fate == UNDECIDED && !jfrc_is_recording())))
+    if (is_open && (fate == REMOVED || (fate == UNDECIDED && !jfrc_recorder_is_recording(the_recorder))))
         unlink(the_path);
 }
 

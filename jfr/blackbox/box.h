@@ -3,12 +3,12 @@
 #ifndef JFRC_BLACKBOX_BOX_H
 #define JFRC_BLACKBOX_BOX_H
 
-#include "jfr/api/process.h"
+#include "jfr/recorder/recorder.h"
 
 #define JFRC_BOX_SUFFIX ".box"
 
 /* Does nothing if the box is in that directory already. Logs why it fails. */
-enum jfrc_status jfrc_box_open(const struct jfrc_process *process, const char *directory);
+enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *directory);
 
 /* Absolute, or NULL without a box. Signal-safe. */
 const char *jfrc_box_directory(void);

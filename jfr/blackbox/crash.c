@@ -6,16 +6,15 @@
 #include <link.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "buffers/os.h"
-#include "jfr/api/process.h"
 #include "jfr/blackbox/rebuild.h"
 #include "jfr/format/memory.h"
 #include "jfr/log.h"
-#include "jfrcore.h"
 
 #define TEMPORARY_SUFFIX ".crash"
 
@@ -63,10 +62,9 @@ static enum jfrc_status write_out(void *fd, const void *data, size_t size)
     return JFRC_OK;
 }
 
-static bool write_recording(int fd)
+static bool write_recording(struct jfrc_region *region, int fd)
 {
     struct jfrc_recovery recovery = {.opts = {.write = write_out, .context = &fd}};
-    struct jfrc_region *region = jfrc_recorder_region(jfrc_process_if_any()->recorder);
     struct jfrc_snapshot snapshot;
     jfrc_region_freeze(region, true);
     bool was_taken = jfrc_snapshot_take(&snapshot, jfrc_region_image(region), SIZE_MAX, true);
@@ -90,7 +88,7 @@ static void put_decimal(struct jfrc_bytes *bytes, unsigned number)
 }
 
 /* It appears whole or not at all, and takes the place of nothing but a regular file. */
-static bool write_file(const char *path, const char *temporary)
+static bool write_file(struct jfrc_region *region, const char *path, const char *temporary)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
@@ -99,14 +97,14 @@ static bool write_file(const char *path, const char *temporary)
     int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
-    bool written = write_recording(fd);
+    bool written = write_recording(region, fd);
     written = close(fd) == 0 && written && rename(temporary, path) == 0;
     if (!written)
         unlink(temporary);
     return written;
 }
 
-static void dump(const char *given_path)
+static void dump(struct jfrc_region *region, const char *given_path)
 {
     struct jfrc_bytes path = {0}, temporary = {0};
     if (given_path) {
@@ -122,7 +120,7 @@ static void dump(const char *given_path)
     jfrc_bytes_put_byte(&path, 0);
     if (!path.failed && !temporary.failed)
         jfrc_log_warning_safely(
-            write_file((char *)path.data, (char *)temporary.data)
+            write_file(region, (char *)path.data, (char *)temporary.data)
                 ? "the process has crashed, and its flight recording is in "
                 : "the process has crashed, and its flight recording cannot be written to ",
             (char *)path.data);
@@ -132,7 +130,7 @@ static void dump(const char *given_path)
 
 /* A hung disk or a full pipe must not keep a crashed process from ending. Not libc's calls, which may
  * allocate. */
-static void dump_in_time(const char *path)
+static void dump_in_time(struct jfrc_region *region, const char *path)
 {
     int timer;
     struct sigevent death = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
@@ -140,7 +138,7 @@ static void dump_in_time(const char *path)
     if (has_timer)
         syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_sec = LONGEST_DUMP_SECONDS},
                 NULL);
-    dump(path);
+    dump(region, path);
     if (has_timer)
         syscall(SYS_timer_delete, timer);
 }
@@ -151,16 +149,14 @@ void jfrc_crash_survived(void)
         dumper = 0;
 }
 
-void jfrc_crash_dump(const char *path)
+void jfrc_crash_dump(struct jfrc_region *region, const char *path)
 {
-    if (!jfrc_is_recording())
-        return;
     int saved_errno = errno;
     pthread_t first = 0;
     if (atomic_compare_exchange_strong(&dumper, &first, pthread_self())) {
         bool was_writing = jfrc_begin_writing();
         jfrc_memory_avoid_heap(true);
-        dump_in_time(path);
+        dump_in_time(region, path);
         jfrc_memory_avoid_heap(false);
         jfrc_end_writing(was_writing);
         is_done = true;

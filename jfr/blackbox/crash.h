@@ -2,17 +2,17 @@
 #ifndef JFRC_BLACKBOX_CRASH_H
 #define JFRC_BLACKBOX_CRASH_H
 
-#include <stdbool.h>
+#include "buffers/region.h"
 
 /* Where a dump goes that has no path of its own; "" is the working directory. Thread-safe. */
 void jfrc_crash_set_directory(const char *directory);
 
 /*
- * Writes the recording, if one is running, to `path` or for NULL to hs_err_pidPID.jfr, and says so on
+ * Writes the running recording to `path` or for NULL to hs_err_pidPID.jfr, and says so on
  * standard error. Only the first call does; one on another thread waits for it. Signal-safe: it takes no
  * lock, nothing from the heap, and needs no other thread.
  */
-void jfrc_crash_dump(const char *path);
+void jfrc_crash_dump(struct jfrc_region *region, const char *path);
 
 /* After the caller's dump, if the process goes on after all: a later crash gets its own. Signal-safe. */
 void jfrc_crash_survived(void);

@@ -8,7 +8,6 @@
 #include "buffers/os.h"
 #include "jfr/api/process.h"
 #include "jfr/api/session.h"
-#include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/clock.h"
@@ -135,7 +134,7 @@ static enum jfrc_status apply_early_options(struct pending *list)
         return JFRC_OK;
     if (find(list, "memorysize")) /* which is how much to reserve */
         jfrc_recorder_set_size(process->recorder, JFRC_SIZE_MEMORY_BYTES, number(list, "memorysize", 0));
-    return jfrc_box_open(process, text(list, "blackbox"));
+    return jfrc_process_open_box(process, text(list, "blackbox"));
 }
 
 enum jfrc_status jfr_vm_on_create_vm_2(void)

@@ -9,7 +9,6 @@
 #include "jfr/api/threads.h"
 #include "jfr/api/types.h"
 #include "jfr/blackbox/box.h"
-#include "jfr/blackbox/crash.h"
 #include "jfr/log.h"
 #include "jfr/recorder/symbols.h"
 
@@ -164,7 +163,7 @@ void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
     if (from_crash_handler && jfrc_process_front()) {
-        jfrc_crash_dump(NULL);
+        jfrc_process_dump_crash(NULL);
     } else if (from_crash_handler) {
         jfrc_session_end_safely();
     } else if (process && jfrc_process_front()) { /* whose own shutdown hook has run, unless halting */

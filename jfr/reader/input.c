@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "jfr/archive/unpack.h"
+#include "jfr/reader/unpack.h"
 
 enum {
     FIRST_BUFFER_BYTES = 256 * 1024,

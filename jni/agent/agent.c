@@ -13,6 +13,7 @@
 #include "jni/agent/commands.h"
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
+#include "jni/facts/facts.h"
 #include "jni/java.h"
 #include "jni/natives/life_cycle.h"
 #include "jni/natives/logging.h"
@@ -65,7 +66,8 @@ static bool apply_own_options(const struct jfrc_options *options)
     if (jfrc_options_find(options, "stacks"))
         jfrc_stacks_set_walker((enum jfrc_stack_walker)jfrc_options_number(options, "stacks"));
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    return jfrc_events_take_options(jvm, options) && jfrc_probes_take_options(jvm->vm, options) &&
+    jfrc_events_take_options(options);
+    return jfrc_facts_take_options(options) && jfrc_probes_take_options(jvm->vm, options) &&
            jfrc_trace_take_options(jvm, options);
 }
 

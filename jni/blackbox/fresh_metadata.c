@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "buffers/os.h"
+#include "jfr/api/process.h"
 #include "jfr/blackbox/box.h"
 #include "jni/java.h"
 #include "jni/jvm.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
 #include "jni/helpers/helpers.h"
 #include "jni/java.h"
 #include "jni/natives/table.h"

@@ -8,7 +8,6 @@
 #include "jni/events/sampled_threads.h"
 #include "jni/events/source.h"
 #include "jni/events/worker.h"
-#include "jni/facts/facts.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/stacks.h"
 
@@ -27,11 +26,10 @@ static struct state {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `states` */
 static _Atomic bool is_recording, is_prepared;
 
-bool jfrc_events_take_options(const struct jfrc_jvm *jvm JFRC_UNUSED, const struct jfrc_options *options)
+void jfrc_events_take_options(const struct jfrc_options *options)
 {
     if (jfrc_options_find(options, JFRC_LEAKS_OPTION))
         jfrc_leaks_set_capacity(jfrc_options_number(options, JFRC_LEAKS_OPTION));
-    return jfrc_facts_take_options(options);
 }
 
 static bool is_wanted(const struct jfrc_source *source)
@@ -118,7 +116,6 @@ void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 
 void jfrc_events_on_thread_end(JNIEnv *env, jthread thread)
 {
-    jfrc_facts_on_thread_end(env, thread);
     if (!is_prepared)
         return;
     jfrc_sampled_threads_on_end(env, thread);

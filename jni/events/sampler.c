@@ -166,8 +166,7 @@ static uint64_t period_ns(const struct schedule *schedule)
 {
     const struct jfrc_event_settings *settings = jfrc_vm_type_settings(schedule->type);
     const int64_t longest_ms = INT32_MAX;
-    int64_t ms =
-        settings && is_running && jfrc_settings_sample_threads() ? settings->sampling_interval_ms : 0;
+    int64_t ms = settings && is_running && jfrc_may_sample_threads ? settings->sampling_interval_ms : 0;
     return ms > 0 ? (uint64_t)(ms < longest_ms ? ms : longest_ms) * JFRC_NS_PER_MS : 0;
 }
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "jfr/api/utf8.h"
-#include "jni/natives/event_classes.h"
 #include "jni/objects/threads.h"
 
 static const struct jfrc_schema *_Atomic known_schema;

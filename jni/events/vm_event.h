@@ -8,8 +8,8 @@
 #define JFRC_EVENTS_VM_EVENT_H
 
 #include "jfr/format/schema.h"
+#include "jni/events/settings.h"
 #include "jni/java.h"
-#include "jni/natives/settings.h"
 
 /* Define one statically, with only its name. */
 struct jfrc_vm_type {

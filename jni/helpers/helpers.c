@@ -1,7 +1,7 @@
 #include "jni/helpers/helpers.h"
 
 #include "jfr_jni.h"
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
 

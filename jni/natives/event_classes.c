@@ -6,7 +6,8 @@
 
 #include "jfr/log.h"
 #include "jfr_jni.h"
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
+#include "jni/events/settings.h"
 #include "jni/java.h"
 #include "jni/natives/native_events.h"
 #include "jni/objects/classes.h"

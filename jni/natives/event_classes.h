@@ -3,10 +3,6 @@
 
 #include "jni/jvm.h"
 
-enum {
-    JFRC_FIRST_JAVA_TYPE_ID = 500, /* the front end takes lower ids for the VM's own types */
-};
-
 /* Is it, or does it descend from, jdk.jfr.Event or its twin in java.base? */
 bool jfrc_class_is_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class);
 

@@ -6,7 +6,7 @@
 #include "buffers/os.h"
 #include "jfr/recorder/clock.h"
 #include "jfr_jni.h"
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
 #include "jni/java.h"
 
 jlong JNICALL jfr_elapsed_counter(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "jfr_jni.h"
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
 #include "jni/java.h"
 
 enum {

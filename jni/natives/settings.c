@@ -1,19 +1,14 @@
 /* The natives that set sizes, places, and the settings of the VM's own events. */
-#include "jni/natives/settings.h"
-
 #include <pthread.h>
 
 #include "jfr/api/types.h"
 #include "jfr/log.h"
 #include "jfr_jni.h"
 #include "jni/events/events.h"
+#include "jni/events/settings.h"
 #include "jni/events/worker.h"
 #include "jni/java.h"
-#include "jni/natives/event_classes.h"
 #include "jni/stacks/stacks.h"
-
-static struct jfrc_event_settings event_settings[JFRC_FIRST_JAVA_TYPE_ID];
-static _Atomic bool sample_threads = true;
 
 static pthread_mutex_t dump_path_lock = PTHREAD_MUTEX_INITIALIZER;
 static jstring dump_path; /* a global reference */
@@ -86,25 +81,15 @@ void JNICALL jfr_set_compressed_integers(JNIEnv *env JFRC_UNUSED, jobject unused
         jfrc_log(JFRC_LOG_WARNING, "integers stay compressed, because jdk.jfr writes no others");
 }
 
-struct jfrc_event_settings *jfrc_event_settings(int64_t type_id)
-{
-    return type_id >= 0 && type_id < JFRC_FIRST_JAVA_TYPE_ID ? &event_settings[type_id] : NULL;
-}
-
 /* One that C code has declared, which the front end takes for the VM's (native_events.c). */
 static struct jfrc_event_type *find_native_type(jlong type_id)
 {
     return type_id >= JFRC_FIRST_JAVA_TYPE_ID ? jfrc_types_find((uint64_t)type_id) : NULL;
 }
 
-bool jfrc_settings_sample_threads(void)
-{
-    return sample_threads;
-}
-
 void JNICALL jfr_set_sample_threads(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jboolean sample)
 {
-    sample_threads = sample;
+    jfrc_may_sample_threads = sample;
     jfrc_worker_wake_soon();
 }
 
@@ -114,7 +99,7 @@ void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type
     if (native_type)
         native_type->is_on = enabled;
     else if (jfrc_event_settings(type_id) &&
-             atomic_exchange(&event_settings[type_id].enabled, enabled) != enabled)
+             atomic_exchange(&jfrc_event_settings(type_id)->enabled, enabled) != enabled)
         jfrc_events_follow_settings(env);
 }
 
@@ -125,7 +110,7 @@ void JNICALL jfr_set_stacktrace_enabled(JNIEnv *env JFRC_UNUSED, jobject unused 
     if (native_type)
         native_type->has_stack_trace = enabled;
     else if (jfrc_event_settings(type_id))
-        event_settings[type_id].has_stack_trace = enabled;
+        jfrc_event_settings(type_id)->has_stack_trace = enabled;
 }
 
 jboolean JNICALL jfr_set_threshold(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
@@ -169,7 +154,7 @@ void JNICALL jfr_set_method_sampling_interval(JNIEnv *env, jobject unused JFRC_U
                                               jlong interval_ms)
 {
     if (jfrc_event_settings(type_id))
-        event_settings[type_id].sampling_interval_ms = interval_ms;
+        jfrc_event_settings(type_id)->sampling_interval_ms = interval_ms;
     jfrc_events_follow_settings(env);
     jfrc_worker_wake_soon();
 }

@@ -4,6 +4,7 @@
 #include <sys/sdt.h>
 
 #include "attach/error.h"
+#include "jni/objects/threads.h"
 #include "jni/probes/methods.h"
 #include "jni/probes/monitors.h"
 
@@ -15,12 +16,7 @@ jvmtiEnv *jfrc_probes_jvmti;
 
 /* Set before any event is enabled or any class is instrumented. */
 static jclass hooks;
-static jfieldID groups_field, awaited_field, thread_id_field;
-
-int64_t jfrc_hooks_thread_id(JNIEnv *env, jthread thread)
-{
-    return thread ? (*env)->GetLongField(env, thread, thread_id_field) : 0;
-}
+static jfieldID groups_field, awaited_field;
 
 struct jfrc_class_name jfrc_class_name_of(jclass class)
 {
@@ -44,7 +40,7 @@ static void JNICALL fire_method(JNIEnv *env, jclass unused JFRC_UNUSED, jthread 
                                 jboolean is_entry)
 {
     const struct jfrc_probed_method *method = jfrc_probed_method((uint32_t)number);
-    int64_t thread_id = jfrc_hooks_thread_id(env, thread);
+    int64_t thread_id = (int64_t)jfrc_thread_java_id(env, thread);
     if (!method)
         return;
     const char *class = method->texts, *name = class + method->lengths[0] + 1,
@@ -64,7 +60,7 @@ static void JNICALL fire_alloc(JNIEnv *env, jclass unused JFRC_UNUSED, jthread t
     jlong size_bytes;
     if ((*jfrc_probes_jvmti)->GetObjectSize(jfrc_probes_jvmti, object, &size_bytes) != JVMTI_ERROR_NONE)
         return;
-    int64_t thread_id = jfrc_hooks_thread_id(env, thread);
+    int64_t thread_id = (int64_t)jfrc_thread_java_id(env, thread);
     struct jfrc_class_name class = jfrc_class_name_of_object(env, object);
     STAP_PROBE4(jfrcore, object__alloc, thread_id, class.text, class.length, size_bytes);
     jfrc_jvmti_free(jfrc_probes_jvmti, class.signature);
@@ -110,9 +106,8 @@ bool jfrc_hooks_define(JNIEnv *env)
                                            (jsize)(jfrc_hooks_end - jfrc_hooks_start));
         defined = jfrc_java_failed(env) ? NULL : (*env)->NewGlobalRef(env, class);
     }
-    thread_id_field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
-    if (defined && thread_id_field && export_unsafe(env, defined) &&
-        (groups_field = find_static(env, defined, "groups")) &&
+    jfrc_thread_java_id(env, NULL); /* its first call runs Java code, which a probe must not */
+    if (defined && export_unsafe(env, defined) && (groups_field = find_static(env, defined, "groups")) &&
         (awaited_field = find_static(env, defined, "awaitedMonitors")) && bind_natives(env, defined))
         hooks = defined;
     return hooks || jfrc_attach_fail("cannot define " JFRC_HOOKS_CLASS ": the JVM may be out of memory");

@@ -21,9 +21,6 @@ bool jfrc_hooks_are_visible(JNIEnv *env, jobject loader);
 void jfrc_hooks_set_groups(JNIEnv *env, unsigned groups);
 void jfrc_hooks_set_awaited_monitors(JNIEnv *env, jint count);
 
-/* Thread.getId(), or 0 for NULL. */
-int64_t jfrc_hooks_thread_id(JNIEnv *env, jthread thread);
-
 /* As in "java/lang/String" and "[I". */
 struct jfrc_class_name {
     const char *text; /* ends in NUL, and is empty if the VM is going down */

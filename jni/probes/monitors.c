@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <sys/sdt.h>
 
+#include "jni/objects/threads.h"
 #include "jni/probes/hooks.h"
 
 enum {
@@ -79,7 +80,7 @@ static union state update(JNIEnv *env, jobject object, enum change change)
 /* STAP_PROBEV, since wait has one argument more. */
 #define FIRE(probe, env, thread, object, monitor, ...)                                               \
     do {                                                                                             \
-        int64_t thread_id = jfrc_hooks_thread_id(env, thread);                                       \
+        int64_t thread_id = (int64_t)jfrc_thread_java_id(env, thread);                               \
         uint64_t monitor_id = (monitor).id;                                                          \
         struct jfrc_class_name class = jfrc_class_name_of_object(env, object);                       \
         STAP_PROBEV(jfrcore, probe, thread_id, monitor_id, class.text, class.length, ##__VA_ARGS__); \

@@ -10,7 +10,7 @@
 #ifndef JFRC_STACKS_HOTSPOT_FRAMES_H
 #define JFRC_STACKS_HOTSPOT_FRAMES_H
 
-#include "jni/objects/methods.h"
+#include "jni/stacks/methods.h"
 
 enum {
     JFRC_WORDS_PER_FRAME = 2, /* at most */

@@ -22,7 +22,8 @@ struct jfrc_raw_stack *jfrc_raw_stack_create(void)
     return stack;
 }
 
-struct jfrc_raw_stack *jfrc_raw_stack_copy(const struct jfrc_raw_stack *stack)
+/* With no more room than it needs. */
+static struct jfrc_raw_stack *copy_of(const struct jfrc_raw_stack *stack)
 {
     struct jfrc_raw_stack *copy = malloc(bytes_for(stack->count));
     if (copy) {
@@ -37,7 +38,7 @@ static struct jfrc_raw_stack *trim(struct jfrc_raw_stack *stack, size_t walked)
 {
     stack->count = walked > stack->capacity ? stack->capacity : walked;
     stack->end = walked > stack->capacity ? JFRC_STACK_TRUNCATED : JFRC_STACK_WHOLE;
-    struct jfrc_raw_stack *trimmed = walked ? jfrc_raw_stack_copy(stack) : NULL;
+    struct jfrc_raw_stack *trimmed = walked ? copy_of(stack) : NULL;
     free(stack);
     return trimmed;
 }

@@ -2,7 +2,7 @@
 #ifndef JFRC_STACKS_RAW_STACK_H
 #define JFRC_STACKS_RAW_STACK_H
 
-#include "jni/objects/methods.h"
+#include "jni/stacks/methods.h"
 
 enum jfrc_stack_end {
     JFRC_STACK_WHOLE,
@@ -19,9 +19,6 @@ struct jfrc_raw_stack {
 
 /* Empty, with room for the stack depth. NULL when out of memory, here and below. */
 struct jfrc_raw_stack *jfrc_raw_stack_create(void);
-
-/* With no more room than it needs. */
-struct jfrc_raw_stack *jfrc_raw_stack_copy(const struct jfrc_raw_stack *stack);
 
 /* The calling thread's, after jfrc_stacks_prepare(). NULL also if it has no frames. */
 struct jfrc_raw_stack *jfrc_raw_stack_take(const struct jfrc_jvm *jvm, JNIEnv *env);

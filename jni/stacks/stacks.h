@@ -3,7 +3,7 @@
 #define JFRC_STACKS_STACKS_H
 
 #include "jfr/host/options.h"
-#include "jni/objects/methods.h"
+#include "jni/stacks/methods.h"
 
 enum {
     JFRC_MAX_STACK_DEPTH = 2048

@@ -14,7 +14,6 @@
 #include <unistd.h>
 
 #include "jfr/api/process.h"
-#include "jfr/blackbox/crash.h"
 #include "jfr_vm.h"
 #include "jfrcore.h"
 
@@ -66,7 +65,7 @@ __attribute__((visibility("default"))) void *realloc(void *ptr, size_t size)
 static void on_crash(int number)
 {
     has_crashed = true;
-    jfrc_crash_dump("crash.jfr"); /* NOLINT(bugprone-signal-handler): that it is safe is the point */
+    jfrc_process_dump_crash("crash.jfr"); /* NOLINT(bugprone-signal-handler): that it is safe is the point */
     _exit(number);
 }
 

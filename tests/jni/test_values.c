@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
 #include "jfr_jni.h"
+#include "jni/events/settings.h"
 #include "jni/java.h"
-#include "jni/natives/settings.h"
 
 Test(values, modified_utf8_becomes_standard)
 {
@@ -26,6 +26,5 @@ Test(values, settings_of_vm_events_are_stored_by_type)
     cr_assert(stored->enabled && stored->has_stack_trace && stored->sampling_interval_ms == 20);
     cr_assert(stored->threshold_ticks == 1 && stored->cutoff_ticks == 2);
     cr_assert(stored->throttle_samples == 3 && stored->throttle_period_ms == 4);
-    cr_assert(!jfrc_event_settings(8)->enabled && !jfrc_event_settings(500) &&
-              !jfrc_settings_sample_threads());
+    cr_assert(!jfrc_event_settings(8)->enabled && !jfrc_event_settings(500) && !jfrc_may_sample_threads);
 }

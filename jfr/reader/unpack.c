@@ -1,4 +1,4 @@
-#include "jfr/archive/unpack.h"
+#include "jfr/reader/unpack.h"
 
 #include <endian.h>
 #include <stdlib.h>

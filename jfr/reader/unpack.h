@@ -1,6 +1,6 @@
 /* Reads a series of zstd frames as the bytes they hold. */
-#ifndef JFRC_ARCHIVE_UNPACK_H
-#define JFRC_ARCHIVE_UNPACK_H
+#ifndef JFRC_READER_UNPACK_H
+#define JFRC_READER_UNPACK_H
 
 #include "jfrcore_reader.h"
 

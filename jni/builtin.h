@@ -4,8 +4,8 @@
  * HotSpot instruments event classes with its own type ids (always from JDK 21, and before that with
  * retransform=false), so the ids and its verdicts on classes must be its. Its log serves -Xlog:jfr.
  */
-#ifndef JFRC_FRONTEND_BUILTIN_H
-#define JFRC_FRONTEND_BUILTIN_H
+#ifndef JFRC_JNI_BUILTIN_H
+#define JFRC_JNI_BUILTIN_H
 
 #include <jvmti.h>
 

@@ -1,4 +1,4 @@
-#include "jni/objects/methods.h"
+#include "jni/stacks/methods.h"
 
 #include "jni/java.h"
 #include "jni/objects/classes.h"

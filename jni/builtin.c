@@ -1,4 +1,4 @@
-#include "jni/frontend/builtin.h"
+#include "jni/builtin.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Java frames as constants. Call inside an open event. A method that has been unloaded gives 0. */
-#ifndef JFRC_OBJECTS_METHODS_H
-#define JFRC_OBJECTS_METHODS_H
+#ifndef JFRC_STACKS_METHODS_H
+#define JFRC_STACKS_METHODS_H
 
 #include "jfr/constants/intern.h"
 #include "jni/jvm.h"

@@ -1,11 +1,14 @@
-/* What the front end has asked of the VM's own events. Each value stands alone, and any thread may read it.
- */
-#ifndef JFRC_NATIVES_SETTINGS_H
-#define JFRC_NATIVES_SETTINGS_H
+/* What the front end has asked of the VM's own events. Each value stands alone, for any thread. */
+#ifndef JFRC_EVENTS_SETTINGS_H
+#define JFRC_EVENTS_SETTINGS_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+enum {
+    JFRC_FIRST_JAVA_TYPE_ID = 500, /* the front end takes lower ids for the VM's own types */
+};
 
 struct jfrc_event_settings {
     _Atomic bool enabled;
@@ -21,6 +24,6 @@ struct jfrc_event_settings {
 struct jfrc_event_settings *jfrc_event_settings(int64_t type_id);
 
 /* The master switch of thread sampling. */
-bool jfrc_settings_sample_threads(void);
+extern _Atomic bool jfrc_may_sample_threads;
 
 #endif
