@@ -17,6 +17,7 @@
 
 #define REGION_BYTES GIB(16) /* of address space */
 #define CONSTANTS_BYTES GIB(1)
+#define REMINDER_BYTES MIB(1)
 #define FILE_EXTRA_BYTES MIB(6) /* reserved at first, for thread buffers, constants and metadata */
 /* A full cache retires this much at once, which is no reason to drop every retained event. */
 #define RETIRED_EXTRA_BYTES MIB(64)
@@ -54,6 +55,7 @@ struct jfrc_recorder {
     struct jfrc_chunk_writer *writer;
     char *path; /* while recording, that of the open chunk; NULL for memory */
     struct jfrc_moment boundary;
+    uint64_t reminder_bytes; /* at this size, rotation is asked for again */
     bool is_final;
     pthread_t flusher;
     bool has_flusher;
@@ -219,11 +221,19 @@ enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, cons
                                                                                      : JFRC_ERROR_MEMORY;
 }
 
-/* True the first time that the open chunk is found too large. */
+/*
+ * True when the open chunk is found too large, and again as it grows on. The front end misses a call that
+ * comes while it is busy, and by its next look a chunk could be larger than the whole recording may be.
+ */
 static bool check_chunk_size(struct jfrc_recorder *recorder)
 {
-    return jfrc_chunk_writer_bytes(recorder->writer) > recorder->sizes[JFRC_SIZE_CHUNK_BYTES] &&
-           !atomic_exchange(&recorder->should_rotate, true);
+    uint64_t bytes = jfrc_chunk_writer_bytes(recorder->writer);
+    if (bytes <=
+        (recorder->should_rotate ? recorder->reminder_bytes : recorder->sizes[JFRC_SIZE_CHUNK_BYTES]))
+        return false;
+    recorder->reminder_bytes = bytes + REMINDER_BYTES;
+    recorder->should_rotate = true;
+    return true;
 }
 
 static void tell_file_error(struct jfrc_recorder *recorder)

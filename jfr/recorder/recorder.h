@@ -12,7 +12,8 @@
 
 struct jfrc_recorder;
 
-/* Called on the flusher, with no lock held, when the open chunk has grown past its limit. */
+/* Called on the flusher, with no lock held, when the open chunk has grown past its limit, and as it grows on.
+ */
 typedef void jfrc_chunk_full_hook(void);
 
 /* Takes address space but next to no memory, and starts no thread. NULL on failure. */

@@ -75,6 +75,19 @@ Test(chunks, rotation_is_asked_for_once_past_the_size)
     cr_assert(!jfrc_recorder_should_rotate(recorder) && chunk_full_count == 1);
 }
 
+Test(chunks, rotation_is_asked_for_again_while_it_does_not_come)
+{
+    jfrc_recorder_set_size(recorder, JFRC_SIZE_CHUNK_BYTES, 20000);
+    rotate_to(0);
+    jfrc_recorder_begin(recorder);
+    for (int asked = 0; asked < 2; asked++) {
+        commit(writer, NUMBERED_ID, 0, 100000);
+        while (chunk_full_count == asked)
+            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+    cr_assert(jfrc_recorder_should_rotate(recorder) && chunk_full_count >= 2);
+}
+
 Test(chunks, constants_too_many_for_one_checkpoint_span_several)
 {
     rotate_to(0);
