@@ -71,13 +71,13 @@ static bool apply_own_options(const struct jfrc_options *options)
            jfrc_trace_take_options(jvm, options);
 }
 
-/* False if the options are wrong. */
-static bool begin_start_up(const struct jfrc_jvm *jvm, const char *options)
+/* False if the options are wrong. A black box that cannot be had is no reason to stop the application. */
+static bool begin_start_up(const struct jfrc_jvm *jvm, const char *options, bool *lacks_box)
 {
     if (jfrc_start_up_add_options(options, jvm->front_end->feature, ~0U, apply_own_options) != JFRC_OK)
         return false;
     jfr_vm_on_create_vm_1(jvm->is_switched_off);
-    jfr_vm_on_create_vm_2();
+    *lacks_box = jfr_vm_on_create_vm_2() != JFRC_OK;
     pthread_once(&takeover_once, begin_takeover);
     return true;
 }
@@ -85,7 +85,7 @@ static bool begin_start_up(const struct jfrc_jvm *jvm, const char *options)
 jint jfrc_agent_on_load(JavaVM *vm, const char *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
-    return !jvm || begin_start_up(jvm, options) ? JNI_OK : JNI_ERR;
+    return !jvm || begin_start_up(jvm, options, &(bool){0}) ? JNI_OK : JNI_ERR;
 }
 
 jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
@@ -95,7 +95,7 @@ jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
     JNIEnv *env;
     bool done = jvm && (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
-                begin_start_up(jvm, options) && finish_start_up(env);
+                begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env);
     return done ? JNI_OK : JNI_ERR;
 }
 
@@ -126,14 +126,16 @@ static bool find_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct 
         PTHREAD_MUTEX_INITIALIZER; /* else one client finds another's work half done */
     char *own_options = list_own_options(options);
     pthread_mutex_lock(&lock);
-    bool has_begun = own_options && begin_start_up(jvm, own_options);
+    bool lacks_box = false;
+    bool has_begun = own_options && begin_start_up(jvm, own_options, &lacks_box);
     bool is_ours = has_begun && finish_start_up(env);
     pthread_mutex_unlock(&lock);
     free(own_options);
     if (!has_begun)
         return jfrc_attach_fail("the JVM refuses one of jfrcore's own options: its standard error says why");
     if (is_ours)
-        return true;
+        return !lacks_box ||
+               jfrc_attach_fail("the JVM cannot keep that black box: its standard error says why");
     if (!jvm->has_builtin_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
         return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
     fprintf(out, "HotSpot's own recorder is in charge%s.\n",

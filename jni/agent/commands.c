@@ -29,10 +29,12 @@ static void tell_failure(const struct command *command, jthrowable exception)
     struct jfrc_text text = jfrc_java_text(
         env, message ? message : jfrc_java_call(env, exception, "toString", "()Ljava/lang/String;").l);
     const char *why = text.data ? text.data : "this JDK's jdk.jfr lacks it, or memory ran out";
-    size_t length = strlen(why);
-    while (length > 0 && why[length - 1] == '\n')
-        length--;
-    jfrc_attach_set_error("%s: %.*s", command->failure, (int)length, why);
+    jfrc_attach_set_error("%s:", command->failure);
+    for (size_t length; *why; why += length + (why[length] == '\n')) { /* an error is one line */
+        length = strcspn(why, "\n");
+        if (length > 0)
+            jfrc_attach_set_error("%s %.*s", jvm_get_last_error(), (int)length, why);
+    }
     jfrc_text_free(text);
 }
 

@@ -37,6 +37,8 @@ void jfrc_stacks_set_walker(enum jfrc_stack_walker walker)
 void jfrc_stacks_set_depth(int frames)
 {
     chosen_depth = frames < 1 ? 1 : frames > JFRC_MAX_STACK_DEPTH ? JFRC_MAX_STACK_DEPTH : (size_t)frames;
+    if (chosen_depth != (size_t)frames)
+        jfrc_log(JFRC_LOG_WARNING, "stackdepth=%d is out of range; using %zu", frames, chosen_depth);
 }
 
 void jfrc_stacks_forget(void)

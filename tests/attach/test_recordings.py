@@ -29,12 +29,14 @@ class Commands(AttachTest):
         self.refused("dump has no option 'disk'", *attach, "dump", "disk=true")
         self.refused("'maxage' needs a time", *attach, "dump", "maxage=soon")
         self.refused("cannot dump the recording: Dump failed", *attach, "dump", "begin=soon")
+        self.refused("Could not find nope. Use", *attach, "dump", "name=nope")
+        self.refused("cannot keep that black box", *attach, "start", "blackbox=late")
         self.refused("stop needs name=", *attach, "stop")
         self.refused('Could not stop recording "\\u001b"', *attach, "stop", "name=\033")
         self.refused("cannot start the recording", *attach, "start", "settings=missing.jfc")
         self.assertIn("Stopped recording", self.jfrc(*attach, "stop", "name=a b, c", "filename=end.jfr"))
         self.assertIn("Ticks.commit()", self.jfrc("print", "--events", "test.Tick", "end.jfr"))
-        self.finish(jvm)
+        self.finish(jvm, "must be asked for before recording starts")
 
 
 class HotSpotInCharge(AttachTest):
