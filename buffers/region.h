@@ -5,7 +5,7 @@
  * of it can be read without the process (jfrc_region_walk). Blocks never move, split or merge; a
  * freed one waits for the next request of its size class.
  *
- * Moved to a file, it is the black box. Its layout is then a released format (docs/blackbox.md).
+ * Moved to a file, it is the black box. Its layout is then a released format (docs/blackbox-format.md).
  *
  * All calls are thread-safe. None is signal-safe unless it says so.
  */
