@@ -2,7 +2,7 @@ target_include_directories(jfrc_objects SYSTEM PUBLIC ${JFRC_JDK}/include ${JFRC
 target_sources(jfrc_objects PRIVATE
     builtin.c java.c jvm.c
     frontend/front_end.c
-    helpers/direct_clock.c helpers/helpers.c
+    helpers/helpers.c
     natives/event_classes.c natives/event_writer.c natives/host.c natives/keys.c natives/life_cycle.c
     natives/logging.c natives/native_events.c natives/retransform.c natives/settings.c natives/strings.c natives/table.c natives/unsupported.c
     objects/classes.c objects/tags.c objects/threads.c)
@@ -25,7 +25,6 @@ set(helper_sources ${CMAKE_CURRENT_SOURCE_DIR}/helpers/JfrcoreNatives.java
 add_custom_command(OUTPUT ${helper_classes} DEPENDS ${helper_sources}
     COMMAND ${JFRC_JDK}/bin/javac -source 11 -target 11 -Xlint:all,-options $<$<BOOL:${JFRC_WERROR}>:-Werror>
             --limit-modules java.base --add-exports java.base/jdk.internal.misc=ALL-UNNAMED
-            --add-exports java.base/jdk.internal.vm.annotation=ALL-UNNAMED
             -d ${CMAKE_CURRENT_BINARY_DIR}/classes ${helper_sources}
     COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(jfrc_helpers DEPENDS ${helper_classes})

@@ -30,7 +30,7 @@ static const char *const start_11[] = {"name",       "settings",         "delay"
     .handler_descriptor = "Ljdk/jfr/internal/event/EventConfiguration;",                                \
     .on_retransform_descriptor = "(JZZLjava/lang/Class;[B)[B", .vm_instruments_events = true,           \
     .has_static_string_cache = true, .has_virtual_threads = true, .configure_parameters = configure_21, \
-    .has_downcall_stubs = true, .debug_info_bias = 1, .const_method_hidden = 1 << 12
+    .debug_info_bias = 1, .const_method_hidden = 1 << 12
 
 static const struct jfrc_front_end front_ends[] = {
     {.feature = 11,

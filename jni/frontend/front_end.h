@@ -25,7 +25,6 @@ struct jfrc_front_end {
     bool runs_out_of_chunk_names; /* after 99 in a second, 11.0.1 fails and 11 may use one twice */
     bool has_static_string_cache;
     bool has_virtual_threads;
-    bool has_downcall_stubs; /* see jni/helpers/direct_clock.h */
     /* Its allocation sampler picks the next object too, if its next byte would lie in the one just picked. */
     bool sampler_favours_next_object;
 

@@ -66,7 +66,7 @@ bool jfrc_helpers_define(JNIEnv *env)
 {
     const JNINativeMethod natives[] = {
         jfrc_java_native("registerNatives", "()V", register_natives),
-        jfrc_java_native("counterTimeInLibrary", "()J", jfr_elapsed_counter),
+        jfrc_java_native("counterTime", "()J", jfr_elapsed_counter),
         jfrc_java_native("findEventWriter", "()Ljava/lang/Object;", jfr_get_event_writer),
         jfrc_java_native("commitInLibrary", "(J)J", jfr_commit),
     };

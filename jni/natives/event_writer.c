@@ -6,7 +6,6 @@
 #include <pthread.h>
 
 #include "jfr_jni.h"
-#include "jni/helpers/direct_clock.h"
 #include "jni/helpers/helpers.h"
 #include "jni/java.h"
 #include "jni/objects/threads.h"
@@ -179,7 +178,6 @@ jboolean JNICALL jfr_event_writer_flush(JNIEnv *env, jclass unused JFRC_UNUSED, 
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     if (!jvm || !object || !writer_class(jvm, env))
         return JNI_FALSE;
-    jfrc_direct_clock_note_demand(jvm);
     struct jfrc_java_thread *self = jfrc_java_thread_if_any();
     const struct jfrc_java_writer *writer = NULL;
     if (self && used >= 0 && requested >= 0) {
