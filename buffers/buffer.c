@@ -4,9 +4,19 @@ enum {
     PEEK_BYTES = 8
 };
 
+static size_t payload_bytes(size_t capacity)
+{
+    return sizeof(struct jfrc_buffer) + capacity + PEEK_BYTES;
+}
+
+size_t jfrc_buffer_spare_bytes(const struct jfrc_region *region, size_t capacity)
+{
+    return jfrc_region_spare_bytes(region, payload_bytes(capacity));
+}
+
 struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity)
 {
-    struct jfrc_buffer *buffer = jfrc_region_acquire(region, sizeof *buffer + capacity + PEEK_BYTES);
+    struct jfrc_buffer *buffer = jfrc_region_acquire(region, payload_bytes(capacity));
     if (buffer) {
         buffer->capacity = (uint32_t)capacity;
         jfrc_buffer_commit(buffer, buffer->data);

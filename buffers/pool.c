@@ -8,7 +8,8 @@
 enum {
     /* The queue always has room for this many, so an event larger than the whole pool gets through. */
     MIN_QUEUED_COUNT = 4,
-    MOVE_TRIES = 5000, /* a millisecond apart */
+    MIN_LARGE_COUNT = 64, /* of the buffers that busy threads get, if there are to be any */
+    MOVE_TRIES = 5000,    /* a millisecond apart */
 };
 
 struct jfrc_pool *jfrc_pool_create(struct jfrc_region *region, struct jfrc_pool_sizes sizes)
@@ -41,6 +42,9 @@ void jfrc_pool_destroy(struct jfrc_pool *pool)
 void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes)
 {
     atomic_store(&pool->thread_bytes, sizes.thread_bytes);
+    size_t large_bytes = JFRC_POOL_LARGE_FACTOR * sizes.thread_bytes;
+    pool->allows_large =
+        large_bytes <= JFRC_POOL_KEPT_BYTES && large_bytes <= sizes.memory_bytes / MIN_LARGE_COUNT;
     jfrc_lock(&pool->lock);
     pool->memory_bytes = sizes.memory_bytes;
     /* The consumer must start while there is still room. */

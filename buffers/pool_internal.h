@@ -5,6 +5,12 @@
 #include "buffers/os.h"
 #include "buffers/pool.h"
 
+enum {
+    /* A thread keeps a buffer that grew to this size, since its next event is likely as large. */
+    JFRC_POOL_KEPT_BYTES = 64 << 10,
+    JFRC_POOL_LARGE_FACTOR = 4, /* of a busy thread's buffer */
+};
+
 /* The pool's lock guards every field. The owner alone changes `buffer` and `is_busy`, so may read them
  * freely. */
 struct jfrc_writer {
@@ -29,6 +35,7 @@ struct jfrc_pool {
     struct jfrc_region *region;
     _Atomic uint64_t epoch;
     _Atomic size_t thread_bytes;
+    _Atomic bool allows_large;
 
     pthread_mutex_t writers_lock; /* makes it safe to free a writer */
     struct jfrc_writer *writers;

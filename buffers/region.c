@@ -39,8 +39,10 @@ struct jfrc_region {
     pthread_mutex_t lock; /* guards the rest, and writes to header->top */
     struct stat file;
     size_t usable_bytes;
-    size_t free_count;
-    uint64_t free_offsets[CLASS_COUNT];
+    struct free_list {
+        uint64_t first_offset;
+        _Atomic size_t count; /* may be read without the lock */
+    } free_lists[CLASS_COUNT];
 };
 
 static struct block *block_at(const struct jfrc_region *region, uint64_t offset)
@@ -170,7 +172,9 @@ static bool is_at_rest(const struct jfrc_region *region)
         unused_count += block->type == JFRC_BLOCK_UNUSED;
         offset += jfrc_block_bytes(block->payload);
     }
-    return unused_count == region->free_count;
+    for (size_t i = 0; i < CLASS_COUNT; i++)
+        unused_count -= region->free_lists[i].count;
+    return unused_count == 0;
 }
 
 static int move(struct jfrc_region *region, int fd, size_t bytes)
@@ -230,20 +234,31 @@ static struct block *append_block(struct jfrc_region *region, size_t lines)
     return block;
 }
 
+static size_t lines_for(size_t payload_bytes)
+{
+    return (sizeof(struct block) + payload_bytes + JFRC_LINE_BYTES - 1) / JFRC_LINE_BYTES;
+}
+
+size_t jfrc_region_spare_bytes(const struct jfrc_region *region, size_t payload_bytes)
+{
+    size_t lines = lines_for(payload_bytes), count = region->free_lists[classify(&lines)].count;
+    return count * lines * JFRC_LINE_BYTES;
+}
+
 void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
 {
     if (payload_bytes > JFRC_BLOCK_MAX_BYTES - sizeof(struct block))
         return NULL;
-    size_t lines = (sizeof(struct block) + payload_bytes + JFRC_LINE_BYTES - 1) / JFRC_LINE_BYTES;
-    uint64_t *first_free = &region->free_offsets[classify(&lines)];
+    size_t lines = lines_for(payload_bytes);
+    struct free_list *list = &region->free_lists[classify(&lines)];
 
     jfrc_lock(&region->lock);
     struct block *block;
-    if (*first_free) {
-        block = block_at(region, *first_free);
-        *first_free = block->payload[0];
+    if (list->first_offset) {
+        block = block_at(region, list->first_offset);
+        list->first_offset = block->payload[0];
         block->payload[0] = 0;
-        region->free_count--;
+        list->count--;
     } else {
         block = append_block(region, lines);
     }
@@ -283,12 +298,12 @@ void jfrc_region_release(struct jfrc_region *region, void *payload)
         atomic_exchange(&block->type, JFRC_BLOCK_UNUSED);
     zero(region, payload, jfrc_block_bytes(payload) - sizeof *block);
     size_t lines = block->lines;
-    uint64_t *first_free = &region->free_offsets[classify(&lines)];
+    struct free_list *list = &region->free_lists[classify(&lines)];
 
     jfrc_lock(&region->lock);
-    block->payload[0] = *first_free;
-    *first_free = (uint64_t)((char *)block - (char *)region->header);
-    region->free_count++;
+    block->payload[0] = list->first_offset;
+    list->first_offset = (uint64_t)((char *)block - (char *)region->header);
+    list->count++;
     jfrc_unlock(&region->lock);
 }
 

@@ -77,6 +77,9 @@ void jfrc_region_freeze(struct jfrc_region *region, bool is_frozen);
 void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes);
 void jfrc_region_release(struct jfrc_region *region, void *payload);
 
+/* Roughly how much lies free in the blocks that a request of this size would be given. */
+size_t jfrc_region_spare_bytes(const struct jfrc_region *region, size_t payload_bytes);
+
 /* Gives a block its type, once the payload makes sense without the process. */
 void jfrc_block_publish(void *payload, enum jfrc_block_type type);
 

@@ -8,13 +8,9 @@
 #include "buffers/pool_internal.h"
 
 enum {
-    /* A thread keeps a buffer that grew to this size, since its next event is likely as large. */
-    KEPT_BYTES = 64 << 10,
-    /* Once a thread has written this much in an epoch, it gets larger buffers and so comes here less often.
-     */
+    /* Once a thread has written this much in an epoch, it gets large buffers and so comes here less often. */
     BUSY_BYTES = 256 << 10,
-    BUSY_FACTOR = 4,
-    LEAST_BUSY_BUFFERS_IN_POOL = 64,
+    SPARE_BYTES = 1 << 20,
 };
 
 static size_t thread_bytes(struct jfrc_pool *pool)
@@ -119,11 +115,25 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     free(writer);
 }
 
-static bool deserves_more(const struct jfrc_writer *writer, uint64_t stream_offset)
+/*
+ * A freed block serves only its own size. So the region grows for one size only while few of the other lie
+ * free, and the two together take little more than the pool.
+ */
+static struct jfrc_buffer *acquire(const struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
 {
-    size_t bytes = BUSY_FACTOR * thread_bytes(writer->pool);
-    return stream_offset - writer->visited_offset >= BUSY_BYTES && bytes <= KEPT_BYTES &&
-           bytes <= writer->pool->memory_bytes / LEAST_BUSY_BUFFERS_IN_POOL;
+    struct jfrc_region *region = writer->pool->region;
+    size_t usual = thread_bytes(writer->pool);
+    if (used_bytes + wanted_bytes > usual) /* doubling keeps the copying linear for an event that grows */
+        return jfrc_buffer_acquire(region, 2 * used_bytes + wanted_bytes);
+
+    size_t large = atomic_load_explicit(&writer->pool->allows_large, memory_order_relaxed)
+                       ? JFRC_POOL_LARGE_FACTOR * usual
+                       : usual;
+    size_t best = writer->is_busy ? large : usual, other = writer->is_busy ? usual : large;
+    bool takes_other =
+        jfrc_buffer_spare_bytes(region, other) >= SPARE_BYTES && jfrc_buffer_spare_bytes(region, best) == 0;
+    struct jfrc_buffer *buffer = jfrc_buffer_acquire(region, takes_other ? other : best);
+    return buffer ? buffer : jfrc_buffer_acquire(region, other);
 }
 
 bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
@@ -132,12 +142,8 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     struct jfrc_buffer *old = writer->buffer;
     size_t end = jfrc_buffer_end(old);
 
-    size_t capacity = thread_bytes(pool) * (writer->is_busy ? BUSY_FACTOR : 1);
-    /* Doubling keeps the copying linear for an event that grows in small steps. */
-    if (used_bytes + wanted_bytes > capacity)
-        capacity = 2 * used_bytes + wanted_bytes;
     bool sane = used_bytes <= old->capacity - end && wanted_bytes <= JFRC_BLOCK_MAX_BYTES;
-    struct jfrc_buffer *fresh = sane ? jfrc_buffer_acquire(pool->region, capacity) : NULL;
+    struct jfrc_buffer *fresh = sane ? acquire(writer, used_bytes, wanted_bytes) : NULL;
     if (!fresh) {
         memset(old->data + end, 0, old->capacity - end);
         jfrc_pool_add_loss(pool, used_bytes + wanted_bytes);
@@ -151,7 +157,7 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
-    writer->is_busy = deserves_more(writer, fresh->stream_offset);
+    writer->is_busy = fresh->stream_offset - writer->visited_offset >= BUSY_BYTES;
     atomic_store_explicit(&writer->is_uniform, writer->promises_uniform,
                           memory_order_relaxed); /* under the lock */
     jfrc_pool_unlock(pool);
@@ -162,7 +168,8 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
 
 bool jfrc_writer_is_oversized(const struct jfrc_writer *writer)
 {
-    return writer->buffer->capacity > KEPT_BYTES && writer->buffer->capacity > thread_bytes(writer->pool);
+    return writer->buffer->capacity > JFRC_POOL_KEPT_BYTES &&
+           writer->buffer->capacity > thread_bytes(writer->pool);
 }
 
 void jfrc_writer_open_event(struct jfrc_writer *writer)

@@ -204,3 +204,39 @@ Test(pool, a_thread_has_larger_buffers_only_while_it_is_busy_and_the_pool_is_lar
     struct tally tally = collect_all();
     cr_assert(tally.count == many + 300 && tally.gaps == 0);
 }
+
+/* In bursts that stay within an epoch if `is_busy`, and else in small ones. */
+static void write_megabytes(struct jfrc_writer *writer, int count, bool is_busy)
+{
+    for (int burst = 0; burst < 16 * count; burst++) {
+        commit_many(writer, 0, (64 << 10) / 40);
+        if (!is_busy)
+            jfrc_epoch_advance(pool);
+    }
+}
+
+Test(pool, two_sizes_of_buffer_take_little_more_than_the_pool)
+{
+    jfrc_pool_resize(pool, (struct jfrc_pool_sizes){THREAD_BYTES, MEMORY_BYTES, 4 << 20});
+    jfrc_pool_set_mode(pool, JFRC_POOL_RETAIN);
+    struct jfrc_writer *writer = jfrc_writer_create(pool);
+    for (int turn = 0; turn < 4; turn++)
+        write_megabytes(writer, 5, turn % 2);
+    jfrc_writer_destroy(writer);
+    cr_assert_lt(jfrc_region_image(region)->top, (5 << 20) + (128 << 10));
+}
+
+Test(pool, a_busy_thread_makes_do_with_small_buffers_when_the_region_is_full)
+{
+    jfrc_pool_resize(pool, (struct jfrc_pool_sizes){THREAD_BYTES, MEMORY_BYTES, 512 << 10});
+    jfrc_pool_set_mode(pool, JFRC_POOL_RETAIN);
+    struct jfrc_writer *writer = jfrc_writer_create(pool);
+    write_megabytes(writer, 1, false);
+    for (size_t bytes = 1 << 27; bytes > 2 * THREAD_BYTES; bytes /= 2) {
+        while (jfrc_region_acquire(region, bytes))
+            continue;
+    }
+    write_megabytes(writer, 1, true);
+    cr_assert(jfrc_writer_buffer(writer)->capacity == THREAD_BYTES && jfrc_pool_take_loss(pool) == 0);
+    jfrc_writer_destroy(writer);
+}
