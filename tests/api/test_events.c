@@ -20,7 +20,10 @@ JFRC_EVENT(text, "test.Text", NULL, NULL, NULL, (string, value, NULL))
 static void begin(void)
 {
     enter_directory();
-    cr_assert_eq(jfrc_start_file("a.jfr"), JFRC_OK);
+    cr_assert_eq(jfrc_start(&(struct jfrc_recording_opts){.struct_size = sizeof(struct jfrc_recording_opts),
+                                                          .path = "a.jfr",
+                                                          .overflow_blocks = true}),
+                 JFRC_OK);
 }
 
 static struct events stop_and_read(const char *type_name)

@@ -1,12 +1,17 @@
 """jfrc attach."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from harness import AttachTest, Child
 
 
 def runs_hotspots_recorder(jvm: Child) -> bool:
-    return any("JFR Recorder" in name.read_text() for name in Path(f"/proc/{jvm.pid}/task").glob("*/comm"))
+    for name in Path(f"/proc/{jvm.pid}/task").glob("*/comm"):
+        with suppress(OSError):  # a compiler thread may end meanwhile
+            if "JFR Recorder" in name.read_text():
+                return True
+    return False
 
 
 class Commands(AttachTest):

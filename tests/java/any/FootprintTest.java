@@ -6,7 +6,7 @@ import jdk.jfr.StackTrace;
 
 /** Resident memory stays flat. This runs with a heap that is fixed and touched beforehand. */
 class FootprintTest {
-    static final long SLACK_KIB = 12 << 10; // the pool, which fills only if the flusher falls behind
+    static final long SLACK_KIB = 10 << 10; // for the compiler, and for the pool if it fills
 
     @StackTrace(false)
     static class Plain extends Event {

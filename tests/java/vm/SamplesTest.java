@@ -45,11 +45,15 @@ public class SamplesTest {
             .collect(Collectors.toList());
     }
 
+    static boolean isInlined(RecordedEvent sample) {
+        return sample.getStackTrace().getFrames().get(0).getType().equals("Inlined");
+    }
+
     static void testInlinedMethodsGetTheirShares() throws Exception {
         List<RecordedEvent> large = new java.util.ArrayList<>(), small = new java.util.ArrayList<>();
         int all = 0;
-        // With this many, 5 points are four standard deviations.
-        for (int round = 0; all < 1200; round++) {
+        // With this many, 5 points are five standard deviations.
+        for (int round = 0; all < 1900; round++) {
             Check.that(round < 100, "too few samples: " + all);
             Instant[] warm = new Instant[1];
             int warmUpMs = round == 0 && !Check.ZERO ? 300 : 0;
@@ -60,6 +64,8 @@ public class SamplesTest {
             });
             List<RecordedEvent> samples = events.in("both", "ExecutionSample");
             samples.removeIf(sample -> sample.getStartTime().isBefore(warm[0]));
+            if (!Check.ZERO && withTop(samples, "threeQuarters").stream().noneMatch(SamplesTest::isInlined))
+                continue; // the compiler is behind
             all += samples.size();
             large.addAll(withTop(samples, "threeQuarters"));
             small.addAll(withTop(samples, "oneQuarter"));
