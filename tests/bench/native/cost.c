@@ -1,8 +1,9 @@
 /*
- * cost jfrcore|lttng THREADS [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an
- * int32 and 16 characters, as wall time of each of the threads, which run flat out. Prints the best of the
- * rounds, the number of events, and the mean of the rounds. `run` sets LTTng up.
+ * cost alone|both THREADS [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an int32
+ * and 16 characters, as wall time of each of the threads, which run flat out. Prints a line for each round,
+ * with jfrcore's figure and, for `both`, LTTng-UST's just after. The last line is the number of events.
  */
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,13 +21,16 @@ enum {
     MAX_THREADS = 16,
 };
 
+struct span {
+    double start_ns, end_ns;
+};
+
 JFRC_EVENT(sample, "bench.Sample", NULL, NULL, NULL, (int64, id, NULL), (int32, size, NULL),
            (string, text, NULL))
 
 static const char *volatile the_text = "sixteen chars ok"; /* so that its length is not known beforehand */
-static bool uses_lttng;
+static int side_count;
 static pthread_barrier_t barrier;
-static double mean_ns;
 
 static double now_ns(void)
 {
@@ -35,7 +39,7 @@ static double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-static void commit_round(void)
+static void commit_round(bool uses_lttng)
 {
     const char *text = the_text;
     for (int32_t i = 0; uses_lttng && i < EVENTS; i++)
@@ -44,18 +48,17 @@ static void commit_round(void)
         sample_commit(i, i & 1023, the_text);
 }
 
-static void *run(void *best_ns)
+/* A round lasts from the first thread's start to the last one's end. */
+static void *run(void *own)
 {
-    for (int round = 0; round < ROUNDS; round++) {
+    struct span *spans = own;
+    for (int round = 0; round < ROUNDS * side_count; round++) {
         nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
         pthread_barrier_wait(&barrier);
-        double start_ns = now_ns();
-        commit_round();
-        bool is_one = pthread_barrier_wait(&barrier) != 0; /* of the threads */
-        double ns = (now_ns() - start_ns) / EVENTS;
-        if (is_one)
-            mean_ns += ns / ROUNDS;
-        *(double *)best_ns = round == 0 || ns < *(double *)best_ns ? ns : *(double *)best_ns;
+        spans[round].start_ns = now_ns();
+        commit_round(round % side_count == 1);
+        spans[round].end_ns = now_ns();
+        pthread_barrier_wait(&barrier);
     }
     return NULL;
 }
@@ -69,16 +72,21 @@ int main(int argc, char **argv)
                                        .blackbox = argc > 5 ? argv[5] : NULL};
     if (count < 1 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
         return EXIT_FAILURE;
-    uses_lttng = strcmp(argv[1], "lttng") == 0;
+    side_count = strcmp(argv[1], "both") == 0 ? 2 : 1;
     pthread_t threads[MAX_THREADS];
-    double best_ns[MAX_THREADS], worst_ns = 0;
+    static struct span spans[MAX_THREADS][2 * ROUNDS];
     pthread_barrier_init(&barrier, NULL, (unsigned)count);
     for (int i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, run, &best_ns[i]);
-    for (int i = 0; i < count; i++) {
+        pthread_create(&threads[i], NULL, run, spans[i]);
+    for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-        worst_ns = best_ns[i] > worst_ns ? best_ns[i] : worst_ns;
+    for (int round = 0; round < ROUNDS * side_count; round++) {
+        struct span all = spans[0][round];
+        for (int i = 1; i < count; i++)
+            all = (struct span){fmin(all.start_ns, spans[i][round].start_ns),
+                                fmax(all.end_ns, spans[i][round].end_ns)};
+        printf("%.2f%c", (all.end_ns - all.start_ns) / EVENTS, (round + 1) % side_count ? ' ' : '\n');
     }
-    printf("%.2f %d %.2f\n", worst_ns, count * ROUNDS * EVENTS, mean_ns);
+    printf("%d\n", count * ROUNDS * EVENTS);
     return EXIT_SUCCESS;
 }
