@@ -95,6 +95,15 @@ static inline void set_busy(struct jfrc_thread *self, bool is_busy)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
+/* Notes where the event starts, which spares its end a chain of loads. */
+static inline bool find_room(struct jfrc_thread *self, size_t max_bytes)
+{
+    struct jfrc_buffer *buffer = self->event_buffer = jfrc_writer_buffer(self->writer);
+    /* Relaxed: it is our own store. */
+    self->event_start = (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed);
+    return (size_t)(buffer->data + buffer->capacity - self->event_start) >= max_bytes;
+}
+
 /* These write the event before its declared fields, but for its size and its stack. */
 JFRC_INLINE_ uint8_t *put_head(uint8_t *at, uint64_t id, uint64_t start_ticks, uint64_t duration_ticks,
                                jfrc_ref thread)
@@ -103,10 +112,8 @@ JFRC_INLINE_ uint8_t *put_head(uint8_t *at, uint64_t id, uint64_t start_ticks, u
     return jfrc_put_number_(jfrc_put_number_(at, duration_ticks), jfrc_ref_key(thread));
 }
 
-JFRC_INLINE_ uint8_t *skip_size(const struct jfrc_buffer *buffer, size_t max_bytes)
+JFRC_INLINE_ uint8_t *skip_size(uint8_t *at, size_t max_bytes)
 {
-    /* Relaxed: it is our own store. */
-    uint8_t *at = (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed);
     if (UNLIKELY(max_bytes > SHORT_EVENT_BYTES)) {
         *at = LONG_EVENT_MARK;
         return at + JFRC_PADDED_BYTES;
@@ -137,19 +144,30 @@ __attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfr
         set_busy(self, false);
         return no_event(status);
     }
+    find_room(self, max_bytes);
     self->event_type = type;
     jfrc_ref ref = thread->process == self->own.process ? thread->ref : 0;
     bool has_stack_trace = type->has_stack_trace;
     if (has_stack_trace || ref != self->last_ref)
         jfrc_writer_note_mixed(self->writer);
     self->last_ref = ref;
-    uint8_t *at = put_head(skip_size(jfrc_writer_buffer(self->writer), max_bytes), type->id, start_ticks,
-                           now - start_ticks, ref);
+    uint8_t *at =
+        put_head(skip_size(self->event_start, max_bytes), type->id, start_ticks, now - start_ticks, ref);
     return (struct jfrc_slot){jfrc_varint_put(at, has_stack_trace ? stack_key(top) : 0), (uintptr_t)self};
 }
 
-/* The usual event, with room, no stack and the thread of the one before, needs no call and so saves no
- * register. */
+/* Is the event the same thread's as the one before? A carried one may date from before a fork. */
+static inline bool has_same_thread(const struct jfrc_thread *self)
+{
+    const struct jfr_vm_thread *carried = self->carried;
+    if (UNLIKELY(carried))
+        return carried->ref == self->last_ref && carried->process == self->own.process &&
+               !atomic_load_explicit(&carried->is_excluded, memory_order_relaxed);
+    return self->own.ref == self->last_ref &&
+           !atomic_load_explicit(&self->own.is_excluded, memory_order_relaxed);
+}
+
+/* The usual event, with room, no stack and the same thread, needs no call and so saves no register. */
 struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start_ticks, size_t text_bytes,
                                     const void *top)
 {
@@ -164,11 +182,7 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
         return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
 
     set_busy(self, true);
-    const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
-    if (UNLIKELY(!jfrc_thread_is_ready(self) || thread->ref != self->last_ref ||
-                 thread->process != self->own.process ||
-                 atomic_load_explicit(&thread->is_excluded, memory_order_relaxed) ||
-                 jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)) {
+    if (UNLIKELY(!jfrc_thread_is_ready(self) || !has_same_thread(self) || !find_room(self, max_bytes))) {
         set_busy(self, false);
         return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
     }
@@ -180,8 +194,8 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
         return no_event(JFRC_OK);
     }
     self->event_type = type;
-    uint8_t *at = put_head(skip_size(jfrc_writer_buffer(self->writer), max_bytes), id, start_ticks,
-                           now - start_ticks, self->last_ref);
+    uint8_t *at =
+        put_head(skip_size(self->event_start, max_bytes), id, start_ticks, now - start_ticks, self->last_ref);
     *at = 0;
     return (struct jfrc_slot){at + 1, (uintptr_t)self};
 }
@@ -218,8 +232,8 @@ __attribute__((noinline)) static enum jfrc_status publish_long(struct jfrc_threa
 enum jfrc_status jfrc_event_publish(struct jfrc_slot slot)
 {
     struct jfrc_thread *self = (struct jfrc_thread *)slot.token;
-    struct jfrc_buffer *buffer = jfrc_writer_buffer(self->writer);
-    uint8_t *start = (uint8_t *)atomic_load_explicit(&buffer->committed, memory_order_relaxed);
+    struct jfrc_buffer *buffer = self->event_buffer;
+    uint8_t *start = self->event_start;
     if (*start == LONG_EVENT_MARK)
         return publish_long(self, start, slot.at);
     *start = (uint8_t)(slot.at - start);

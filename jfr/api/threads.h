@@ -19,8 +19,10 @@ struct jfrc_thread {
     struct jfr_vm_thread *carried; /* set by the host, or NULL */
     struct jfr_vm_thread own;
     bool is_named_by_host;
-    enum jfrc_status event_status; /* these two are of the open event */
+    enum jfrc_status event_status; /* these four are of the open event */
     struct jfrc_event_type *event_type;
+    struct jfrc_buffer *event_buffer;
+    uint8_t *event_start;
     jfrc_ref last_ref;     /* the thread of the last event, if that had one */
     uint64_t described_at; /* the value of jfrc_threads_generation that `own` holds for; 0 for none */
 };
