@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "jfr/log.h"
+#include "jfr/recorder/clock.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
+#include "jni/stacks/vm_structs.h"
 
 struct jfrc_builtin jfrc_builtin;
 
@@ -20,9 +23,11 @@ static const struct {
     {"subscribeLogLevel", "(Ljdk/jfr/internal/LogTag;I)V", &jfrc_builtin.subscribe_log_level},
     {"log", "(IILjava/lang/String;)V", &jfrc_builtin.log},
     {"logEvent", "(I[Ljava/lang/String;Z)V", &jfrc_builtin.log_event},
+    {"counterTime", "()J", &jfrc_builtin.counter_time},
+    {"getTicksFrequency", "()J", &jfrc_builtin.ticks_frequency},
 };
 
-static _Thread_local bool capturing;
+static _Thread_local JNIEnv *capturing;
 
 void JNICALL jfrc_builtin_on_bind(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED,
                                   jmethodID method, void *address, void **new_address JFRC_UNUSED)
@@ -38,14 +43,29 @@ void JNICALL jfrc_builtin_on_bind(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthr
     jfrc_jvmti_free(jvmti, descriptor);
 }
 
+bool jfrc_builtin_can_share_clock(void)
+{
+    return jfrc_jvm_if_ready()->has_builtin_recorder && jfrc_vm_flag_is_on("UseFastUnorderedTimeStamps") &&
+           jfrc_clock_may_follow();
+}
+
+static uint64_t read_clock(void)
+{
+    return (uint64_t)jfrc_builtin.counter_time(capturing, NULL);
+}
+
 void jfrc_builtin_capture(JNIEnv *env, jclass front_end)
 {
     if (!jfrc_jvm(env)->has_builtin_recorder)
         return;
     jmethodID method = (*env)->GetStaticMethodID(env, front_end, JFRC_NATIVE_PREFIX "registerNatives", "()V");
-    capturing = true;
+    capturing = env;
     if (method)
         (*env)->CallStaticVoidMethod(env, front_end, method);
-    capturing = false;
     jfrc_java_failed(env);
+    if (jfrc_builtin.counter_time && jfrc_builtin.ticks_frequency) {
+        jfrc_clock_follow(read_clock, (uint64_t)jfrc_builtin.ticks_frequency(env, NULL));
+        jfrc_log(JFRC_LOG_INFO, "the clock is shared with HotSpot");
+    }
+    capturing = NULL;
 }

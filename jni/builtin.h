@@ -3,11 +3,15 @@
  *
  * HotSpot instruments event classes with its own type ids (always from JDK 21, and before that with
  * retransform=false), so the ids and its verdicts on classes must be its. Its log serves -Xlog:jfr.
+ *
+ * Where its clock is the TSC, ours follows it, and counterTime() stays a native that the JIT replaces with a
+ * plain call. A JNI call costs more than the reading.
  */
 #ifndef JFRC_JNI_BUILTIN_H
 #define JFRC_JNI_BUILTIN_H
 
 #include <jvmti.h>
+#include <stdbool.h>
 
 /* The rewritten class JVM keeps each forwarded native under this prefix, for HotSpot to bind. */
 #define JFRC_NATIVE_PREFIX "jfrcore$"
@@ -22,9 +26,15 @@ extern struct jfrc_builtin {
     void(JNICALL *subscribe_log_level)(JNIEnv *, jobject, jobject, jint);
     void(JNICALL *log)(JNIEnv *, jobject, jint, jint, jstring);
     void(JNICALL *log_event)(JNIEnv *, jobject, jint, jobjectArray, jboolean);
+    jlong(JNICALL *counter_time)(JNIEnv *, jobject); /* also NULL if that native was forwarded */
+    jlong(JNICALL *ticks_frequency)(JNIEnv *, jobject);
 } jfrc_builtin;
 
-/* Lets HotSpot bind its natives to the rewritten `front_end` class, and notes their addresses. */
+/* May compiled Java be left to read HotSpot's clock? */
+bool jfrc_builtin_can_share_clock(void);
+
+/* Lets HotSpot bind its natives to the rewritten `front_end` class, notes their addresses, and follows its
+ * clock if that was left in place. */
 void jfrc_builtin_capture(JNIEnv *env, jclass front_end);
 
 /* The JVMTI callback that tells them. */

@@ -16,9 +16,18 @@ enum {
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* The application may hold a reading for as long as it likes, so it is not shown the clock's jump. */
 uint64_t jfrc_ticks(void)
 {
-    return jfrc_clock_ticks();
+    return jfrc_clock_ticks() - atomic_load_explicit(&jfrc_clock_jump, memory_order_relaxed);
+}
+
+static inline uint64_t start_of_event(uint64_t given_ticks, uint64_t now)
+{
+    if (given_ticks == 0)
+        return now;
+    uint64_t ticks = given_ticks + atomic_load_explicit(&jfrc_clock_jump, memory_order_relaxed);
+    return ticks > now ? now : ticks;
 }
 
 __attribute__((cold)) static enum jfrc_status complain(struct jfrc_event_type *type, enum jfrc_status status)
@@ -130,8 +139,7 @@ __attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfr
     if (self->is_busy)
         return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
     uint64_t now = jfrc_clock_ticks();
-    if (start_ticks == 0 || start_ticks > now)
-        start_ticks = now;
+    start_ticks = start_of_event(start_ticks, now);
     if ((type->id == 0 && !introduce(type)) || now - start_ticks < type->threshold_ticks)
         return no_event(JFRC_OK);
 
@@ -187,8 +195,7 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
         return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
     }
     uint64_t now = jfrc_clock_ticks_inline();
-    if (start_ticks == 0 || start_ticks > now)
-        start_ticks = now;
+    start_ticks = start_of_event(start_ticks, now);
     if (now - start_ticks < atomic_load_explicit(&type->threshold_ticks, memory_order_relaxed)) {
         set_busy(self, false);
         return no_event(JFRC_OK);

@@ -15,7 +15,19 @@ struct jfrc_moment {
 /* Starts the clock; only the first call counts. The other calls make it if nobody has. */
 void jfrc_clock_start(bool allow_tsc);
 
-/* For the inline functions alone. The origin is 0 unless the clock has started, and is the TSC. */
+/* True while the clock is the TSC and nobody has read it, so that its zero can still move. */
+bool jfrc_clock_may_follow(void);
+
+/*
+ * After that was true: from now on, gives the same ticks as the leader, to within half a reading. The leader
+ * counts the TSC or monotonic nanoseconds, from any zero.
+ */
+void jfrc_clock_follow(uint64_t (*read_leader)(void), uint64_t leader_ticks_per_second);
+
+/* What following added to the ticks, modulo 2^64, if somebody read the clock first after all. Else 0. */
+extern _Atomic uint64_t jfrc_clock_jump __attribute__((visibility("hidden")));
+
+/* For the inline functions alone. The origin is 0 unless the clock has been read, and is the TSC. */
 extern _Atomic uint64_t jfrc_clock_tsc_origin __attribute__((visibility("hidden")));
 uint64_t jfrc_clock_ticks_slowly(void);
 
@@ -34,7 +46,7 @@ static inline uint64_t jfrc_clock_ticks_inline(void)
 #endif
 }
 
-/* Ticks since the start, never 0. Small numbers make short events. Signal-safe once started. */
+/* Ticks since the start, never 0. Small numbers make short events. Signal-safe but for the first. */
 static inline uint64_t jfrc_clock_ticks(void)
 {
     return __builtin_expect(jfrc_clock_is_inline(), 1) ? jfrc_clock_ticks_inline()

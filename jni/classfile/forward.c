@@ -80,7 +80,7 @@ void jfrc_front_end_forward(struct jfrc_classfile *file, const char *writer_clas
 {
     for (size_t i = 0; i < JFRC_COUNT(forwarded); i++) {
         struct jfrc_member *native = jfrc_classfile_find(file, &file->methods, forwarded[i].name, NULL);
-        if (native)
+        if (native && !(strcmp(forwarded[i].name, "counterTime") == 0 && jfrc_builtin_can_share_clock()))
             forward(file, native, &forwarded[i], writer_class);
     }
 }

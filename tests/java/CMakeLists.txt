@@ -71,6 +71,7 @@ function(add_java_tests vm feature java vm_flags)
                       SPARED jdk11.0.1 jdk11 jdk21)
         add_java_test(StacksTest AS c2 AGENT stacks=verify FLAGS -XX:-TieredCompilation -Xbatch SPARED jdk11.0.1)
         add_java_test(RotationTest AS c2 AGENT overflow=block FLAGS -XX:-TieredCompilation SPARED jdk11.0.1 jdk21)
+        add_java_test(ClockTest SPARED jdk11.0.1 jdk11 jdk21)
         add_java_test(RealProgramsTest SPARED jdk11.0.1 jdk17 jdk21)
         add_java_test(CollectionsTest+ChurnTest FLAGS -Xmx256m -XX:+UnlockExperimentalVMOptions
                       -XX:+Use${collector_${vm}}GC)

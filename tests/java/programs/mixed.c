@@ -1,4 +1,4 @@
-/* The native half of MixedTest.java. */
+/* The native half of MixedTest.java and ClockTest.java. */
 #include <jni.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -57,4 +57,16 @@ JNIEXPORT jboolean JNICALL Java_MixedTest_isEnabled(JNIEnv *env, jclass class)
 {
     (void)env, (void)class;
     return step_enabled();
+}
+
+JNIEXPORT jlong JNICALL Java_ClockTest_ticks(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    return (jlong)jfrc_ticks();
+}
+
+JNIEXPORT void JNICALL Java_ClockTest_stepSince(JNIEnv *env, jclass class, jlong ticks, jint number)
+{
+    (void)env, (void)class;
+    step_end((uint64_t)ticks, number, "", 0, 0, false, 0);
 }

@@ -65,68 +65,71 @@ public class ChurnTest {
             SITE.setTarget(MethodHandles.constant(long.class, sum));
     }
 
-    static void comeAndGo(long round) throws Exception {
-        Runnable work = ()
-            -> {synchronized (LOCK){sink = new Shortlived().applyAsLong(round) +
-                                           new java.io.File("/").list().length;
-    }
-};
-Thread first = new Thread(work), second = null;
-first.start();
-if (Check.JDK >= 21)
-    second = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
-work.run();
-first.join();
-if (second != null)
-    second.join();
-}
-
-static void testNothingCrashesOrHangs() throws Exception {
-    String name = Shortlived.class.getName();
-    List<Thread> threads = List.of(repeat(round -> {
-                                       var operator = (LongUnaryOperator) new PrivateLoader(null, name)
-                                                          .loadClass(name)
-                                                          .getConstructor()
-                                                          .newInstance();
-                                       for (int i = 0; i <= round % 16; i++)
-                                           sink = operator.applyAsLong(round);
-                                       if (round % 50 == 10)
-                                           System.gc();
-                                   }),
-                                   repeat(ChurnTest::deoptimise), repeat(ChurnTest::comeAndGo));
-
-    long end = System.nanoTime() + Long.getLong("test.seconds", 1) * 1_000_000_000L, samples = 0, failed = 0;
-    do {
-        try (Recording recording = new Recording(Configuration.getConfiguration("profile"))) {
-            for (String type : List.of("ExecutionSample", "NativeMethodSample"))
-                recording.enable("jdk." + type).withPeriod(Duration.ofMillis(1));
-            for (String type : List.of("JavaMonitorEnter", "JavaMonitorWait", "ThreadPark", "ClassLoad"))
-                recording.enable("jdk." + type).withoutThreshold();
-            recording.enable("jdk.OldObjectSample").with("cutoff", "1 s");
-            recording.start();
-            Thread.sleep(Math.max(300, Math.min(20_000, (end - System.nanoTime()) / 1_000_000)));
-            recording.stop();
-            Path file = Recordings.dump(recording);
-            VmEvents events = new VmEvents(file);
-            samples += events.of("ExecutionSample").size();
-            failed += events.in("failedWalk", "ExecutionSample").size();
-            events.of("NativeMethodSample").forEach(VmEvents::methods);
-            Files.delete(file);
+    static void workUnderLock(long round) {
+        synchronized (LOCK) {
+            sink = new Shortlived().applyAsLong(round) + new java.io.File("/").list().length;
         }
-    } while (System.nanoTime() < end ||
-             ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() == 0 && unloads());
-    stop = true;
-    for (Thread thread : threads)
-        thread.join();
-    System.out.printf("%d samples, %d failed walks, %d classes unloaded, %d threads%n", samples, failed,
-                      ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount(),
-                      ManagementFactory.getThreadMXBean().getTotalStartedThreadCount());
-    Check.that(samples > 0, "no sample");
-}
+    }
 
-/** JDK 11's ZGC never does. */
-static boolean unloads() {
-    return Check.JDK > 11 ||
-        !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+UseZGC");
-}
+    static void comeAndGo(long round) throws Exception {
+        Runnable work = () -> workUnderLock(round);
+        Thread first = new Thread(work), second = null;
+        first.start();
+        if (Check.JDK >= 21)
+            second = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work);
+        work.run();
+        first.join();
+        if (second != null)
+            second.join();
+    }
+
+    static void loadAndDrop(long round) throws Exception {
+        String name = Shortlived.class.getName();
+        var operator =
+            (LongUnaryOperator) new PrivateLoader(null, name).loadClass(name).getConstructor().newInstance();
+        for (int i = 0; i <= round % 16; i++)
+            sink = operator.applyAsLong(round);
+        if (round % 50 == 10)
+            System.gc();
+    }
+
+    static void testNothingCrashesOrHangs() throws Exception {
+        List<Thread> threads = List.of(repeat(ChurnTest::loadAndDrop), repeat(ChurnTest::deoptimise),
+                                       repeat(ChurnTest::comeAndGo));
+
+        long end = System.nanoTime() + Long.getLong("test.seconds", 1) * 1_000_000_000L, samples = 0,
+             failed = 0;
+        do {
+            try (Recording recording = new Recording(Configuration.getConfiguration("profile"))) {
+                for (String type : List.of("ExecutionSample", "NativeMethodSample"))
+                    recording.enable("jdk." + type).withPeriod(Duration.ofMillis(1));
+                for (String type : List.of("JavaMonitorEnter", "JavaMonitorWait", "ThreadPark", "ClassLoad"))
+                    recording.enable("jdk." + type).withoutThreshold();
+                recording.enable("jdk.OldObjectSample").with("cutoff", "1 s");
+                recording.start();
+                Thread.sleep(Math.max(300, Math.min(20_000, (end - System.nanoTime()) / 1_000_000)));
+                recording.stop();
+                Path file = Recordings.dump(recording);
+                VmEvents events = new VmEvents(file);
+                samples += events.of("ExecutionSample").size();
+                failed += events.in("failedWalk", "ExecutionSample").size();
+                events.of("NativeMethodSample").forEach(VmEvents::methods);
+                Files.delete(file);
+            }
+        } while (System.nanoTime() < end ||
+                 ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() == 0 && unloads());
+        stop = true;
+        for (Thread thread : threads)
+            thread.join();
+        System.out.printf("%d samples, %d failed walks, %d classes unloaded, %d threads%n", samples, failed,
+                          ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount(),
+                          ManagementFactory.getThreadMXBean().getTotalStartedThreadCount());
+        Check.that(samples > 0, "no sample");
+    }
+
+    /** JDK 11's ZGC never does. */
+    static boolean unloads() {
+        return Check.JDK > 11 ||
+            !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:+UseZGC");
+    }
 }
