@@ -11,6 +11,7 @@ enum {
     KEYS_PER_GROUP = 64,
     RECENT_PLAN_COUNT = 256,
     MAX_NESTING = 16,
+    LOOK_AHEAD_BYTES = 1024,
 };
 
 /* What to do for a field. Those below JFRC_POOL_ID_COUNT read a key into that pool. */
@@ -190,45 +191,46 @@ static inline uint64_t read_number(const uint8_t **at)
     return value;
 }
 
-/* Up to eight bytes that are likely to come again. */
-struct pattern {
-    uint64_t bytes, mask;
+typedef unsigned __int128 window; /* sixteen bytes of an event, the first lowest */
+
+static inline window read_window(const uint8_t *at)
+{
+    return (window)read_word(at + sizeof(uint64_t)) << 64 | read_word(at);
+}
+
+static inline window ones(ptrdiff_t bytes)
+{
+    return ((window)1 << 8 * bytes) - 1;
+}
+
+/* The type, time, duration, thread and stack of an event, but for the digits of the two times. */
+struct head {
+    window bits, mask;
     size_t length;
 };
 
-static inline struct pattern pattern_of(const uint8_t *start, const uint8_t *end)
-{
-    size_t length = (size_t)(end - start);
-    if (length == 0 || length > sizeof(uint64_t))
-        return (struct pattern){.bytes = 1, .mask = 0, .length = length}; /* which nothing matches */
-    uint64_t mask = UINT64_MAX >> (64 - 8 * length);
-    return (struct pattern){read_word(start) & mask, mask, length};
-}
+static const struct head no_head = {.bits = 1, .mask = 0};
 
-static inline bool matches(struct pattern pattern, const uint8_t *at)
+/* Visits the keys in the head at `start`. The next that matches it has the same ones. */
+static inline struct head scan_head(struct jfrc_scanner *scanner, const uint8_t *start)
 {
-    return (read_word(at) & pattern.mask) == pattern.bytes;
-}
-
-/*
- * The common case at a third of the cost. `keys` is the thread and stack of an earlier event. If the event is
- * malformed, this reads keys out of the next.
- */
-__attribute__((always_inline)) static inline void
-scan_flat(struct jfrc_scanner *scanner, const struct plan *plan, const uint8_t *at, struct pattern *keys)
-{
-    const uint8_t *step = plan->steps, *end = step + plan->keyed_count;
-    if (plan->is_usual) {
-        const uint8_t *start = at = skip_number(skip_number(at));
-        if (matches(*keys, at)) {
-            at += keys->length;
-        } else {
-            meet(scanner, JFRC_THREADS, read_number(&at));
-            meet(scanner, JFRC_STACKS, read_number(&at));
-            *keys = pattern_of(start, at);
-        }
-        step += sizeof usual_steps;
+    const uint8_t *times = skip_number(start), *keys = skip_number(skip_number(times)), *end = keys;
+    meet(scanner, JFRC_THREADS, read_number(&end));
+    meet(scanner, JFRC_STACKS, read_number(&end));
+    struct head head = no_head;
+    head.length = (size_t)(end - start);
+    if (head.length < sizeof(window)) {
+        const window digits = ~(window)0 / 0xff * 0x7f;
+        head.mask = ones(end - start) ^ ((ones(keys - start) ^ ones(times - start)) & digits);
+        head.bits = read_window(start) & head.mask;
     }
+    return head;
+}
+
+/* If the event is malformed, this reads keys out of the next. */
+static inline void scan_flat(struct jfrc_scanner *scanner, const uint8_t *step, const uint8_t *end,
+                             const uint8_t *at)
+{
     for (; step < end; step++) {
         if (*step == SKIP_VARINT)
             at = skip_number(at);
@@ -240,26 +242,35 @@ scan_flat(struct jfrc_scanner *scanner, const struct plan *plan, const uint8_t *
 }
 
 /*
- * A busy thread mostly writes one type over and over. Scans the event whose type is at `type_at`, and those
- * of that type that follow it and start before `safe_end`. Returns where they end.
+ * A busy thread mostly writes one type over and over. Scans the events of the plan's flat type from `next`
+ * on, as far as they start before `safe_end`. Returns where they end.
  */
-static const uint8_t *scan_run(struct jfrc_scanner *scanner, const struct plan *shared_plan,
-                               const uint8_t *type_at, const uint8_t *next, const uint8_t *safe_end,
-                               const uint8_t *end)
+__attribute__((noinline)) static const uint8_t *scan_run(struct jfrc_scanner *scanner,
+                                                         const struct plan *plan, const uint8_t *next,
+                                                         const uint8_t *safe_end, const uint8_t *end)
 {
-    const struct plan plan =
-        *shared_plan; /* which no visitor can then change, as far as the compiler knows */
-    const struct pattern type = pattern_of(type_at, skip_number(type_at));
-    for (struct pattern keys = pattern_of(type_at, type_at);;) {
-        scan_flat(scanner, &plan, type_at + type.length, &keys);
-        if (next >= safe_end)
-            return next;
-        type_at = next;
+    const uint8_t *steps = plan->steps + (plan->is_usual ? sizeof usual_steps : 0);
+    const uint8_t *steps_end = plan->steps + plan->keyed_count;
+    for (struct head head = no_head; next < safe_end;) {
+        __builtin_prefetch(next + LOOK_AHEAD_BYTES); /* another core wrote it */
+        const uint8_t *type_at = next;
         uint64_t size = read_number(&type_at);
-        if (!matches(type, type_at) || size > (size_t)(end - next) || next + size < type_at + type.length)
-            return next;
+        if (size > (size_t)(end - next))
+            break;
+        if (__builtin_expect(
+                (read_window(type_at) & head.mask) != head.bits || next + size < type_at + head.length, 0)) {
+            const uint8_t *fields = type_at;
+            if (read_number(&fields) != plan->type_id || next + size < fields)
+                break;
+            if (plan->is_usual)
+                head = scan_head(scanner, type_at);
+            else
+                head.length = (size_t)(fields - type_at);
+        }
+        scan_flat(scanner, steps, steps_end, type_at + head.length);
         next += size;
     }
+    return next;
 }
 
 static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_t type_id)
@@ -279,7 +290,6 @@ static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *st
     struct jfrc_cursor head = {.at = start, .end = start + left};
     bool has_slack = left >= 2 * JFRC_VARINT_MAX_BYTES;
     uint64_t size = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
-    const uint8_t *type_at = head.at;
     uint64_t type_id = has_slack ? read_number(&head.at) : jfrc_cursor_varint(&head);
     if (head.failed || size > left || size < (size_t)(head.at - start))
         return 0;
@@ -287,12 +297,12 @@ static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *st
         return size;
 
     const struct plan *plan = find_plan(scanner, type_id);
-    size_t reach =
-        plan ? (2 + plan->keyed_count) * JFRC_VARINT_MAX_BYTES + 1 : 0; /* of scan_flat(), from the start */
+    /* The most that scan_run() reads from the start of an event. */
+    size_t reach = plan ? (3 + plan->keyed_count) * JFRC_VARINT_MAX_BYTES + 1 : 0;
     if (!plan)
         *has_unknown_type = true;
     else if (plan->is_flat && left > reach)
-        return (size_t)(scan_run(scanner, plan, type_at, start + size, head.end - reach, head.end) - start);
+        return (size_t)(scan_run(scanner, plan, start, head.end - reach, head.end) - start);
     else
         scan_fields(scanner, plan, plan->keyed_count,
                     &(struct jfrc_cursor){.at = head.at, .end = start + size}, 0);
