@@ -147,6 +147,13 @@ public class Workload {
         return contender;
     }
 
+    static void leaveByException(Lock lock, Thread[] contender) {
+        synchronized (lock) {
+            contender[0] = blockOn(lock);
+            throw new IllegalStateException();
+        }
+    }
+
     static void useMonitors() throws Exception {
         Lock lock = new Lock();
         synchronized (lock) {
@@ -167,67 +174,62 @@ public class Workload {
             contender[0].join();
             lock.hold(() -> contender[0] = blockOn(lock));
             contender[0].join();
-            expectFailure(() -> {
-                synchronized (lock) {
-                    contender[0] = blockOn(lock);
-                    throw new IllegalStateException();
+            expectFailure(() -> leaveByException(lock, contender));
+            contender[0].join();
         }
-    });
-    contender[0].join();
-}
-}
-
-static void descend(Lock lock) {
-    synchronized (lock) {
-        lock.hold(() -> descend(lock));
     }
-}
 
-static boolean overflowsCleanly() {
-    Lock lock = new Lock();
-    try {
-        descend(lock);
-        return false;
-    } catch (StackOverflowError expected) {
-        return !Thread.holdsLock(lock);
+    static void descend(Lock lock) {
+        synchronized (lock) {
+            lock.hold(() -> descend(lock));
+        }
     }
-}
 
-@SuppressWarnings("removal")
-static Object run(String command) throws Exception {
-    switch (command) {
-    case "methods":
-        return callMethods();
-    case "overflow":
-        return overflowsCleanly();
-    case "late":
-        loadLate();
-        break;
-    case "alloc":
-        allocate();
-        break;
-    case "monitors":
-        useMonitors();
-        break;
-    case "guard":
-        System.setSecurityManager(new SecurityManager() {
-            @Override
-            public void checkPermission(java.security.Permission permission) {}
-
-            @Override
-            public void checkPackageAccess(String name) {}
-        });
-        break;
-    case "events":
-        Ticks.commit();
-        break;
+    static boolean overflowsCleanly() {
+        Lock lock = new Lock();
+        try {
+            descend(lock);
+            return false;
+        } catch (StackOverflowError expected) {
+            return !Thread.holdsLock(lock);
+        }
     }
-    return Thread.currentThread().getId();
-}
 
-public static void main(String[] arguments) throws Exception {
-    BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
-    for (String line; (line = in.readLine()) != null;)
-        System.out.println(run(line));
-}
+    @SuppressWarnings("removal")
+    static Object run(String command) throws Exception {
+        switch (command) {
+        case "methods":
+            return callMethods();
+        case "overflow":
+            return overflowsCleanly();
+        case "late":
+            loadLate();
+            break;
+        case "alloc":
+            allocate();
+            break;
+        case "monitors":
+            useMonitors();
+            break;
+        case "guard":
+            System.setSecurityManager(new SecurityManager() {
+                @Override
+                public void checkPermission(java.security.Permission permission) {}
+
+                @Override
+                public void checkPackageAccess(String name) {}
+            });
+            break;
+        case "events":
+            Ticks.commit();
+            break;
+        }
+        return Thread.currentThread().getId();
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        BufferedReader in = new BufferedReader(new InputStreamReader(System.in));
+        for (String line; (line = in.readLine()) != null;)
+            System.out.println(run(line));
+    }
 }

@@ -1,6 +1,7 @@
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
 import jdk.jfr.consumer.RecordedEvent;
@@ -34,177 +35,179 @@ public class ThreadsTest {
         LockSupport.parkNanos(LOCK, 60_000_000);
     }
 
+    static void holdAgainst(Thread contender, AtomicBoolean holds) {
+        synchronized (LOCK) {
+            holds.set(true);
+            await(contender, Thread.State.BLOCKED);
+            for (long end = System.nanoTime() + 60_000_000; System.nanoTime() < end;)
+                Thread.yield();
+        }
+    }
+
     static void contender() throws Exception {
         Thread contender = Thread.currentThread();
-        var holds = new java.util.concurrent.atomic.AtomicBoolean();
-        new Thread(() -> {
-            synchronized (LOCK) {
-                holds.set(true);
-                await(contender, Thread.State.BLOCKED);
-                for (long end = System.nanoTime() + 60_000_000; System.nanoTime() < end;)
-                    Thread.yield();
-    }
-}).start();
-while (!holds.get())
-    Thread.yield();
-synchronized (LOCK) {
-    holds.set(false);
-}
-}
-
-interface Wait {
-    void run() throws Exception;
-}
-
-/** Its duration lies between the 60 ms that were planted and what the caller measured. */
-static RecordedEvent planted(String type, String method, Wait wait) throws Exception {
-    VmEvents events = new VmEvents(List.of(type + "#threshold=30 ms"), recording -> {
-        long start = System.nanoTime();
-        wait.run();
-        measured = Duration.ofNanos(System.nanoTime() - start);
-    });
-    List<RecordedEvent> found = events.in(method, type);
-    Check.that(!found.isEmpty(), events.of(type));
-    RecordedEvent event = found.get(found.size() - 1);
-    Check.that(event.getDuration().toMillis() >= 50 && event.getDuration().minus(measured).toMillis() < 2,
-               event);
-    Check.equal(Thread.currentThread().getName(), event.getThread().getJavaName());
-    return event;
-}
-
-static void testSleep() throws Exception {
-    Check.equal(Duration.ofMillis(60),
-                planted("ThreadSleep", "sleeper", ThreadsTest::sleeper).getDuration("time"));
-}
-
-static void testWait() throws Exception {
-    RecordedEvent event = planted("JavaMonitorWait", "waiter", ThreadsTest::waiter);
-    Check.equal(Lock.class.getName(), event.getClass("monitorClass").getName());
-    Check.that(event.getBoolean("timedOut") && event.getDuration("timeout").toMillis() == 60, event);
-}
-
-static void testPark() throws Exception {
-    RecordedEvent event = planted("ThreadPark", "parker", ThreadsTest::parker);
-    Check.equal(Lock.class.getName(), event.getClass("parkedClass").getName());
-    Check.equal(60_000_000L, event.getLong("timeout"));
-}
-
-static void testContention() throws Exception {
-    RecordedEvent event = planted("JavaMonitorEnter", "contender", ThreadsTest::contender);
-    Check.equal(Lock.class.getName(), event.getClass("monitorClass").getName());
-    Check.equal("contender", VmEvents.methods(event).get(0));
-}
-
-static void testVirtualThreadsWaitUnderTheirOwnNames() throws Exception {
-    if (Check.JDK < 21)
-        return;
-    var task = new java.util.concurrent.FutureTask<>(() -> {
-        Thread.currentThread().setName("virtual");
-        testContention();
-        testWait();
-        return null;
-    });
-    Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
-    task.get();
-}
-
-static void testThresholdsAndStackSettingsAreObeyed() throws Exception {
-    Recordings.Work all = recording -> {
-        sleeper();
-        waiter();
-        parker();
-        contender();
-    };
-    VmEvents none =
-        new VmEvents(WAITS.stream().map(type -> type + "#threshold=1 h").collect(Collectors.toList()), all);
-    VmEvents bare = new VmEvents(
-        WAITS.stream().map(type -> type + "#stackTrace=false").collect(Collectors.toList()), all);
-    for (String type : WAITS) {
-        Check.equal(List.of(), none.of(type));
-        Check.that(!bare.of(type).isEmpty() &&
-                       bare.of(type).stream().allMatch(e -> e.getStackTrace() == null),
-                   type);
-    }
-}
-
-static void testAnInterruptedSleepStillThrows() throws Exception {
-    VmEvents events = new VmEvents(List.of("ThreadSleep"), recording -> {
-        Thread.currentThread().interrupt();
-        try {
-            sleeper();
-            throw new AssertionError("it slept");
-        } catch (InterruptedException expected) {
-            Check.that(!Thread.interrupted(), "the interrupt is used up");
+        var holds = new AtomicBoolean();
+        new Thread(() -> holdAgainst(contender, holds)).start();
+        while (!holds.get())
+            Thread.yield();
+        synchronized (LOCK) {
+            holds.set(false);
         }
-    });
-    events.only("sleeper", "ThreadSleep");
-}
-
-static void testAThreadStartsFromItsParentsStackAndEnds() throws Exception {
-    Instant before = Instant.now().minusMillis(50);
-    VmEvents events = new VmEvents(List.of("ThreadStart", "ThreadEnd"), recording -> {
-        Thread child = new Thread(() -> {}, "child");
-        child.start();
-        child.join();
-    });
-    RecordedEvent start = events.of("ThreadStart")
-                              .stream()
-                              .filter(e -> e.getThread().getJavaName().equals("child"))
-                              .findAny()
-                              .get();
-    RecordedEvent end = events.of("ThreadEnd")
-                            .stream()
-                            .filter(e -> e.getThread("thread").getJavaName().equals("child"))
-                            .findAny()
-                            .get();
-    Check.that(start.getStartTime().isAfter(before) && start.getStartTime().isBefore(end.getStartTime()),
-               start);
-    Check.equal("main", end.getThread().getThreadGroup().getName());
-    if (start.hasField("parentThread")) {
-        Check.equal("main", start.getThread("parentThread").getJavaName());
-        Check.equal(List.of("start0", "start"), VmEvents.methods(start).subList(0, 2));
     }
-}
 
-static void testAThreadThatIsOlderThanTheRecordingEndsInItsGroup() throws Exception {
-    var gate = new java.util.concurrent.Phaser(2);
-    Thread older = new Thread(() -> gate.awaitAdvance(gate.arriveAndAwaitAdvance()), "older");
-    older.start();
-    gate.arriveAndAwaitAdvance();
-    List<RecordedEvent> ends = new VmEvents(List.of("ThreadEnd"), recording -> {
-                                   gate.forceTermination();
-                                   older.join();
-                               }).of("ThreadEnd");
-    ends.removeIf(end -> !end.getThread().getJavaName().equals("older"));
-    Check.equal(List.of("main"), Recordings.column(ends, "thread.group.name"));
-}
-
-static final class Late {}
-
-static void testClassLoad() throws Exception {
-    VmEvents events = new VmEvents(List.of("ClassLoad"), recording -> Class.forName("ThreadsTest$Late"));
-    List<RecordedEvent> loads = events.in("forName", "ClassLoad");
-    loads.removeIf(load -> !load.getClass("loadedClass").getName().equals("ThreadsTest$Late"));
-    Check.that(!loads.isEmpty(), events.of("ClassLoad"));
-    Check.equal("app", loads.get(0).getString("definingClassLoader.name"));
-}
-
-public static void main(String[] args) {
-    if (args[0].equals("exit"))
-        System.exit(0);
-}
-
-static void testShutdownGivesItsReason() throws Exception {
-    if (Check.JDK != 11 && Check.JDK != 25)
-        return; // two more JVMs, so only the oldest and the newest
-    for (String way : List.of("exit", "return")) {
-        Child child = Child.java(Child.agent("start,filename=end.jfr"), "ThreadsTest", way);
-        child.finish(0);
-        List<RecordedEvent> events = new VmEvents(child.directory().resolve("end.jfr")).of("Shutdown");
-        Check.equal(List.of(way.equals("exit") ? "Shutdown requested from Java"
-                                               : "No remaining non-daemon Java threads"),
-                    Recordings.column(events, "reason"));
-        Check.equal(way.equals("exit"), VmEvents.methods(events.get(0)).contains("main"));
+    interface Wait {
+        void run() throws Exception;
     }
-}
+
+    /** Its duration lies between the 60 ms that were planted and what the caller measured. */
+    static RecordedEvent planted(String type, String method, Wait wait) throws Exception {
+        VmEvents events = new VmEvents(List.of(type + "#threshold=30 ms"), recording -> {
+            long start = System.nanoTime();
+            wait.run();
+            measured = Duration.ofNanos(System.nanoTime() - start);
+        });
+        List<RecordedEvent> found = events.in(method, type);
+        Check.that(!found.isEmpty(), events.of(type));
+        RecordedEvent event = found.get(found.size() - 1);
+        Check.that(event.getDuration().toMillis() >= 50 && event.getDuration().minus(measured).toMillis() < 2,
+                   event);
+        Check.equal(Thread.currentThread().getName(), event.getThread().getJavaName());
+        return event;
+    }
+
+    static void testSleep() throws Exception {
+        Check.equal(Duration.ofMillis(60),
+                    planted("ThreadSleep", "sleeper", ThreadsTest::sleeper).getDuration("time"));
+    }
+
+    static void testWait() throws Exception {
+        RecordedEvent event = planted("JavaMonitorWait", "waiter", ThreadsTest::waiter);
+        Check.equal(Lock.class.getName(), event.getClass("monitorClass").getName());
+        Check.that(event.getBoolean("timedOut") && event.getDuration("timeout").toMillis() == 60, event);
+    }
+
+    static void testPark() throws Exception {
+        RecordedEvent event = planted("ThreadPark", "parker", ThreadsTest::parker);
+        Check.equal(Lock.class.getName(), event.getClass("parkedClass").getName());
+        Check.equal(60_000_000L, event.getLong("timeout"));
+    }
+
+    static void testContention() throws Exception {
+        RecordedEvent event = planted("JavaMonitorEnter", "contender", ThreadsTest::contender);
+        Check.equal(Lock.class.getName(), event.getClass("monitorClass").getName());
+        Check.equal("contender", VmEvents.methods(event).get(0));
+    }
+
+    static void testVirtualThreadsWaitUnderTheirOwnNames() throws Exception {
+        if (Check.JDK < 21)
+            return;
+        var task = new java.util.concurrent.FutureTask<>(() -> {
+            Thread.currentThread().setName("virtual");
+            testContention();
+            testWait();
+            return null;
+        });
+        Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+        task.get();
+    }
+
+    static void testThresholdsAndStackSettingsAreObeyed() throws Exception {
+        Recordings.Work all = recording -> {
+            sleeper();
+            waiter();
+            parker();
+            contender();
+        };
+        VmEvents none = new VmEvents(
+            WAITS.stream().map(type -> type + "#threshold=1 h").collect(Collectors.toList()), all);
+        VmEvents bare = new VmEvents(
+            WAITS.stream().map(type -> type + "#stackTrace=false").collect(Collectors.toList()), all);
+        for (String type : WAITS) {
+            Check.equal(List.of(), none.of(type));
+            Check.that(!bare.of(type).isEmpty() &&
+                           bare.of(type).stream().allMatch(e -> e.getStackTrace() == null),
+                       type);
+        }
+    }
+
+    static void testAnInterruptedSleepStillThrows() throws Exception {
+        VmEvents events = new VmEvents(List.of("ThreadSleep"), recording -> {
+            Thread.currentThread().interrupt();
+            try {
+                sleeper();
+                throw new AssertionError("it slept");
+            } catch (InterruptedException expected) {
+                Check.that(!Thread.interrupted(), "the interrupt is used up");
+            }
+        });
+        events.only("sleeper", "ThreadSleep");
+    }
+
+    static void testAThreadStartsFromItsParentsStackAndEnds() throws Exception {
+        Instant before = Instant.now().minusMillis(50);
+        VmEvents events = new VmEvents(List.of("ThreadStart", "ThreadEnd"), recording -> {
+            Thread child = new Thread(() -> {}, "child");
+            child.start();
+            child.join();
+        });
+        RecordedEvent start = events.of("ThreadStart")
+                                  .stream()
+                                  .filter(e -> e.getThread().getJavaName().equals("child"))
+                                  .findAny()
+                                  .get();
+        RecordedEvent end = events.of("ThreadEnd")
+                                .stream()
+                                .filter(e -> e.getThread("thread").getJavaName().equals("child"))
+                                .findAny()
+                                .get();
+        Check.that(start.getStartTime().isAfter(before) && start.getStartTime().isBefore(end.getStartTime()),
+                   start);
+        Check.equal("main", end.getThread().getThreadGroup().getName());
+        if (start.hasField("parentThread")) {
+            Check.equal("main", start.getThread("parentThread").getJavaName());
+            Check.equal(List.of("start0", "start"), VmEvents.methods(start).subList(0, 2));
+        }
+    }
+
+    static void testAThreadThatIsOlderThanTheRecordingEndsInItsGroup() throws Exception {
+        var gate = new java.util.concurrent.Phaser(2);
+        Thread older = new Thread(() -> gate.awaitAdvance(gate.arriveAndAwaitAdvance()), "older");
+        older.start();
+        gate.arriveAndAwaitAdvance();
+        List<RecordedEvent> ends = new VmEvents(List.of("ThreadEnd"), recording -> {
+                                       gate.forceTermination();
+                                       older.join();
+                                   }).of("ThreadEnd");
+        ends.removeIf(end -> !end.getThread().getJavaName().equals("older"));
+        Check.equal(List.of("main"), Recordings.column(ends, "thread.group.name"));
+    }
+
+    static final class Late {}
+
+    static void testClassLoad() throws Exception {
+        VmEvents events = new VmEvents(List.of("ClassLoad"), recording -> Class.forName("ThreadsTest$Late"));
+        List<RecordedEvent> loads = events.in("forName", "ClassLoad");
+        loads.removeIf(load -> !load.getClass("loadedClass").getName().equals("ThreadsTest$Late"));
+        Check.that(!loads.isEmpty(), events.of("ClassLoad"));
+        Check.equal("app", loads.get(0).getString("definingClassLoader.name"));
+    }
+
+    public static void main(String[] args) {
+        if (args[0].equals("exit"))
+            System.exit(0);
+    }
+
+    static void testShutdownGivesItsReason() throws Exception {
+        if (Check.JDK != 11 && Check.JDK != 25)
+            return; // two more JVMs, so only the oldest and the newest
+        for (String way : List.of("exit", "return")) {
+            Child child = Child.java(Child.agent("start,filename=end.jfr"), "ThreadsTest", way);
+            child.finish(0);
+            List<RecordedEvent> events = new VmEvents(child.directory().resolve("end.jfr")).of("Shutdown");
+            Check.equal(List.of(way.equals("exit") ? "Shutdown requested from Java"
+                                                   : "No remaining non-daemon Java threads"),
+                        Recordings.column(events, "reason"));
+            Check.equal(way.equals("exit"), VmEvents.methods(events.get(0)).contains("main"));
+        }
+    }
 }
