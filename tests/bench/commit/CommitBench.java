@@ -9,6 +9,7 @@ import jdk.jfr.consumer.RecordingFile;
 
 /**
  * Prints "CASE NANOSECONDS" for one commit() in a disk recording. Fails unless every event reads back right.
+ * With the argument `turns`, each round waits for a line of input and prints its own figure.
  */
 public class CommitBench {
     static final int ROUNDS = 24;
@@ -16,6 +17,8 @@ public class CommitBench {
     static final int DEPTH = 30;
     static final String[] NAMES = {"inventory/reserve-item", "payments/authorise-card",
                                    "shipping/print-label"};
+
+    static boolean takesTurns;
 
     @StackTrace(false)
     static class Numbers extends Event {
@@ -88,10 +91,16 @@ public class CommitBench {
             for (int call = 0; call < 1000; call++) // many short calls, so that whole methods are compiled
                 work.accept(count / 250);
             for (int round = 0; round < ROUNDS; round++) {
-                Thread.sleep(20);
+                if (takesTurns)
+                    System.in.read();
+                else
+                    Thread.sleep(20);
                 long start = System.nanoTime();
                 work.accept(count);
-                best = Math.min(best, (System.nanoTime() - start) / (double) count);
+                double cost = (System.nanoTime() - start) / (double) count;
+                best = Math.min(best, cost);
+                if (takesTurns)
+                    System.out.println(name + " " + cost);
             }
             recording.stop();
         }
@@ -105,10 +114,12 @@ public class CommitBench {
         Files.delete(file);
         if (right != (ROUNDS + 4L) * count)
             throw new AssertionError(name + ": only " + right + " events are right");
-        System.out.println(name + " " + best);
+        if (!takesTurns)
+            System.out.println(name + " " + best);
     }
 
     public static void main(String[] args) throws Exception {
+        takesTurns = args.length > 0;
         measure("numbers", 100_000, CommitBench::numbers, (event, id) -> event.getInt("amount") == id % 1000);
         measure("string", 100_000, CommitBench::pooled,
                 (event, id) -> NAMES[id % NAMES.length].equals(event.getString("name")));

@@ -1,7 +1,9 @@
 /*
- * cost alone|both THREADS [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an int32
- * and 16 characters, as wall time of each of the threads, which run flat out. Prints a line for each round,
- * with jfrcore's figure and, for `both`, LTTng-UST's just after. The last line is the number of events.
+ * cost THREADS|turns [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an int32 and 16
+ * characters, as wall time of each of the threads, which run flat out. Prints a line for each round, with
+ * jfrcore's figure and LTTng-UST's just after. The last line is the number of events.
+ *
+ * With `turns`, one thread does a round of jfrcore's for each line of input.
  */
 #include <math.h>
 #include <pthread.h>
@@ -29,7 +31,6 @@ JFRC_EVENT(sample, "bench.Sample", NULL, NULL, NULL, (int64, id, NULL), (int32, 
            (string, text, NULL))
 
 static const char *volatile the_text = "sixteen chars ok"; /* so that its length is not known beforehand */
-static int side_count;
 static pthread_barrier_t barrier;
 
 static double now_ns(void)
@@ -52,27 +53,29 @@ static void commit_round(bool uses_lttng)
 static void *run(void *own)
 {
     struct span *spans = own;
-    for (int round = 0; round < ROUNDS * side_count; round++) {
+    for (int round = 0; round < 2 * ROUNDS; round++) {
         nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
         pthread_barrier_wait(&barrier);
         spans[round].start_ns = now_ns();
-        commit_round(round % side_count == 1);
+        commit_round(round % 2 == 1);
         spans[round].end_ns = now_ns();
         pthread_barrier_wait(&barrier);
     }
     return NULL;
 }
 
-int main(int argc, char **argv)
+static void take_turns(void)
 {
-    int count = argc > 2 ? atoi(argv[2]) : 0;
-    struct jfrc_recording_opts opts = {.struct_size = sizeof opts,
-                                       .path = argc > 4 ? argv[3] : NULL,
-                                       .in_memory = argc > 4 && strcmp(argv[4], "memory") == 0,
-                                       .blackbox = argc > 5 ? argv[5] : NULL};
-    if (count < 1 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
-        return EXIT_FAILURE;
-    side_count = strcmp(argv[1], "both") == 0 ? 2 : 1;
+    while (getchar() != EOF) {
+        double start_ns = now_ns();
+        commit_round(false);
+        printf("C %.2f\n", (now_ns() - start_ns) / EVENTS);
+        fflush(stdout);
+    }
+}
+
+static void compare(int count)
+{
     pthread_t threads[MAX_THREADS];
     static struct span spans[MAX_THREADS][2 * ROUNDS];
     pthread_barrier_init(&barrier, NULL, (unsigned)count);
@@ -80,13 +83,28 @@ int main(int argc, char **argv)
         pthread_create(&threads[i], NULL, run, spans[i]);
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-    for (int round = 0; round < ROUNDS * side_count; round++) {
+    for (int round = 0; round < 2 * ROUNDS; round++) {
         struct span all = spans[0][round];
         for (int i = 1; i < count; i++)
             all = (struct span){fmin(all.start_ns, spans[i][round].start_ns),
                                 fmax(all.end_ns, spans[i][round].end_ns)};
-        printf("%.2f%c", (all.end_ns - all.start_ns) / EVENTS, (round + 1) % side_count ? ' ' : '\n');
+        printf("%.2f%c", (all.end_ns - all.start_ns) / EVENTS, (round + 1) % 2 ? ' ' : '\n');
     }
     printf("%d\n", count * ROUNDS * EVENTS);
+}
+
+int main(int argc, char **argv)
+{
+    struct jfrc_recording_opts opts = {.struct_size = sizeof opts,
+                                       .path = argc > 3 ? argv[2] : NULL,
+                                       .in_memory = argc > 3 && strcmp(argv[3], "memory") == 0,
+                                       .blackbox = argc > 4 ? argv[4] : NULL};
+    int count = argc > 1 ? atoi(argv[1]) : -1;
+    if (count < 0 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
+        return EXIT_FAILURE;
+    if (strcmp(argv[1], "turns") == 0)
+        take_turns();
+    else if (count > 0)
+        compare(count);
     return EXIT_SUCCESS;
 }
