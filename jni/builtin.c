@@ -6,7 +6,6 @@
 #include "jfr/recorder/clock.h"
 #include "jni/java.h"
 #include "jni/jvm.h"
-#include "jni/stacks/vm_structs.h"
 
 struct jfrc_builtin jfrc_builtin;
 
@@ -41,12 +40,6 @@ void JNICALL jfrc_builtin_on_bind(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthr
     }
     jfrc_jvmti_free(jvmti, name);
     jfrc_jvmti_free(jvmti, descriptor);
-}
-
-bool jfrc_builtin_can_share_clock(void)
-{
-    return jfrc_jvm_if_ready()->has_builtin_recorder && jfrc_vm_flag_is_on("UseFastUnorderedTimeStamps") &&
-           jfrc_clock_may_follow();
 }
 
 static uint64_t read_clock(void)

@@ -11,7 +11,6 @@
 #define JFRC_JNI_BUILTIN_H
 
 #include <jvmti.h>
-#include <stdbool.h>
 
 /* The rewritten class JVM keeps each forwarded native under this prefix, for HotSpot to bind. */
 #define JFRC_NATIVE_PREFIX "jfrcore$"
@@ -30,11 +29,7 @@ extern struct jfrc_builtin {
     jlong(JNICALL *ticks_frequency)(JNIEnv *, jobject);
 } jfrc_builtin;
 
-/* May compiled Java be left to read HotSpot's clock? */
-bool jfrc_builtin_can_share_clock(void);
-
-/* Lets HotSpot bind its natives to the rewritten `front_end` class, notes their addresses, and follows its
- * clock if that was left in place. */
+/* Lets HotSpot bind its natives to the rewritten class, notes their addresses, and follows a shared clock. */
 void jfrc_builtin_capture(JNIEnv *env, jclass front_end);
 
 /* The JVMTI callback that tells them. */

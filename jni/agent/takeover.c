@@ -3,8 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 #include "jfr/log.h"
+#include "jfr/recorder/clock.h"
 #include "jfr_vm.h"
 #include "jfrcore.h"
 #include "jni/builtin.h"
@@ -55,6 +59,24 @@ static void take_charge(enum state outcome)
     jfrc_process_set_front(the_front);
 }
 
+/* That is where HotSpot finds the TSC's rate. Without one, it counts nanoseconds whatever its flag says. */
+static bool processor_name_has_rate(void)
+{
+    unsigned name[3][4] = {0};
+#if defined(__x86_64__)
+    const unsigned first_leaf = 0x80000002;
+    for (unsigned i = 0; i < JFRC_COUNT(name); i++)
+        __get_cpuid(first_leaf + i, &name[i][0], &name[i][1], &name[i][2], &name[i][3]);
+#endif
+    return memmem(name, sizeof name, "GHz", strlen("GHz")) != NULL;
+}
+
+static bool can_share_clock(const struct jfrc_jvm *jvm)
+{
+    return jvm->has_builtin_recorder && jfrc_vm_flag_is_on("UseFastUnorderedTimeStamps") &&
+           processor_name_has_rate() && jfrc_clock_may_follow();
+}
+
 static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_classfile *file, jint *new_size,
                       unsigned char **new_data)
 {
@@ -63,7 +85,7 @@ static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_class
         return;
     }
     char *unknown = jfrc_front_end_find_unknown_native(file);
-    jfrc_front_end_forward(file, jvm->front_end->writer_class);
+    jfrc_front_end_forward(file, jvm->front_end->writer_class, can_share_clock(jvm));
     if (unknown)
         stand_aside("this JDK's jdk.jfr has a native that jfrcore does not know, ", unknown);
     else if (jfrc_is_recording())

@@ -76,11 +76,11 @@ static void forward(struct jfrc_classfile *file, struct jfrc_member *native, con
                               size);
 }
 
-void jfrc_front_end_forward(struct jfrc_classfile *file, const char *writer_class)
+void jfrc_front_end_forward(struct jfrc_classfile *file, const char *writer_class, bool shares_clock)
 {
     for (size_t i = 0; i < JFRC_COUNT(forwarded); i++) {
         struct jfrc_member *native = jfrc_classfile_find(file, &file->methods, forwarded[i].name, NULL);
-        if (native && !(strcmp(forwarded[i].name, "counterTime") == 0 && jfrc_builtin_can_share_clock()))
+        if (native && !(shares_clock && strcmp(forwarded[i].name, "counterTime") == 0))
             forward(file, native, &forwarded[i], writer_class);
     }
 }

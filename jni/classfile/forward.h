@@ -15,6 +15,7 @@ bool jfrc_front_end_is_forwarded(const struct jfrc_classfile *file);
 /* The name and descriptor of a native that we cannot serve, for the caller to free; or NULL. */
 char *jfrc_front_end_find_unknown_native(const struct jfrc_classfile *file);
 
-void jfrc_front_end_forward(struct jfrc_classfile *file, const char *writer_class);
+/* With `shares_clock`, counterTime() is left to the JIT: see builtin.h. */
+void jfrc_front_end_forward(struct jfrc_classfile *file, const char *writer_class, bool shares_clock);
 
 #endif

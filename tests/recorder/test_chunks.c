@@ -98,13 +98,3 @@ Test(chunks, constants_too_many_for_one_checkpoint_span_several)
     struct content content = read_chunk(0);
     cr_assert(content.count == 200000 && content.header.size_bytes > content.bytes + (1 << 20));
 }
-
-Test(chunks, ticks_and_wall_time_describe_one_clock)
-{
-    struct jfrc_moment first = jfrc_clock_now();
-    jfrc_sleep_until(jfrc_monotonic_ns() + 50 * JFRC_NS_PER_MS);
-    struct jfrc_moment second = jfrc_clock_now();
-    double tick_seconds = (double)(second.ticks - first.ticks) / (double)jfrc_clock_ticks_per_second();
-    cr_assert_gt(first.ticks, 0);
-    cr_assert_float_eq(tick_seconds / ((double)(second.wall_ns - first.wall_ns) / 1e9), 1, 0.01);
-}

@@ -74,7 +74,9 @@ public class ClockTest {
 
     static void testTheTscIsShared() throws Exception {
         Path source = Path.of("/sys/devices/system/clocksource/clocksource0/current_clocksource");
-        Check.equal(Files.readString(source).equals("tsc\n"), sharesClock("+", Child.agent("log=info")));
+        Check.equal(Files.readString(source).equals("tsc\n") &&
+                        Files.readString(Path.of("/proc/cpuinfo")).contains("GHz"),
+                    sharesClock("+", Child.agent("log=info")));
     }
 
     static void testLoadedLate() throws Exception {
