@@ -2,6 +2,7 @@
 #include <criterion/redirect.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -63,6 +64,14 @@ Test(failures, one_message_names_the_cause_and_writing_resumes)
     cr_assert_stderr_eq_str(expected);
 }
 
+/* The flusher may make a chunk again as soon as it is unlinked, so that comes last. Returns its new path. */
+static const char *move_aside(void)
+{
+    static char path[] = "/tmp/jfrcore-aside-XXXXXX";
+    cr_assert(close(mkstemp(path)) == 0 && rename(chunk_path(0), path) == 0);
+    return path;
+}
+
 Test(failures, a_deleted_chunk_is_made_again_with_its_directory)
 {
     cr_redirect_stderr();
@@ -70,7 +79,8 @@ Test(failures, a_deleted_chunk_is_made_again_with_its_directory)
     jfrc_recorder_begin(recorder);
     commit(writer, NUMBERED_ID, 0, 10);
     jfrc_recorder_flush(recorder);
-    cr_assert(unlink(chunk_path(0)) == 0 && rmdir(dirname((char *)chunk_path(0))) == 0);
+    const char *aside = move_aside();
+    cr_assert(rmdir(dirname((char *)chunk_path(0))) == 0 && unlink(aside) == 0);
     commit(writer, NUMBERED_ID, 10, 15);
     jfrc_recorder_end(recorder);
     cr_assert_eq(read_chunk(0).count, 15);
@@ -88,7 +98,8 @@ Test(failures, a_deleted_chunk_that_cannot_be_made_again_is_counted)
     jfrc_recorder_begin(recorder);
     uint64_t lost = commit(writer, NUMBERED_ID, 0, 10);
     jfrc_recorder_flush(recorder);
-    cr_assert(unlink(chunk_path(0)) == 0 && mkdir(chunk_path(0), 0700) == 0);
+    const char *aside = move_aside();
+    cr_assert(mkdir(chunk_path(0), 0700) == 0 && unlink(aside) == 0);
     lost += commit(writer, NUMBERED_ID, 10, 15);
     rotate_to(1);
     jfrc_recorder_end(recorder);
