@@ -99,12 +99,13 @@ int main(int argc, char **argv)
                                        .path = argc > 3 ? argv[2] : NULL,
                                        .in_memory = argc > 3 && strcmp(argv[3], "memory") == 0,
                                        .blackbox = argc > 4 ? argv[4] : NULL};
-    int count = argc > 1 ? atoi(argv[1]) : -1;
-    if (count < 0 || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
+    bool takes_turns = argc > 1 && strcmp(argv[1], "turns") == 0;
+    int count = argc > 1 ? atoi(argv[1]) : 0;
+    if ((count < 1 && !takes_turns) || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))
         return EXIT_FAILURE;
-    if (strcmp(argv[1], "turns") == 0)
+    if (takes_turns)
         take_turns();
-    else if (count > 0)
+    else
         compare(count);
     return EXIT_SUCCESS;
 }
