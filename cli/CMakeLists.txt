@@ -12,8 +12,8 @@ add_library(jfrc_rendering OBJECT
     profile/collapsed.c profile/html.c profile/pprof.c profile/profile.c profile/samples.c
     render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c render/thread_history.c
     render/times.c render/xml.c
-    support/buffer.c support/escape.c support/filter.c support/java_names.c support/message.c
-    support/output.c support/tally.c)
+    support/buffer.c support/ending.c support/escape.c support/filter.c support/java_names.c
+    support/message.c support/output.c support/tally.c)
 target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
 target_link_libraries(jfrc_rendering PUBLIC jfrcore_static PkgConfig::ZLIB m PRIVATE jfrc_warnings)

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "support/message.h"
+#include "support/ending.h"
 
 void *allocated(void *pointer)
 {

@@ -2,13 +2,12 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "support/escape.h"
-#include "support/output.h"
 
 enum {
     FIRST_DRAW_MS = 500,
@@ -18,25 +17,11 @@ enum {
 
 static struct {
     bool is_enabled;
-    atomic_bool is_drawn; /* any thread may die, and clears the bar first */
     uint64_t total_bytes;
     double step_start_bytes;
     double step_end_bytes;
     int64_t next_draw_ms;
 } bar;
-
-/* Signal-safe. There is nowhere to report a failure. */
-static void write_error(const char *text)
-{
-    ssize_t ignored = write(STDERR_FILENO, text, strlen(text));
-    (void)ignored;
-}
-
-static void clear_bar(void)
-{
-    if (atomic_exchange(&bar.is_drawn, false))
-        write_error("\r\033[K");
-}
 
 __attribute__((format(printf, 1, 0))) static void write_message(const char *format, va_list arguments)
 {
@@ -46,8 +31,7 @@ __attribute__((format(printf, 1, 0))) static void write_message(const char *form
     put(&line, "jfrc: ");
     put_name(&line, text);
     put_char(&line, '\n');
-    clear_bar();
-    write_error(buffer_text(&line));
+    write_lasting(buffer_text(&line));
     buffer_free(&line);
 }
 
@@ -59,29 +43,13 @@ void message(const char *format, ...)
     va_end(arguments);
 }
 
-/* Other threads may be at work, so exit handlers must not run. */
-static _Noreturn void leave(void)
-{
-    output_abandon();
-    _exit(STATUS_FAILED);
-}
-
 void die(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     write_message(format, arguments);
     va_end(arguments);
-    leave();
-}
-
-void die_with(const char *text)
-{
-    clear_bar();
-    write_error("jfrc: ");
-    write_error(text);
-    write_error("\n");
-    leave();
+    die_quietly();
 }
 
 static int64_t now_ms(void)
@@ -95,6 +63,7 @@ void progress_start(uint64_t total_bytes)
 {
     bar.is_enabled = isatty(STDERR_FILENO);
     bar.total_bytes = total_bytes;
+    bar.step_end_bytes = 0;
     bar.next_draw_ms = now_ms() + FIRST_DRAW_MS;
 }
 
@@ -122,13 +91,12 @@ void progress_update(double share)
         put_format(&line, "] %3d%%  ", (int)(done * 100));
     }
     put_format(&line, "%.0f MB read\033[K", done_bytes / 1e6);
-    atomic_store(&bar.is_drawn, true);
-    write_error(buffer_text(&line));
+    write_passing(buffer_text(&line));
     buffer_free(&line);
 }
 
 void progress_stop(void)
 {
-    clear_bar();
+    write_lasting("");
     bar.is_enabled = false;
 }

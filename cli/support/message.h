@@ -1,23 +1,16 @@
-/* All that goes to standard error, and the ways in which the program ends. */
+/* All that goes to standard error. */
 #ifndef JFRC_CLI_MESSAGE_H
 #define JFRC_CLI_MESSAGE_H
 
 #include <stdint.h>
 
-enum exit_status {
-    STATUS_OK = 0,
-    STATUS_FAILED = 1,
-    STATUS_USAGE = 2,
-    STATUS_INCOMPLETE = 3, /* the input is cut or damaged, and what is whole was used */
-    STATUS_UNRESOLVED = 4, /* verify found a key without a constant */
-};
+#include "support/ending.h"
 
 /* One line. Control characters in the arguments are made visible. */
 __attribute__((format(printf, 1, 2))) void message(const char *format, ...);
 
-/* Each prints a line, removes the unfinished output file and exits with STATUS_FAILED. */
+/* Prints a line, removes the unfinished output file and exits with STATUS_FAILED. */
 __attribute__((format(printf, 1, 2))) _Noreturn void die(const char *format, ...);
-_Noreturn void die_with(const char *text); /* signal-safe */
 
 /* Lets a bar be drawn if standard error is a terminal. `total_bytes` is 0 if it is not known. */
 void progress_start(uint64_t total_bytes);

@@ -16,22 +16,16 @@ static int file = STDOUT_FILENO;
 static const char *name = "standard output";
 static char destination[PATH_MAX];
 static char temporary[PATH_MAX + 16];
-static volatile sig_atomic_t has_temporary;
+static bool has_temporary;
 
 static _Noreturn void fail(void)
 {
     die("cannot write %s: %s", name, strerror(errno));
 }
 
-void output_abandon(void)
-{
-    if (has_temporary)
-        unlink(temporary);
-}
-
 static void abandon_on_signal(int number)
 {
-    output_abandon();
+    remove_unfinished_file(); /* NOLINT(bugprone-signal-handler): it only unlinks */
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -51,6 +45,7 @@ static void create_temporary(mode_t mode)
     has_temporary = file >= 0;
     if (file < 0)
         fail();
+    set_unfinished_file(temporary);
     fchmod(file, mode); /* some file systems have no modes */
 }
 
@@ -104,9 +99,10 @@ void output_flush(struct buffer *buffer)
 int output_close(int status)
 {
     if (status == STATUS_FAILED)
-        output_abandon();
+        remove_unfinished_file();
     else if (has_temporary && (fsync(file) != 0 || close(file) != 0 || rename(temporary, destination) != 0))
         fail();
+    set_unfinished_file(NULL);
     has_temporary = false;
     return status;
 }

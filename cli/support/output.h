@@ -23,7 +23,4 @@ static inline void output_drain(struct buffer *buffer)
 /* Puts the file in place, unless `status` is STATUS_FAILED. Returns `status`. */
 int output_close(int status);
 
-/* Removes the unfinished file. Signal-safe. */
-void output_abandon(void);
-
 #endif

@@ -12,7 +12,8 @@ void jfrc_chunk_destroy(struct jfrc_chunk *chunk)
     for (size_t i = 0; i < chunk->schema_count; i++)
         jfrc_schema_destroy(chunk->schemas[i]);
     free(chunk->types);
-    jfrc_pools_free(&chunk->pools);
+    free(chunk->pools.constants);
+    free(chunk->pools.slots);
     jfrc_bytes_free(&chunk->spans.list);
     jfrc_bytes_free(&chunk->checkpoints);
     jfrc_bytes_free(&chunk->metadata);

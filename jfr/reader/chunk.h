@@ -6,12 +6,28 @@
 #include "jfr/format/header.h"
 #include "jfr/format/schema.h"
 #include "jfr/reader/input.h"
-#include "jfr/reader/pools.h"
 #include "jfr/reader/spans.h"
 
 enum {
     JFRC_CHUNK_MAX_SCHEMAS = 64,          /* metadata records that add types which later ones lack */
     JFRC_CHUNK_RESIDENT_BYTES = 16 << 20, /* how much of a large mapped chunk is read between trims */
+};
+
+struct jfrc_constant {
+    uint64_t key;
+    const struct jfrc_type *type;
+    const uint8_t *at; /* its encoded value, which is known to be whole */
+};
+
+/* The index of the constants, which pools.h builds. Starts zeroed. */
+struct jfrc_pools {
+    bool is_indexed;
+    struct jfrc_constant *constants; /* constant number n is at n - 1 */
+    uint32_t count;
+    uint32_t *slots; /* open addressing, at most half full; constant numbers, or 0 */
+    size_t slot_mask;
+    uint64_t seed;
+    struct jfrc_problem_slot loss; /* why some constants are unknown; told only if one is missed */
 };
 
 struct jfrc_chunk {
@@ -62,6 +78,13 @@ static inline bool jfrc_chunk_open_record(const struct jfrc_chunk *chunk, uint64
         return false;
     *record = (struct jfrc_open_record){{.at = cursor.at, .end = start + size}, type_id, (size_t)size};
     return true;
+}
+
+/* Reads a checkpoint's first fields: the last is the distance to the checkpoint before it. */
+static inline uint64_t jfrc_checkpoint_read_delta(struct jfrc_cursor *body)
+{
+    jfrc_cursor_skip_varints(body, 2); /* start and duration */
+    return jfrc_cursor_varint(body);
 }
 
 static inline size_t jfrc_offsets_count(const struct jfrc_bytes *offsets)

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "jfr/reader/chunk.h"
 #include "jfr/reader/skip.h"
 
 enum {
@@ -132,10 +131,4 @@ uint32_t jfrc_pools_find(struct jfrc_chunk *chunk, uint64_t type_id, uint64_t ke
     if (!number && key != 0 && loss)
         jfrc_problem_set(&chunk->problem, loss->status, loss->offset, "%s", loss->text);
     return number;
-}
-
-void jfrc_pools_free(struct jfrc_pools *pools)
-{
-    free(pools->constants);
-    free(pools->slots);
 }

@@ -2,7 +2,7 @@
 #ifndef JFRC_READER_VALUE_H
 #define JFRC_READER_VALUE_H
 
-#include "jfr/reader/chunk.h"
+#include "jfr/reader/pools.h"
 
 enum {
     JFRC_VALUE_CHUNK,

@@ -21,7 +21,8 @@ CHUNK = bytes(Chunk().sample(3000, "A main", "A run"))
 class Help(CommandTest):
     def test_every_command_has_examples_and_its_options_are_in_the_manuals(self) -> None:
         root = Path(__file__).parents[2]
-        manuals = [(root / name).read_text().replace("\\-", "-") for name in ("cli/jfrc.1", "docs/jfrc.md")]
+        manuals = ["".join(page.read_text() for page in root.glob(pages)).replace("\\-", "-")
+                   for pages in ("cli/**/*.1", "docs/*.md")]
         commands = re.findall(r"^  (\w+)  +[A-Z]", self.jfrc("--help"), re.MULTILINE)
         self.assertGreaterEqual(len(commands), 9)
         for command in commands:
