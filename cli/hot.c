@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "profile/samples.h"
+#include "render/amounts.h"
 #include "support/output.h"
 #include "support/recordings.h"
 
@@ -14,47 +15,94 @@ enum {
     LAST_STACK, /* the one that was last added to its total */
 };
 
+/* The counters of a group. */
+enum {
+    WEIGHT,
+    EVENT_COUNT,
+};
+
 struct ranking {
     struct sample_query query;
     struct samples samples;
+    struct tally groups;   /* by name; without --by there is one, with an empty name */
+    struct buffer methods; /* for each group, a tally by name */
+    struct buffer counted; /* by index in the samples' methods, the entry that it had in the last group */
     uint64_t stack_count;
 };
 
-static void add_stack(void *context, const struct frame *frames, size_t count, uint64_t weight)
+struct counted_method {
+    const struct tally_entry *group;
+    uint64_t *counts;
+};
+
+static struct tally *methods_of(struct ranking *ranking, const struct tally_entry *group)
+{
+    return buffer_item(&ranking->methods, group->index, sizeof(struct tally));
+}
+
+static void add_stack(void *context, const struct frame *frames, size_t count, const struct stack_sum *sum)
 {
     struct ranking *ranking = context;
-    struct tally_entry **methods = ranking->samples.methods.entries;
+    struct tally_entry **names = ranking->samples.methods.entries;
+    struct tally_entry *group =
+        tally_get_text(&ranking->groups, ranking->query.by ? names[frames[--count].method]->key : "");
+    group->counts[WEIGHT] += sum->weight;
+    group->counts[EVENT_COUNT] += sum->event_count;
     uint64_t stack = ++ranking->stack_count;
-    methods[frames[0].method]->counts[SELF] += weight;
     for (size_t i = 0; i < count; i++) {
-        uint64_t *counts = methods[frames[i].method]->counts;
-        if (counts[LAST_STACK] != stack) /* a recursive method counts once */
-            counts[TOTAL] += weight;
-        counts[LAST_STACK] = stack;
+        struct counted_method *method = buffer_item(&ranking->counted, frames[i].method, sizeof *method);
+        if (method->group != group)
+            *method = (struct counted_method){
+                group, tally_get_text(methods_of(ranking, group), names[frames[i].method]->key)->counts};
+        method->counts[SELF] += i == 0 ? sum->weight : 0;
+        if (method->counts[LAST_STACK] != stack) /* a recursive method counts once */
+            method->counts[TOTAL] += sum->weight;
+        method->counts[LAST_STACK] = stack;
     }
+}
+
+static void ranking_free(struct ranking *ranking)
+{
+    for (size_t i = 0; i < ranking->groups.count; i++)
+        tally_free(methods_of(ranking, ranking->groups.entries[i]));
+    tally_free(&ranking->groups);
+    buffer_free(&ranking->methods);
+    buffer_free(&ranking->counted);
+    samples_free(&ranking->samples);
 }
 
 static void *rank_chunk(const void *context, struct jfrc_chunk *chunk)
 {
     struct ranking *part = allocated(calloc(1, sizeof *part));
-    samples_read(&part->samples, &((const struct ranking *)context)->query, chunk, add_stack, part);
+    part->query = ((const struct ranking *)context)->query;
+    samples_read(&part->samples, &part->query, chunk, add_stack, part);
     return part;
+}
+
+/* Adds the first two counters, and returns the entry that got them. */
+static struct tally_entry *add_entry(struct tally *sum, const struct tally_entry *part)
+{
+    struct tally_entry *entry = tally_get(sum, part->key, part->key_bytes);
+    entry->counts[0] += part->counts[0];
+    entry->counts[1] += part->counts[1];
+    return entry;
 }
 
 static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *result)
 {
     (void)name;
     (void)chunk;
-    struct samples *sum = &((struct ranking *)context)->samples;
+    struct ranking *ranking = context;
     struct ranking *part = result;
-    samples_add(sum, &part->samples);
-    for (size_t i = 0; i < part->samples.methods.count; i++) {
-        const struct tally_entry *method = part->samples.methods.entries[i];
-        uint64_t *counts = tally_get(&sum->methods, method->key, method->key_bytes)->counts;
-        counts[SELF] += method->counts[SELF];
-        counts[TOTAL] += method->counts[TOTAL];
+    samples_add(&ranking->samples, &part->samples);
+    for (size_t i = 0; i < part->groups.count; i++) {
+        const struct tally *methods = methods_of(part, part->groups.entries[i]);
+        struct tally *sum = methods_of(ranking, add_entry(&ranking->groups, part->groups.entries[i]));
+        for (size_t j = 0; j < methods->count; j++)
+            add_entry(sum, methods->entries[j]);
     }
-    samples_free(&part->samples);
+    check_group_count(ranking->groups.count);
+    ranking_free(part);
     free(part);
 }
 
@@ -70,35 +118,47 @@ static int by_self(const struct tally_entry *a, const struct tally_entry *b)
     return a->counts[SELF] != b->counts[SELF] ? tally_by_count(a, b) : by_total(a, b);
 }
 
-static void write_table(const struct ranking *ranking, uint64_t most_rows)
+/* Times get a unit. Other weights stay plain numbers. */
+static const char *weight_text(struct buffer *text, const struct samples *samples, uint64_t weight)
+{
+    text->size = 0;
+    put_amount(text, weight, samples->dimension == DIMENSION_TIME ? DIMENSION_TIME : DIMENSION_NONE);
+    return buffer_text(text);
+}
+
+static void put_table(struct buffer *out, struct ranking *ranking, const struct tally_entry *group,
+                      uint64_t most_rows)
 {
     const struct samples *samples = &ranking->samples;
-    struct buffer out = {0};
-    put_format(&out, "%" PRIu64, samples->weight);
-    int width = out.size > 7 ? (int)out.size : 7;
-    out.size = 0;
-    put_format(&out, "%*s %7s  %*s %7s  Method\n", width, "Self", "%", width, "Total", "%");
-    for (size_t i = 0; i < samples->methods.count && (i < most_rows || most_rows == 0); i++) {
-        const struct tally_entry *method = samples->methods.entries[i];
+    const struct tally *methods = methods_of(ranking, group);
+    struct buffer text = {0};
+    weight_text(&text, samples, group->counts[WEIGHT]);
+    if (ranking->query.by)
+        put_format(out, "%s %s: %s (%.2f%%)\n", ranking->query.by, group->key, text.data,
+                   100.0 * (double)group->counts[WEIGHT] / (double)samples->weight);
+    int width = samples->dimension == DIMENSION_TIME ? 11 : text.size > 7 ? (int)text.size : 7;
+    put_format(out, "%*s %7s  %*s %7s  Method\n", width, "Self", "%", width, "Total", "%");
+    for (size_t i = 0; i < methods->count && (i < most_rows || most_rows == 0); i++) {
+        const struct tally_entry *method = methods->entries[i];
         for (int column = SELF; column <= TOTAL; column++)
-            put_format(&out, "%*" PRIu64 " %6.2f%%  ", width, method->counts[column],
-                       100.0 * (double)method->counts[column] / (double)samples->weight);
-        put_format(&out, "%s\n", method->key);
-        output_drain(&out);
+            put_format(out, "%*s %6.2f%%  ", width, weight_text(&text, samples, method->counts[column]),
+                       100.0 * (double)method->counts[column] / (double)group->counts[WEIGHT]);
+        put_format(out, "%s\n", method->key);
+        output_drain(out);
     }
-    put_format(&out, "\nSamples: %" PRIu64 "  Methods: %zu\n", samples->event_count, samples->methods.count);
-    output_flush(&out);
-    buffer_free(&out);
+    put_format(out, "\nSamples: %" PRIu64 "  Methods: %zu\n",
+               ranking->query.by ? group->counts[EVENT_COUNT] : samples->event_count, methods->count);
+    buffer_free(&text);
 }
 
 static int run(int argc, char **argv)
 {
-    struct ranking ranking = {.query.has_parameters = true};
+    struct ranking ranking = {.query = {.selection = selection_create(), .has_parameters = true}};
     uint64_t most_rows = 25;
     int order = SELF;
     for (int option; (option = next_option(argc, argv)) != -1;) {
-        if (option == 'e')
-            option_text("--event", &ranking.query.event);
+        if (selection_option(ranking.query.selection, option))
+            sample_query_note(&ranking.query, option, optarg);
         else if (option == 'w')
             option_text("--weight", &ranking.query.weight);
         else if (option == 's')
@@ -106,14 +166,21 @@ static int run(int argc, char **argv)
         else
             most_rows = option_number("--top", UINT32_MAX);
     }
-    int status = read_recordings(
-        input_arguments(argv), &(struct steps){.context = &ranking, .work = rank_chunk, .finish = add_chunk});
-    if (status != STATUS_FAILED)
-        samples_explain_absence(&ranking.samples, &ranking.query);
-    tally_sort(&ranking.samples.methods, order == SELF ? by_self : by_total);
-    if (ranking.samples.weight > 0)
-        write_table(&ranking, most_rows);
-    samples_free(&ranking.samples);
+    sample_query_finish(&ranking.query);
+    int status = read_selected(ranking.query.selection, input_arguments(argv),
+                               &(struct steps){.context = &ranking, .work = rank_chunk, .finish = add_chunk});
+    status = samples_conclude(&ranking.samples, &ranking.query, status);
+    tally_sort(&ranking.groups, tally_by_count);
+    struct buffer out = {0};
+    for (size_t i = 0; i < ranking.groups.count && status != STATUS_USAGE; i++) {
+        tally_sort(methods_of(&ranking, ranking.groups.entries[i]), order == SELF ? by_self : by_total);
+        put(&out, i ? "\n" : "");
+        put_table(&out, &ranking, ranking.groups.entries[i], most_rows);
+    }
+    output_flush(&out);
+    buffer_free(&out);
+    ranking_free(&ranking);
+    selection_destroy(ranking.query.selection);
     return status;
 }
 
@@ -121,20 +188,23 @@ const struct command hot_command = {
     .name = "hot",
     .purpose = "List the methods with the most samples",
     .arguments = "[OPTION...] FILE...",
-    .details = SAMPLES_HELP "  --sort self|total  by samples in the method itself (the default), or in it\n"
-                            "                     and all that it calls\n"
-                            "  -n, --top N        how many methods (default 25; 0 for all)\n"
-                            "\n"
-                            "Examples:\n"
-                            "  jfrc hot app.jfr\n"
-                            "  jfrc hot --event ObjectAllocationSample --weight weight app.jfr\n",
+    .details = SAMPLES_HELP
+    "  --sort self|total  by samples in the method itself (the default), or in it\n"
+    "                     and all that it calls\n"
+    "  -n, --top N        how many methods (default 25; 0 for all)\n" SELECTION_HELP BY_HELP "\n"
+    "Examples:\n"
+    "  jfrc hot app.jfr\n"
+    "  jfrc hot --from 14:05 --to 14:06 --by web.Request.path app.jfr\n"
+    "  jfrc hot --event ObjectAllocationSample --weight weight app.jfr\n",
     .short_options = ":hn:",
     .options =
         (const struct option[]){
-            {"event", required_argument, NULL, 'e'},
+            {"event", required_argument, NULL, SELECT_SUBJECT},
             {"weight", required_argument, NULL, 'w'},
             {"sort", required_argument, NULL, 's'},
             {"top", required_argument, NULL, 'n'},
+            SELECTION_OPTIONS,
+            BY_OPTION,
             {"help", no_argument, NULL, 'h'},
             {0},
         },

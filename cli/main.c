@@ -49,7 +49,7 @@ static int show_help(void)
     struct buffer help = {0};
     if (running) {
         put_format(&help, "Usage: jfrc %s %s\n\n%s.\n\n%s", running->name, running->arguments,
-                   running->purpose, running->details);
+                   running->purpose, running->details + strspn(running->details, "\n"));
     } else {
         put(&help,
             "Usage: jfrc COMMAND [OPTION...] FILE...\n\nRecords and reads Java Flight Recorder files.\n\n");

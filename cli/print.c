@@ -4,7 +4,7 @@
 
 #include "command.h"
 #include "render/thread_history.h"
-#include "support/filter.h"
+#include "select/selection.h"
 #include "support/output.h"
 #include "support/recordings.h"
 
@@ -18,33 +18,20 @@ struct timeline {
 
 struct listing {
     const struct print_format *format;
-    struct filter filter;
+    struct selection *selection;
     bool imitates_jdk; /* lets a chunk take its clock and its threads' names from those before it */
     struct thread_history threads;
     struct timeline timeline;
     struct printer printer;
-    bool is_opened;
+    bool has_begun;
     uint64_t event_count;
-    bool has_matching_type;
 };
-
-static bool is_selected(void *context, const struct jfrc_type *type)
-{
-    return filter_accepts(context, type);
-}
 
 static void *order_events(const void *context, struct jfrc_chunk *chunk)
 {
     const struct listing *listing = context;
-    struct jfrc_events_opts opts = {
-        .struct_size = sizeof opts,
-        .select = is_selected,
-        .context = (void *)(uintptr_t)&listing->filter,
-        .by_end_time = true,
-    };
-    struct jfrc_events *events = NULL;
-    jfrc_events_create(chunk, &opts, &events); /* the chunk is loaded, so only memory can be short */
-    return allocated(events);
+    struct jfrc_events_opts opts = {.struct_size = sizeof opts, .by_end_time = true};
+    return selected_create(listing->selection, chunk, &opts);
 }
 
 /* How far `clock` is wrong about the start of the chunk that `own` belongs to. */
@@ -77,7 +64,7 @@ static void follow_timeline(struct listing *listing, const char *name, struct jf
     const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
     struct timeline *timeline = &listing->timeline;
     double error = error_ns(&timeline->clock, &info->clock);
-    bool is_first = !listing->is_opened || info->offset == 0;
+    bool is_first = !listing->has_begun || info->offset == 0;
     bool continues = error < 1e9 && fabs((double)info->clock.start_ns - timeline->end_ns) < 1e7;
     bool is_foreign = !continues && error > 1e6;
     uint64_t type_id = listing->imitates_jdk ? thread_type_id(chunk) : 0;
@@ -113,15 +100,13 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
     struct listing *listing = context;
     struct printer *printer = &listing->printer;
     follow_timeline(listing, name, chunk);
-    if (!listing->is_opened)
-        put(&printer->out, listing->format->opening);
-    listing->is_opened = true;
+    listing->has_begun = true;
     printer_begin_chunk(printer);
     if (listing->imitates_jdk)
         thread_history_apply(&listing->threads, printer, listing->format, chunk);
-    for (struct jfrc_value event; jfrc_events_next(events, &event);) {
-        if (listing->event_count++ > 0)
-            put(&printer->out, listing->format->separator);
+    for (struct jfrc_value event; selected_next(events, &event);) {
+        put(&printer->out,
+            listing->event_count++ > 0 ? listing->format->separator : listing->format->opening);
         printer_put_event(printer, listing->format, &event);
         if (printer->is_past_limit) {
             output_write(printer->out.data, printer->event_start);
@@ -133,13 +118,7 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
             show_progress(chunk, event);
     }
     output_flush(&printer->out);
-    jfrc_events_destroy(events);
-
-    const struct jfrc_type *type;
-    listing->has_matching_type |=
-        listing->event_count > 0 || (!listing->filter.events && !listing->filter.categories);
-    for (size_t i = 0; !listing->has_matching_type && (type = jfrc_chunk_type(chunk, i)); i++)
-        listing->has_matching_type = filter_accepts(&listing->filter, type);
+    selected_destroy(events);
 }
 
 static void set_format(struct listing *listing, const struct print_format *format)
@@ -153,13 +132,9 @@ static void read_options(int argc, char **argv, struct listing *listing)
 {
     bool wants_own_chunks = false;
     for (int option; (option = next_option(argc, argv)) != -1;) {
+        if (selection_option(listing->selection, option))
+            continue;
         switch (option) {
-        case 'e':
-            option_text("--events", &listing->filter.events);
-            break;
-        case 'c':
-            option_text("--categories", &listing->filter.categories);
-            break;
         case 'd':
             listing->printer.stack_depth = option_number("--stack-depth", INT32_MAX);
             break;
@@ -185,16 +160,16 @@ static void read_options(int argc, char **argv, struct listing *listing)
 
 static int run(int argc, char **argv)
 {
-    struct listing listing = {.printer.stack_depth = 5};
+    struct listing listing = {.selection = selection_create(), .printer.stack_depth = 5};
     read_options(argc, argv, &listing);
     struct steps steps = {
         .context = &listing, .work = order_events, .finish = print_chunk, .streams_output = true};
-    int status = read_recordings(input_arguments(argv), &steps);
-    if (listing.is_opened) {
+    int status = read_selected(listing.selection, input_arguments(argv), &steps);
+    if (listing.event_count == 0 && has_result(status))
+        output_write(listing.format->opening, strlen(listing.format->opening));
+    if (listing.event_count > 0 || has_result(status))
         output_write(listing.format->closing, strlen(listing.format->closing));
-        if (!listing.has_matching_type)
-            message("warning: no event type matches the filter");
-    }
+    selection_destroy(listing.selection);
     thread_history_free(&listing.threads);
     printer_free(&listing.printer);
     return status;
@@ -206,14 +181,14 @@ const struct command print_command = {
     .arguments = "[--json|--jsonl|--xml|--exact] [OPTION...] FILE...",
     .details = "  --json, --xml      one document, the same as the JDK's jfr tool gives\n"
                "  --jsonl            the events of --json, one on each line\n"
-               "  --exact            text with unrounded numbers and times\n" FILTER_HELP
+               "  --exact            text with unrounded numbers and times\n"
                "  --stack-depth N    frames of each stack trace (default 5)\n"
                "  --own-chunks       with --json and --xml: read each chunk by its own clock\n"
                "                     and thread names, as the other formats do; the JDK's tool\n"
-               "                     takes them from earlier chunks\n"
-               "\n"
+               "                     takes them from earlier chunks\n" SELECTION_HELP "\n"
                "Examples:\n"
                "  jfrc print --events CPULoad,GarbageCollection app.jfr\n"
+               "  jfrc print --from -5m --events 'JavaMonitorEnter[duration>10ms]' app.jfr\n"
                "  jfrc print --categories 'GC,Java*' --stack-depth 64 app.jfr\n"
                "  jfrc print --jsonl --events FileRead app.jfr | jq .values.path\n",
     .short_options = ":h",
@@ -223,8 +198,7 @@ const struct command print_command = {
             {"jsonl", no_argument, NULL, 'l'},
             {"xml", no_argument, NULL, 'x'},
             {"exact", no_argument, NULL, 'X'},
-            {"events", required_argument, NULL, 'e'},
-            {"categories", required_argument, NULL, 'c'},
+            SELECTION_OPTIONS,
             {"stack-depth", required_argument, NULL, 'd'},
             {"own-chunks", no_argument, NULL, 'k'},
             {"help", no_argument, NULL, 'h'},

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "command.h"
+#include "select/selection.h"
 #include "support/escape.h"
 #include "support/output.h"
 #include "support/recordings.h"
@@ -22,6 +23,7 @@ enum {
 };
 
 struct summary {
+    struct selection *selection;
     struct tally types; /* by name, since writers number them differently */
     struct tally versions;
     uint64_t chunk_count;
@@ -30,18 +32,29 @@ struct summary {
     double duration_s;
 };
 
+static void count_record(struct tally *ids, struct tally_entry **recent, uint64_t id, uint64_t size_bytes)
+{
+    struct tally_entry **entry = &recent[id % RECENT_IDS];
+    if (!*entry || memcmp((*entry)->key, &id, sizeof id) != 0)
+        *entry = tally_get(ids, &id, sizeof id);
+    (*entry)->counts[COUNT]++;
+    (*entry)->counts[SIZE_BYTES] += size_bytes;
+}
+
 /* Returns a tally by type id. */
 static void *count_records(const void *context, struct jfrc_chunk *chunk)
 {
-    (void)context;
+    struct selection *selection = ((const struct summary *)context)->selection;
     struct tally *ids = allocated(calloc(1, sizeof *ids));
     struct tally_entry *recent[RECENT_IDS] = {0};
-    for (struct jfrc_record record = {0}; jfrc_chunk_next_record(chunk, &record);) {
-        struct tally_entry **entry = &recent[record.type_id % RECENT_IDS];
-        if (!*entry || memcmp((*entry)->key, &record.type_id, sizeof record.type_id) != 0)
-            *entry = tally_get(ids, &record.type_id, sizeof record.type_id);
-        (*entry)->counts[COUNT]++;
-        (*entry)->counts[SIZE_BYTES] += record.size_bytes;
+    if (selection_narrows(selection)) {
+        struct selected *events = selected_create(selection, chunk, NULL);
+        for (struct jfrc_value event; selected_next(events, &event);)
+            count_record(ids, recent, jfrc_type_id(event.type), selected_size(events));
+        selected_destroy(events);
+    } else {
+        for (struct jfrc_record record = {0}; jfrc_chunk_next_record(chunk, &record);)
+            count_record(ids, recent, record.type_id, record.size_bytes);
     }
     jfrc_chunk_type(chunk, 0); /* reads all metadata now, in parallel */
     return ids;
@@ -50,7 +63,7 @@ static void *count_records(const void *context, struct jfrc_chunk *chunk)
 static uint64_t add_type(struct summary *summary, const char *name, struct tally *ids, uint64_t id)
 {
     struct tally_entry *counted = tally_get(ids, &id, sizeof id);
-    if (counted->counts[IS_NAMED]++)
+    if (counted->counts[IS_NAMED]++ || (counted->counts[COUNT] == 0 && selection_narrows(summary->selection)))
         return 0;
     struct buffer shown = {0};
     put_name(&shown, name);
@@ -67,9 +80,12 @@ static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk,
     struct summary *summary = context;
     struct tally *ids = result;
     const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
-    if (summary->chunk_count++ == 0 || info->clock.start_ns < summary->start_ns)
-        summary->start_ns = info->clock.start_ns;
-    summary->duration_s += (double)info->duration_ns / 1e9;
+    int64_t start_ns;
+    int64_t end_ns;
+    selected_time(summary->selection, chunk, &start_ns, &end_ns);
+    if (summary->chunk_count++ == 0 || start_ns < summary->start_ns)
+        summary->start_ns = start_ns;
+    summary->duration_s += end_ns > start_ns ? ((double)end_ns - (double)start_ns) / 1e9 : 0;
     struct buffer text = {0};
     put_format(&text, "%u.%u", info->major, info->minor);
     tally_get(&summary->versions, text.data, text.size);
@@ -132,13 +148,14 @@ static void put_table(struct buffer *out, struct tally *types)
 
 static int run(int argc, char **argv)
 {
-    next_option(argc, argv);
-    struct summary summary = {0};
+    struct summary summary = {.selection = selection_create()};
+    for (int option; (option = next_option(argc, argv)) != -1;)
+        selection_option(summary.selection, option);
     int status =
-        read_recordings(input_arguments(argv),
-                        &(struct steps){.context = &summary, .work = count_records, .finish = add_chunk});
+        read_selected(summary.selection, input_arguments(argv),
+                      &(struct steps){.context = &summary, .work = count_records, .finish = add_chunk});
     struct buffer out = {0};
-    if (summary.chunk_count > 0) {
+    if (summary.chunk_count > 0 && status != STATUS_USAGE) {
         put_overview(&out, &summary);
         put_table(&out, &summary.types);
     }
@@ -146,17 +163,19 @@ static int run(int argc, char **argv)
     buffer_free(&out);
     tally_free(&summary.types);
     tally_free(&summary.versions);
+    selection_destroy(summary.selection);
     return status;
 }
 
 const struct command summary_command = {
     .name = "summary",
     .purpose = "Count the events of each type",
-    .arguments = "FILE...",
-    .details = "Examples:\n"
-               "  jfrc summary app.jfr\n"
-               "  jfrc summary monday.jfr.gz tuesday.jfr.gz\n",
+    .arguments = "[OPTION...] FILE...",
+    .details = SELECTION_HELP "\nExamples:\n"
+                              "  jfrc summary app.jfr\n"
+                              "  jfrc summary --from -5m --thread 'http-*' app.jfr\n"
+                              "  jfrc summary monday.jfr.gz tuesday.jfr.gz\n",
     .short_options = ":h",
-    .options = (const struct option[]){{"help", no_argument, NULL, 'h'}, {0}},
+    .options = (const struct option[]){SELECTION_OPTIONS, {"help", no_argument, NULL, 'h'}, {0}},
     .run = run,
 };

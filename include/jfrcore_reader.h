@@ -96,6 +96,7 @@ struct jfrc_chunk_details {
     int32_t utc_offset_s; /* of the recording machine; known after jfrc_chunk_load() */
     uint16_t major;
     uint16_t minor;
+    bool is_unfinished; /* its writer had not closed it, so it may last longer than `duration_ns` */
 };
 
 /* The unit that chunks are made of: an event, a metadata record (type 0) or a checkpoint (type 1). */
@@ -276,6 +277,9 @@ JFRC_API void jfrc_events_destroy(struct jfrc_events *events);
 
 /* False after the last event. */
 JFRC_API bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *event);
+
+/* Where the last event that was handed out is stored. Zeroed before the first. */
+JFRC_API struct jfrc_record jfrc_events_record(const struct jfrc_events *events);
 
 /* ---- Chunks in parallel ---- */
 

@@ -22,7 +22,7 @@ void write_collapsed(const struct profile *profile)
             put_char(&out, level + 1 < count ? ';' : ' ');
             output_drain(&out);
         }
-        put_unsigned(&out, profile->stacks.entries[i]->counts[0], 1);
+        put_unsigned(&out, profile->stacks.entries[i]->counts[STACK_WEIGHT], 1);
         put_char(&out, '\n');
     }
     output_flush(&out);

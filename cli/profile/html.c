@@ -47,11 +47,13 @@ void write_html(const struct profile *profile)
 {
     static const char mark[] = "@PROFILE@";
     const char *place = strstr(page, mark);
-    const char *weight = profile->samples.is_weight_time ? "ns" : profile->query.weight;
+    const char *weight = profile->samples.dimension == DIMENSION_TIME    ? "ns"
+                         : profile->samples.dimension == DIMENSION_BYTES ? "bytes"
+                                                                         : profile->query.weight;
     struct buffer out = {0};
     put_bytes(&out, page, (size_t)(place - page));
     put_json_string(&out, "{\"title\":", profile->title);
-    put_json_string(&out, ",\"event\":", sample_event(&profile->query));
+    put_json_string(&out, ",\"event\":", profile->query.event);
     put_json_string(&out, ",\"unit\":", weight ? weight : "samples");
     put(&out, ",\n\"methods\":[");
     for (size_t i = 0; i < profile->samples.methods.count; i++)

@@ -7,24 +7,33 @@ struct gathering {
     struct buffer key;
 };
 
-static void add_stack(void *context, const struct frame *frames, size_t count, uint64_t weight)
+static void add_sum(struct tally *stacks, const void *key, size_t key_bytes, const struct stack_sum *sum)
+{
+    struct tally_entry *stack = tally_get(stacks, key, key_bytes);
+    stack->counts[STACK_WEIGHT] += sum->weight;
+    stack->counts[STACK_EVENTS] += sum->event_count;
+    stack->sums[STACK_SQUARES] += sum->squares;
+}
+
+static void add_stack(void *context, const struct frame *frames, size_t count, const struct stack_sum *sum)
 {
     struct gathering *gathering = context;
     gathering->key.size = 0;
     while (count > 0)
         put_bytes(&gathering->key, &frames[--count], sizeof *frames);
-    tally_get(&gathering->profile->stacks, gathering->key.data, gathering->key.size)->counts[0] += weight;
+    add_sum(&gathering->profile->stacks, gathering->key.data, gathering->key.size, sum);
 }
 
 struct profile *profile_of_chunk(const struct sample_query *query, struct jfrc_chunk *chunk)
 {
     struct gathering gathering = {.profile = allocated(calloc(1, sizeof(struct profile)))};
-    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
-    gathering.profile->start_ns = info->clock.start_ns;
-    gathering.profile->end_ns = (int64_t)((uint64_t)info->clock.start_ns + (uint64_t)info->duration_ns);
-    samples_read(&gathering.profile->samples, query, chunk, add_stack, &gathering);
+    struct profile *profile = gathering.profile;
+    selected_time(query->selection, chunk, &profile->start_ns, &profile->end_ns);
+    samples_read(&profile->samples, query, chunk, add_stack, &gathering);
+    if (query->has_threads && profile->samples.event_count > 0)
+        period_read(&profile->period, chunk, &profile->samples.types);
     buffer_free(&gathering.key);
-    return gathering.profile;
+    return profile;
 }
 
 /* Changes the keys in place, so `stacks` can no longer be searched. */
@@ -40,10 +49,12 @@ static void renumber_methods(struct tally *stacks, const uint32_t *new_indexes)
 
 void profile_absorb(struct profile *profile, struct profile *part)
 {
-    if (profile->end_ns == 0 || part->start_ns < profile->start_ns)
+    bool has_time = part->end_ns > part->start_ns;
+    if (has_time && (profile->end_ns == 0 || part->start_ns < profile->start_ns))
         profile->start_ns = part->start_ns;
-    if (part->end_ns > profile->end_ns)
+    if (has_time && part->end_ns > profile->end_ns)
         profile->end_ns = part->end_ns;
+    period_add(&profile->period, part->period);
     samples_add(&profile->samples, &part->samples);
 
     const struct tally *methods = &part->samples.methods;
@@ -53,7 +64,9 @@ void profile_absorb(struct profile *profile, struct profile *part)
     renumber_methods(&part->stacks, indexes);
     for (size_t i = 0; i < part->stacks.count; i++) {
         const struct tally_entry *stack = part->stacks.entries[i];
-        tally_get(&profile->stacks, stack->key, stack->key_bytes)->counts[0] += stack->counts[0];
+        add_sum(&profile->stacks, stack->key, stack->key_bytes,
+                &(struct stack_sum){stack->counts[STACK_WEIGHT], stack->counts[STACK_EVENTS],
+                                    stack->sums[STACK_SQUARES]});
     }
     free(indexes);
     profile_free(part);

@@ -2,14 +2,23 @@
 #ifndef JFRC_CLI_PROFILE_H
 #define JFRC_CLI_PROFILE_H
 
+#include "profile/period.h"
 #include "profile/samples.h"
+
+/* The counters of a stack. */
+enum {
+    STACK_WEIGHT,
+    STACK_EVENTS,
+    STACK_SQUARES, /* a double */
+};
 
 /* Starts zeroed but for the query. */
 struct profile {
     struct sample_query query;
     struct samples samples;
-    struct tally stacks; /* a key is an array of struct frame, outermost first; counter 0 is its weight */
-    int64_t start_ns;
+    struct tally stacks;  /* a key is an array of struct frame, outermost first */
+    struct period period; /* only for a query with threads, which is for pprof */
+    int64_t start_ns;     /* of the selected time */
     int64_t end_ns;
     const char *title;
 };
@@ -34,5 +43,6 @@ static inline const struct frame *stack_frames(const struct tally_entry *stack, 
 void write_collapsed(const struct profile *profile);
 void write_html(const struct profile *profile);
 void write_pprof(const struct profile *profile);
+void write_svg(const struct profile *profile);
 
 #endif

@@ -1,62 +1,98 @@
 #include "profile/samples.h"
 
+#include <stdlib.h>
+
+#include "select/fields.h"
+#include "select/occasion.h"
 #include "support/escape.h"
+#include "support/filter.h"
 #include "support/java_names.h"
 #include "support/message.h"
 
-struct weighed_stack {
+/* What tells stacks apart. The frames are zeroed where the query does not ask for them. */
+struct stack_key {
+    uint32_t constant;
+    struct frame thread;
+    struct frame group;
+};
+
+struct summed_stack {
     struct jfrc_value stack;
-    uint64_t weight;
+    struct stack_key key;
+    struct stack_sum sum;
 };
 
 struct reading {
     struct samples *samples;
     const struct sample_query *query;
-    struct buffer stacks;         /* of struct weighed_stack */
-    struct buffer stack_numbers;  /* by constant: a uint32_t, 1 more than its index in `stacks` */
+    char *weight_path;
+    const struct jfrc_type *weighed_type; /* the last one that was asked for the field */
+    struct occasions occasions;
+    struct buffer stacks;         /* of struct summed_stack */
+    struct buffer stack_numbers;  /* by constant: a uint32_t, 1 more than its latest index in `stacks` */
+    struct tally stack_keys;      /* where there are groups or threads; counter 0 is such a number */
     struct buffer method_numbers; /* by constant: a uint32_t, 1 more than its index in the methods */
     struct buffer frames;
     struct buffer raw_name;
     struct buffer name;
 };
 
-static bool has_stack_trace(const struct jfrc_type *type)
+void sample_query_note(struct sample_query *query, int option, const char *text)
 {
-    const struct jfrc_field *field;
-    for (size_t i = 0; (field = jfrc_type_field(type, i)); i++) {
-        if (strcmp(jfrc_field_name(field), "stackTrace") == 0)
-            return true;
-    }
-    return false;
+    if (option == SELECT_SUBJECT || (option == SELECT_EVENTS && !query->event))
+        query->event = text;
+    else if (option == SELECT_BY)
+        query->by = text;
+}
+
+void sample_query_finish(struct sample_query *query)
+{
+    if (query->event)
+        return;
+    query->event = "ExecutionSample";
+    selection_set(query->selection, SELECT_SUBJECT, query->event, &(struct buffer){0});
 }
 
 static bool is_sample(void *context, const struct jfrc_type *type)
 {
     struct reading *reading = context;
-    if (!has_stack_trace(type))
+    if (!field_named(type, "stackTrace"))
         return false;
-    if (filter_accepts(&(struct filter){.events = sample_event(reading->query)}, type))
-        return true;
-    tally_get_text(&reading->samples->other_types, jfrc_type_name(type));
-    return false;
+    bool is_wanted = filter_accepts(&(struct filter){.events = reading->query->types}, type) &&
+                     selection_wants_type(reading->query->selection, type);
+    tally_get_text(&reading->samples->types, jfrc_type_name(type))->counts[0] |= is_wanted;
+    return is_wanted;
+}
+
+static void check_weight(struct reading *reading, const struct jfrc_type *type)
+{
+    struct samples *samples = reading->samples;
+    reading->weighed_type = type;
+    const struct jfrc_field *field = path_field(type, reading->weight_path, &samples->weight_doubt);
+    if (field && field_is_number(field)) {
+        samples->weight_doubt.stage = DOUBT_NONE;
+        samples->dimension = field_dimension(field);
+    }
 }
 
 /* A weight that is missing, negative or endless counts as 0. */
 static uint64_t weigh(struct reading *reading, struct jfrc_value event)
 {
-    if (!reading->query->weight)
+    if (!reading->weight_path)
         return 1;
-    struct jfrc_value value = jfrc_value_field(event, reading->query->weight);
-    if (value.kind < JFRC_KIND_BYTE || value.kind > JFRC_KIND_DOUBLE)
-        return 0;
-    reading->samples->has_weights = true;
-    double amount = jfrc_value_double(value);
-    if (jfrc_field_flags(value.field) & JFRC_FIELD_IS_TIMESPAN) {
-        struct jfrc_time time = jfrc_value_time(value);
-        amount = (double)time.seconds * 1e9 + time.nanos;
-        reading->samples->is_weight_time = true;
-    }
-    return amount > 0 && amount < 0x1p62 ? (uint64_t)(amount + 0.5) : 0;
+    if (event.type != reading->weighed_type && reading->samples->weight_doubt.stage != DOUBT_NONE)
+        check_weight(reading, event.type);
+    long double amount;
+    bool is_there = value_number(path_value(event, reading->weight_path), &amount);
+    return is_there && amount > 0 && amount < 0x1p62L ? (uint64_t)(amount + 0.5L) : 0;
+}
+
+/* Of `raw_name`. */
+static uint32_t name_index(struct reading *reading)
+{
+    reading->name.size = 0;
+    put_escaped(&reading->name, ESCAPE_LINE, reading->raw_name.data, reading->raw_name.size);
+    return tally_get(&reading->samples->methods, reading->name.data, reading->name.size)->index;
 }
 
 static uint32_t method_index(struct reading *reading, struct jfrc_value method)
@@ -64,21 +100,31 @@ static uint32_t method_index(struct reading *reading, struct jfrc_value method)
     uint32_t *number = buffer_item(&reading->method_numbers, method.constant, sizeof *number);
     if (*number && method.constant)
         return *number - 1;
-    reading->raw_name.size = reading->name.size = 0;
+    reading->raw_name.size = 0;
     put_method_name(&reading->raw_name, method,
                     METHOD_STABLE | (reading->query->has_parameters ? METHOD_PARAMETERS : 0));
-    put_escaped(&reading->name, ESCAPE_LINE, reading->raw_name.data, reading->raw_name.size);
-    *number = tally_get(&reading->samples->methods, reading->name.data, reading->name.size)->index + 1;
+    *number = name_index(reading) + 1;
     return *number - 1;
 }
 
-static void report_stack(struct reading *reading, const struct weighed_stack *weighed, stack_fn *on_stack,
+/* For a group's text, or else for a thread. */
+static struct frame posing_frame(struct reading *reading, const char *text, struct jfrc_value thread)
+{
+    reading->raw_name.size = 0;
+    put_char(&reading->raw_name, '[');
+    bool is_there = text || put_value_text(&reading->raw_name, thread);
+    put(&reading->raw_name, text ? text : is_there ? "" : "none");
+    put_char(&reading->raw_name, ']');
+    return (struct frame){name_index(reading), is_there};
+}
+
+static void report_stack(struct reading *reading, const struct summed_stack *summed, stack_fn *on_stack,
                          void *context)
 {
-    struct jfrc_members members = jfrc_value_members(jfrc_value_field(weighed->stack, "frames"));
+    struct jfrc_members members = jfrc_value_members(jfrc_value_field(summed->stack, "frames"));
     size_t count = members.left > 0 ? members.left : 1;
     reading->frames.size = 0;
-    struct frame *frames = buffer_extend(&reading->frames, count * sizeof *frames);
+    struct frame *frames = buffer_extend(&reading->frames, (count + 2) * sizeof *frames);
     if (members.left == 0)
         frames[0] = (struct frame){tally_get_text(&reading->samples->methods, "[no stack trace]")->index, 0};
     struct jfrc_value frame;
@@ -88,74 +134,121 @@ static void report_stack(struct reading *reading, const struct weighed_stack *we
         next->method = method_index(reading, jfrc_value_field(frame, "method"));
         next->line = line > 0 ? (uint32_t)line : 0;
     }
-    on_stack(context, frames, count, weighed->weight);
+    if (reading->query->has_threads)
+        frames[count++] = summed->key.thread;
+    if (reading->query->by)
+        frames[count++] = summed->key.group;
+    on_stack(context, frames, count, &summed->sum);
+}
+
+static void add_sample(struct reading *reading, const struct summed_stack *sample)
+{
+    size_t count = reading->stacks.size / sizeof *sample;
+    uint32_t *number = buffer_item(&reading->stack_numbers, sample->key.constant, sizeof *number);
+    if (reading->query->by || reading->query->has_threads) {
+        uint64_t *kept = tally_get(&reading->stack_keys, &sample->key, sizeof sample->key)->counts;
+        *kept = *kept ? *kept : count + 1;
+        *number = (uint32_t)*kept;
+    }
+    if (*number == 0 || *number > count) {
+        *number = (uint32_t)count + 1;
+        put_bytes(&reading->stacks, sample, sizeof *sample);
+        return;
+    }
+    struct summed_stack *known = buffer_item(&reading->stacks, *number - 1, sizeof *known);
+    known->sum.weight += sample->sum.weight;
+    known->sum.event_count++;
+    known->sum.squares += sample->sum.squares;
 }
 
 void samples_read(struct samples *samples, const struct sample_query *query, struct jfrc_chunk *chunk,
                   stack_fn *on_stack, void *context)
 {
-    struct reading reading = {.samples = samples, .query = query};
+    struct reading reading = {
+        .samples = samples,
+        .query = query,
+        .weight_path = query->weight ? path_compile(query->weight) : NULL,
+    };
     struct jfrc_events_opts opts = {.struct_size = sizeof opts, .select = is_sample, .context = &reading};
-    struct jfrc_events *events = NULL;
-    jfrc_events_create(chunk, &opts, &events); /* the chunk is loaded, so only memory can be short */
-    events = allocated(events);
-    uint32_t stack_count = 0;
-    for (struct jfrc_value event; jfrc_events_next(events, &event); samples->event_count++) {
-        struct weighed_stack sample = {jfrc_value_field(event, "stackTrace"), weigh(&reading, event)};
-        samples->weight += sample.weight;
-        if (sample.weight == 0)
+    struct selected *events = selected_create(query->selection, chunk, &opts);
+    for (struct jfrc_value event; selected_next(events, &event); samples->event_count++) {
+        uint64_t weight = weigh(&reading, event);
+        samples->weight += weight;
+        if (weight == 0)
             continue;
-        if (sample.stack.kind && !sample.stack.constant) {
+        struct summed_stack sample = {jfrc_value_field(event, "stackTrace"),
+                                      .sum = {weight, 1, (double)weight * (double)weight}};
+        sample.key.constant = sample.stack.constant;
+        if (query->has_threads)
+            sample.key.thread = posing_frame(&reading, NULL, event_thread(&reading.occasions, event));
+        if (query->by)
+            sample.key.group = posing_frame(&reading, selected_group(events), (struct jfrc_value){0});
+        if (sample.stack.kind && !sample.stack.constant)
             report_stack(&reading, &sample, on_stack, context); /* stored in the event itself */
-            continue;
-        }
-        uint32_t *number = buffer_item(&reading.stack_numbers, sample.stack.constant, sizeof *number);
-        if (*number == 0)
-            *number = ++stack_count;
-        struct weighed_stack *sum = buffer_item(&reading.stacks, *number - 1, sizeof *sum);
-        sample.weight += sum->weight;
-        *sum = sample;
+        else
+            add_sample(&reading, &sample);
     }
-    jfrc_events_destroy(events);
+    selected_destroy(events);
 
-    for (size_t i = 0; i < stack_count; i++)
-        report_stack(&reading, buffer_item(&reading.stacks, i, sizeof(struct weighed_stack)), on_stack,
+    for (size_t i = 0; i < reading.stacks.size / sizeof(struct summed_stack); i++)
+        report_stack(&reading, buffer_item(&reading.stacks, i, sizeof(struct summed_stack)), on_stack,
                      context);
+    free(reading.weight_path);
     buffer_free(&reading.stacks);
     buffer_free(&reading.stack_numbers);
+    tally_free(&reading.stack_keys);
     buffer_free(&reading.method_numbers);
     buffer_free(&reading.frames);
     buffer_free(&reading.raw_name);
     buffer_free(&reading.name);
 }
 
-void samples_add(struct samples *sum, const struct samples *part)
+void samples_add(struct samples *sum, struct samples *part)
 {
     sum->event_count += part->event_count;
     sum->weight += part->weight;
-    sum->has_weights |= part->has_weights;
-    sum->is_weight_time |= part->is_weight_time;
-    for (size_t i = 0; i < part->other_types.count; i++)
-        tally_get_text(&sum->other_types, part->other_types.entries[i]->key);
+    doubt_merge(&sum->weight_doubt, &part->weight_doubt);
+    if (part->dimension)
+        sum->dimension = part->dimension;
+    for (size_t i = 0; i < part->types.count; i++)
+        tally_get_text(&sum->types, part->types.entries[i]->key)->counts[0] |=
+            part->types.entries[i]->counts[0];
 }
 
-void samples_explain_absence(const struct samples *samples, const struct sample_query *query)
+static int conclude_weight(struct doubt *doubt, const struct sample_query *query, int status)
 {
-    if (samples->event_count > 0) {
-        if (query->weight && !samples->has_weights)
-            message("warning: the %s events have no numeric field '%s'", sample_event(query), query->weight);
-        return;
+    if (doubt->stage == DOUBT_FIELD && doubt->distance <= MAX_SLIPS) {
+        message("%s", buffer_text(&doubt->text));
+        return STATUS_USAGE;
     }
+    if (query->weight && doubt->stage != DOUBT_NONE)
+        message("warning: the %s events have no numeric field '%s'", query->event, query->weight);
+    return status;
+}
+
+int samples_conclude(struct samples *samples, const struct sample_query *query, int status)
+{
+    if (!has_result(status))
+        return status;
+    if (samples->event_count > 0)
+        return conclude_weight(&samples->weight_doubt, query, status);
     struct buffer others = {0};
-    for (size_t i = 0; i < samples->other_types.count; i++)
-        put_format(&others, "%s%s", i ? ", " : "; --event can choose from ",
-                   samples->other_types.entries[i]->key);
-    message("warning: there are no %s events with stack traces%s", sample_event(query), buffer_text(&others));
+    bool has_wanted = false;
+    for (size_t i = 0; i < samples->types.count; i++) {
+        has_wanted |= samples->types.entries[i]->counts[0] != 0;
+        put_format(&others, "%s%s", i ? ", " : "; --event can choose from ", samples->types.entries[i]->key);
+    }
+    if (has_wanted)
+        message("warning: no %s event passes the selection", query->event);
+    else
+        message("warning: there are no %s events with stack traces%s", query->event, buffer_text(&others));
     buffer_free(&others);
+    return status;
 }
 
 void samples_free(struct samples *samples)
 {
     tally_free(&samples->methods);
-    tally_free(&samples->other_types);
+    tally_free(&samples->types);
+    buffer_free(&samples->weight_doubt.text);
 }

@@ -2,6 +2,8 @@
 #ifndef JFRC_CLI_ENDING_H
 #define JFRC_CLI_ENDING_H
 
+#include <stdbool.h>
+
 enum exit_status {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
@@ -10,6 +12,11 @@ enum exit_status {
     STATUS_UNRESOLVED = 4, /* verify found a key without a constant */
     STATUS_REGRESSED = 5,  /* diff found growth past --fail-over */
 };
+
+static inline bool has_result(int status)
+{
+    return status != STATUS_FAILED && status != STATUS_USAGE;
+}
 
 /* To standard error. A passing line, such as the progress bar, is wiped by the next lasting text. */
 void write_lasting(const char *text);

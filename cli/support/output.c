@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,6 +78,16 @@ void output_open(const char *path, bool is_binary)
         die("will not write binary data to a terminal; give a file with -o");
 }
 
+bool has_ending(const char *path, const char *endings)
+{
+    for (size_t length; *endings; endings += length + (endings[length] == ' ')) {
+        length = strcspn(endings, " ");
+        if (strlen(path) >= length && strncasecmp(path + strlen(path) - length, endings, length) == 0)
+            return true;
+    }
+    return false;
+}
+
 void output_write(const void *data, size_t size)
 {
     for (const char *at = data; size > 0;) {
@@ -98,7 +109,7 @@ void output_flush(struct buffer *buffer)
 
 int output_close(int status)
 {
-    if (status == STATUS_FAILED)
+    if (!has_result(status))
         remove_unfinished_file();
     else if (has_temporary && (fsync(file) != 0 || close(file) != 0 || rename(temporary, destination) != 0))
         fail();

@@ -9,6 +9,14 @@
 /* Directs the output to `path`; "-" is standard output. Binary data is not sent to a terminal. */
 void output_open(const char *path, bool is_binary);
 
+/* For refusing to write a page under the name of something else. */
+#define NOT_HTML_ENDINGS                                                                                   \
+    ".svg .svgz .png .jpg .jpeg .gif .webp .pdf .json .csv .xml .jfr .gz .zst .zip .pb .pprof .collapsed " \
+    ".folded"
+
+/* True if `path` ends in one of the words of `endings`, in either case. */
+bool has_ending(const char *path, const char *endings);
+
 /* These end the program on failure, quietly if the cause is a closed pipe. */
 void output_write(const void *data, size_t size);
 void output_flush(struct buffer *buffer); /* writes it and empties it */
@@ -20,7 +28,7 @@ static inline void output_drain(struct buffer *buffer)
         output_flush(buffer);
 }
 
-/* Puts the file in place, unless `status` is STATUS_FAILED. Returns `status`. */
+/* Puts the file in place, if there is a result. Returns `status`. */
 int output_close(int status);
 
 #endif

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "support/buffer.h"
+#include "support/kept.h"
 #include "support/message.h"
 #include "support/source.h"
 
@@ -30,6 +31,7 @@ struct outcome {
 struct job {
     struct piece piece;
     const struct file *file;
+    bool is_passed_over;
     bool is_readable;
     void *result;
 };
@@ -72,7 +74,7 @@ static void add_folder(struct run *run, char *path, size_t argument)
             fts_set(tree, entry, FTS_SKIP);
         } else if (entry->fts_info == FTS_F && !is_hidden) {
             add_file(run, entry->fts_path, argument, entry->fts_statp, true);
-        } else if (entry->fts_info == FTS_DNR) {
+        } else if (entry->fts_info == FTS_DNR && !run->steps->is_survey) {
             message("%s: %s", entry->fts_path, strerror(entry->fts_errno));
             run->outcomes[argument].has_complaints = true;
         }
@@ -82,6 +84,8 @@ static void add_folder(struct run *run, char *path, size_t argument)
 
 static void add_argument(struct run *run, char *path, size_t argument)
 {
+    if (run->steps->is_survey)
+        keep_if_pipe(path);
     struct stat about;
     bool exists = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &about) : stat(path, &about)) == 0;
     if (exists && S_ISDIR(about.st_mode) && strcmp(path, "-") != 0)
@@ -105,20 +109,23 @@ static void *take(void *context, uint64_t *size_bytes)
     }
     struct job *job = allocated(malloc(sizeof *job));
     *job = (struct job){.piece = piece, .file = &files[run->files_begun - 1]};
+    job->is_passed_over = piece.chunk && run->steps->glance &&
+                          !run->steps->glance(run->steps->context, piece.name, piece.chunk);
     *size_bytes = piece.chunk ? jfrc_chunk_info(piece.chunk)->size_bytes : 0;
     return job;
 }
 
 static bool is_wanted(const struct run *run, const struct job *job)
 {
-    return job->is_readable || (job->piece.chunk && run->steps->takes_unreadable);
+    return job->is_readable || (job->piece.chunk && !job->is_passed_over && run->steps->takes_unreadable);
 }
 
 static void work(void *context, void *argument)
 {
     const struct run *run = context;
     struct job *job = argument;
-    job->is_readable = job->piece.chunk && jfrc_chunk_load(job->piece.chunk) == JFRC_OK;
+    job->is_readable =
+        job->piece.chunk && !job->is_passed_over && jfrc_chunk_load(job->piece.chunk) == JFRC_OK;
     if (is_wanted(run, job) && run->steps->work)
         job->result = run->steps->work(run->steps->context, job->piece.chunk);
 }
@@ -129,17 +136,17 @@ static void finish(void *context, void *argument)
     struct job *job = argument;
     struct piece *piece = &job->piece;
     progress_begin_step(job->file->bytes_before + piece->position);
-    if (is_wanted(run, job))
+    if (is_wanted(run, job) && run->steps->finish)
         run->steps->finish(run->steps->context, piece->name, piece->chunk, job->result);
 
     struct outcome *outcome = &run->outcomes[job->file->argument];
     const struct jfrc_problem *problem = piece->chunk ? jfrc_chunk_problem(piece->chunk) : NULL;
-    outcome->has_chunks |= job->is_readable;
+    outcome->has_chunks |= job->is_readable || job->is_passed_over;
     outcome->has_complaints |= problem || piece->complaint;
     const char *severity = outcome->has_chunks ? "warning: " : "";
-    if (problem)
+    if (problem && !run->steps->is_survey)
         message("%s%s: offset %" PRIu64 ": %s", severity, piece->name, problem->offset, problem->text);
-    else if (piece->complaint)
+    else if (piece->complaint && !run->steps->is_survey)
         message("%s%s: %s", severity, piece->name, piece->complaint);
     progress_update(1);
 
@@ -161,7 +168,7 @@ static int conclude(const struct run *run, char **arguments)
     int status = STATUS_OK;
     for (size_t i = 0; arguments[i]; i++) {
         const struct outcome *outcome = &run->outcomes[i];
-        if (!outcome->has_chunks && !outcome->has_complaints)
+        if (!outcome->has_chunks && !outcome->has_complaints && !run->steps->is_survey)
             message("%s: holds no flight recording", arguments[i]);
         if (!outcome->has_chunks)
             status = STATUS_FAILED;

@@ -6,11 +6,15 @@
 
 struct steps {
     void *context;
+    /* In the input's order, before a chunk is loaded. If it says no, the chunk is passed over. May be NULL.
+     */
+    bool (*glance)(void *context, const char *name, struct jfrc_chunk *chunk);
     /* In parallel, so it may only read the context. May be NULL. */
     void *(*work)(const void *context, struct jfrc_chunk *chunk);
-    /* One chunk at a time, in the input's order. Frees what `work` returned. */
+    /* One chunk at a time, in the input's order. Frees what `work` returned. May be NULL. */
     void (*finish)(void *context, const char *name, struct jfrc_chunk *chunk, void *result);
     bool takes_unreadable; /* also gets the chunks that cannot be loaded */
+    bool is_survey;        /* the input will be read again: pipes are kept, and nothing is reported yet */
     bool streams_output; /* writes to standard output as it goes, where a progress bar could be in the way */
 };
 

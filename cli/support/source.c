@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "support/buffer.h"
+#include "support/kept.h"
 
 enum {
     MAX_LAYERS = 4,
@@ -34,6 +35,7 @@ struct layer {
 
 struct source {
     int file;
+    const char *copy; /* the path to open in place of the name, or NULL */
     bool is_regular;
     bool is_mapped;
     bool is_started;
@@ -110,12 +112,17 @@ static void complain_of_error(struct source *source)
     put_format(&source->complaint, "cannot be read: %s", buffer_text(&source->read_error));
 }
 
+static const char *path_of(struct source *source)
+{
+    return source->copy ? source->copy : buffer_text(&source->layers[0].name);
+}
+
 static void open_reader(struct source *source)
 {
     struct layer *layer = &source->layers[source->top];
     source->is_mapped = source->top == 0 && source->is_regular && layer->head[0] == 'F';
     enum jfrc_status status = source->is_mapped
-                                  ? jfrc_reader_open(buffer_text(&layer->name), NULL, &source->reader)
+                                  ? jfrc_reader_open(path_of(source), NULL, &source->reader)
                                   : jfrc_reader_open_stream(read_layer, layer, NULL, &source->reader);
     if (status) {
         note_read_error(source, status == JFRC_ERROR_IO ? strerror(errno) : jfrc_status_text(status));
@@ -220,7 +227,7 @@ static void start(struct source *source)
 {
     source->is_started = true;
     if (source->file < 0)
-        source->file = open(buffer_text(&source->layers[0].name), O_RDONLY | O_CLOEXEC);
+        source->file = open(path_of(source), O_RDONLY | O_CLOEXEC);
     struct stat about;
     if (source->file < 0 || fstat(source->file, &about) != 0) {
         put(&source->complaint, strerror(errno));
@@ -264,7 +271,8 @@ struct source *source_create(const char *path, bool is_found)
 {
     struct source *source = allocated(calloc(1, sizeof *source));
     bool is_standard_input = strcmp(path, "-") == 0;
-    source->file = is_standard_input ? STDIN_FILENO : -1;
+    source->copy = kept_copy(path);
+    source->file = is_standard_input && !source->copy ? STDIN_FILENO : -1;
     source->layers[0].is_found = is_found;
     source->layers[0].is_named_jfr = is_named_jfr(path);
     put(&source->layers[0].name, is_standard_input ? "standard input" : path);

@@ -5,7 +5,10 @@
 #include "support/buffer.h"
 
 struct tally_entry {
-    uint64_t counts[3]; /* start at 0; their meaning is the user's */
+    union { /* start at 0; their meaning, and which of the two each is, is the user's */
+        uint64_t counts[3];
+        double sums[3];
+    };
     uint32_t index;
     size_t key_bytes;
     const char *key; /* 8-aligned, and followed by a NUL */

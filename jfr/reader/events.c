@@ -34,6 +34,7 @@ struct jfrc_events {
     size_t offset;    /* as stored: of the next record */
     struct run *heap; /* by end time: the earliest run is first */
     size_t run_count;
+    struct jfrc_record last;
     struct jfrc_id_set wanted;              /* the classes of ids that may be selected */
     struct verdict verdicts[VERDICT_COUNT]; /* a cache by id; zeroed, it skips the metadata's id 0 */
 };
@@ -204,6 +205,7 @@ bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *event)
         const uint8_t *fields = next.record.body.at;
         jfrc_skip_value(&next.record.body, type);
         if (!next.record.body.failed) {
+            events->last = (struct jfrc_record){next.offset, next.record.size_bytes, type->id};
             *event = (struct jfrc_value){
                 .kind = JFRC_KIND_STRUCT,
                 .type = type,
@@ -216,6 +218,11 @@ bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *event)
                          type->name);
     }
     return false;
+}
+
+struct jfrc_record jfrc_events_record(const struct jfrc_events *events)
+{
+    return events->last;
 }
 
 enum jfrc_status jfrc_events_create(struct jfrc_chunk *chunk, const struct jfrc_events_opts *opts,

@@ -186,6 +186,7 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
         .duration_ns = (int64_t)header.duration_ns,
         .major = header.major,
         .minor = header.minor,
+        .is_unfinished = is_unfinished,
     };
     chunk->end = chunk->start + size;
     return chunk;

@@ -2,7 +2,7 @@ jfrc_add_suite(cli_rendering test_rendering.c)
 target_link_libraries(test_cli_rendering PRIVATE jfrc_rendering)
 
 find_package(Python3 3.11 REQUIRED)
-set(suites inputs manners print profiles)
+set(suites inputs manners print profiles selection)
 if(NOT JFRC_SANITIZE)
     list(APPEND suites flame_page jdk)
 endif()

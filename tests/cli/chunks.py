@@ -53,6 +53,8 @@ class Chunk:
     start_ns: int = START_NS
     start_ticks: int = 0
     ticks_per_second: int = 10**9
+    duration_ns: int = 10**9
+    utc_offset_s: int = 0
     types: dict[str, list[str]] = field(default_factory=lambda: dict(PROFILE_TYPES))
     categories: dict[str, Sequence[str]] = field(default_factory=dict)  # its keys are the event types
     pools: dict[str, dict[bytes, int]] = field(default_factory=dict)
@@ -81,6 +83,11 @@ class Chunk:
             key = self.constant("jdk.types.Method", self.constant("java.lang.Class", owner), name, descriptor)
             frames.append((key, line))
         return self.constant("jdk.types.StackTrace", 0, frames[::-1])
+
+    def thread(self, name: str, java_id: int, os_id: int = 0, is_virtual: bool = False) -> int:
+        self.types["java.lang.Thread"] = ["osName java.lang.String", "osThreadId long", "javaName java.lang.String",
+                                          "javaThreadId long", "virtual boolean"]
+        return self.constant("java.lang.Thread", f"os-{java_id}", os_id, name, java_id, is_virtual)
 
     def sample(self, count: int, *methods: str) -> "Chunk":
         self.event_type("jdk.ExecutionSample", "stackTrace jdk.types.StackTrace*")
@@ -114,17 +121,22 @@ class Chunk:
                                      "superType": name in self.categories and "jdk.jfr.Event"}, *children)
 
         root = element("root", {}, element("metadata", {}, *map(class_element, types)),
-                       element("region", {"gmtOffset": "0"}))
+                       element("region", {"gmtOffset": str(1000 * self.utc_offset_s)}))
         return encode((list(strings), root))
 
-    def __bytes__(self) -> bytes:
+    def _all_types(self) -> dict[str, list[str]]:
         types: dict[str, list[str]] = {name: [] for name in PRIMITIVES}
         for name in ANNOTATIONS:
             types["jdk.jfr." + name] = ["value java.lang.String" + ("[]" if name == "Category" else "")]
-        types |= self.types
-        ids = {name: number for number, name in enumerate(types, 10)}
+        return types | self.types
+
+    def type_ids(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self._all_types(), 10)}
+
+    def __bytes__(self) -> bytes:
+        types, ids = self._all_types(), self.type_ids()
         metadata = record(0, 0, 0, 1, self._descriptor(types, ids))
         pools = [(ids[name], [(key, value) for value, key in pool.items()]) for name, pool in self.pools.items()]
         body = metadata + record(1, 0, 0, 0, 0, pools) + b"".join(record(ids[n], *v) for n, v in self.events)
-        return struct.pack(">4sHH7QI", b"FLR", 2, 1, 68 + len(body), 68 + len(metadata), 68, self.start_ns, 10**9,
-                           self.start_ticks, self.ticks_per_second, 1) + body
+        return struct.pack(">4sHH7QI", b"FLR", 2, 1, 68 + len(body), 68 + len(metadata), 68, self.start_ns,
+                           self.duration_ns, self.start_ticks, self.ticks_per_second, 1) + body

@@ -38,7 +38,7 @@ class Help(CommandTest):
             "summary a -z": "unknown option -z", "print --events": "--events needs a value",
             "print --json --xml": "only one of", "print --stack-depth -1": "takes a number",
             "print --events A --events B": "given twice", "flame a.jfr": "no output", "pack a.jfr": "no output",
-            "flame --format svg": "html, collapsed or pprof", "record -o a.jfr": "no command",
+            "flame --format png": "html, collapsed, pprof or svg", "record -o a.jfr": "no command",
         }.items():
             with self.subTest(line):
                 self.assertEqual(self.jfrc(*line.split(), status=2), "")

@@ -62,7 +62,7 @@ class Print(CommandTest):
         for options, count in [
             (["--events", "Request"], 1), (["--events", "app.Request , jdk.*"], 3), (["--events", "Exec*Sampl?"], 2),
             (["--categories", "HTTP"], 1), (["--categories", "MWS"], 1), (["--categories", "GC,My*"], 1),
-            (["--categories", "HTTP", "--events", "jdk.*"], 0), (["--events", "request"], 0),
+            (["--categories", "HTTP", "--events", "jdk.*"], 0), (["--events", "Response"], 0),
         ]:
             with self.subTest(options):
                 self.assertEqual(len(self.values(*options, "a.jfr")), count)

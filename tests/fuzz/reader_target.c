@@ -4,6 +4,7 @@
 
 #include "profile/profile.h"
 #include "render/thread_history.h"
+#include "support/filter.h"
 
 enum {
     MAX_CHUNK_BYTES = 1 << 20, /* a few bytes of zstd can stand for gigabytes */
@@ -84,11 +85,12 @@ static void read_chunk(struct jfrc_chunk *chunk)
     const struct jfrc_type *type;
     for (size_t i = 0; (type = jfrc_chunk_type(chunk, i)); i++)
         filter_accepts(&(struct filter){.categories = "JVM"}, type);
-    struct profile profile = {
-        .query = {"*", count % 2 ? "duration" : NULL, .has_parameters = true, .has_lines = true}};
+    struct profile profile = {.query = {selection_create(), .weight = count % 2 ? "duration" : NULL,
+                                        .has_threads = true, .has_parameters = true, .has_lines = true}};
     profile_absorb(&profile, profile_of_chunk(&profile.query, chunk));
     profile_sort(&profile);
     profile_free(&profile);
+    selection_destroy(profile.query.selection);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
