@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(jfrcore VERSION 0.2.0 LANGUAGES C
+project(jfrcore VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Java Flight Recorder's native core as a C library")
 
 option(JFRC_JNI "Build the JNI natives and the agent, which needs a JDK" ${PROJECT_IS_TOP_LEVEL})
@@ -66,6 +66,7 @@ set_target_properties(jfrcore_static PROPERTIES EXPORT_NAME static)
 add_library(jfrcore::jfrcore ALIAS jfrcore)
 add_library(jfrcore::static ALIAS jfrcore_static)
 
+add_subdirectory(os)
 add_subdirectory(buffers)
 add_subdirectory(jfr)
 add_subdirectory(attach)

@@ -10,6 +10,8 @@
 #include "attach/library.h"
 #include "attach/request.h"
 #include "attach/wire.h"
+#include "jvm_dtrace.h"
+#include "os/file.h"
 
 struct jfrc_attachment {
     struct jfrc_target target;

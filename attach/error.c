@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "jvm_dtrace.h"
+
 enum {
     MAX_ERROR_BYTES = 1024
 };

@@ -4,8 +4,6 @@
 
 #include <stdbool.h>
 
-#include "jvm_dtrace.h"
-
 /* An argument may be the last error itself. Preserves errno. */
 __attribute__((format(printf, 1, 2))) void jfrc_attach_set_error(const char *format, ...);
 void jfrc_attach_clear_error(void);

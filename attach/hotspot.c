@@ -13,6 +13,7 @@
 
 #include "attach/error.h"
 #include "attach/wire.h"
+#include "os/file.h"
 
 enum {
     MAX_ARGUMENT_BYTES = 1024,

@@ -3,8 +3,8 @@
 #define JFRC_ATTACH_HOTSPOT_H
 
 #include "attach/target.h"
-#include "buffers/os.h"
 #include "jfr/format/bytes.h"
+#include "os/time.h"
 
 #define JFRC_ATTACH_TIMEOUT_SECONDS 10
 #define JFRC_COMMAND_TIMEOUT_SECONDS 300

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,8 @@
 #include "attach/error.h"
 #include "attach/hotspot.h"
 #include "attach/wire.h"
+#include "jvm_dtrace.h"
+#include "os/file.h"
 
 #define LIBRARY "libjfrcore.so"
 #define SONAME LIBRARY ".0"
@@ -191,6 +194,18 @@ static int load_any(struct meeting *meeting)
         return load_copy(meeting, path);
     int socket = load(meeting, path);
     return meeting->was_refused ? load_copy(meeting, path) : socket; /* its user may not get at our file */
+}
+
+char *jfrc_attach_find_library(void)
+{
+    char path[PATH_MAX];
+    jfrc_attach_clear_error();
+    if (!find_library(path))
+        return NULL;
+    char *copy = strdup(path);
+    if (!copy)
+        jfrc_attach_set_error("out of memory");
+    return copy;
 }
 
 int jfrc_library_connect(struct jfrc_target *target)

@@ -6,6 +6,7 @@
 
 #include "attach/error.h"
 #include "jfr/format/bytes.h"
+#include "jvm_dtrace.h"
 
 enum {
     MAX_FILTER_BYTES = 4096

@@ -2,7 +2,7 @@
 #ifndef JFRC_ATTACH_REQUEST_H
 #define JFRC_ATTACH_REQUEST_H
 
-#include "jfr/host/options.h"
+#include "jfr/runtime/options.h"
 
 #define JFRC_REQUEST_ENABLE "enable" /* the class filter, then probe types */
 #define JFRC_REQUEST_PROBES "probes"

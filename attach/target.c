@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 #include "attach/error.h"
-#include "attach/wire.h"
+#include "jfr/format/bytes.h"
+#include "os/file.h"
 
 enum {
     MAX_FILE_BYTES = 64 << 20

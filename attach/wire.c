@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/types.h>
 
-#include "buffers/os.h"
+#include "os/file.h"
+#include "os/time.h"
 
 enum {
     LENGTH_BYTES = 4,
@@ -16,14 +17,6 @@ static bool fail(int cause)
 {
     errno = cause;
     return false;
-}
-
-void jfrc_close(int file)
-{
-    int saved_errno = errno;
-    if (file >= 0)
-        close(file);
-    errno = saved_errno;
 }
 
 static int open_socket(const char *path, bool listens)

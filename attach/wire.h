@@ -56,6 +56,4 @@ int jfrc_socket_connect(const char *path);
 /* The process id is 0 if it is not known in our namespace. */
 struct ucred jfrc_socket_peer(int socket);
 
-void jfrc_close(int file); /* accepts -1, and preserves errno */
-
 #endif

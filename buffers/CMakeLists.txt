@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE buffer.c epoch.c os.c pool.c region.c writer.c)
+target_sources(jfrc_objects PRIVATE buffer.c epoch.c pool.c queue.c region.c writer.c)

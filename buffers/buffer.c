@@ -33,3 +33,11 @@ __attribute__((no_sanitize("thread"))) uint64_t jfrc_buffer_peek(const struct jf
         seen = seen << 8 | event[i];
     return seen;
 }
+
+void jfrc_buffers_release(struct jfrc_region *region, struct jfrc_buffer *list)
+{
+    for (struct jfrc_buffer *next; list; list = next) {
+        next = list->next;
+        jfrc_region_release(region, list);
+    }
+}

@@ -51,6 +51,9 @@ static inline void jfrc_buffer_set_epoch(struct jfrc_buffer *buffer, uint64_t ep
 /* An empty buffer, or NULL when the region is full. It goes back through jfrc_region_release(). */
 struct jfrc_buffer *jfrc_buffer_acquire(struct jfrc_region *region, size_t capacity);
 
+/* Releases a whole list. */
+void jfrc_buffers_release(struct jfrc_region *region, struct jfrc_buffer *list);
+
 /* As jfrc_region_spare_bytes(), for buffers of this capacity. */
 size_t jfrc_buffer_spare_bytes(const struct jfrc_region *region, size_t capacity);
 

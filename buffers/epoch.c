@@ -1,6 +1,7 @@
 #include "buffers/epoch.h"
 
-#include "buffers/pool_internal.h"
+#include "buffers/queue.h"
+#include "os/lock.h"
 
 uint64_t jfrc_epoch_now(struct jfrc_pool *pool)
 {
@@ -47,7 +48,7 @@ uint64_t jfrc_epoch_advance(struct jfrc_pool *pool)
         jfrc_lock(&pool->lock);
         visit(writer, ended_epoch);
         oldest = older(oldest, writer->buffer->epoch);
-        jfrc_pool_unlock(pool);
+        jfrc_queue_unlock(pool);
     }
     jfrc_unlock(&pool->writers_lock);
 

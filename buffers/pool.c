@@ -1,13 +1,15 @@
-#include "buffers/pool_internal.h"
+#include "buffers/pool.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 
-#define PATIENCE_NS (JFRC_POOL_PATIENCE_MS * JFRC_NS_PER_MS)
+#include "buffers/queue.h"
+#include "os/lock.h"
+#include "os/time.h"
 
 enum {
-    /* The queue always has room for this many, so an event larger than the whole pool gets through. */
-    MIN_QUEUED_COUNT = 4,
+
     MIN_LARGE_COUNT = 64, /* of the buffers that busy threads get, if there are to be any */
     MOVE_TRIES = 5000,    /* a millisecond apart */
 };
@@ -72,71 +74,12 @@ int jfrc_pool_move_to_file(struct jfrc_pool *pool, int fd, size_t reserved_bytes
     }
 }
 
-static struct jfrc_buffer *pop(struct jfrc_pool *pool)
-{
-    struct jfrc_buffer *buffer = pool->head;
-    pool->head = buffer->next;
-    buffer->next = NULL;
-    pool->queued_bytes -= jfrc_block_bytes(buffer);
-    pool->popped_count++;
-    return buffer;
-}
-
-static bool is_full(const struct jfrc_pool *pool)
-{
-    return pool->head && pool->queued_bytes >= pool->memory_bytes &&
-           pool->pushed_count - pool->popped_count >= MIN_QUEUED_COUNT;
-}
-
-static void evict_oldest(struct jfrc_pool *pool)
-{
-    struct jfrc_buffer *oldest = pop(pool);
-    if (pool->mode == JFRC_POOL_DRAIN)
-        jfrc_pool_add_loss(pool, jfrc_buffer_event_bytes(oldest));
-    if (oldest->epoch > pool->evicted_epoch)
-        pool->evicted_epoch = oldest->epoch;
-    oldest->ticket = JFRC_TICKET_MUTED;
-    oldest->next = pool->evicted;
-    pool->evicted = oldest;
-}
-
-void jfrc_pool_unlock(struct jfrc_pool *pool)
-{
-    struct jfrc_buffer *evicted = pool->evicted;
-    pool->evicted = NULL;
-    jfrc_unlock(&pool->lock);
-    jfrc_pool_give_back(pool, evicted);
-}
-
-static void evict_until_room(struct jfrc_pool *pool)
-{
-    while (is_full(pool))
-        evict_oldest(pool);
-}
-
 void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch)
 {
     jfrc_lock(&pool->lock);
     while (pool->mode == JFRC_POOL_RETAIN && pool->head && pool->head->epoch < epoch)
-        evict_oldest(pool);
-    jfrc_pool_unlock(pool);
-}
-
-static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns)
-{
-    return pool->mode == JFRC_POOL_DRAIN &&
-           (pool->blocks || (!pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS));
-}
-
-void jfrc_pool_make_room(struct jfrc_pool *pool)
-{
-    for (uint64_t now_ns; is_full(pool) && is_worth_waiting(pool, now_ns = jfrc_monotonic_ns());) {
-        uint64_t popped_before = pool->popped_count;
-        if (!jfrc_wait_until(&pool->room_made, &pool->lock, now_ns + PATIENCE_NS) &&
-            pool->popped_count == popped_before)
-            pool->stalled = true;
-    }
-    evict_until_room(pool);
+        jfrc_queue_evict_oldest(pool);
+    jfrc_queue_unlock(pool);
 }
 
 /* Blocked time counts double, so it piles up exactly when it is more than half of all time. */
@@ -150,34 +93,13 @@ void jfrc_pool_note_blocked(struct jfrc_pool *pool, uint64_t since_ns)
     jfrc_unlock(&pool->lock);
 }
 
-static bool has_batch(const struct jfrc_pool *pool)
-{
-    return pool->mode == JFRC_POOL_DRAIN && pool->head && pool->queued_bytes >= pool->batch_bytes;
-}
-
-void jfrc_pool_push(struct jfrc_pool *pool, struct jfrc_buffer *buffer)
-{
-    if (pool->mode == JFRC_POOL_RETAIN)
-        evict_until_room(pool);
-    bool had_batch = has_batch(pool);
-    if (pool->head)
-        pool->tail->next = buffer;
-    else
-        pool->head = buffer;
-    pool->tail = buffer;
-    pool->queued_bytes += jfrc_block_bytes(buffer);
-    pool->pushed_count++;
-    if (!had_batch && has_batch(pool))
-        pthread_cond_signal(&pool->batch_ready);
-}
-
 void jfrc_pool_collect(struct jfrc_pool *pool)
 {
     jfrc_lock(&pool->writers_lock);
     for (struct jfrc_writer *writer = pool->writers; writer; writer = writer->next) {
         jfrc_lock(&pool->lock);
         jfrc_writer_collect(writer);
-        jfrc_pool_unlock(pool);
+        jfrc_queue_unlock(pool);
     }
     jfrc_unlock(&pool->writers_lock);
 }
@@ -194,7 +116,7 @@ void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode)
     pool->mode = mode;
     pool->stalled = false;
     while (mode == JFRC_POOL_OFF && pool->head)
-        jfrc_region_release(pool->region, pop(pool));
+        jfrc_region_release(pool->region, jfrc_queue_pop(pool));
     pthread_cond_broadcast(&pool->room_made);
     jfrc_unlock(&pool->lock);
     jfrc_pool_wake(pool);
@@ -217,7 +139,7 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
     jfrc_lock(&pool->lock);
     for (size_t count = 0; count < max_count && bytes <= pool->batch_bytes && pool->popped_count < mark;
          count++) {
-        *end = pop(pool);
+        *end = jfrc_queue_pop(pool);
         bytes += jfrc_block_bytes(*end);
         end = &(*end)->next;
     }
@@ -230,17 +152,14 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
 
 void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list)
 {
-    while (list) {
-        struct jfrc_buffer *next = list->next;
-        jfrc_region_release(pool->region, list);
-        list = next;
-    }
+    jfrc_buffers_release(pool->region, list);
 }
 
 void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns)
 {
     jfrc_lock(&pool->lock);
-    while (!pool->woken && !has_batch(pool) && jfrc_wait_until(&pool->batch_ready, &pool->lock, deadline_ns))
+    while (!pool->woken && !jfrc_queue_has_batch(pool) &&
+           jfrc_wait_until(&pool->batch_ready, &pool->lock, deadline_ns))
         continue;
     pool->woken = false;
     jfrc_unlock(&pool->lock);

@@ -10,27 +10,12 @@
 #define JFRC_BUFFERS_POOL_H
 
 #include "buffers/buffer.h"
-
-enum jfrc_pool_mode {
-    JFRC_POOL_OFF,    /* events are thrown away */
-    JFRC_POOL_RETAIN, /* the oldest events make room for the newest */
-    JFRC_POOL_DRAIN,  /* the consumer takes them; any that it is too late for are counted as lost */
-};
+#include "buffers/mode.h"
 
 struct jfrc_pool_sizes {
     size_t thread_bytes; /* of a thread buffer */
     size_t batch_bytes;  /* the consumer is woken for this much, and takes this much at a time */
     size_t memory_bytes; /* of the whole queue */
-};
-
-enum {
-    /*
-     * How long a writer waits for room in a full queue. Writers that outnumber the cores starve the
-     * consumer, and a pause hands it a core. A slow or hung disk must cost events and not the
-     * application's time: nobody waits while the consumer is mostly blocked, nor after one wait in
-     * vain until the queue is half empty.
-     */
-    JFRC_POOL_PATIENCE_MS = 50,
 };
 
 struct jfrc_pool;

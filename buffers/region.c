@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
+#include "os/file.h"
+#include "os/lock.h"
 
 enum {
     GROWTH_BYTES = 1 << 20,

@@ -5,7 +5,8 @@
 #include <utlist.h>
 
 #include "buffers/epoch.h"
-#include "buffers/pool_internal.h"
+#include "buffers/queue.h"
+#include "os/lock.h"
 
 enum {
     /* Once a thread has written this much in an epoch, it gets large buffers and so comes here less often. */
@@ -18,60 +19,22 @@ static size_t thread_bytes(struct jfrc_pool *pool)
     return atomic_load_explicit(&pool->thread_bytes, memory_order_relaxed); /* any recent size will do */
 }
 
-static void place(struct jfrc_buffer *buffer, uint32_t writer_id, uint64_t stream_offset, uint64_t epoch)
-{
-    buffer->writer_id = writer_id;
-    buffer->stream_offset = stream_offset;
-    jfrc_buffer_set_epoch(buffer, epoch);
-    jfrc_block_publish(buffer, JFRC_BLOCK_EVENTS);
-}
-
-static bool keeps_events(const struct jfrc_writer *writer)
-{
-    return !writer->muted && writer->pool->mode != JFRC_POOL_OFF;
-}
-
-/* After the end of the events has been read, so that the flag covers them. */
-static void push(struct jfrc_writer *writer, struct jfrc_buffer *buffer)
-{
-    buffer->is_uniform = atomic_load_explicit(&writer->is_uniform, memory_order_relaxed);
-    jfrc_pool_push(writer->pool, buffer);
-}
-
-bool jfrc_writer_collect(struct jfrc_writer *writer)
-{
-    struct jfrc_buffer *buffer = writer->buffer;
-    size_t bytes = jfrc_buffer_event_bytes(buffer);
-    if (bytes > 0 && keeps_events(writer)) {
-        struct jfrc_buffer *copy = jfrc_buffer_acquire(writer->pool->region, bytes);
-        if (!copy)
-            return false;
-        memcpy(copy->data, jfrc_buffer_events(buffer), bytes);
-        jfrc_buffer_commit(copy, copy->data + bytes);
-        place(copy, buffer->writer_id, buffer->stream_offset + buffer->consumed, buffer->epoch);
-        push(writer, copy);
-    }
-    atomic_signal_fence(memory_order_release); /* the copy first, whenever the process dies */
-    buffer->consumed += (uint32_t)bytes;
-    jfrc_buffer_set_epoch(buffer, writer->open_epoch);
-    return true;
-}
-
 /* Queues the writer's events. Returns its buffer if that is now to be released, else NULL. */
 static struct jfrc_buffer *hand_over(struct jfrc_writer *writer)
 {
     struct jfrc_buffer *buffer = writer->buffer;
-    bool worth_queueing = keeps_events(writer) && jfrc_buffer_event_bytes(buffer) >= buffer->capacity / 2;
+    bool worth_queueing =
+        jfrc_writer_keeps_events(writer) && jfrc_buffer_event_bytes(buffer) >= buffer->capacity / 2;
     if (!worth_queueing && jfrc_writer_collect(writer))
         return buffer;
-    push(writer, buffer);
+    jfrc_queue_push(writer, buffer);
     return NULL;
 }
 
 static void make_room_for(struct jfrc_writer *writer)
 {
-    if (keeps_events(writer) && jfrc_buffer_event_bytes(writer->buffer) > 0)
-        jfrc_pool_make_room(writer->pool);
+    if (jfrc_writer_keeps_events(writer) && jfrc_buffer_event_bytes(writer->buffer) > 0)
+        jfrc_queue_make_room(writer->pool);
 }
 
 struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
@@ -87,7 +50,7 @@ struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
 
     jfrc_lock(&pool->writers_lock);
     writer->open_epoch = jfrc_epoch_now(pool) - 1;
-    place(buffer, ++pool->last_writer_id, 0, writer->open_epoch);
+    jfrc_queue_place(buffer, ++pool->last_writer_id, 0, writer->open_epoch);
     DL_APPEND(pool->writers, writer);
     jfrc_unlock(&pool->writers_lock);
     return writer;
@@ -102,12 +65,12 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
     /* Wait for room before taking writers_lock, which the consumer needs. */
     jfrc_lock(&pool->lock);
     make_room_for(writer);
-    jfrc_pool_unlock(pool);
+    jfrc_queue_unlock(pool);
 
     jfrc_lock(&pool->writers_lock);
     jfrc_lock(&pool->lock);
     struct jfrc_buffer *spent = hand_over(writer);
-    jfrc_pool_unlock(pool);
+    jfrc_queue_unlock(pool);
     DL_DELETE(pool->writers, writer);
     jfrc_unlock(&pool->writers_lock);
 
@@ -154,13 +117,13 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     jfrc_lock(&pool->lock);
     make_room_for(writer);
     fresh->ticket = old->ticket;
-    place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
+    jfrc_queue_place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
     writer->buffer = fresh;
     writer->is_busy = fresh->stream_offset - writer->visited_offset >= BUSY_BYTES;
     atomic_store_explicit(&writer->is_uniform, writer->promises_uniform,
                           memory_order_relaxed); /* under the lock */
-    jfrc_pool_unlock(pool);
+    jfrc_queue_unlock(pool);
 
     jfrc_region_release(pool->region, spent);
     return true;
@@ -201,5 +164,5 @@ void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
         writer->muted = muted;
         writer->buffer->ticket = muted ? JFRC_TICKET_MUTED : JFRC_TICKET_NONE;
     }
-    jfrc_pool_unlock(writer->pool);
+    jfrc_queue_unlock(writer->pool);
 }

@@ -1,5 +1,6 @@
 /* jfrc record: becomes the command, so that its signals, terminal and exit status need no passing on. */
 #include <errno.h>
+#include <jvm_dtrace.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -14,28 +15,15 @@ enum {
     STATUS_NOT_FOUND = 127,
 };
 
-/* Beside the program in a build folder, or where an installation puts it. */
 static void put_library_path(struct buffer *out)
 {
-    static const char *const places[] = {".", JFRC_LIBRARY_FROM_PROGRAM, "../lib"};
-    char program[PATH_MAX];
-    if (!realpath("/proc/self/exe", program))
-        die("cannot tell where this program is: %s", strerror(errno));
-    const char *folder = dirname(program);
-    struct buffer candidate = {0};
-    char library[PATH_MAX];
-    bool is_found = false;
-    for (size_t i = 0; i < sizeof places / sizeof *places && !is_found; i++) {
-        candidate.size = 0;
-        put_format(&candidate, "%s/%s/libjfrcore.so", folder, places[i]);
-        is_found = realpath(buffer_text(&candidate), library) != NULL;
-    }
-    buffer_free(&candidate);
-    if (!is_found)
-        die("cannot find libjfrcore.so in %s or %s/%s", folder, folder, JFRC_LIBRARY_FROM_PROGRAM);
+    char *library = jfrc_attach_find_library();
+    if (!library)
+        die("%s", jvm_get_last_error());
     if (strchr(library, '='))
         die("a JVM cannot load an agent from %s, since its path has a '='", library);
     put(out, library);
+    free(library);
 }
 
 /*

@@ -22,6 +22,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "jfrcore_log.h"
 #include "jfrcore_status.h"
 
 #ifdef __cplusplus
@@ -102,6 +103,12 @@ struct jfrc_field_def {
     uint64_t type;     /* a jfrc_value_type */
 };
 
+/* More about a field. Unlike jfrc_field_def, this may grow: all in one array have the same size. */
+struct jfrc_field_details {
+    size_t struct_size;
+    const char *description; /* may be NULL */
+};
+
 struct jfrc_event_def {
     size_t struct_size;
     const char *name;     /* identifiers joined by dots, such as "web.Request" */
@@ -110,6 +117,7 @@ struct jfrc_event_def {
     const char *description;
     const struct jfrc_field_def *fields;
     size_t field_count;
+    const struct jfrc_field_details *field_details; /* one for each field, or NULL */
 };
 
 struct jfrc_event_type;
@@ -221,6 +229,6 @@ JFRC_API enum jfrc_status jfrc_thread_prepare(void);
  *     bool prefix_enabled(void)                         to skip working out the fields
  *     struct jfrc_event_type *prefix_type(void)         for the settings; NULL if it was refused
  */
-#include "jfrcore_event.h"
+#include "jfrcore_macros.h"
 
 #endif

@@ -67,6 +67,13 @@ JFRC_API int jfrc_attach_set_probe_filter(jvm_t *jvm, const char *patterns);
  */
 JFRC_API char *jfrc_attach_command(pid_t pid, const char *command, int count, const char *const *arguments);
 
+/*
+ * The absolute path of the libjfrcore.so that attaching would load, also for -agentpath. It is
+ * $JFRCORE_LIBRARY, or the library that is running, or that of the program's installation. For the caller to
+ * free(); NULL on failure.
+ */
+JFRC_API char *jfrc_attach_find_library(void);
+
 #ifdef __cplusplus
 }
 #endif

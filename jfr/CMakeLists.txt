@@ -1,10 +1,3 @@
-target_sources(jfrc_objects PRIVATE log.c status.c)
-
-add_subdirectory(format)
-add_subdirectory(constants)
-add_subdirectory(recorder)
-add_subdirectory(api)
-add_subdirectory(host)
-add_subdirectory(reader)
-add_subdirectory(archive)
-add_subdirectory(blackbox)
+foreach(folder format constants reader archive recorder blackbox runtime emit sampler api)
+    add_subdirectory(${folder})
+endforeach()

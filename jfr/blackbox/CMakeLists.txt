@@ -1,2 +1,2 @@
-target_sources(jfrc_objects PRIVATE box.c crash.c mend.c pools.c rebuild.c recover.c recovery.c repair.c
-               snapshot.c)
+target_sources(jfrc_objects PRIVATE
+    box.c chunk_builder.c crash.c from_box.c from_chunks.c output.c pools.c recover.c snapshot.c)

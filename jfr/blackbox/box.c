@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
-#include "jfr/log.h"
+#include "jfr/recorder/recorder.h"
+#include "os/file.h"
+#include "os/log.h"
+#include "os/thread.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_open; /* its store publishes the next four */
@@ -93,7 +96,7 @@ __attribute__((destructor)) static void remove_at_exit(void)
         unlink(the_path);
 }
 
-void jfrc_box_after_fork(void)
+JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (is_open)

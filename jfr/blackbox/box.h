@@ -3,7 +3,10 @@
 #ifndef JFRC_BLACKBOX_BOX_H
 #define JFRC_BLACKBOX_BOX_H
 
+#include <stdbool.h>
+
 #include "jfr/recorder/recorder.h"
+#include "jfrcore_status.h"
 
 #define JFRC_BOX_SUFFIX ".box"
 
@@ -15,7 +18,5 @@ const char *jfrc_box_directory(void);
 
 /* At exit the box stays if a recording is still running, unless this has decided the matter. */
 void jfrc_box_keep_at_exit(bool keeps);
-
-void jfrc_box_after_fork(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,10 +12,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
-#include "jfr/blackbox/rebuild.h"
-#include "jfr/format/memory.h"
-#include "jfr/log.h"
+#include "jfr/blackbox/from_box.h"
+#include "os/file.h"
+#include "os/log.h"
+#include "os/memory.h"
+#include "os/time.h"
 
 #define TEMPORARY_SUFFIX ".crash"
 
@@ -64,15 +66,15 @@ static enum jfrc_status write_out(void *fd, const void *data, size_t size)
 
 static bool write_recording(struct jfrc_region *region, int fd)
 {
-    struct jfrc_recovery recovery = {.opts = {.write = write_out, .context = &fd}};
+    struct jfrc_output output = {.opts = {.write = write_out, .context = &fd}};
     struct jfrc_snapshot snapshot;
     jfrc_region_freeze(region, true);
     bool was_taken = jfrc_snapshot_take(&snapshot, jfrc_region_image(region), SIZE_MAX, true);
     jfrc_region_freeze(region, false);
     if (was_taken)
-        jfrc_rebuild(&recovery, "", &snapshot, find_code);
+        jfrc_recover_box(&output, "", &snapshot, find_code);
     jfrc_snapshot_free(&snapshot);
-    return recovery.status == JFRC_OK && recovery.chunk_count > 0;
+    return output.status == JFRC_OK && output.chunk_count > 0;
 }
 
 static void put_text(struct jfrc_bytes *bytes, const char *text)
@@ -119,11 +121,10 @@ static void dump(struct jfrc_region *region, const char *given_path)
     jfrc_bytes_put(&temporary, TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
     jfrc_bytes_put_byte(&path, 0);
     if (!path.failed && !temporary.failed)
-        jfrc_log_warning_safely(
-            write_file(region, (char *)path.data, (char *)temporary.data)
-                ? "the process has crashed, and its flight recording is in "
-                : "the process has crashed, and its flight recording cannot be written to ",
-            (char *)path.data);
+        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data)
+                                ? "the process has crashed, and its flight recording is in "
+                                : "the process has crashed, and its flight recording cannot be written to ",
+                            (char *)path.data);
     jfrc_bytes_free(&path);
     jfrc_bytes_free(&temporary);
 }

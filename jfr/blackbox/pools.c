@@ -54,11 +54,11 @@ static void add_nameless(struct pools *pools, uint64_t key, uint64_t address, jf
                                          JFRC_NATIVE_MODIFIERS});
 }
 
-static void write_out(struct pools *pools, struct jfrc_mend *mend)
+static void write_out(struct pools *pools, struct jfrc_builder *builder)
 {
     jfrc_checkpoint_encode(&pools->checkpoint, &pools->scratch);
-    mend->records.failed |= pools->scratch.failed;
-    jfrc_mend_add_pools(mend, jfrc_cursor_over(pools->scratch.data, pools->scratch.size));
+    builder->records.failed |= pools->scratch.failed;
+    jfrc_builder_add_pools(builder, jfrc_cursor_over(pools->scratch.data, pools->scratch.size));
     jfrc_bytes_clear(&pools->scratch);
     jfrc_checkpoint_clear(&pools->checkpoint);
 }
@@ -69,11 +69,11 @@ static bool is_value_of(enum jfrc_pool_id pool, struct jfrc_cursor value)
     return !value.failed && jfrc_cursor_left(&value) == 0;
 }
 
-void jfrc_mend_add_constants(struct jfrc_mend *mend, const struct jfrc_snapshot *snapshot,
-                             jfrc_code_finder *find_code)
+void jfrc_builder_add_constants(struct jfrc_builder *builder, const struct jfrc_snapshot *snapshot,
+                                jfrc_code_finder *find_code)
 {
     struct pools pools = {.next_key = FIRST_MADE_KEY};
-    jfrc_checkpoint_set_schema(&pools.checkpoint, mend->schema);
+    jfrc_checkpoint_set_schema(&pools.checkpoint, builder->schema);
     jfrc_checkpoint_add_frame_types(&pools.checkpoint);
     struct jfrc_cursor list = jfrc_cursor_over(snapshot->constants.data, snapshot->constants.size);
     while (jfrc_cursor_left(&list) > 0) {
@@ -82,14 +82,14 @@ void jfrc_mend_add_constants(struct jfrc_mend *mend, const struct jfrc_snapshot 
         struct jfrc_cursor value = jfrc_cursor_over(jfrc_cursor_take(&list, size), size);
         uint64_t address, generation;
         if (jfrc_ref_pool(ref) >= JFRC_POOL_ID_COUNT || !is_value_of(jfrc_ref_pool(ref), value))
-            mend->refused_bytes += size;
+            builder->refused_bytes += size;
         else if (jfrc_value_is_nameless(ref, value, &address, &generation))
             add_nameless(&pools, jfrc_ref_key(ref), address, find_code);
         else
             jfrc_checkpoint_add_value(&pools.checkpoint, ref, value);
         if (jfrc_checkpoint_bytes(&pools.checkpoint) >= JFRC_CHECKPOINT_BYTES)
-            write_out(&pools, mend);
+            write_out(&pools, builder);
     }
-    write_out(&pools, mend);
+    write_out(&pools, builder);
     jfrc_bytes_free(&pools.scratch);
 }

@@ -10,8 +10,8 @@
 
 #include "buffers/buffer.h"
 #include "jfr/constants/store.h"
-#include "jfr/format/memory.h"
 #include "jfr/recorder/metadata.h"
+#include "os/memory.h"
 
 enum {
     PROGRESS_TRIES = 1000,

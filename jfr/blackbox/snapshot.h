@@ -1,6 +1,6 @@
 /*
  * A private copy of all that matters in an image of a region. The image is untrusted, and may be changing.
- * Signal-safe for a thread that avoids the heap (jfr/format/memory.h).
+ * Signal-safe for a thread that avoids the heap (os/memory.h).
  */
 #ifndef JFRC_BLACKBOX_SNAPSHOT_H
 #define JFRC_BLACKBOX_SNAPSHOT_H

@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE cache.c intern.c store.c value.c)
+target_sources(jfrc_objects PRIVATE cache.c intern.c named.c store.c value.c)

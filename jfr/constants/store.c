@@ -1,11 +1,14 @@
 #include "jfr/constants/store.h"
 
 #include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 #include "buffers/epoch.h"
-#include "jfr/hash_table.h"
-#include "jfr/log.h"
+#include "buffers/queue.h"
+#include "os/hash_table.h"
+#include "os/log.h"
 
 enum {
     RECLAIM_BATCH = 512, /* frees per turn at the lock, which writing threads may be waiting for */

@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-#include "jfr/format/memory.h"
+#include "os/memory.h"
 
 enum {
     BLOCK_BYTES = 32 * 1024,

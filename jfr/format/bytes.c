@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "jfr/format/memory.h"
+#include "os/memory.h"
 
 void jfrc_bytes_free(struct jfrc_bytes *bytes)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jfr/format/memory.h"
+#include "os/memory.h"
 
 /* A `class` element, with the id that the types are sorted by. */
 struct declaration {

@@ -2,23 +2,12 @@
 
 #include <string.h>
 
+#include "jfr/format/utf8.h"
+
 enum {
-    REPLACEMENT = 0xfffd,
+
     MOST_BYTES_PER_UNIT = 3,
 };
-
-static uint8_t *put_code_point(uint8_t *out, uint32_t point)
-{
-    if (point < 0x80) {
-        *out++ = (uint8_t)point;
-        return out;
-    }
-    int trailing = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    *out++ = (uint8_t)(0xff80U >> trailing | point >> 6 * trailing);
-    while (trailing-- > 0)
-        *out++ = (uint8_t)(0x80 | (point >> 6 * trailing & 0x3f));
-    return out;
-}
 
 static bool is_ascii(const uint8_t *bytes, size_t count)
 {
@@ -33,36 +22,19 @@ static bool is_ascii(const uint8_t *bytes, size_t count)
     return !(seen & 0x8080808080808080U);
 }
 
-/* One character, or one U+FFFD for the longest run of bytes that could have begun one. */
-static uint32_t next_utf8(struct jfrc_cursor *cursor)
-{
-    uint8_t lead = jfrc_cursor_byte(cursor);
-    if (lead < 0xc2 || lead > 0xf4)
-        return lead < 0x80 ? lead : REPLACEMENT;
-    int trailing = lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
-    uint32_t point = lead & 0x3fU >> trailing;
-    uint8_t lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    uint8_t highest = lead == 0xf4 ? 0x8f : 0xbf;
-    for (; trailing > 0; trailing--, lowest = 0x80, highest = 0xbf) {
-        if (!jfrc_cursor_left(cursor) || *cursor->at < lowest || *cursor->at > highest)
-            return REPLACEMENT;
-        point = point << 6 | (jfrc_cursor_byte(cursor) & 0x3fU);
-    }
-    return (point & ~0x7ffU) == 0xd800 ? REPLACEMENT : point;
-}
-
 static uint8_t *put_utf16(uint8_t *out, struct jfrc_cursor *cursor, size_t count)
 {
-    for (uint32_t previous = 0; count > 0; count--) {
-        uint32_t point = (uint16_t)jfrc_cursor_varint(cursor);
-        if ((previous & ~0x3ffU) == 0xd800 && (point & ~0x3ffU) == 0xdc00) {
-            out -= MOST_BYTES_PER_UNIT; /* the first half was not alone after all */
-            point = 0x10000 + ((previous & 0x3ff) << 10 | (point & 0x3ff));
-        }
-        out = put_code_point(out, point);
-        previous = point;
+    for (uint32_t previous = 0, unit; count > 0; count--, previous = unit) {
+        unit = (uint16_t)jfrc_cursor_varint(cursor);
+        out = jfrc_utf8_put_unit(out, previous, unit);
     }
     return out;
+}
+
+static uint32_t next_as_java_reads(struct jfrc_cursor *text)
+{
+    uint32_t point = jfrc_utf8_next(&text->at, text->end);
+    return point == JFRC_UTF8_MALFORMED || jfrc_is_surrogate(point) ? JFRC_UTF8_REPLACEMENT : point;
 }
 
 const char *jfrc_text_decode(struct jfrc_cursor *cursor, uint8_t tag, struct jfrc_bytes *scratch,
@@ -91,7 +63,8 @@ const char *jfrc_text_decode(struct jfrc_cursor *cursor, uint8_t tag, struct jfr
     } else {
         struct jfrc_cursor text = {.at = cursor->at, .end = cursor->at + count};
         while (jfrc_cursor_left(&text))
-            out = put_code_point(out, tag == JFRC_STRING_UTF8 ? next_utf8(&text) : jfrc_cursor_byte(&text));
+            out = jfrc_utf8_put(out, tag == JFRC_STRING_UTF8 ? next_as_java_reads(&text)
+                                                             : jfrc_cursor_byte(&text));
         cursor->at = text.end;
     }
     if (cursor->failed)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "jfr/constants/named.h"
 #include "jfr/recorder/symbols.h"
 
 enum {
@@ -58,21 +59,13 @@ static void put_empty_field(struct jfrc_bytes *out, const struct jfrc_field *fie
 void jfrc_put_data_loss(struct jfrc_bytes *out, const struct jfrc_type *type, uint64_t ticks, uint64_t amount,
                         uint64_t total)
 {
-    size_t start = out->size;
-    jfrc_bytes_extend(out, JFRC_PADDED_BYTES);
-    jfrc_bytes_put_varint(out, type->id);
-    for (const struct jfrc_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (strcmp(field->name, "startTime") == 0)
-            jfrc_bytes_put_varint(out, ticks);
-        else if (strcmp(field->name, "amount") == 0)
-            jfrc_bytes_put_varint(out, amount);
-        else if (strcmp(field->name, "total") == 0)
-            jfrc_bytes_put_varint(out, total);
-        else
-            put_empty_field(out, field);
-    }
-    if (!out->failed)
-        jfrc_padded_put(out->data + start, out->size - start);
+    struct jfrc_flat_event event;
+    out->failed |=
+        !jfrc_flat_event_make(&event, NULL, type, ticks,
+                              JFRC_VM_VALUES(JFRC_NUMBER("amount", amount), JFRC_NUMBER("total", total)));
+    uint8_t *start = jfrc_bytes_extend(out, event.size_bytes + JFRC_VARINT_MAX_BYTES);
+    if (start)
+        out->size = (size_t)(jfrc_flat_event_put(&event, start) - out->data);
 }
 
 static void translate(const struct jfrc_checkpoint *checkpoint, const struct jfrc_mapping *mapping,

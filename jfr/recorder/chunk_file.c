@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
+#include "os/file.h"
 
 enum {
     /* size, type, time, duration, and then a delta and kind or a metadata id */

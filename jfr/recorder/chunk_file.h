@@ -10,7 +10,7 @@
 
 #include "jfr/format/bytes.h"
 #include "jfr/format/header.h"
-#include "jfr/recorder/clock.h"
+#include "os/clock.h"
 
 struct jfrc_chunk_file {
     int fd;                       /* -1 when closed */

@@ -4,13 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
-#include "jfr/log.h"
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
 #include "jfr/recorder/scan.h"
+#include "os/log.h"
+#include "os/time.h"
 
 enum {
     BUFFERS_PER_WRITE = 256,

@@ -10,10 +10,11 @@
 #ifndef JFRC_RECORDER_CHUNK_WRITER_H
 #define JFRC_RECORDER_CHUNK_WRITER_H
 
+#include "buffers/queue.h"
 #include "jfr/constants/store.h"
-#include "jfr/recorder/clock.h"
 #include "jfr/recorder/journal.h"
 #include "jfr/recorder/metadata.h"
+#include "os/clock.h"
 
 struct jfrc_chunk_writer;
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "jfr/log.h"
+#include "os/log.h"
 
 /* Three strings, then the element root with the two children that readers insist on. */
 static const uint8_t empty_descriptor[] = "\3"

@@ -2,14 +2,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "buffers/epoch.h"
-#include "buffers/os.h"
-#include "jfr/log.h"
 #include "jfr/recorder/chunk_writer.h"
+#include "os/file.h"
+#include "os/log.h"
+#include "os/thread.h"
+#include "os/time.h"
 
 #define KIB(n) ((uint64_t)(n) << 10)
 #define MIB(n) ((uint64_t)(n) << 20)
@@ -280,7 +283,7 @@ static void *run_flusher(void *context)
         bool chunk_is_full = check_chunk_size(recorder);
         bool must_exit = recorder->flusher_must_exit;
         unlock(recorder);
-
+        jfrc_log_deliver();
         if (must_exit)
             return NULL;
         if (chunk_is_full && recorder->on_chunk_full)

@@ -13,6 +13,10 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "jfr/constants/intern.h"
+#include "os/macros.h"
+#include "os/thread.h"
+
 #define PROGRAM_LINK "/proc/self/exe"
 
 enum {
@@ -47,8 +51,7 @@ uint64_t jfrc_symbols_generation(void)
     return generation;
 }
 
-static int note_file(struct dl_phdr_info *info, size_t size __attribute__((unused)),
-                     void *unused __attribute__((unused)))
+static int note_file(struct dl_phdr_info *info, size_t size JFRC_UNUSED, void *unused JFRC_UNUSED)
 {
     struct file *file = files;
     while (file && !(file->bias == info->dlpi_addr && strcmp(file->path, info->dlpi_name) == 0))
@@ -245,7 +248,7 @@ void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t
     return found;
 }
 
-void jfrc_symbols_after_fork(void)
+JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     files = NULL;

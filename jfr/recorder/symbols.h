@@ -2,7 +2,8 @@
 #ifndef JFRC_RECORDER_SYMBOLS_H
 #define JFRC_RECORDER_SYMBOLS_H
 
-#include "jfr/constants/intern.h"
+#include "jfr/constants/store.h"
+#include "jfr/constants/value.h"
 
 /* What a native function has in place of a Java method's. */
 #define JFRC_NATIVE_DESCRIPTOR "()V"
@@ -20,7 +21,5 @@ jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address
 /* The variable of that name and size, exported or not, in the file that has the address `neighbour`. Or NULL.
  */
 void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size);
-
-void jfrc_symbols_after_fork(void);
 
 #endif

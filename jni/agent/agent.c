@@ -2,22 +2,24 @@
 #include "jni/agent/agent.h"
 
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "attach/error.h"
 #include "attach/wire.h"
-#include "jfr/host/start_up.h"
+#include "jfr/runtime/start_up.h"
 #include "jfr_vm.h"
 #include "jni/agent/clients.h"
 #include "jni/agent/commands.h"
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
-#include "jni/facts/facts.h"
-#include "jni/java.h"
+#include "jni/events/periodic/periodic.h"
+#include "jni/java/java.h"
+#include "jni/natives/c_events.h"
 #include "jni/natives/life_cycle.h"
 #include "jni/natives/logging.h"
-#include "jni/natives/native_events.h"
+#include "jni/natives/set_up.h"
 #include "jni/probes/switch.h"
 #include "jni/stacks/stacks.h"
 #include "jni/trace/trace.h"
@@ -38,12 +40,12 @@ static bool run_options(const struct jfrc_options *options)
            configured;
 }
 
-static const struct jfrc_front front = {
+static const struct jfrc_controller controller = {
     .on_chunk_full = jfrc_life_cycle_on_chunk_full,
     .run_options = run_options,
-    .bind_types = jfrc_native_types_bind_anywhere,
-    .thread = jfrc_native_caller_thread,
-    .stack = jfrc_native_caller_stack,
+    .bind_types = jfrc_c_types_bind_anywhere,
+    .thread = jfrc_c_caller_thread,
+    .stack = jfrc_c_caller_stack,
 };
 
 static bool finish_start_up(JNIEnv *env)
@@ -56,7 +58,7 @@ static bool finish_start_up(JNIEnv *env)
 
 static void begin_takeover(void)
 {
-    jfrc_takeover_begin(jfrc_jvm_if_ready(), &front, finish_start_up);
+    jfrc_takeover_begin(jfrc_jvm_if_ready(), &controller, finish_start_up);
 }
 
 static bool apply_own_options(const struct jfrc_options *options)
@@ -67,14 +69,14 @@ static bool apply_own_options(const struct jfrc_options *options)
         jfrc_stacks_set_walker((enum jfrc_stack_walker)jfrc_options_number(options, "stacks"));
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     jfrc_events_take_options(options);
-    return jfrc_facts_take_options(options) && jfrc_probes_take_options(jvm->vm, options) &&
+    return jfrc_periodic_take_options(options) && jfrc_probes_take_options(jvm->vm, options) &&
            jfrc_trace_take_options(jvm, options);
 }
 
 /* False if the options are wrong. A black box that cannot be had is no reason to stop the application. */
 static bool begin_start_up(const struct jfrc_jvm *jvm, const char *options, bool *lacks_box)
 {
-    if (jfrc_start_up_add_options(options, jvm->front_end->feature, ~0U, apply_own_options) != JFRC_OK)
+    if (jfrc_start_up_add_options(options, jvm->jdk->feature, ~0U, apply_own_options) != JFRC_OK)
         return false;
     jfr_vm_on_create_vm_1(jvm->is_switched_off);
     *lacks_box = jfr_vm_on_create_vm_2() != JFRC_OK;
@@ -86,23 +88,6 @@ jint jfrc_agent_on_load(JavaVM *vm, const char *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
     return !jvm || begin_start_up(jvm, options, &(bool){0}) ? JNI_OK : JNI_ERR;
-}
-
-jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
-{
-    if (options && strncmp(options, JFRC_CLIENT_OPTION, strlen(JFRC_CLIENT_OPTION)) == 0)
-        return jfrc_clients_connect(vm, options + strlen(JFRC_CLIENT_OPTION)) ? JNI_OK : JNI_ERR;
-    const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
-    JNIEnv *env;
-    bool done = jvm && (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
-                begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env);
-    return done ? JNI_OK : JNI_ERR;
-}
-
-jint jfrc_agent_on_load_library(JavaVM *vm)
-{
-    jfrc_agent_on_attach(vm, NULL);
-    return JNI_VERSION_1_8;
 }
 
 /* Of a client's options, those that are not for the front end. For the caller to free. */
@@ -136,15 +121,15 @@ static bool find_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct 
     if (is_ours)
         return !lacks_box ||
                jfrc_attach_fail("the JVM cannot keep that black box: its standard error says why");
-    if (!jvm->has_builtin_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
+    if (!jvm->has_hotspot_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
         return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
     fprintf(out, "HotSpot's own recorder is in charge%s.\n",
             jfrc_options_any(options, JFRC_FOR_LIBRARY) ? ", and ignores jfrcore's options" : "");
     return true;
 }
 
-bool jfrc_agent_run_command(JNIEnv *env, const struct jfrc_recording_command *command,
-                            const struct jfrc_options *options, FILE *out)
+static bool run_command(JNIEnv *env, const struct jfrc_recording_command *command,
+                        const struct jfrc_options *options, FILE *out)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     if (!jvm)
@@ -153,4 +138,21 @@ bool jfrc_agent_run_command(JNIEnv *env, const struct jfrc_recording_command *co
            (!jfrc_options_any(options, JFRC_FOR_CONFIGURE) ||
             jfrc_command_configure(jvm, env, options, out)) &&
            jfrc_command_run(jvm, env, command, options, out);
+}
+
+jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
+{
+    if (options && strncmp(options, JFRC_CLIENT_OPTION, strlen(JFRC_CLIENT_OPTION)) == 0)
+        return jfrc_clients_connect(vm, options + strlen(JFRC_CLIENT_OPTION), run_command) ? JNI_OK : JNI_ERR;
+    const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
+    JNIEnv *env;
+    bool done = jvm && (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
+                begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env);
+    return done ? JNI_OK : JNI_ERR;
+}
+
+jint jfrc_agent_on_load_library(JavaVM *vm)
+{
+    jfrc_agent_on_attach(vm, NULL);
+    return JNI_VERSION_1_8;
 }

@@ -1,6 +1,7 @@
 #include "jni/agent/clients.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,11 +10,14 @@
 #include "attach/error.h"
 #include "attach/hotspot.h"
 #include "attach/wire.h"
-#include "jfr/log.h"
-#include "jni/agent/agent.h"
-#include "jni/frontend/front_end.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jdk.h"
 #include "jni/probes/switch.h"
+#include "jvm_dtrace.h"
+#include "os/log.h"
+#include "os/macros.h"
+#include "os/thread.h"
+#include "os/time.h"
 
 enum {
     MAX_CLIENTS = 64
@@ -21,6 +25,7 @@ enum {
 
 struct client {
     struct jfrc_probe_client probes; /* first, for drop() */
+    jfrc_command_fn *run_command;
     JavaVM *vm;
     JNIEnv *env;
     int socket;
@@ -92,7 +97,7 @@ static bool run_request(struct client *client, FILE *out)
     struct jfrc_options options = {0};
     bool is_done = command &&
                    jfrc_request_read_options(command, count, arguments, client->jdk_feature, &options) &&
-                   jfrc_agent_run_command(client->env, command, &options, out);
+                   client->run_command(client->env, command, &options, out);
     jfrc_options_free(&options);
     return is_done;
 }
@@ -155,7 +160,7 @@ static bool find_feature(struct client *client)
     (*jvmti)->GetVersionNumber(jvmti, &version);
     (*jvmti)->DisposeEnvironment(jvmti);
     client->jdk_feature = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-    return jfrc_front_end_find(client->jdk_feature) ||
+    return jfrc_jdk_find(client->jdk_feature) ||
            jfrc_attach_fail("this is JDK %d, and jfrcore knows %s",
                             client->jdk_feature == 1 ? 8 : client->jdk_feature, jfrc_supported_jdks);
 }
@@ -174,7 +179,7 @@ static bool start(struct client *client)
     return true;
 }
 
-bool jfrc_clients_connect(JavaVM *vm, const char *socket_path)
+bool jfrc_clients_connect(JavaVM *vm, const char *socket_path, jfrc_command_fn *run_command)
 {
     int socket = jfrc_socket_connect(socket_path);
     if (socket < 0) {
@@ -188,7 +193,7 @@ bool jfrc_clients_connect(JavaVM *vm, const char *socket_path)
         close(socket);
         return false;
     }
-    *client = (struct client){.probes.drop = drop, .vm = vm, .socket = socket};
+    *client = (struct client){.probes.drop = drop, .run_command = run_command, .vm = vm, .socket = socket};
     if (!start(client)) {
         answer(socket, NULL);
         release(client);

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "attach/error.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
 #include "jni/natives/logging.h"
+#include "jvm_dtrace.h"
 
 enum {
     MAX_PARAMETERS = 12
@@ -208,7 +209,7 @@ bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struc
                             FILE *out)
 {
     return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL},
-               "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->front_end->configure_parameters);
+               "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->jdk->configure_parameters);
 }
 
 bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_recording_command *command,
@@ -217,7 +218,7 @@ bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc
     char failure[64];
     snprintf(failure, sizeof failure, "cannot %s the recording", command->name);
     /* A front end whose start parses text has that in the other commands too. */
-    const char *const *start_keys = jvm->front_end->start_parameters;
+    const char *const *start_keys = jvm->jdk->start_parameters;
     return run((struct command){jvm, env, options, failure, out, NULL, NULL}, command->class_name,
                start_keys && command->keys ? command->keys : start_keys);
 }

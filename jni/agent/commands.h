@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "attach/request.h"
-#include "jni/jvm.h"
+#include "jni/jdk/jvm.h"
 
 bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
                             FILE *out);

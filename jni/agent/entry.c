@@ -3,8 +3,7 @@
  * the JNI and JVMTI specifications have it; that also keeps them apart from the application's own.
  */
 #include "jni/agent/agent.h"
-
-#include "jni/java.h"
+#include "os/macros.h"
 
 #ifdef JFRC_STATIC
 #define ENTRY(name) name##_jfrcore

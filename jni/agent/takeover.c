@@ -3,20 +3,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
 
-#include "jfr/log.h"
-#include "jfr/recorder/clock.h"
+#include "jfr/runtime/controller.h"
 #include "jfr_vm.h"
-#include "jfrcore.h"
-#include "jni/builtin.h"
-#include "jni/classfile/event_hook.h"
-#include "jni/classfile/forward.h"
+#include "jni/agent/event_hook.h"
+#include "jni/agent/forward.h"
 #include "jni/helpers/helpers.h"
-#include "jni/java.h"
-#include "jni/stacks/vm_structs.h"
+#include "jni/hotspot/flags.h"
+#include "jni/hotspot/recorder.h"
+#include "jni/java/java.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 enum state {
     PENDING,
@@ -33,7 +30,7 @@ static const char *_Atomic why_aside;
  * every retransformation from there.
  */
 static jvmtiEnv *watcher;
-static const struct jfrc_front *the_front;
+static const struct jfrc_controller *the_controller;
 static bool (*vm_init_hook)(JNIEnv *env);
 
 static void stand_aside(const char *why, const char *detail)
@@ -56,39 +53,21 @@ const char *jfrc_takeover_why_aside(void)
 static void take_charge(enum state outcome)
 {
     state = outcome;
-    jfrc_process_set_front(the_front);
-}
-
-/* That is where HotSpot finds the TSC's rate. Without one, it counts nanoseconds whatever its flag says. */
-static bool processor_name_has_rate(void)
-{
-    unsigned name[3][4] = {0};
-#if defined(__x86_64__)
-    const unsigned first_leaf = 0x80000002;
-    for (unsigned i = 0; i < JFRC_COUNT(name); i++)
-        __get_cpuid(first_leaf + i, &name[i][0], &name[i][1], &name[i][2], &name[i][3]);
-#endif
-    return memmem(name, sizeof name, "GHz", strlen("GHz")) != NULL;
-}
-
-static bool can_share_clock(const struct jfrc_jvm *jvm)
-{
-    return jvm->has_builtin_recorder && jfrc_vm_flag_is_on("UseFastUnorderedTimeStamps") &&
-           processor_name_has_rate() && jfrc_clock_may_follow();
+    jfrc_controller_install(the_controller);
 }
 
 static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_classfile *file, jint *new_size,
                       unsigned char **new_data)
 {
-    if (jfrc_front_end_is_forwarded(file)) {
+    if (jfrc_jvm_class_is_forwarded(file)) {
         take_charge(ANOTHER_COPY);
         return;
     }
-    char *unknown = jfrc_front_end_find_unknown_native(file);
-    jfrc_front_end_forward(file, jvm->front_end->writer_class, can_share_clock(jvm));
+    char *unknown = jfrc_jvm_class_find_unknown_native(file);
+    jfrc_jvm_class_forward(file, jvm->jdk->writer_class, jfrc_hotspot_recorder_can_share_clock(jvm));
     if (unknown)
         stand_aside("this JDK's jdk.jfr has a native that jfrcore does not know, ", unknown);
-    else if (jfrc_is_recording())
+    else if (jfrc_process_is_recording())
         stand_aside("jfrc_start() has a recording running", "");
     else if (!jfrc_helpers_define(env) || !jfrc_classfile_hand_back(file, watcher, new_size, new_data))
         stand_aside("cannot rewrite ", JFRC_JVM_CLASS);
@@ -104,7 +83,7 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jcla
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     enum state now = state;
     bool is_front_end = now == PENDING && !loader && !redefined && name && strcmp(name, JFRC_JVM_CLASS) == 0;
-    bool extends_events = !jvm->has_builtin_recorder && (now == PENDING || now == OURS);
+    bool extends_events = !jvm->has_hotspot_recorder && (now == PENDING || now == OURS);
     if ((!is_front_end && !extends_events) || !env || !jfrc_java_push_frame(env, 16))
         return;
 
@@ -142,12 +121,12 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UN
 
 static bool connect_watcher(const struct jfrc_jvm *jvm)
 {
-    const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_builtin_recorder,
-                                      .can_generate_native_method_bind_events = jvm->has_builtin_recorder};
+    const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_hotspot_recorder,
+                                      .can_generate_native_method_bind_events = jvm->has_hotspot_recorder};
     const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
                                            .VMDeath = on_vm_death,
                                            .ClassFileLoadHook = on_class_file,
-                                           .NativeMethodBind = jfrc_builtin_on_bind};
+                                           .NativeMethodBind = jfrc_hotspot_recorder_on_bind};
     if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) != JNI_OK ||
         (*watcher)->AddCapabilities(watcher, &needed) != JVMTI_ERROR_NONE ||
         (*watcher)->SetEventCallbacks(watcher, &callbacks, sizeof callbacks) != JVMTI_ERROR_NONE)
@@ -160,7 +139,7 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
         (*watcher)->AddCapabilities(watcher, &early);
         (*jvm->jvmti)->AddCapabilities(jvm->jvmti, &early);
     }
-    if (jvm->has_builtin_recorder &&
+    if (jvm->has_hotspot_recorder &&
         ((*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) != JVMTI_ERROR_NONE ||
          !watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true)))
         return false;
@@ -168,14 +147,14 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
            watch(JVMTI_EVENT_VM_DEATH, true);
 }
 
-void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_front *front,
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_controller *controller,
                          bool (*hook)(JNIEnv *env))
 {
-    the_front = front;
+    the_controller = controller;
     vm_init_hook = hook;
     if (jvm->is_switched_off)
         stand_aside("Flight Recorder is switched off with ", "-XX:-FlightRecorder");
-    else if (!jvm->has_builtin_recorder && jvm->front_end->vm_instruments_events)
+    else if (!jvm->has_hotspot_recorder && jvm->jdk->vm_instruments_events)
         stand_aside("from JDK 21 on, jfrcore needs a VM that was built with JFR", "");
     else if (!connect_watcher(jvm))
         stand_aside("this VM's JVMTI cannot rewrite classes or rebind natives", "");
@@ -194,7 +173,7 @@ static bool event_root_is_closed(const struct jfrc_jvm *jvm, JNIEnv *env)
 
 static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
-    bool may_load = jvm->has_builtin_recorder || !event_root_is_closed(jvm, env);
+    bool may_load = jvm->has_hotspot_recorder || !event_root_is_closed(jvm, env);
     if (may_load && !jfrc_java_class(env, JFRC_JVM_CLASS))
         stand_aside("the module jdk.jfr is not loaded", " (try --add-modules jdk.jfr)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
@@ -209,10 +188,9 @@ bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env)
     if (state == PENDING)
         load_front_end(jvm, env);
     /* Watching makes every class load slower. */
-    if (watcher && (state != OURS || jvm->has_builtin_recorder))
+    if (watcher && (state != OURS || jvm->has_hotspot_recorder))
         watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, false);
     if (state == OURS)
-        jfrc_log(JFRC_LOG_INFO, "jfrcore " JFRC_VERSION " is under the jdk.jfr of JDK %d",
-                 jvm->front_end->feature);
+        jfrc_log(JFRC_LOG_INFO, "jfrcore " JFRC_VERSION " is under the jdk.jfr of JDK %d", jvm->jdk->feature);
     return state == OURS || state == ANOTHER_COPY;
 }

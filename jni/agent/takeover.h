@@ -5,11 +5,11 @@
 #ifndef JFRC_AGENT_TAKEOVER_H
 #define JFRC_AGENT_TAKEOVER_H
 
-#include "jfr/api/process.h"
-#include "jni/jvm.h"
+#include "jfr/runtime/process.h"
+#include "jni/jdk/jvm.h"
 
 /* Starts to watch classes load; calls `hook` when a VM that is starting can run Java. Once only. */
-void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_front *front,
+void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_controller *controller,
                          bool (*hook)(JNIEnv *env));
 
 /* In the live phase: loads the class if nobody has. True if jdk.jfr now runs on jfrcore. Repeatable. */

@@ -1,7 +1,8 @@
 #include "jni/classfile/event_class.h"
 
 #include "jni/classfile/code_edit.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
+#include "os/macros.h"
 
 enum {
     MAX_ANNOTATION_DEPTH = 64
@@ -75,11 +76,11 @@ bool jfrc_event_class_is_registered(const struct jfrc_classfile *file, bool inhe
     return inherited;
 }
 
-static const char *find_clash(const struct jfrc_classfile *file, const struct jfrc_front_end *front_end)
+static const char *find_clash(const struct jfrc_classfile *file, const struct jfrc_jdk *jdk)
 {
-    if (jfrc_classfile_find(file, &file->fields, front_end->handler_field, front_end->handler_descriptor) ||
-        jfrc_classfile_find(file, &file->fields, front_end->handler_field, "Ljava/lang/Object;"))
-        return front_end->handler_field;
+    if (jfrc_classfile_find(file, &file->fields, jdk->handler_field, jdk->handler_descriptor) ||
+        jfrc_classfile_find(file, &file->fields, jdk->handler_field, "Ljava/lang/Object;"))
+        return jdk->handler_field;
     for (size_t i = 0; i < JFRC_COUNT(time_fields); i++) {
         if (jfrc_classfile_find(file, &file->fields, time_fields[i], "J"))
             return time_fields[i];
@@ -107,16 +108,15 @@ static void register_when_initialised(struct jfrc_classfile *file)
     jfrc_classfile_add_method(file, JFRC_ACC_STATIC, "<clinit>", "()V", edit.start.bytes, edit.start.size);
 }
 
-const char *jfrc_event_class_extend(struct jfrc_classfile *file, const struct jfrc_front_end *front_end,
+const char *jfrc_event_class_extend(struct jfrc_classfile *file, const struct jfrc_jdk *jdk,
                                     enum jfrc_event_origin origin)
 {
-    const char *clash = find_clash(file, front_end);
+    const char *clash = find_clash(file, jdk);
     if (clash)
         return clash;
-    jfrc_classfile_add_member(file, &file->fields, JFRC_ACC_PRIVATE | JFRC_ACC_STATIC | JFRC_ACC_SYNTHETIC,
-                              front_end->handler_field,
-                              origin == JFRC_EVENT_IN_JAVA_BASE ? "Ljava/lang/Object;"
-                                                                : front_end->handler_descriptor);
+    jfrc_classfile_add_member(
+        file, &file->fields, JFRC_ACC_PRIVATE | JFRC_ACC_STATIC | JFRC_ACC_SYNTHETIC, jdk->handler_field,
+        origin == JFRC_EVENT_IN_JAVA_BASE ? "Ljava/lang/Object;" : jdk->handler_descriptor);
     for (size_t i = 0; i < JFRC_COUNT(time_fields); i++)
         jfrc_classfile_add_member(file, &file->fields,
                                   JFRC_ACC_PRIVATE | JFRC_ACC_TRANSIENT | JFRC_ACC_SYNTHETIC, time_fields[i],

@@ -3,7 +3,7 @@
 #define JFRC_CLASSFILE_EVENT_CLASS_H
 
 #include "jni/classfile/classfile.h"
-#include "jni/frontend/front_end.h"
+#include "jni/jdk/jdk.h"
 
 /* Lets subclasses of jdk.jfr.Event, which `file` is, override its methods. */
 void jfrc_event_class_open_root(struct jfrc_classfile *file);
@@ -21,7 +21,7 @@ enum jfrc_event_origin {
  * Gives a concrete event class the fields and the empty methods that the front end later fills in.
  * If the class declares one of them itself, changes nothing and returns its name; else NULL.
  */
-const char *jfrc_event_class_extend(struct jfrc_classfile *file, const struct jfrc_front_end *front_end,
+const char *jfrc_event_class_extend(struct jfrc_classfile *file, const struct jfrc_jdk *jdk,
                                     enum jfrc_event_origin origin);
 
 #endif

@@ -2,14 +2,18 @@
 
 #include <pthread.h>
 
-#include "jfr/log.h"
-#include "jni/events/leaks.h"
-#include "jni/events/lives.h"
-#include "jni/events/sampled_threads.h"
-#include "jni/events/source.h"
-#include "jni/events/worker.h"
+#include "jni/events/heap/leaks.h"
+#include "jni/events/source/pending.h"
+#include "jni/events/source/source.h"
+#include "jni/events/source/worker.h"
+#include "jni/events/threads/lives.h"
+#include "jni/events/threads/sampled_threads.h"
+#include "jni/events/threads/samples.h"
+#include "jni/events/vm/shutdown.h"
+#include "jni/java/java.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/stacks.h"
+#include "os/log.h"
 
 static struct state {
     const struct jfrc_source *source;
@@ -25,6 +29,8 @@ static struct state {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `states` */
 static _Atomic bool is_recording, is_prepared;
+static const struct jfrc_worker_jobs jobs = {jfrc_java_samples_take, jfrc_java_samples_due_ns,
+                                             jfrc_pending_write_all};
 
 void jfrc_events_take_options(const struct jfrc_options *options)
 {
@@ -55,7 +61,7 @@ static bool prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
     pthread_mutex_lock(&lock);
     if (!is_prepared && (jfrc_source_jvmti || (*jvm->vm)->GetEnv(jvm->vm, (void **)&jfrc_source_jvmti,
                                                                  JVMTI_VERSION_1_2) == JNI_OK))
-        is_prepared = jfrc_worker_start();
+        is_prepared = jfrc_worker_start(&jobs);
     pthread_mutex_unlock(&lock);
     return is_prepared;
 }
@@ -95,7 +101,7 @@ void jfrc_events_catch_up(JNIEnv *env)
 {
     if (!is_prepared || !is_recording)
         return;
-    jfrc_lives_check_for_shutdown(env);
+    jfrc_shutdown_check(env);
     jfrc_worker_catch_up();
 }
 

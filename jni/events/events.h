@@ -2,8 +2,10 @@
 #ifndef JFRC_EVENTS_EVENTS_H
 #define JFRC_EVENTS_EVENTS_H
 
-#include "jfr/host/options.h"
-#include "jni/jvm.h"
+#include <jni.h>
+#include <jvmti.h>
+
+#include "jfr/runtime/options.h"
 
 /* Acts on the options that concern the VM's events. */
 void jfrc_events_take_options(const struct jfrc_options *options);

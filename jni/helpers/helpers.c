@@ -1,9 +1,11 @@
 #include "jni/helpers/helpers.h"
 
+#include "jfr/constants/cache.h"
 #include "jfr_jni.h"
-#include "jni/builtin.h"
-#include "jni/java.h"
-#include "jni/jvm.h"
+#include "jni/hotspot/recorder.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
+#include "os/macros.h"
 
 #define EMBED(symbol, file)                                                \
     __asm__(".pushsection .rodata\n" #symbol ":\n"                         \
@@ -43,15 +45,14 @@ static void JNICALL register_natives(JNIEnv *env, jclass helper)
     jfrc_java_field(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreClassKey"), "key", "J");
     jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
     if (front_end) {
-        jfrc_builtin_capture(env, front_end);
+        jfrc_hotspot_recorder_capture(env, front_end);
         jfr_register_natives(env, front_end);
     }
 }
 
-static jlong JNICALL generation_address(JNIEnv *env, jclass unused)
+static jlong JNICALL generation_address(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED)
 {
-    (void)unused;
-    return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm(env)->names);
+    return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm_if_ready()->names);
 }
 
 static bool define(JNIEnv *env, const jbyte *start, const jbyte *end, const JNINativeMethod *natives,

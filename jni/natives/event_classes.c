@@ -1,17 +1,17 @@
 /* The natives that number types, list event classes and reach their static handler field. */
-#include "jni/natives/event_classes.h"
-
 #include <pthread.h>
 #include <string.h>
 
-#include "jfr/log.h"
+#include "jfr/emit/vm_settings.h"
 #include "jfr_jni.h"
-#include "jni/builtin.h"
-#include "jni/events/settings.h"
-#include "jni/java.h"
-#include "jni/natives/native_events.h"
+#include "jni/hotspot/recorder.h"
+#include "jni/java/java.h"
+#include "jni/natives/c_events.h"
+#include "jni/natives/set_up.h"
 #include "jni/objects/classes.h"
 #include "jni/objects/tags.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 /* The front end asks for the ids of these, and any that the VM's own types leave free will do. */
 static const char *const builtin_types[] = {
@@ -39,26 +39,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_bytes event_classes; /* of struct event_class */
 static jlong unloaded_count;
 
-bool jfrc_class_descends_from(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, const char *ancestor)
-{
-    /* By name, so that nothing is loaded for the sake of asking. */
-    bool found = false;
-    for (jclass each = (*env)->NewLocalRef(env, class), next; each; each = next) {
-        char *name = jfrc_class_name(jvm, each);
-        found = name && strcmp(name, ancestor) == 0;
-        jfrc_jvmti_free(jvm->jvmti, name);
-        next = found ? NULL : (*env)->GetSuperclass(env, each);
-        (*env)->DeleteLocalRef(env, each);
-    }
-    return found;
-}
-
-bool jfrc_class_is_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
-{
-    return jfrc_class_descends_from(jvm, env, class, JFRC_BASE_EVENT_CLASS) ||
-           jfrc_class_descends_from(jvm, env, class, JFRC_EVENT_CLASS);
-}
-
 static jint status_of(const struct jfrc_jvm *jvm, jclass class)
 {
     jint status = 0;
@@ -79,8 +59,8 @@ static jfieldID find_handler_field(const struct jfrc_jvm *jvm, jclass class)
         (*jvmti)->GetFieldModifiers(jvmti, class, fields[count], &modifiers);
         if (modifiers & JFRC_ACC_STATIC)
             (*jvmti)->GetFieldName(jvmti, class, fields[count], &name, &descriptor, NULL);
-        if (name && strcmp(name, jvm->front_end->handler_field) == 0 &&
-            (strcmp(descriptor, jvm->front_end->handler_descriptor) == 0 ||
+        if (name && strcmp(name, jvm->jdk->handler_field) == 0 &&
+            (strcmp(descriptor, jvm->jdk->handler_descriptor) == 0 ||
              strcmp(descriptor, "Ljava/lang/Object;") == 0))
             found = fields[count];
         jfrc_jvmti_free(jvmti, name);
@@ -115,8 +95,8 @@ jlong JNICALL jfr_type_id(JNIEnv *env, jobject receiver, jclass of)
     if (!jvm || !of)
         return 0;
     list_if_event(jvm, env, of);
-    if (jfrc_builtin.type_id)
-        return jfrc_builtin.type_id(env, receiver, of);
+    if (jfrc_hotspot_recorder.type_id)
+        return jfrc_hotspot_recorder.type_id(env, receiver, of);
     return JFRC_FIRST_JAVA_TYPE_ID + (jlong)jfrc_class_ordinal(jvm, of);
 }
 
@@ -165,8 +145,7 @@ jlong JNICALL jfr_get_unloaded_event_classes_count(JNIEnv *env, jobject unused J
 static bool can_be_listed(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, jfieldID handler_field)
 {
     jint status = status_of(jvm, class);
-    if (status & (JVMTI_CLASS_STATUS_INITIALIZED | JVMTI_CLASS_STATUS_ERROR) ||
-        jvm->front_end->reflects_on_handler)
+    if (status & (JVMTI_CLASS_STATUS_INITIALIZED | JVMTI_CLASS_STATUS_ERROR) || jvm->jdk->reflects_on_handler)
         return status & JVMTI_CLASS_STATUS_INITIALIZED;
     jobject handler = (*env)->GetStaticObjectField(env, class, handler_field);
     (*env)->DeleteLocalRef(env, handler);
@@ -193,7 +172,7 @@ jobject JNICALL jfr_get_all_event_classes(JNIEnv *env, jobject unused JFRC_UNUSE
 {
     struct jfrc_bytes classes = {0};
     /* The front end asks whenever it lists types or changes settings, so C types join it here. */
-    jfrc_native_types_bind(env);
+    jfrc_c_types_bind(env);
     if (jfrc_jvm(env))
         snapshot(jfrc_jvm(env), env, &classes);
     jobject list = jfrc_java_new(env, "java/util/ArrayList", "()V");
@@ -253,13 +232,13 @@ jboolean JNICALL jfr_set_handler(JNIEnv *env, jobject unused JFRC_UNUSED, jclass
 
 jboolean JNICALL jfr_is_class_excluded(JNIEnv *env, jobject receiver, jclass event_class)
 {
-    return event_class && jfrc_builtin.is_class_excluded &&
-           jfrc_builtin.is_class_excluded(env, receiver, event_class);
+    return event_class && jfrc_hotspot_recorder.is_class_excluded &&
+           jfrc_hotspot_recorder.is_class_excluded(env, receiver, event_class);
 }
 
 jboolean JNICALL jfr_is_class_instrumented(JNIEnv *env, jobject receiver, jclass event_class)
 {
-    if (event_class && jfrc_builtin.is_class_instrumented)
-        return jfrc_builtin.is_class_instrumented(env, receiver, event_class);
+    if (event_class && jfrc_hotspot_recorder.is_class_instrumented)
+        return jfrc_hotspot_recorder.is_class_instrumented(env, receiver, event_class);
     return jfrc_jvm(env) && jfrc_object_has_mark(jfrc_jvm(env), event_class, JFRC_MARK_RETRANSFORMED);
 }

@@ -5,10 +5,14 @@
  */
 #include <pthread.h>
 
+#include "buffers/writer.h"
 #include "jfr_jni.h"
 #include "jni/helpers/helpers.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
+#include "jni/jdk/threads.h"
+#include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
+#include "os/macros.h"
 
 struct writer_class {
     jclass class;
@@ -25,8 +29,8 @@ static const struct writer_class *writer_class(const struct jfrc_jvm *jvm, JNIEn
 {
     if (atomic_load_explicit(&known, memory_order_acquire))
         return &the_class;
-    const struct jfrc_front_end *front_end = jvm->front_end;
-    jclass class = jfrc_java_class(env, front_end->writer_class);
+    const struct jfrc_jdk *jdk = jvm->jdk;
+    jclass class = jfrc_java_class(env, jdk->writer_class);
     struct writer_class found = {
         .start = jfrc_java_field(env, class, "startPosition", "J"),
         .current = jfrc_java_field(env, class, "currentPosition", "J"),
@@ -34,13 +38,13 @@ static const struct writer_class *writer_class(const struct jfrc_jvm *jvm, JNIEn
         .valid = jfrc_java_field(env, class, "valid", "Z"),
         .thread_key = jfrc_java_field(env, class, "threadID", "J"),
         .position_address =
-            front_end->has_position_field ? jfrc_java_field(env, class, "startPositionAddress", "J") : NULL,
-        .excluded = front_end->has_position_field ? NULL : jfrc_java_field(env, class, "excluded", "Z"),
+            jdk->has_position_field ? jfrc_java_field(env, class, "startPositionAddress", "J") : NULL,
+        .excluded = jdk->has_position_field ? NULL : jfrc_java_field(env, class, "excluded", "Z"),
     };
     if (!found.start || !found.current || !found.max || !found.valid || !found.thread_key ||
         !(found.position_address || found.excluded))
         return NULL;
-    found.constructor = (*env)->GetMethodID(env, class, "<init>", front_end->writer_descriptor);
+    found.constructor = (*env)->GetMethodID(env, class, "<init>", jdk->writer_descriptor);
     if (jfrc_java_failed(env) || !(found.class = (*env)->NewGlobalRef(env, class)))
         return NULL;
 
@@ -70,7 +74,7 @@ static jobject construct(const struct jfrc_jvm *jvm, JNIEnv *env, const struct j
     const struct jfrc_buffer *buffer = writer ? jfrc_writer_buffer(writer) : NULL;
     jvalue arguments[8] = {0};
     jvalue *argument = arguments;
-    for (const char *kind = jvm->front_end->writer_arguments; *kind; kind++, argument++) {
+    for (const char *kind = jvm->jdk->writer_arguments; *kind; kind++, argument++) {
         if (*kind == 'S' && buffer)
             argument->j = address_of(buffer->data + jfrc_buffer_end(buffer));
         else if (*kind == 'M' && buffer)
@@ -115,7 +119,7 @@ jobject JNICALL jfr_get_event_writer(JNIEnv *env, jclass unused JFRC_UNUSED)
     struct jfrc_java_thread *self = jfrc_java_thread_if_any();
     if (!jvm || !self || self->pause_count > 0)
         return NULL;
-    jthread thread = jvm->front_end->has_virtual_threads ? jfrc_thread_current(jvm) : NULL;
+    jthread thread = jvm->jdk->has_virtual_threads ? jfrc_thread_current(jvm) : NULL;
     if (jfrc_thread_is_virtual(jvm, env, thread))
         return self->guest.object ? lend_to(jvm, env, &self->guest, thread) : NULL;
     jfrc_helper_entry_install(env, self->helper_entry, self->java_id);

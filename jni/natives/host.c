@@ -3,11 +3,11 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
-#include "jfr/recorder/clock.h"
 #include "jfr_jni.h"
-#include "jni/builtin.h"
-#include "jni/java.h"
+#include "jni/hotspot/recorder.h"
+#include "os/clock.h"
+#include "os/macros.h"
+#include "os/time.h"
 
 jlong JNICALL jfr_elapsed_counter(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED)
 {
@@ -50,10 +50,10 @@ jlong JNICALL jfr_host_total_swap_memory(JNIEnv *env JFRC_UNUSED, jclass unused 
 
 jboolean JNICALL jfr_is_containerized(JNIEnv *env, jobject receiver)
 {
-    return jfrc_builtin.is_containerized && jfrc_builtin.is_containerized(env, receiver);
+    return jfrc_hotspot_recorder.is_containerized && jfrc_hotspot_recorder.is_containerized(env, receiver);
 }
 
 jboolean JNICALL jfr_is_product(JNIEnv *env, jclass receiver)
 {
-    return !jfrc_builtin.is_product || jfrc_builtin.is_product(env, receiver);
+    return !jfrc_hotspot_recorder.is_product || jfrc_hotspot_recorder.is_product(env, receiver);
 }

@@ -1,20 +1,22 @@
 /* The natives that start, rotate, flush and stop the recorder. */
 #include "jni/natives/life_cycle.h"
 
-#include "buffers/os.h"
-#include "jfr/api/process.h"
-#include "jfr/api/tasks.h"
 #include "jfr/blackbox/box.h"
-#include "jfr/log.h"
+#include "jfr/emit/vm_event.h"
+#include "jfr/recorder/recorder.h"
+#include "jfr/runtime/process.h"
+#include "jfr/runtime/tasks.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
-#include "jni/blackbox/crash_hooks.h"
-#include "jni/blackbox/fresh_metadata.h"
-#include "jni/blackbox/rotation.h"
 #include "jni/events/events.h"
-#include "jni/events/vm_event.h"
-#include "jni/java.h"
-#include "jni/jvm.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
+#include "jni/natives/crash_hooks.h"
+#include "jni/natives/fresh_metadata.h"
+#include "jni/natives/rotation.h"
+#include "jni/natives/set_up.h"
+#include "os/log.h"
+#include "os/time.h"
 
 static _Atomic bool is_created;
 
@@ -112,7 +114,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_rotation_note_output(text.data);
     jfrc_text_free(text);
-    if (path && jvm->front_end->runs_out_of_chunk_names)
+    if (path && jvm->jdk->runs_out_of_chunk_names)
         pace_chunks();
 }
 

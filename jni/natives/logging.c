@@ -1,12 +1,13 @@
 /* The natives through which the front end logs. */
 #include "jni/natives/logging.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 #include "jfr_jni.h"
-#include "jni/builtin.h"
-#include "jni/java.h"
+#include "jni/hotspot/recorder.h"
+#include "jni/java/java.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 enum {
     MAX_CAUSES = 4
@@ -21,7 +22,7 @@ void jfrc_logging_take_over(void)
 
 static bool vm_logs(void)
 {
-    return !has_taken_over && jfrc_builtin.subscribe_log_level && jfrc_builtin.log;
+    return !has_taken_over && jfrc_hotspot_recorder.subscribe_log_level && jfrc_hotspot_recorder.log;
 }
 
 static void log_string(JNIEnv *env, jint level, jstring message)
@@ -46,7 +47,7 @@ void JNICALL jfr_subscribe_log_level(JNIEnv *env, jobject receiver, jobject log_
     if (!log_tag)
         return;
     if (vm_logs()) {
-        jfrc_builtin.subscribe_log_level(env, receiver, log_tag, tag_id);
+        jfrc_hotspot_recorder.subscribe_log_level(env, receiver, log_tag, tag_id);
         return;
     }
     /* At debug level the event tags make the front end print every event, which is kept for trace. */
@@ -61,15 +62,15 @@ void JNICALL jfr_subscribe_log_level(JNIEnv *env, jobject receiver, jobject log_
 void JNICALL jfr_log(JNIEnv *env, jobject receiver, jint tag_id, jint level, jstring message)
 {
     if (vm_logs())
-        jfrc_builtin.log(env, receiver, tag_id, level, message);
+        jfrc_hotspot_recorder.log(env, receiver, tag_id, level, message);
     else
         log_string(env, level, message);
 }
 
 void JNICALL jfr_log_event(JNIEnv *env, jclass receiver, jint level, jobjectArray lines, jboolean is_system)
 {
-    if (vm_logs() && jfrc_builtin.log_event) {
-        jfrc_builtin.log_event(env, receiver, level, lines, is_system);
+    if (vm_logs() && jfrc_hotspot_recorder.log_event) {
+        jfrc_hotspot_recorder.log_event(env, receiver, level, lines, is_system);
         return;
     }
     for (jsize i = 0; lines && i < (*env)->GetArrayLength(env, lines); i++) {

@@ -3,8 +3,6 @@
 
 #include <jni.h>
 
-#include "jfr/log.h"
-
 /* Sends the front end's messages to our log, even if the VM has -Xlog for them. */
 void jfrc_logging_take_over(void);
 

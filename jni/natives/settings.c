@@ -1,14 +1,17 @@
 /* The natives that set sizes, places, and the settings of the VM's own events. */
 #include <pthread.h>
 
-#include "jfr/api/types.h"
-#include "jfr/log.h"
+#include "jfr/emit/vm_settings.h"
+#include "jfr/recorder/recorder.h"
+#include "jfr/runtime/types.h"
 #include "jfr_jni.h"
 #include "jni/events/events.h"
-#include "jni/events/settings.h"
-#include "jni/events/worker.h"
-#include "jni/java.h"
+#include "jni/events/source/worker.h"
+#include "jni/java/java.h"
+#include "jni/natives/set_up.h"
 #include "jni/stacks/stacks.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 static pthread_mutex_t dump_path_lock = PTHREAD_MUTEX_INITIALIZER;
 static jstring dump_path; /* a global reference */
@@ -81,8 +84,8 @@ void JNICALL jfr_set_compressed_integers(JNIEnv *env JFRC_UNUSED, jobject unused
         jfrc_log(JFRC_LOG_WARNING, "integers stay compressed, because jdk.jfr writes no others");
 }
 
-/* One that C code has declared, which the front end takes for the VM's (native_events.c). */
-static struct jfrc_event_type *find_native_type(jlong type_id)
+/* One that C code has declared, which the front end takes for the VM's (c_events.c). */
+static struct jfrc_event_type *find_c_type(jlong type_id)
 {
     return type_id >= JFRC_FIRST_JAVA_TYPE_ID ? jfrc_types_find((uint64_t)type_id) : NULL;
 }
@@ -95,9 +98,9 @@ void JNICALL jfr_set_sample_threads(JNIEnv *env JFRC_UNUSED, jobject unused JFRC
 
 void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id, jboolean enabled)
 {
-    struct jfrc_event_type *native_type = find_native_type(type_id);
-    if (native_type)
-        native_type->is_on = enabled;
+    struct jfrc_event_type *c_type = find_c_type(type_id);
+    if (c_type)
+        c_type->is_on = enabled;
     else if (jfrc_event_settings(type_id) &&
              atomic_exchange(&jfrc_event_settings(type_id)->enabled, enabled) != enabled)
         jfrc_events_follow_settings(env);
@@ -106,9 +109,9 @@ void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type
 void JNICALL jfr_set_stacktrace_enabled(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,
                                         jboolean enabled)
 {
-    struct jfrc_event_type *native_type = find_native_type(type_id);
-    if (native_type)
-        native_type->has_stack_trace = enabled;
+    struct jfrc_event_type *c_type = find_c_type(type_id);
+    if (c_type)
+        c_type->has_stack_trace = enabled;
     else if (jfrc_event_settings(type_id))
         jfrc_event_settings(type_id)->has_stack_trace = enabled;
 }
@@ -117,12 +120,12 @@ jboolean JNICALL jfr_set_threshold(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_
                                    jlong ticks)
 {
     struct jfrc_event_settings *settings = jfrc_event_settings(type_id);
-    struct jfrc_event_type *native_type = find_native_type(type_id);
-    if (native_type)
-        native_type->threshold_ticks = ticks < 0 ? 0 : (uint64_t)ticks;
+    struct jfrc_event_type *c_type = find_c_type(type_id);
+    if (c_type)
+        c_type->threshold_ticks = ticks < 0 ? 0 : (uint64_t)ticks;
     else if (settings)
         settings->threshold_ticks = ticks;
-    return settings || native_type;
+    return settings || c_type;
 }
 
 jboolean JNICALL jfr_set_cutoff(JNIEnv *env JFRC_UNUSED, jobject unused JFRC_UNUSED, jlong type_id,

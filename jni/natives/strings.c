@@ -9,9 +9,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "jfr/recorder/recorder.h"
 #include "jfr_jni.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
+#include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
+#include "os/macros.h"
 
 enum {
     /* Just above Java's own limits, 32 Ki strings and 16 Mi characters. */
@@ -31,7 +34,7 @@ static bool empty_java_cache(const struct jfrc_jvm *jvm, JNIEnv *env)
     jfrc_java_thread_pause(env);
     jclass pool = jfrc_java_class(env, "jdk/jfr/internal/StringPool");
     jobject cache =
-        jvm->front_end->has_static_string_cache
+        jvm->jdk->has_static_string_cache
             ? jfrc_java_get_static(env, pool, "cache", map)
             : jfrc_java_get(
                   env,

@@ -4,10 +4,12 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "jfr/log.h"
 #include "jfr_jni.h"
-#include "jni/java.h"
-#include "jni/jvm.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
+#include "jni/natives/set_up.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 #define CLASS "Ljava/lang/Class;"
 #define STRING "Ljava/lang/String;"

@@ -1,9 +1,9 @@
 /* The natives for data that jfrcore does not gather. Each says so once; docs/compatibility.md lists them. */
 #include <stdatomic.h>
 
-#include "jfr/log.h"
 #include "jfr_jni.h"
-#include "jni/java.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 static void say_once(atomic_flag *said, const char *what)
 {

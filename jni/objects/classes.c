@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jni/java.h"
+#include "jfr/constants/cache.h"
+#include "jni/java/java.h"
 #include "jni/objects/tags.h"
 #include "jni/objects/threads.h"
+#include "os/macros.h"
 
 enum {
     MAX_DEPTH = 32, /* a loader's class has a loader, and so on */
@@ -197,4 +199,24 @@ jfrc_ref jfrc_class_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
 jfrc_ref jfrc_loader_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jobject loader)
 {
     return loader_ref((struct lookup){jvm, env, 0}, loader);
+}
+
+bool jfrc_class_descends_from(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, const char *ancestor)
+{
+    /* By name, so that nothing is loaded for the sake of asking. */
+    bool found = false;
+    for (jclass each = (*env)->NewLocalRef(env, class), next; each; each = next) {
+        char *name = jfrc_class_name(jvm, each);
+        found = name && strcmp(name, ancestor) == 0;
+        jfrc_jvmti_free(jvm->jvmti, name);
+        next = found ? NULL : (*env)->GetSuperclass(env, each);
+        (*env)->DeleteLocalRef(env, each);
+    }
+    return found;
+}
+
+bool jfrc_class_is_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
+{
+    return jfrc_class_descends_from(jvm, env, class, JFRC_BASE_EVENT_CLASS) ||
+           jfrc_class_descends_from(jvm, env, class, JFRC_EVENT_CLASS);
 }

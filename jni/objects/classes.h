@@ -5,7 +5,8 @@
 #ifndef JFRC_OBJECTS_CLASSES_H
 #define JFRC_OBJECTS_CLASSES_H
 
-#include "jni/jvm.h"
+#include "jfr/constants/value.h"
+#include "jni/jdk/jvm.h"
 
 /* The first word of a query in the cache of names. */
 enum jfrc_name_query {
@@ -26,5 +27,11 @@ char *jfrc_class_name(const struct jfrc_jvm *jvm, jclass class);
 
 /* The symbol for text from the VM, which is overwritten. 0 for NULL. */
 jfrc_ref jfrc_symbol_ref(const struct jfrc_jvm *jvm, char *modified_utf8);
+
+/* Is it, or does it descend from, jdk.jfr.Event or its twin in java.base? */
+bool jfrc_class_is_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class);
+
+/* Likewise for one class, by its internal name. */
+bool jfrc_class_descends_from(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class, const char *ancestor);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef JFRC_OBJECTS_TAGS_H
 #define JFRC_OBJECTS_TAGS_H
 
-#include "jni/jvm.h"
+#include "jni/jdk/jvm.h"
 
 enum jfrc_mark {
     JFRC_MARK_EXCLUDED = 1,      /* a thread */

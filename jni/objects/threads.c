@@ -1,12 +1,17 @@
 #include "jni/objects/threads.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-#include "jfr/api/threads.h"
+#include "buffers/writer.h"
+#include "jfr/constants/cache.h"
+#include "jfr/runtime/threads.h"
 #include "jni/helpers/helpers.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
+#include "jni/jdk/threads.h"
 #include "jni/objects/tags.h"
+#include "os/thread.h"
 
 enum {
     MAX_GROUP_DEPTH = 64
@@ -15,10 +20,6 @@ enum {
 #define IS_ENDING ((uintptr_t)1 << 32) /* in a thread's JVMTI storage, above its OS id */
 
 static _Thread_local struct jfrc_java_thread *current;
-
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static bool has_exit_key;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_java_thread *registry; /* by java_id; those that have a buffer of their own */
@@ -29,8 +30,7 @@ static _Atomic bool any_was_excluded; /* spares the look at a tag until then */
 static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
 {
     current = NULL;
-    if (has_exit_key)
-        pthread_setspecific(exit_key, NULL);
+
     if (env) {
         jfrc_helper_entry_remove(env, self->helper_entry, self->java_id);
         (*env)->DeleteGlobalRef(env, self->helper_entry);
@@ -44,7 +44,7 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
 
     jfrc_writer_destroy(self->own.writer);
     jfrc_writer_destroy(self->guest.writer);
-    jfrc_writer_destroy(self->vm_writer);
+
     if (self->ref)
         jfrc_constants_release(jfrc_jvm_if_ready()->constants, self->ref);
     jfrc_bytes_free(&self->scratch);
@@ -52,14 +52,9 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
 }
 
 /* For a thread that recorded again after its ThreadEnd, from another agent's callback. */
-static void on_os_thread_exit(void *self)
+static void on_os_thread_exit(void)
 {
-    destroy(NULL, self);
-}
-
-static void create_exit_key(void)
-{
-    has_exit_key = pthread_key_create(&exit_key, on_os_thread_exit) == 0;
+    jfrc_java_thread_close(NULL);
 }
 
 struct jfrc_java_thread *jfrc_java_thread_if_any(void)
@@ -70,10 +65,9 @@ struct jfrc_java_thread *jfrc_java_thread_if_any(void)
 struct jfrc_java_thread *jfrc_java_thread(void)
 {
     if (__builtin_expect(!current, 0)) {
-        pthread_once(&exit_key_once, create_exit_key);
+        static _Thread_local struct jfrc_exit_hook hook = {.run = on_os_thread_exit};
+        jfrc_on_thread_exit(&hook);
         current = calloc(1, sizeof *current);
-        if (has_exit_key)
-            pthread_setspecific(exit_key, current);
     }
     return current;
 }
@@ -124,30 +118,6 @@ void jfrc_java_thread_close(JNIEnv *env)
 {
     if (current)
         destroy(env, current);
-}
-
-jthread jfrc_thread_current(const struct jfrc_jvm *jvm)
-{
-    jthread thread;
-    return (*jvm->jvmti)->GetCurrentThread(jvm->jvmti, &thread) == JVMTI_ERROR_NONE ? thread : NULL;
-}
-
-bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
-{
-    static _Atomic jclass known; /* a race leaks one reference */
-    if (!jvm->front_end->has_virtual_threads)
-        return false;
-    if (!known)
-        known = (*env)->NewGlobalRef(env, jfrc_java_class(env, "java/lang/VirtualThread"));
-    return known && thread && (*env)->IsInstanceOf(env, thread, known);
-}
-
-uint64_t jfrc_thread_java_id(JNIEnv *env, jthread thread)
-{
-    static _Atomic jfieldID known;
-    if (!known)
-        known = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "tid", "J");
-    return known && thread ? (uint64_t)(*env)->GetLongField(env, thread, known) : 0;
 }
 
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)

@@ -2,9 +2,9 @@
 #ifndef JFRC_OBJECTS_THREADS_H
 #define JFRC_OBJECTS_THREADS_H
 
-#include "buffers/writer.h"
-#include "jfr/hash_table.h"
-#include "jni/jvm.h"
+#include "jfr/constants/value.h"
+#include "jni/jdk/jvm.h"
+#include "os/hash_table.h"
 
 /* A Java EventWriter and the buffer behind it. `object` is a global reference, and is set last. */
 struct jfrc_java_writer {
@@ -23,7 +23,6 @@ struct jfrc_java_thread {
     jobject helper_entry;
 
     struct jfrc_java_writer guest; /* for whichever virtual thread is mounted */
-    struct jfrc_writer *vm_writer; /* for the VM's events, which may come in the middle of one from Java */
 
     int pause_count;
     struct jfrc_bytes scratch; /* for stack walks */
@@ -52,13 +51,6 @@ bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_th
  */
 void jfrc_java_thread_pause(JNIEnv *env);
 void jfrc_java_thread_resume(void);
-
-/* The mounted virtual thread, or else the platform thread. NULL if the VM is going down. */
-jthread jfrc_thread_current(const struct jfrc_jvm *jvm);
-
-bool jfrc_thread_is_virtual(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
-
-uint64_t jfrc_thread_java_id(JNIEnv *env, jthread thread);
 
 /* Once this has returned, nothing here that takes a jthread runs Java code. */
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);

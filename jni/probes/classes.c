@@ -7,12 +7,13 @@
 
 #include "attach/error.h"
 #include "attach/request.h"
-#include "jfr/log.h"
-#include "jni/jvm.h"
+#include "jni/java/java.h"
 #include "jni/probes/hooks.h"
 #include "jni/probes/instrument.h"
 #include "jni/probes/running.h"
 #include "jni/stacks/stacks.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 enum {
     BATCH_CLASSES = 64 /* each batch stops the application once */

@@ -4,9 +4,10 @@
 #include <sys/sdt.h>
 
 #include "attach/error.h"
-#include "jni/objects/threads.h"
+#include "jni/java/java.h"
+#include "jni/jdk/threads.h"
 #include "jni/probes/methods.h"
-#include "jni/probes/monitors.h"
+#include "os/macros.h"
 
 __asm__(".pushsection .rodata\njfrc_hooks_start: .incbin \"" JFRC_HOOKS_FILE
         "\"\njfrc_hooks_end:\n.popsection");
@@ -66,14 +67,13 @@ static void JNICALL fire_alloc(JNIEnv *env, jclass unused JFRC_UNUSED, jthread t
     jfrc_jvmti_free(jfrc_probes_jvmti, class.signature);
 }
 
-static bool bind_natives(JNIEnv *env, jclass class)
+static bool bind_natives(JNIEnv *env, jclass class, const struct jfrc_monitor_natives *monitors)
 {
     const JNINativeMethod natives[] = {
         jfrc_java_native("fireMethod", "(Ljava/lang/Thread;IZ)V", fire_method),
         jfrc_java_native("fireAlloc", "(Ljava/lang/Thread;Ljava/lang/Object;)V", fire_alloc),
-        jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;ZZ)V", jfrc_monitors_on_notify),
-        jfrc_java_native("fireExitIfAwaited", "(Ljava/lang/Thread;Ljava/lang/Object;)V",
-                         jfrc_monitors_on_unlock),
+        jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;ZZ)V", monitors->on_notify),
+        jfrc_java_native("fireExitIfAwaited", "(Ljava/lang/Thread;Ljava/lang/Object;)V", monitors->on_unlock),
     };
     bool is_bound = (*env)->RegisterNatives(env, class, natives, JFRC_COUNT(natives)) == JNI_OK;
     return !jfrc_java_failed(env) && is_bound;
@@ -94,7 +94,7 @@ static jfieldID find_static(JNIEnv *env, jclass class, const char *name)
     return jfrc_java_failed(env) ? NULL : field;
 }
 
-bool jfrc_hooks_define(JNIEnv *env)
+bool jfrc_hooks_define(JNIEnv *env, const struct jfrc_monitor_natives *monitors)
 {
     static jclass defined; /* by an earlier call, which may have failed later */
     if (hooks)
@@ -108,7 +108,8 @@ bool jfrc_hooks_define(JNIEnv *env)
     }
     jfrc_thread_java_id(env, NULL); /* its first call runs Java code, which a probe must not */
     if (defined && export_unsafe(env, defined) && (groups_field = find_static(env, defined, "groups")) &&
-        (awaited_field = find_static(env, defined, "awaitedMonitors")) && bind_natives(env, defined))
+        (awaited_field = find_static(env, defined, "awaitedMonitors")) &&
+        bind_natives(env, defined, monitors))
         hooks = defined;
     return hooks || jfrc_attach_fail("cannot define " JFRC_HOOKS_CLASS ": the JVM may be out of memory");
 }

@@ -2,7 +2,8 @@
 #ifndef JFRC_PROBES_HOOKS_H
 #define JFRC_PROBES_HOOKS_H
 
-#include "jni/java.h"
+#include <jvmti.h>
+#include <stdbool.h>
 
 #define JFRC_HOOKS_CLASS "java/jfrcore/Probes"
 
@@ -12,8 +13,14 @@
  */
 extern jvmtiEnv *jfrc_probes_jvmti;
 
+struct jfrc_monitor_natives {
+    void(JNICALL *on_notify)(JNIEnv *env, jclass unused, jthread thread, jobject object, jboolean is_inflated,
+                             jboolean all);
+    void(JNICALL *on_unlock)(JNIEnv *env, jclass unused, jthread thread, jobject object);
+};
+
 /* Does nothing the second time. On failure it sets the thread's last error. */
-bool jfrc_hooks_define(JNIEnv *env);
+bool jfrc_hooks_define(JNIEnv *env, const struct jfrc_monitor_natives *monitors);
 
 /* Would the classes of this loader find it? Runs the loader's code. */
 bool jfrc_hooks_are_visible(JNIEnv *env, jobject loader);

@@ -2,8 +2,10 @@
 
 #include "attach/request.h"
 #include "jni/classfile/code_edit.h"
+#include "jni/java/java.h"
 #include "jni/probes/hooks.h"
 #include "jni/probes/methods.h"
+#include "os/macros.h"
 
 enum {
     ACC_SYNCHRONIZED = 0x20,

@@ -4,7 +4,7 @@
 #define JFRC_PROBES_METHODS_H
 
 #include "jfr/constants/intern.h"
-#include "jfr/hash_table.h"
+#include "os/hash_table.h"
 
 struct jfrc_probed_method {
     UT_hash_handle hh;

@@ -9,8 +9,10 @@
 #include <pthread.h>
 #include <sys/sdt.h>
 
-#include "jni/objects/threads.h"
+#include "jni/java/java.h"
+#include "jni/jdk/threads.h"
 #include "jni/probes/hooks.h"
+#include "os/macros.h"
 
 enum {
     MAX_BLOCKED = (1 << 22) - 1
@@ -94,15 +96,15 @@ __attribute__((noinline)) static void fire_exit(JNIEnv *env, jthread owner, jobj
     FIRE(monitor__contended__exit, env, owner, object, monitor);
 }
 
-void JNICALL jfrc_monitors_on_unlock(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object)
+static void JNICALL on_unlock(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object)
 {
     union state monitor = update(env, object, UNLOCKING);
     if (is_awaited(monitor))
         fire_exit(env, thread, object, monitor);
 }
 
-void JNICALL jfrc_monitors_on_notify(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object,
-                                     jboolean is_inflated, jboolean all)
+static void JNICALL on_notify(JNIEnv *env, jclass unused JFRC_UNUSED, jthread thread, jobject object,
+                              jboolean is_inflated, jboolean all)
 {
     union state monitor = is_inflated ? update(env, object, NOTHING) : (union state){0};
     if (all)
@@ -110,6 +112,8 @@ void JNICALL jfrc_monitors_on_notify(JNIEnv *env, jclass unused JFRC_UNUSED, jth
     else
         FIRE(monitor__notify, env, thread, object, monitor);
 }
+
+const struct jfrc_monitor_natives jfrc_monitor_natives = {on_notify, on_unlock};
 
 static void JNICALL on_enter(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread, jobject object)
 {
@@ -128,7 +132,7 @@ static void JNICALL on_wait(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread th
                             jlong timeout_ms)
 {
     FIRE(monitor__wait, env, thread, object, update(env, object, NOTHING), timeout_ms);
-    jfrc_monitors_on_unlock(env, NULL, thread, object);
+    on_unlock(env, NULL, thread, object);
 }
 
 static void JNICALL on_waited(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread, jobject object,

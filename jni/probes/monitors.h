@@ -6,14 +6,14 @@
 #include <jvmti.h>
 #include <stdbool.h>
 
+#include "jni/probes/hooks.h"
+
 void jfrc_monitors_add_callbacks(jvmtiEventCallbacks *callbacks);
 
 /* False if the VM refuses. */
 bool jfrc_monitors_switch(JNIEnv *env, bool on);
 
-/* Natives of the hooks' class. */
-void JNICALL jfrc_monitors_on_notify(JNIEnv *env, jclass unused, jthread thread, jobject object,
-                                     jboolean is_inflated, jboolean all);
-void JNICALL jfrc_monitors_on_unlock(JNIEnv *env, jclass unused, jthread thread, jobject object);
+/* For the hooks' class. */
+extern const struct jfrc_monitor_natives jfrc_monitor_natives;
 
 #endif

@@ -1,9 +1,11 @@
 /* By names from Java, since the VM may free a replaced method while we hold its jmethodID. */
 #include "jni/probes/running.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "jni/java/java.h"
 #include "jni/probes/hooks.h"
 
 struct search {

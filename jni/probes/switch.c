@@ -7,10 +7,13 @@
 #include <utlist.h>
 
 #include "attach/error.h"
-#include "jfr/log.h"
+#include "attach/request.h"
 #include "jni/probes/classes.h"
 #include "jni/probes/hooks.h"
 #include "jni/probes/monitors.h"
+#include "jvm_dtrace.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 enum {
     MAX_FILTERS_BYTES = 64 << 10 /* of one client */
@@ -63,7 +66,7 @@ static bool apply(JNIEnv *env)
         groups |= client->groups;
     if (!groups && !groups_on)
         return true;
-    if (!jfrc_hooks_define(env))
+    if (!jfrc_hooks_define(env, &jfrc_monitor_natives))
         return false;
     char *filter = join_filters();
     if (!filter)

@@ -9,7 +9,7 @@
 #include <jni.h>
 #include <stdio.h>
 
-#include "attach/request.h"
+#include "jfr/runtime/options.h"
 
 /* Starts zeroed, apart from `drop`. The switch knows it while it holds a group. */
 struct jfrc_probe_client {

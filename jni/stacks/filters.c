@@ -5,9 +5,10 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "jfr_jni.h"
-#include "jni/java.h"
+#include "jfr/constants/cache.h"
+#include "jni/java/java.h"
 #include "jni/objects/classes.h"
+#include "os/macros.h"
 
 struct filter {
     int64_t id;
@@ -30,8 +31,7 @@ static struct jfrc_text element_text(JNIEnv *env, jobjectArray array, size_t ind
     return text;
 }
 
-jlong JNICALL jfr_register_stack_filter(JNIEnv *env, jclass unused JFRC_UNUSED, jobjectArray classes,
-                                        jobjectArray methods)
+int64_t jfrc_stack_filter_add(JNIEnv *env, jobjectArray classes, jobjectArray methods)
 {
     if (!classes || !methods || (*env)->GetArrayLength(env, classes) != (*env)->GetArrayLength(env, methods))
         return JFRC_NO_FILTER;
@@ -50,7 +50,7 @@ jlong JNICALL jfr_register_stack_filter(JNIEnv *env, jclass unused JFRC_UNUSED, 
     return id;
 }
 
-void JNICALL jfr_unregister_stack_filter(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED, jlong filter_id)
+void jfrc_stack_filter_remove(int64_t filter_id)
 {
     struct filter *filter;
     pthread_mutex_lock(&lock);

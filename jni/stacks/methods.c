@@ -1,8 +1,10 @@
 #include "jni/stacks/methods.h"
 
-#include "jni/java.h"
+#include "jfr/constants/cache.h"
+#include "jni/hotspot/frames.h"
+#include "jni/java/java.h"
 #include "jni/objects/classes.h"
-#include "jni/stacks/hotspot_frames.h"
+#include "os/macros.h"
 
 enum {
     NO_LINE = -1,

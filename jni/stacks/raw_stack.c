@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jni/java.h"
+#include "jfr/constants/cache.h"
+#include "jni/hotspot/frames.h"
 #include "jni/objects/classes.h"
-#include "jni/stacks/hotspot_frames.h"
+#include "jni/stacks/methods.h"
 #include "jni/stacks/stacks.h"
 
 static size_t bytes_for(size_t frames)

@@ -2,20 +2,8 @@
 #ifndef JFRC_STACKS_RAW_STACK_H
 #define JFRC_STACKS_RAW_STACK_H
 
-#include "jni/stacks/methods.h"
-
-enum jfrc_stack_end {
-    JFRC_STACK_WHOLE,
-    JFRC_STACK_TRUNCATED,
-    JFRC_STACK_BROKEN, /* the walk failed there */
-};
-
-/* Freed with free(). */
-struct jfrc_raw_stack {
-    size_t count, capacity;
-    enum jfrc_stack_end end;
-    struct jfrc_java_frame frames[]; /* innermost first */
-};
+#include "jni/jdk/frames.h"
+#include "jni/jdk/jvm.h"
 
 /* Empty, with room for the stack depth. NULL when out of memory, here and below. */
 struct jfrc_raw_stack *jfrc_raw_stack_create(void);

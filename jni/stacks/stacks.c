@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
-#include "jfr/log.h"
-#include "jni/java.h"
+#include "jfr/constants/cache.h"
+#include "jni/hotspot/flags.h"
+#include "jni/hotspot/frames.h"
+#include "jni/hotspot/threads.h"
+#include "jni/java/java.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
-#include "jni/stacks/hotspot_frames.h"
-#include "jni/stacks/hotspot_layout.h"
-#include "jni/stacks/vm_structs.h"
+#include "jni/stacks/methods.h"
+#include "os/log.h"
 
 enum {
     FILTERED_FRAMES = 32, /* walked beyond the depth, to make up for those that a filter drops */
@@ -57,7 +59,7 @@ size_t jfrc_stacks_depth(void)
 
 bool jfrc_stacks_are_fast(void)
 {
-    return jfrc_hotspot_is_known() && chosen_walker != JFRC_WALKER_JVMTI;
+    return jfrc_hotspot_can_walk() && chosen_walker != JFRC_WALKER_JVMTI;
 }
 
 void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
@@ -67,7 +69,7 @@ void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
     struct jfrc_vm_flag compiles = jfrc_vm_flag_find("UseCompiler");
     only_interprets = compiles.exists && !*(const bool *)compiles.value;
     jfrc_java_thread_pause(env);
-    jfrc_hotspot_layout_find(jvm, env);
+    jfrc_hotspot_prepare(jvm, env);
     jfrc_java_thread_resume();
     jfrc_log(JFRC_LOG_INFO, "stacks are walked through %s",
              jfrc_stacks_are_fast() ? "gHotSpotVMStructs" : "JVMTI");

@@ -2,8 +2,9 @@
 #ifndef JFRC_STACKS_STACKS_H
 #define JFRC_STACKS_STACKS_H
 
-#include "jfr/host/options.h"
-#include "jni/stacks/methods.h"
+#include "jfr/runtime/options.h"
+#include "jni/jdk/frames.h"
+#include "jni/jdk/jvm.h"
 
 enum {
     JFRC_MAX_STACK_DEPTH = 2048

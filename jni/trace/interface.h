@@ -16,6 +16,9 @@
 #ifndef JFRC_TRACE_INTERFACE_H
 #define JFRC_TRACE_INTERFACE_H
 
+#include <jvmti.h>
+#include <stdbool.h>
+
 /* clang-format off */
 #define THREAD IN(jthread, thread)
 #define CLASS IN(jclass, class)

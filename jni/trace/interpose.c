@@ -9,11 +9,11 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "jfr/log.h"
-#include "jni/java.h"
 #include "jni/trace/interface.h"
 #include "jni/trace/points.h"
 #include "jni/trace/report.h"
+#include "os/log.h"
+#include "os/macros.h"
 
 enum {
     MAX_ENVIRONMENTS = 1024,

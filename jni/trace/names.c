@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "jni/java.h"
-#include "jni/jvm.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
 
 /* clang-format off */
 #define N(name) {JVMTI_##name, "JVMTI_" #name}

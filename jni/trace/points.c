@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "jfr/log.h"
 #include "jni/trace/interface.h"
+#include "os/log.h"
 
 #define POINT(index, name, trait, ...) [index] = {name, JFRC_POINT_##trait},
 #define FUNCTION(number, name, ...) POINT(number, #name, __VA_ARGS__, ~)

@@ -2,7 +2,6 @@
 #ifndef JFRC_TRACE_POINTS_H
 #define JFRC_TRACE_POINTS_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
 
 enum {

@@ -1,11 +1,10 @@
 #include "jni/trace/record.h"
 
-#include "buffers/os.h"
-#include "jfr/api/threads.h"
-#include "jfr/api/types.h"
-#include "jni/java.h"
+#include "jfr/runtime/threads.h"
 #include "jni/objects/threads.h"
 #include "jni/trace/points.h"
+#include "os/lock.h"
+#include "os/macros.h"
 
 /* An event has all but the last. */
 static const struct jfrc_field_def fields[] = {
@@ -19,8 +18,8 @@ static struct jfrc_event_type *call_type, *event_type;
 static void declare(struct jfrc_event_type **type, const char *name, const char *label,
                     const char *description, size_t field_count)
 {
-    const struct jfrc_event_def def = {sizeof def,  name,   label,      "Java Virtual Machine/JVMTI",
-                                       description, fields, field_count};
+    const struct jfrc_event_def def = {sizeof def,  name,   label,       "Java Virtual Machine/JVMTI",
+                                       description, fields, field_count, NULL};
     jfrc_event_declare(&def, type);
 }
 

@@ -2,8 +2,8 @@
 #ifndef JFRC_TRACE_RECORD_H
 #define JFRC_TRACE_RECORD_H
 
-#include "jni/jvm.h"
-#include "jni/trace/report.h"
+#include "jni/jdk/jvm.h"
+#include "jni/trace/call.h"
 
 /* Once, before the first of the other. If it fails, that is logged, and nothing will be recorded. */
 void jfrc_trace_prepare_recording(const struct jfrc_jvm *jvm);

@@ -7,12 +7,12 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
-#include "jfr/log.h"
 #include "jfrcore.h"
-#include "jni/java.h"
 #include "jni/trace/points.h"
 #include "jni/trace/record.h"
+#include "os/log.h"
+#include "os/macros.h"
+#include "os/time.h"
 
 static _Thread_local struct {
     bool is_reporting; /* what that causes, such as an event for a class that it loads, is not traced */

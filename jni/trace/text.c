@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jfr/api/utf8.h"
-#include "jni/java.h"
+#include "jfr/format/utf8.h"
+#include "jni/java/java.h"
 
 #define ELLIPSIS "..."
 

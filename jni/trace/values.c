@@ -1,6 +1,7 @@
 #include "jni/trace/values.h"
 
 #include <inttypes.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "jni/trace/points.h"

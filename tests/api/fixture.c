@@ -1,13 +1,13 @@
-#include "tests/api/fixture.h"
-
 #include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "buffers/os.h"
 #include "jfr/format/bytes.h"
+#include "jfr/reader/chunk.h"
+#include "os/time.h"
+#include "tests/api/fixture.h"
 
 static char directory[] = "/tmp/jfrcore-test-XXXXXX";
 static struct jfrc_bytes kept_chunks, kept_lists; /* pointers to what the events borrow from */

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "jfr/api/utf8.h"
+#include "jfr/format/utf8.h"
+#include "jfr/runtime/threads.h"
 #include "jfr_vm.h"
 #include "tests/api/fixture.h"
 
@@ -196,7 +197,7 @@ __attribute__((noinline)) static int descend(int depth)
     return result;
 }
 
-Test(events, native_stacks_have_function_and_library_names)
+Test(events, backtraces_have_function_and_library_names)
 {
     jfrc_event_set_stack_trace(numbered_type(), true);
     descend(2);

@@ -8,7 +8,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "jfr/api/threads.h"
+#include "buffers/writer.h"
+#include "jfr/recorder/recorder.h"
+#include "jfr/runtime/threads.h"
 #include "tests/blackbox/fixture.h"
 #include "tests/file_limit.h"
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "jfr/reader/chunk.h"
 #include "tests/blackbox/fixture.h"
 #include "tests/reader/builder.h"
 

@@ -3,8 +3,6 @@
  * ends. Meanwhile a thread does CHURN over and over: rotate, dump, stop or none. Workers pause after each 32
  * events. SIGUSR1 stands for a crash that has broken the heap.
  */
-#include "tests/blackbox/victim.h"
-
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -13,9 +11,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "jfr/api/process.h"
+#include "jfr/recorder/recorder.h"
+#include "jfr/runtime/event_type.h"
+#include "jfr/runtime/process.h"
 #include "jfr_vm.h"
 #include "jfrcore.h"
+#include "tests/blackbox/victim.h"
 
 enum {
     EVENTS_PER_THREAD = 1024,

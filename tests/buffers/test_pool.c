@@ -1,7 +1,8 @@
 #include <stdlib.h>
 
 #include "buffers/epoch.h"
-#include "buffers/os.h"
+#include "buffers/queue.h"
+#include "os/time.h"
 #include "tests/buffers/fixture.h"
 
 TestSuite(pool, .init = set_up, .fini = tear_down);

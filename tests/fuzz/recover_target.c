@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "jfr/blackbox/snapshot.h"
+#include "jfr/reader/chunk.h"
 #include "jfrcore_recover.h"
 #include "reader_target.h"
 

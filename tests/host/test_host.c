@@ -10,7 +10,9 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "jfr/api/process.h"
+#include "jfr/recorder/recorder.h"
+#include "jfr/runtime/process.h"
+#include "jfr/runtime/threads.h"
 #include "jfr_vm.h"
 #include "tests/api/fixture.h"
 

@@ -30,7 +30,7 @@ static bool extend(const uint8_t *data, size_t size, struct jfrc_bytes *out)
     bool extended = jfrc_classfile_parse(&file, data, size);
     if (extended) {
         jfrc_event_class_is_registered(&file, true);
-        extended = !jfrc_event_class_extend(&file, jfrc_front_end_find(17), JFRC_EVENT_REGISTERED);
+        extended = !jfrc_event_class_extend(&file, jfrc_jdk_find(17), JFRC_EVENT_REGISTERED);
         jfrc_classfile_write(&file, out);
     }
     jfrc_classfile_free(&file);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "jfr/host/options.h"
+#include "jfr/runtime/options.h"
 
 static struct jfrc_options options;
 

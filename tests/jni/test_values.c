@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 
+#include "jfr/emit/vm_settings.h"
 #include "jfr_jni.h"
-#include "jni/events/settings.h"
-#include "jni/java.h"
+#include "jni/java/java.h"
 
 Test(values, modified_utf8_becomes_standard)
 {

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "jni/stacks/x86_code.h"
+#include "jni/hotspot/x86_code.h"
 
 enum {
     FRAME_WORDS = 6,

@@ -4,6 +4,7 @@
 
 #include <criterion/criterion.h>
 
+#include "jfr/reader/chunk.h"
 #include "jfrcore_reader.h"
 #include "tests/reader/builder.h"
 

@@ -1,5 +1,3 @@
-#include "tests/recorder/fixture.h"
-
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,8 +6,10 @@
 #include <unistd.h>
 
 #include "jfr/constants/intern.h"
+#include "jfr/reader/chunk.h"
 #include "jfrcore_reader.h"
 #include "tests/reader/builder.h"
+#include "tests/recorder/fixture.h"
 
 enum {
     MAX_EVENT_BYTES = 127

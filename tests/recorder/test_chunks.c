@@ -1,5 +1,5 @@
-#include "buffers/os.h"
-#include "jfr/recorder/clock.h"
+#include "os/clock.h"
+#include "os/time.h"
 #include "tests/recorder/fixture.h"
 
 TestSuite(chunks, .init = set_up, .fini = tear_down);

@@ -1,8 +1,8 @@
 /* Each test has a process of its own, and so a clock that nobody has read. */
 #include <criterion/criterion.h>
 
-#include "buffers/os.h"
-#include "jfr/recorder/clock.h"
+#include "os/clock.h"
+#include "os/time.h"
 
 Test(clock, ticks_and_wall_time_describe_one_clock)
 {

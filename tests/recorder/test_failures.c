@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "jfr/log.h"
+#include "os/log.h"
 #include "tests/file_limit.h"
 #include "tests/recorder/fixture.h"
 

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "buffers/epoch.h"
-#include "buffers/os.h"
+#include "buffers/queue.h"
 #include "jfr/constants/intern.h"
+#include "os/time.h"
 #include "tests/recorder/fixture.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* The races that a safepoint would rule out, each forced. */
 #include "buffers/epoch.h"
-#include "buffers/os.h"
+#include "buffers/queue.h"
+#include "os/time.h"
 #include "tests/recorder/fixture.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "jfr/log.h"
+#include "os/log.h"
 #include "tests/recorder/fixture.h"
 
 _Atomic bool disk_hangs;

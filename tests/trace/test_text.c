@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jfr/api/utf8.h"
+#include "jfr/format/utf8.h"
 #include "jni/trace/text.h"
 
 Test(text, escapes_what_a_terminal_would_obey)

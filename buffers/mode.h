@@ -1,0 +1,21 @@
+/* What a pool does with events. */
+#ifndef JFRC_BUFFERS_MODE_H
+#define JFRC_BUFFERS_MODE_H
+
+enum jfrc_pool_mode {
+    JFRC_POOL_OFF,    /* events are thrown away */
+    JFRC_POOL_RETAIN, /* the oldest events make room for the newest */
+    JFRC_POOL_DRAIN,  /* the consumer takes them; any that it is too late for are counted as lost */
+};
+
+enum {
+    /*
+     * How long a writer waits for room in a full queue. Writers that outnumber the cores starve the
+     * consumer, and a pause hands it a core. A slow or hung disk must cost events and not the
+     * application's time: nobody waits while the consumer is mostly blocked, nor after one wait in
+     * vain until the queue is half empty.
+     */
+    JFRC_POOL_PATIENCE_MS = 50,
+};
+
+#endif

@@ -1,0 +1,20 @@
+/* The functions of jfrcore.h that record events. */
+#include "jfr/emit/commit.h"
+#include "os/clock.h"
+
+/* The application may hold a reading for as long as it likes, so it is not shown the clock's jump. */
+uint64_t jfrc_ticks(void)
+{
+    return jfrc_clock_ticks() - atomic_load_explicit(&jfrc_clock_jump, memory_order_relaxed);
+}
+
+enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
+                                   const struct jfrc_arg *args, size_t count)
+{
+    return jfrc_commit_values(type, start_ticks, args, count, __builtin_return_address(0));
+}
+
+enum jfrc_status jfrc_thread_prepare(void)
+{
+    return jfrc_commit_prepare();
+}

@@ -1,0 +1,120 @@
+/* The functions of jfr_vm.h about a host's threads, and the events of their starts and ends. */
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "jfr/format/sized.h"
+#include "jfr/runtime/threads.h"
+#include "jfr/runtime/types.h"
+#include "jfr/runtime/value_types.h"
+#include "os/log.h"
+
+static pthread_once_t types_once = PTHREAD_ONCE_INIT;
+static struct jfrc_event_type *start_type, *end_type;
+
+static void declare_types(void)
+{
+    static const struct jfrc_field_def fields[] = {{"thread", "Thread", JFRC_VALUE_THREAD},
+                                                   {"parentThread", "Parent Thread", JFRC_VALUE_THREAD}};
+    struct jfrc_event_def def = {sizeof def, "jdk.ThreadStart", "Thread Start", "Runtime", NULL, fields, 2,
+                                 NULL};
+    jfrc_types_declare(&def, true, &start_type);
+    def =
+        (struct jfrc_event_def){sizeof def, "jdk.ThreadEnd", "Thread End", "Runtime", NULL, fields, 1, NULL};
+    jfrc_types_declare(&def, true, &end_type);
+}
+
+static struct jfrc_arg key_of(const struct jfr_vm_thread *thread)
+{
+    return jfrc_arg_unsigned(thread && thread->process == jfrc_process_if_any() ? jfrc_ref_key(thread->ref)
+                                                                                : 0);
+}
+
+/* As an event of `thread` itself. */
+static void record(struct jfrc_event_type *type, struct jfr_vm_thread *thread,
+                   const struct jfr_vm_thread *parent)
+{
+    const struct jfrc_arg args[] = {key_of(thread), key_of(parent)};
+    struct jfr_vm_thread *carried = jfrc_this_thread.carried;
+    jfr_vm_on_set_current_thread(thread);
+    if (type)
+        jfrc_event_commit(type, 0, args, type->def.field_count);
+    jfr_vm_on_set_current_thread(carried);
+}
+
+static bool start(struct jfr_vm_thread *thread, const struct jfr_vm_thread_info *given, uint64_t os_id)
+{
+    struct jfr_vm_thread_info info = {0};
+    if (!jfrc_read_sized(&info, sizeof info, given))
+        return false;
+    bool described = thread && info.name && info.id && jfrc_thread_describe(thread, &info, os_id);
+    if (!described)
+        jfrc_log(JFRC_LOG_ERROR, "cannot start a thread: %s",
+                 info.name && info.id ? "out of memory" : "it needs a name and an id");
+    pthread_once(&types_once, declare_types);
+    return described;
+}
+
+struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread_info *info)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    if (!info) {
+        self->described_at = 0;
+        self->is_named_by_host = false;
+        jfrc_thread_forget(&self->own);
+        return NULL;
+    }
+    self->is_named_by_host = start(&self->own, info, (uint64_t)gettid());
+    if (!self->is_named_by_host)
+        return NULL;
+    record(start_type, &self->own, NULL);
+    return &self->own;
+}
+
+struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *starter,
+                                                  const struct jfr_vm_thread_info *started)
+{
+    struct jfr_vm_thread *thread = calloc(1, sizeof *thread);
+    if (!start(thread, started, 0)) {
+        free(thread);
+        return NULL;
+    }
+    record(start_type, thread, starter);
+    return thread;
+}
+
+void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread)
+{
+    jfrc_this_thread.carried = thread;
+}
+
+void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    if (!thread || thread == &self->own) {
+        if (self->is_named_by_host)
+            record(end_type, &self->own, NULL);
+        jfrc_thread_exit();
+        return;
+    }
+    record(end_type, thread, NULL);
+    if (self->carried == thread)
+        self->carried = NULL;
+    jfrc_thread_forget(thread);
+    free(thread);
+}
+
+void jfr_vm_exclude_thread(struct jfr_vm_thread *thread)
+{
+    (thread ? thread : jfrc_thread_in_charge(&jfrc_this_thread))->is_excluded = true;
+}
+
+void jfr_vm_include_thread(struct jfr_vm_thread *thread)
+{
+    (thread ? thread : jfrc_thread_in_charge(&jfrc_this_thread))->is_excluded = false;
+}
+
+bool jfr_vm_is_excluded(const struct jfr_vm_thread *thread)
+{
+    return (thread ? thread : jfrc_thread_in_charge(&jfrc_this_thread))->is_excluded;
+}

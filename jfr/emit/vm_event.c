@@ -1,0 +1,81 @@
+#include "jfr/emit/vm_event.h"
+
+#include "buffers/writer.h"
+#include "jfr/runtime/threads.h"
+
+static const struct jfrc_schema *_Atomic known_schema;
+
+void jfrc_vm_types_learn(const uint8_t *descriptor, size_t size)
+{
+    struct jfrc_schema *parsed;
+    const struct jfrc_schema *none = NULL;
+    if (!known_schema && jfrc_schema_parse(descriptor, size, &parsed) == JFRC_OK &&
+        !atomic_compare_exchange_strong(&known_schema, &none, parsed))
+        jfrc_schema_destroy(parsed);
+}
+
+const char *jfrc_vm_type_name(int64_t type_id)
+{
+    const struct jfrc_schema *schema = known_schema;
+    const struct jfrc_type *type =
+        schema && jfrc_event_settings(type_id) ? jfrc_schema_find_id(schema, (uint64_t)type_id) : NULL;
+    return type ? type->name : NULL;
+}
+
+static const struct jfrc_type *find(struct jfrc_vm_type *type)
+{
+    if (!type->was_sought && known_schema) {
+        const struct jfrc_type *found = jfrc_schema_find_name(known_schema, type->name);
+        type->found = found && found->id < JFRC_FIRST_JAVA_TYPE_ID ? found : NULL;
+        type->was_sought = true;
+    }
+    return type->found;
+}
+
+const struct jfrc_event_settings *jfrc_vm_type_settings(struct jfrc_vm_type *type)
+{
+    const struct jfrc_type *found = find(type);
+    return found ? jfrc_event_settings((int64_t)found->id) : NULL;
+}
+
+bool jfrc_vm_type_is_on(struct jfrc_vm_type *type)
+{
+    const struct jfrc_event_settings *settings = jfrc_vm_type_settings(type);
+    return settings && (settings->enabled || settings->sampling_interval_ms > 0) &&
+           jfrc_process_is_recording();
+}
+
+jfrc_ref jfrc_vm_constant(enum jfrc_pool_id pool, const struct jfrc_vm_value *values, size_t count)
+{
+    return jfrc_intern_named(jfrc_process_if_any()->constants, pool, values, count);
+}
+
+bool jfrc_vm_event_open(void)
+{
+    struct jfrc_writer *writer = jfrc_thread_vm_writer();
+    if (writer)
+        jfrc_writer_open_event(writer);
+    return writer;
+}
+
+void jfrc_vm_event_write(struct jfrc_vm_type *type, uint64_t start_ticks, const struct jfrc_vm_value *values,
+                         size_t count)
+{
+    const struct jfrc_process *process = jfrc_process_if_any();
+    struct jfrc_writer *writer = jfrc_thread_vm_writer();
+    const struct jfrc_type *found = find(type);
+    struct jfrc_flat_event event;
+    if (!found || !jfrc_flat_event_make(&event, process->constants, found, start_ticks, values, count)) {
+        jfrc_pool_add_loss(process->pool, found ? event.size_bytes : 0);
+        jfrc_writer_cancel_event(writer);
+        return;
+    }
+    size_t room_bytes = event.size_bytes + JFRC_VARINT_MAX_BYTES;
+    if (jfrc_buffer_room(jfrc_writer_buffer(writer)) < room_bytes &&
+        !jfrc_writer_refill(writer, 0, room_bytes))
+        return;
+    struct jfrc_buffer *buffer = jfrc_writer_buffer(writer);
+    jfrc_buffer_commit(buffer, jfrc_flat_event_put(&event, buffer->data + jfrc_buffer_end(buffer)));
+    if (jfrc_writer_is_oversized(writer))
+        jfrc_writer_refill(writer, 0, 0);
+}

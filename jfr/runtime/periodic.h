@@ -1,0 +1,12 @@
+/* Calls the application's functions for its periodic events, on the thread jfrcore-tasks. */
+#ifndef JFRC_RUNTIME_PERIODIC_H
+#define JFRC_RUNTIME_PERIODIC_H
+
+#include "jfr/runtime/event_type.h"
+
+/* As jfrc_event_set_periodic(), with arguments that have been checked. False when out of memory or threads.
+ */
+bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,
+                       void *context);
+
+#endif

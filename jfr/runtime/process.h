@@ -1,0 +1,61 @@
+/* The process's one recorder, and who is in charge of it. */
+#ifndef JFRC_RUNTIME_PROCESS_H
+#define JFRC_RUNTIME_PROCESS_H
+
+#include "buffers/queue.h"
+#include "jfr/constants/cache.h"
+#include "jfr/constants/value.h"
+#include "jfr/recorder/recorder.h"
+#include "jfrcore_status.h"
+
+struct jfrc_options;
+
+/* Never freed, since threads may write until the process is gone. A forked child makes its own. */
+struct jfrc_process {
+    struct jfrc_recorder *recorder;
+    struct jfrc_pool *pool;
+    struct jfrc_constants *constants;
+    struct jfrc_cache *backtraces;
+};
+
+/* Makes it on the first call. NULL when out of memory. */
+const struct jfrc_process *jfrc_process(void);
+
+/* NULL unless made. Signal-safe. */
+const struct jfrc_process *jfrc_process_if_any(void);
+
+/* Signal-safe. */
+bool jfrc_process_is_recording(void);
+
+/* As jfrc_box_open(). */
+enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory);
+
+/* As jfrc_crash_dump(), if a recording is running. Signal-safe. */
+void jfrc_process_dump_crash(const char *path);
+
+struct jfrc_controller_thread {
+    jfrc_ref ref; /* not held; 0 for a thread that the runtime does not know */
+    bool is_excluded;
+    bool is_carried; /* it is a virtual thread, so the next event may be another's */
+};
+
+/* A runtime with a front end of its own, which then runs all recordings and writes the metadata. */
+struct jfrc_controller {
+    void (*on_chunk_full)(void); /* on the thread jfrcore-tasks, so it may wait for the runtime */
+    bool (*run_options)(const struct jfrc_options *options);
+    void (*bind_types)(void); /* those of types.h that it does not know yet */
+    /* These two are about the calling thread, inside an open event. */
+    struct jfrc_controller_thread (*thread)(void);
+    jfrc_ref (*stack)(void);
+};
+
+/* For jfrc_controller_install(). */
+void jfrc_process_set_controller(const struct jfrc_controller *controller);
+
+/* NULL if there is none. Signal-safe. */
+const struct jfrc_controller *jfrc_process_controller(void);
+
+/* What the host has said. Signal-safe. */
+extern _Atomic bool jfrc_process_is_enabled, jfrc_process_is_disabled;
+
+#endif

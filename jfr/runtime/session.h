@@ -1,0 +1,37 @@
+/* The recording that jfrc_start() runs. */
+#ifndef JFRC_RUNTIME_SESSION_H
+#define JFRC_RUNTIME_SESSION_H
+
+#include "jfrcore.h"
+
+/* When a recording from the command line starts and stops by itself. 0 is at once, and never. */
+struct jfrc_schedule {
+    uint64_t delay_ns, duration_ns;
+};
+
+enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule);
+
+/* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). */
+enum jfrc_status jfrc_session_rotate(void);
+enum jfrc_status jfrc_session_dump(const char *path);
+enum jfrc_status jfrc_session_stop(void);
+
+enum jfrc_ending {
+    JFRC_ENDING_EXIT,  /* writes the file */
+    JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */
+    JFRC_ENDING_HALT,  /* only finishes the chunk */
+};
+
+/* Does nothing without a recording. */
+void jfrc_session_end(enum jfrc_ending ending);
+
+/* Ends it from a thread that can rely on nothing. Signal-safe. */
+void jfrc_session_end_safely(void);
+
+/* Signal-safe. */
+void jfrc_session_report(int fd);
+
+/* Refuses all later recordings, since a controller runs them. False if one is running. */
+bool jfrc_session_retire(void);
+
+#endif

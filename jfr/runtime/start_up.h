@@ -1,0 +1,23 @@
+/* Options wait here between the host's command line and the phase of start-up that acts on them. */
+#ifndef JFRC_RUNTIME_START_UP_H
+#define JFRC_RUNTIME_START_UP_H
+
+#include "jfr/runtime/options.h"
+#include "jfrcore_status.h"
+
+/*
+ * Parses `text` and queues it. `jdk_feature` is 0 without a Java front end. `uses` has a bit for each
+ * jfrc_option_use that is allowed. `peek`, unless NULL, is shown the options, and may refuse them.
+ */
+enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,
+                                           bool (*peek)(const struct jfrc_options *options));
+
+/* For a host that stands aside. */
+void jfrc_start_up_drop_options(void);
+
+/* The three phases of jfr_vm.h. */
+void jfrc_start_up_begin(bool disabled);
+enum jfrc_status jfrc_start_up_create_recorder(void);
+enum jfrc_status jfrc_start_up_finish(void);
+
+#endif

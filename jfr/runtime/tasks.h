@@ -1,0 +1,27 @@
+/* The thread jfrcore-tasks. It does what may wait for the application, so that the flusher never does. */
+#ifndef JFRC_RUNTIME_TASKS_H
+#define JFRC_RUNTIME_TASKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define JFRC_TASKS_NAME "jfrcore-tasks"
+
+/* In the order in which they run. */
+enum jfrc_task {
+    JFRC_TASK_ROTATION, /* asks the controller for one */
+    JFRC_TASK_SESSION,
+    JFRC_TASK_PERIODIC,
+    JFRC_TASK_COUNT,
+};
+
+/* Runs whenever the thread wakes. Returns when it next wants to, on the monotonic clock, or JFRC_NEVER. */
+typedef uint64_t jfrc_task_fn(void);
+
+/* Adds the task for good, and starts the thread if need be. Repeatable. */
+bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task);
+
+/* Signal-safe. */
+void jfrc_tasks_wake(void);
+
+#endif

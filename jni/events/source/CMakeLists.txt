@@ -1,0 +1,1 @@
+target_sources(jfrc_objects PRIVATE pending.c source.c worker.c)

@@ -1,0 +1,30 @@
+/* The thread jfrcore-events, which samples the others and writes pending events. With neither to do, it
+ * sleeps. */
+#ifndef JFRC_JNI_EVENTS_SOURCE_WORKER_H
+#define JFRC_JNI_EVENTS_SOURCE_WORKER_H
+
+#include <jni.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct jfrc_worker_jobs {
+    void (*sample)(JNIEnv *env);
+    uint64_t (*sample_due_ns)(void);
+    bool (*write_pending)(JNIEnv *env); /* says whether there was any */
+};
+
+/* Once. It runs until the VM exits. */
+bool jfrc_worker_start(const struct jfrc_worker_jobs *jobs);
+
+/* Is it the calling thread? */
+bool jfrc_is_worker(void);
+
+/* These two never wait. The second lets work gather for some milliseconds. */
+void jfrc_worker_wake(void);
+void jfrc_worker_wake_soon(void);
+
+/* Waits until all that is pending has been written, but not for long: a debugger may have stopped the worker.
+ */
+void jfrc_worker_catch_up(void);
+
+#endif

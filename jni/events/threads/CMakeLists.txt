@@ -1,0 +1,1 @@
+target_sources(jfrc_objects PRIVATE blocking.c lives.c sampled_threads.c samples.c)

@@ -1,0 +1,61 @@
+#include "jni/events/vm/shutdown.h"
+
+#include "jni/events/source/pending.h"
+#include "jni/events/source/source.h"
+#include "jni/events/source/worker.h"
+#include "jni/hotspot/method_wrapper.h"
+#include "jni/java/java.h"
+#include "os/clock.h"
+
+static struct jfrc_vm_type shutdown_type = {.name = "jdk.Shutdown"};
+
+typedef void JNICALL plain_native(JNIEnv *env, jobject receiver);
+static plain_native before_halt;
+static struct jfrc_method_wrapper halt_wrapper = {"java/lang/Shutdown", "beforeHalt",           "()V", true,
+                                                  "JVM_BeforeHalt",     .function = before_halt};
+
+static _Atomic bool has_told_of_shutdown;
+
+static void submit_shutdown(struct jfrc_pending *event, const char *reason)
+{
+    has_told_of_shutdown = true;
+    if (event) {
+        JFRC_PENDING_ADD(event, JFRC_TEXT("reason", reason));
+        jfrc_pending_submit(event);
+    }
+}
+
+static void JNICALL before_halt(JNIEnv *env, jobject class)
+{
+    submit_shutdown(jfrc_pending_of_caller(env, &shutdown_type, jfrc_clock_ticks()),
+                    "Shutdown requested from Java");
+    jfrc_worker_catch_up(); /* Runtime.halt() runs no hook that would */
+    ((plain_native *)halt_wrapper.original)(env, class);
+}
+
+static bool shutdown_hooks_run(JNIEnv *env)
+{
+    jclass class = jfrc_java_class(env, halt_wrapper.class_name);
+    jfieldID field = class ? (*env)->GetStaticFieldID(env, class, "currentRunningHook", "I") : NULL;
+    bool run = !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
+    (*env)->DeleteLocalRef(env, class);
+    return run;
+}
+
+static _Atomic bool sees_exits;
+
+void jfrc_shutdown_check(JNIEnv *env)
+{
+    if (sees_exits && !has_told_of_shutdown && shutdown_hooks_run(env))
+        submit_shutdown(jfrc_pending_create(&shutdown_type, jfrc_clock_ticks()),
+                        "No remaining non-daemon Java threads");
+}
+
+static const char *turn_shutdown(JNIEnv *env, bool on)
+{
+    const char *obstacle = jfrc_method_wrapper_turn(env, &halt_wrapper, on);
+    sees_exits = on && !obstacle;
+    return obstacle;
+}
+
+const struct jfrc_source jfrc_shutdown_source = {JFRC_TYPES(&shutdown_type), turn_shutdown};

@@ -1,0 +1,10 @@
+/* jdk.Shutdown. */
+#ifndef JFRC_JNI_EVENTS_VM_SHUTDOWN_H
+#define JFRC_JNI_EVENTS_VM_SHUTDOWN_H
+
+#include <jni.h>
+
+/* Nothing tells an agent that the last thread has ended before the hook that stops recording runs. */
+void jfrc_shutdown_check(JNIEnv *env);
+
+#endif

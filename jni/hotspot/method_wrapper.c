@@ -1,0 +1,53 @@
+#include "jni/hotspot/method_wrapper.h"
+
+#include <dlfcn.h>
+
+#include "jni/hotspot/vm_structs.h"
+#include "jni/java/java.h"
+
+/* JNI does not tell what a method is bound to. HotSpot keeps it right behind the Method. */
+static void *bound_function(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wrapper)
+{
+    jmethodID method = (wrapper->is_static ? (*env)->GetStaticMethodID : (*env)->GetMethodID)(
+        env, class, wrapper->name, wrapper->descriptor);
+    size_t method_bytes = jfrc_vm_type_bytes("Method");
+    if (jfrc_java_failed(env) || !method || method_bytes == 0)
+        return NULL;
+    const char *function = jfrc_vm_pointer(jfrc_vm_pointer(method, 0), (ptrdiff_t)method_bytes);
+    return dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;
+}
+
+static bool is_in_vm(const void *function)
+{
+    Dl_info found, vm;
+    return dladdr(function, &found) &&
+           dladdr(jfrc_vm_field_find("Universe", "_collectedHeap").address, &vm) &&
+           found.dli_fbase == vm.dli_fbase;
+}
+
+static bool bind(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wrapper, void *function)
+{
+    JNINativeMethod method = jfrc_java_native(wrapper->name, wrapper->descriptor, function);
+    bool is_bound = (*env)->RegisterNatives(env, class, &method, 1) == JNI_OK;
+    return !jfrc_java_failed(env) && is_bound;
+}
+
+const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wrapper, bool on)
+{
+    if (on == wrapper->is_in_place)
+        return NULL;
+    jclass class = (*env)->FindClass(env, wrapper->class_name);
+    void *bound = !jfrc_java_failed(env) && class ? bound_function(env, class, wrapper) : NULL;
+    if (!on) {
+        /* If another agent has wrapped our wrapper, that stays in its chain. */
+        wrapper->is_in_place =
+            bound == wrapper->function ? !bind(env, class, wrapper, wrapper->original) : !is_in_vm(bound);
+        return NULL;
+    }
+    void *original = bound && wrapper->symbol ? dlsym(RTLD_DEFAULT, wrapper->symbol) : bound;
+    if (original) {
+        wrapper->original = original;
+        wrapper->is_in_place = bind(env, class, wrapper, wrapper->function);
+    }
+    return wrapper->is_in_place ? NULL : "this VM's native method cannot be wrapped";
+}

@@ -1,0 +1,273 @@
+#include "jni/hotspot/sample.h"
+
+#include "jni/hotspot/scopes.h"
+#include "jni/hotspot/walk.h"
+#include "jni/hotspot/x86_code.h"
+#include "os/cpu.h"
+#include "os/memory.h"
+
+enum {
+    KNOWN_ID_BITS = 13,
+    MAX_C_FRAMES = 16,
+    INTERPRETER_FIXED_WORDS = 9,
+};
+
+/* The VM never frees an id, and clears it when its method goes. So one that points at a method vouches for
+ * it. */
+static _Atomic jmethodID known_ids[1 << KNOWN_ID_BITS];
+
+bool jfrc_hotspot_can_sample(void)
+{
+    return jfrc_memory_can_read("somewhere") && !jfrc_memory_can_read((const char *)sizeof(void *));
+}
+
+static const char *follow(const char *base, ptrdiff_t offset)
+{
+    return base && jfrc_memory_can_read(base + offset) ? jfrc_vm_pointer(base, offset) : NULL;
+}
+
+static const char *class_of(const char *method)
+{
+    return follow(follow(follow(method, jfrc_hotspot.method_const), jfrc_hotspot.const_method_pool),
+                  jfrc_hotspot.pool_holder);
+}
+
+/* NULL unless `method` is a Method. */
+static jmethodID id_of(const char *method)
+{
+    _Atomic jmethodID *known =
+        &known_ids[(uintptr_t)method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_ID_BITS)];
+    jmethodID id = atomic_load_explicit(known, memory_order_relaxed); /* it is checked */
+    if (id && method && jfrc_vm_pointer(id, 0) == method)
+        return id;
+
+    const char *class = class_of(method), *ids = follow(class, jfrc_hotspot.class_method_ids);
+    /* The low bytes of the word that is read. The array begins with its length. */
+    uint16_t number = (uint16_t)(uintptr_t)follow(follow(method, jfrc_hotspot.method_const),
+                                                  jfrc_hotspot.const_method_idnum);
+    if (number >= (uintptr_t)follow(ids, 0))
+        return NULL;
+    const char *found = follow(ids, (ptrdiff_t)((number + 1U) * sizeof(void *)));
+    const char *current = follow(found, 0); /* another, if the class was redefined while `method` ran */
+    if (current != method && class_of(current) != class)
+        return NULL;
+    id = (jmethodID)(uintptr_t)found;
+    atomic_store_explicit(known, id, memory_order_relaxed);
+    return id;
+}
+
+struct sample {
+    struct jfrc_raw_stack *stack;
+    const char *bytecode_register; /* of an interrupted interpreter */
+    const char *native_thread; /* if it is another thread, whose frames last while it stays at native_sp */
+    jfrc_stack_slot native_sp;
+};
+
+static bool has_moved(const struct sample *sample)
+{
+    const struct jfrc_hotspot_layout *vm = &jfrc_hotspot;
+    const char *thread = sample->native_thread;
+    atomic_thread_fence(memory_order_acquire); /* after all that was read of its frames */
+    return thread &&
+           (jfrc_vm_int(thread, vm->thread_state) != vm->state_in_native ||
+            jfrc_vm_pointer(thread, vm->thread_anchor + vm->anchor_sp) != (const char *)sample->native_sp);
+}
+
+/* Takes the first of two places in the bytecode that is in the method, as an address or as an index. */
+static bool add(struct sample *sample, const char *method, enum jfrc_frame_type type, uintptr_t place,
+                uintptr_t other_place)
+{
+    jmethodID id = has_moved(sample) ? NULL : id_of(method);
+    if (!id)
+        return false;
+    const char *const_method = jfrc_vm_pointer(method, jfrc_hotspot.method_const);
+    uintptr_t origin =
+        type == JFRC_FRAME_INTERPRETED ? (uintptr_t)const_method + jfrc_hotspot.const_method_bytes : 0;
+    size_t code_bytes = jfrc_vm_u16(const_method, jfrc_hotspot.const_method_code_bytes);
+    size_t index = place - origin < code_bytes ? place - origin : other_place - origin;
+    struct jfrc_raw_stack *stack = sample->stack;
+    if (stack->count == stack->capacity)
+        stack->end = JFRC_STACK_TRUNCATED;
+    else
+        stack->frames[stack->count++] =
+            (struct jfrc_java_frame){id, method, index < code_bytes ? (int32_t)index : 0, type};
+    return true;
+}
+
+static bool add_outermost(struct sample *sample, const char *nmethod)
+{
+    return add(sample, jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method), JFRC_FRAME_COMPILED, 0, 0);
+}
+
+static bool add_compiled(struct sample *sample, const char *nmethod, const char *pc, bool is_described)
+{
+    /* Only an nmethod that is in use has a method. */
+    if (has_moved(sample) || !id_of(jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method)))
+        return false;
+    struct jfrc_scopes scopes;
+    enum jfrc_scope_match match = jfrc_scopes_find(&scopes, nmethod, pc);
+    if (match == JFRC_SCOPE_NEAREST && is_described)
+        return false;
+    if (!scopes.next)
+        return add_outermost(sample, nmethod);
+    while (scopes.next && sample->stack->end != JFRC_STACK_TRUNCATED) {
+        ptrdiff_t index;
+        const char *method = has_moved(sample) ? NULL : jfrc_scopes_read(&scopes, &index);
+        if (!method ||
+            !add(sample, method, scopes.next ? JFRC_FRAME_INLINED : JFRC_FRAME_COMPILED, (uintptr_t)index, 0))
+            return false;
+    }
+    return true;
+}
+
+/* Where the first frame is. Every later one is at a call that the compiler has described. */
+enum first_place {
+    AT_DESCRIBED_CALL,
+    AT_ANY_CALL, /* calls of stubs and of C have no description */
+    ANYWHERE,
+};
+
+/* Adds frames, and says whether it got to the bottom or to the depth. */
+static bool walk_on(struct sample *sample, struct jfrc_walk walk, enum first_place place)
+{
+    struct jfrc_raw_stack *stack = sample->stack;
+    stack->end = JFRC_STACK_BROKEN;
+    for (; stack->end == JFRC_STACK_BROKEN; place = AT_DESCRIBED_CALL) {
+        struct jfrc_physical_frame frame;
+        enum jfrc_step step = jfrc_walk_next(&walk, &frame, true);
+        if (step == JFRC_STEP_BOTTOM && stack->count > 0)
+            stack->end = JFRC_STACK_WHOLE;
+        if (step != JFRC_STEP_FOUND)
+            break;
+        uintptr_t position = (uintptr_t)frame.position;
+        bool is_described = place == AT_DESCRIBED_CALL ||
+                            (place == AT_ANY_CALL && frame.nmethod && !jfrc_x86_follows_call(frame.position));
+        if (frame.nmethod
+                ? !add_compiled(sample, frame.nmethod, frame.position, is_described)
+                : !add(sample, frame.method, JFRC_FRAME_INTERPRETED,
+                       place == ANYWHERE ? (uintptr_t)sample->bytecode_register : position, position))
+            break;
+    }
+    return stack->end != JFRC_STACK_BROKEN;
+}
+
+/* The caller, if the return address is at `slot`. */
+static struct jfrc_walk returning(struct jfrc_walk from, jfrc_stack_slot slot, jfrc_stack_slot fp)
+{
+    bool is_on_stack = slot >= from.sp && slot < from.stack_end - 1;
+    return (struct jfrc_walk){slot + 1, fp, is_on_stack ? *slot : NULL, from.stack_end};
+}
+
+static void walk_from_nmethod(struct sample *sample, struct jfrc_walk top, const char *nmethod)
+{
+    size_t frame_words = (size_t)jfrc_vm_int(nmethod, jfrc_hotspot.blob_frame_words);
+    struct jfrc_x86_frame frame =
+        jfrc_x86_frame_at(jfrc_blob_address(nmethod, jfrc_hotspot.blob_code), top.pc, frame_words);
+    if (frame.is_whole) {
+        walk_on(sample, top, ANYWHERE);
+    } else if (add_outermost(sample, nmethod)) {
+        jfrc_stack_slot fp = frame.has_pushed_fp ? (jfrc_stack_slot)top.sp[0] : top.fp;
+        walk_on(sample, returning(top, top.sp + frame.words_below_return, fp), AT_DESCRIBED_CALL);
+    }
+}
+
+static void walk_from_interpreter(struct sample *sample, struct jfrc_walk top)
+{
+    bool is_being_built =
+        top.fp >= top.sp && top.fp < top.sp + INTERPRETER_FIXED_WORDS && top.fp < top.stack_end - 2;
+    if (is_being_built) {
+        struct jfrc_walk caller = returning(top, top.fp + JFRC_SLOT_RETURN, (jfrc_stack_slot)top.fp[0]);
+        jfrc_stack_slot sender_sp =
+            (jfrc_stack_slot)(top.fp == top.sp ? sample->bytecode_register : top.fp[JFRC_SLOT_SENDER_SP]);
+        if (sender_sp > caller.sp && sender_sp < top.stack_end)
+            caller.sp = sender_sp;
+        walk_on(sample, caller, AT_DESCRIBED_CALL);
+    } else if (!walk_on(sample, top, ANYWHERE) && sample->stack->count == 0) {
+        walk_on(sample, returning(top, top.sp, top.fp),
+                AT_DESCRIBED_CALL); /* compiled code has just called */
+    }
+}
+
+/* Follows the frame pointers of a stub, or of C code, to the first return into Java. */
+static struct jfrc_walk leave_c_frames(struct jfrc_walk walk)
+{
+    for (int i = 0; i < MAX_C_FRAMES && walk.fp >= walk.sp && walk.fp < walk.stack_end - 2; i++) {
+        walk = returning(walk, walk.fp + 1, (jfrc_stack_slot)walk.fp[0]);
+        const char *blob = jfrc_find_blob(walk.pc, true);
+        if (jfrc_is_in_interpreter(walk.pc) || (blob && jfrc_vm_int(blob, jfrc_hotspot.blob_frame_words) > 0))
+            return walk;
+    }
+    walk.pc = NULL;
+    return walk;
+}
+
+/* The sample goes to the Java method that called. */
+static void walk_from_stub(struct sample *sample, struct jfrc_walk top, const char *thread)
+{
+    struct jfrc_walk anchored = top;
+    if (jfrc_walk_resume(&anchored, thread + jfrc_hotspot.thread_anchor, top.sp - 1) != JFRC_STEP_FOUND)
+        anchored.pc = NULL;
+    const struct jfrc_walk guesses[] = {
+        returning(top, top.sp, top.fp),
+        returning(top, top.sp + 1, (jfrc_stack_slot)top.sp[0]),
+        anchored,
+        top,
+        leave_c_frames(top),
+        returning(top, top.sp + 2, top.fp),
+        returning(top, top.sp + 3, top.fp),
+    };
+    /* A virtual thread's stack may be mostly on the heap, and then no guess gets to the bottom. */
+    const struct jfrc_walk *best = guesses;
+    size_t best_count = 0;
+    for (const struct jfrc_walk *guess = guesses; guess < guesses + sizeof guesses / sizeof *guess; guess++) {
+        sample->stack->count = 0;
+        if (walk_on(sample, *guess, AT_ANY_CALL))
+            return;
+        if (sample->stack->count > best_count) {
+            best = guess;
+            best_count = sample->stack->count;
+        }
+    }
+    sample->stack->count = 0;
+    walk_on(sample, *best, AT_ANY_CALL);
+}
+
+/* Empties `stack`, and returns the lowest address of the thread's. */
+static jfrc_stack_slot begin(const char *thread, struct jfrc_raw_stack *stack, struct jfrc_walk *walk)
+{
+    stack->count = 0;
+    stack->end = JFRC_STACK_BROKEN;
+    const char *end = jfrc_vm_pointer(thread, jfrc_hotspot.thread_stack_base);
+    walk->stack_end = (jfrc_stack_slot)end;
+    return (jfrc_stack_slot)(end - jfrc_vm_u64(thread, jfrc_hotspot.thread_stack_bytes));
+}
+
+void jfrc_hotspot_sample_self(const char *thread, const ucontext_t *context, struct jfrc_raw_stack *stack)
+{
+    struct jfrc_cpu_registers registers = jfrc_cpu_registers_of(context);
+    struct sample sample = {.stack = stack, .bytecode_register = (const char *)registers.bytecode};
+    struct jfrc_walk top = {(jfrc_stack_slot)registers.sp, (jfrc_stack_slot)registers.fp,
+                            (const char *)registers.pc, NULL};
+    if (top.sp <= begin(thread, stack, &top) || top.sp >= top.stack_end - 1)
+        return;
+    const char *blob = jfrc_find_blob(top.pc, true);
+    if (jfrc_is_in_interpreter(top.pc))
+        walk_from_interpreter(&sample, top);
+    else if (blob && jfrc_blob_is_nmethod(blob) && jfrc_vm_int(blob, jfrc_hotspot.blob_frame_words) > 0 &&
+             !jfrc_nmethod_is_stub(blob, top.pc))
+        walk_from_nmethod(&sample, top, blob);
+    else
+        walk_from_stub(&sample, top, thread);
+}
+
+bool jfrc_hotspot_sample_native(const char *thread, struct jfrc_raw_stack *stack)
+{
+    struct jfrc_walk top;
+    jfrc_stack_slot lowest = begin(thread, stack, &top);
+    if (jfrc_walk_resume(&top, thread + jfrc_hotspot.thread_anchor, lowest) != JFRC_STEP_FOUND)
+        return false;
+    struct sample sample = {.stack = stack, .native_thread = thread, .native_sp = top.sp};
+    walk_on(&sample, top, AT_ANY_CALL);
+    /* It may have come back to the same depth meanwhile, so a broken walk proves nothing. */
+    return !has_moved(&sample) && stack->count > 0;
+}

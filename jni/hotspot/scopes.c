@@ -1,0 +1,82 @@
+#include "jni/hotspot/scopes.h"
+
+#include "jni/hotspot/walk.h"
+
+struct span {
+    const char *start;
+    size_t bytes;
+};
+
+static struct span part_of(struct span whole, ptrdiff_t from, ptrdiff_t to)
+{
+    bool fits = from >= 0 && from <= to && (size_t)to <= whole.bytes;
+    return fits ? (struct span){whole.start + from, (size_t)(to - from)} : (struct span){0};
+}
+
+static struct span rest_of(struct span whole, ptrdiff_t from)
+{
+    return part_of(whole, from, (ptrdiff_t)whole.bytes);
+}
+
+static struct span detached(const char *nmethod, ptrdiff_t start_field, ptrdiff_t bytes_field)
+{
+    return (struct span){jfrc_vm_pointer(nmethod, start_field), (uint32_t)jfrc_vm_int(nmethod, bytes_field)};
+}
+
+enum jfrc_scope_match jfrc_scopes_find(struct jfrc_scopes *scopes, const char *nmethod, const char *pc)
+{
+    const struct jfrc_hotspot_layout *vm = &jfrc_hotspot;
+    struct span data = {nmethod, (uint32_t)jfrc_vm_int(nmethod, vm->blob_bytes)}, stream, methods;
+    if (vm->has_detached_data) {
+        data = detached(nmethod, vm->nmethod_immutable_data, vm->nmethod_immutable_bytes);
+        stream = rest_of(data, jfrc_vm_int(nmethod, vm->nmethod_scopes));
+        methods = rest_of(detached(nmethod, vm->blob_mutable_data, vm->blob_mutable_bytes),
+                          jfrc_vm_int(nmethod, vm->blob_relocation_bytes));
+    } else {
+        stream = rest_of(data, jfrc_vm_pointer(nmethod, vm->nmethod_scopes) - nmethod);
+        methods = rest_of(data, jfrc_vm_int(nmethod, vm->nmethod_metadata_offset));
+    }
+    *scopes = (struct jfrc_scopes){(const uint8_t *)stream.start, stream.bytes, methods.start,
+                                   methods.bytes / sizeof(void *), 0};
+    struct span places = part_of(data, jfrc_vm_int(nmethod, vm->nmethod_pcs_offset),
+                                 jfrc_vm_int(nmethod, vm->nmethod_pcs_end));
+    size_t count = places.bytes / vm->pc_desc_bytes, low = 0;
+    ptrdiff_t wanted = pc - jfrc_blob_address(nmethod, vm->blob_code);
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (jfrc_vm_int(places.start + middle * vm->pc_desc_bytes, vm->pc_desc_pc) < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == count)
+        return count ? JFRC_SCOPE_NEAREST : JFRC_SCOPE_NONE;
+    const char *place = places.start + low * vm->pc_desc_bytes;
+    scopes->next = (uint32_t)jfrc_vm_int(place, vm->pc_desc_scope);
+    return jfrc_vm_int(place, vm->pc_desc_pc) == wanted ? JFRC_SCOPE_EXACT : JFRC_SCOPE_NEAREST;
+}
+
+/* The debug information's integers: bytes of 192 and up carry six bits each and say that more follow. */
+static uint32_t read_compressed(const struct jfrc_scopes *scopes, size_t *at)
+{
+    uint32_t value = 0;
+    for (int i = 0; i < 5 && *at < scopes->stream_bytes; i++) {
+        uint8_t byte = scopes->stream[(*at)++];
+        value += (uint32_t)(byte - jfrc_hotspot.debug_info_bias) << 6 * i;
+        if (byte < 192)
+            break;
+    }
+    return value;
+}
+
+/* A scope is its caller's scope, a method and a bytecode index; the last two count from one. */
+const char *jfrc_scopes_read(struct jfrc_scopes *scopes, ptrdiff_t *bytecode_index)
+{
+    size_t at = scopes->next;
+    scopes->next = read_compressed(scopes, &at);
+    size_t index = (size_t)read_compressed(scopes, &at) - 1;
+    *bytecode_index = (ptrdiff_t)read_compressed(scopes, &at) - 1;
+    return index < scopes->method_count
+               ? jfrc_vm_pointer(scopes->methods, (ptrdiff_t)(index * sizeof(void *)))
+               : NULL;
+}

@@ -1,0 +1,60 @@
+#include "jni/hotspot/threads.h"
+
+#include "jni/hotspot/layout.h"
+#include "jni/hotspot/vm_structs.h"
+
+void jfrc_hotspot_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    jfrc_hotspot_layout_find(jvm, env);
+}
+
+bool jfrc_hotspot_can_walk(void)
+{
+    return jfrc_hotspot_is_known();
+}
+
+const void *jfrc_hotspot_current_thread(JNIEnv *env)
+{
+    return jfrc_hotspot_is_known() ? jfrc_hotspot_thread(env) : NULL;
+}
+
+const void *jfrc_hotspot_find_thread(JNIEnv *env, jthread thread)
+{
+    return jfrc_hotspot_is_known()
+               ? (const void *)(uintptr_t)(*env)->GetLongField(env, thread, jfrc_hotspot.thread_field)
+               : NULL;
+}
+
+uintptr_t jfrc_hotspot_entered_monitor(JNIEnv *env)
+{
+    return jfrc_hotspot_is_known()
+               ? jfrc_vm_u64(jfrc_hotspot_thread(env), jfrc_hotspot.thread_entered_monitor)
+               : 0;
+}
+
+uintptr_t jfrc_hotspot_awaited_monitor(JNIEnv *env)
+{
+    return jfrc_hotspot_is_known()
+               ? jfrc_vm_u64(jfrc_hotspot_thread(env), jfrc_hotspot.thread_awaited_monitor)
+               : 0;
+}
+
+pid_t jfrc_hotspot_os_id(const void *thread)
+{
+    return jfrc_vm_int(jfrc_vm_pointer(thread, jfrc_hotspot.thread_os_thread), jfrc_hotspot.os_thread_id);
+}
+
+bool jfrc_hotspot_is_in_java(const void *thread)
+{
+    return jfrc_vm_int(thread, jfrc_hotspot.thread_state) == jfrc_hotspot.state_in_java;
+}
+
+bool jfrc_hotspot_is_in_native(const void *thread)
+{
+    return jfrc_vm_int(thread, jfrc_hotspot.thread_state) == jfrc_hotspot.state_in_native;
+}
+
+uintptr_t jfrc_hotspot_object_address(jobject object)
+{
+    return object ? jfrc_vm_u64(object, 0) : 0;
+}

@@ -1,0 +1,1 @@
+target_sources(jfrc_objects PRIVATE jdk.c jvm.c threads.c)

@@ -1,0 +1,78 @@
+/*
+ * How we learn of a crash. SIGSEGV and its like stay the VM's, which needs them in normal running. When one
+ * is fatal, or it finds a fault of its own, it writes its report and calls the "abort" hook of the invocation
+ * API. Then it ends in abort() or, with -XX:-CreateCoredumpOnCrash, in _exit(). So we take SIGABRT,
+ * which the VM neither handles nor checks, and which also covers an abort() in native code. We take the hook
+ * only where there will be no signal, since with a hook the VM no longer ends a report that hangs.
+ */
+#include "jni/natives/crash_hooks.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#include "jfr/blackbox/crash.h"
+#include "jfr_jni.h"
+#include "jfr_vm.h"
+#include "jni/hotspot/flags.h"
+#include "jni/hotspot/process.h"
+#include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
+#include "os/log.h"
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static struct sigaction earlier_action;
+static jfrc_abort_hook *earlier_hook;
+
+static void JNICALL on_vm_abort(void)
+{
+    jfr_vm_on_vm_shutdown(true, false);
+    if (earlier_hook)
+        earlier_hook();
+}
+
+static void on_abort_signal(int number, siginfo_t *info, void *context)
+{
+    jfr_vm_on_vm_shutdown(true, false);
+    if (earlier_action.sa_handler == SIG_DFL) {
+        sigaction(number, &earlier_action, NULL);
+        raise(number); /* it stays blocked until we return */
+        return;
+    }
+    if (earlier_action.sa_flags & SA_SIGINFO)
+        earlier_action.sa_sigaction(number, info, context);
+    else
+        earlier_action.sa_handler(number);
+    jfrc_crash_survived();
+}
+
+static void install(void)
+{
+    if (sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN) {
+        struct sigaction action = earlier_action;
+        action.sa_sigaction = on_abort_signal;
+        action.sa_flags |= SA_SIGINFO;
+        sigaction(SIGABRT, &action, NULL);
+    }
+    if (jfrc_vm_flag_is_on("CreateCoredumpOnCrash"))
+        return;
+
+    jfrc_abort_hook **hook = jfrc_vm_find_abort_hook(jfrc_jvm_if_ready()->vm);
+    if (hook) {
+        earlier_hook = *hook;
+        *hook = on_vm_abort;
+    } else {
+        jfrc_log(JFRC_LOG_INFO,
+                 "this VM has no symbols: with -XX:-CreateCoredumpOnCrash, a crash leaves no dump");
+    }
+}
+
+void jfrc_crash_hooks_update(JNIEnv *env)
+{
+    pthread_once(&once, install);
+    jstring path = jfr_get_dump_path(env, NULL);
+    struct jfrc_text directory = jfrc_java_text(env, jfrc_java_failed(env) ? NULL : path);
+    if (directory.length > 0)
+        jfrc_crash_set_directory(directory.data);
+    jfrc_text_free(directory);
+    (*env)->DeleteLocalRef(env, path);
+}

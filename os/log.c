@@ -1,0 +1,161 @@
+#include "os/log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "os/macros.h"
+#include "os/thread.h"
+
+enum {
+    MAX_WAITING = 32
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held while the sink runs */
+static jfrc_log_fn *_Atomic sink;
+static void *sink_context;
+
+/* Whoever sets `first` has the slot, and storing `second` hands it to the lock's holder. */
+static struct waiting {
+    const char *_Atomic first, *_Atomic second;
+} waiting[MAX_WAITING];
+
+static const char *const level_names[] = {
+    [JFRC_LOG_TRACE] = "trace",     [JFRC_LOG_DEBUG] = "debug", [JFRC_LOG_INFO] = "info",
+    [JFRC_LOG_WARNING] = "warning", [JFRC_LOG_ERROR] = "error",
+};
+
+static _Atomic enum jfrc_log_level threshold = JFRC_LOG_WARNING;
+
+enum jfrc_log_level jfrc_log_threshold(void)
+{
+    return atomic_load(&threshold);
+}
+
+void jfrc_log_set_threshold(enum jfrc_log_level level)
+{
+    atomic_store(&threshold, level);
+}
+
+/* For the caller to free. NULL when out of memory. */
+static char *escape(const char *message)
+{
+    char *escaped = malloc(strlen(message) * strlen("\\xff") + 1), *out = escaped;
+    for (const unsigned char *at = (const unsigned char *)message; out && *at; at++) {
+        bool is_c1 = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
+        at += is_c1;
+        if (is_c1 || *at == 0x7f || (*at < ' ' && *at != '\n' && *at != '\t'))
+            out += sprintf(out, "\\x%02x", *at);
+        else
+            *out++ = (char)*at;
+    }
+    if (out)
+        *out = '\0';
+    return escaped;
+}
+
+/* One write keeps the lines of different threads apart. Signal-safe. */
+static void print(enum jfrc_log_level level, const char *first, const char *second)
+{
+    const char *texts[] = {"[jfrcore][", level_names[level], "] ", first, second, "\n"};
+    struct iovec parts[JFRC_COUNT(texts)];
+    for (size_t i = 0; i < JFRC_COUNT(texts); i++)
+        parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
+    while (writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
+        continue;
+}
+
+/* Needs the lock. */
+static void pass_on_waiting(void)
+{
+    for (struct waiting *slot = waiting; slot < waiting + MAX_WAITING; slot++) {
+        const char *second = atomic_exchange(&slot->second, NULL),
+                   *first = second ? atomic_exchange(&slot->first, NULL) : NULL;
+        char *message;
+        if (first && !sink) {
+            print(JFRC_LOG_WARNING, first, second);
+        } else if (first && asprintf(&message, "%s%s", first, second) >= 0) {
+            sink(sink_context, JFRC_LOG_WARNING, message);
+            free(message);
+        }
+    }
+}
+
+/* False if there is no sink. `message` may be NULL. */
+static bool pass_on(enum jfrc_log_level level, const char *message)
+{
+    if (!sink)
+        return false;
+    pthread_mutex_lock(&lock);
+    bool has_sink = sink;
+    pass_on_waiting();
+    if (has_sink && message)
+        sink(sink_context, level, message);
+    pthread_mutex_unlock(&lock);
+    return has_sink;
+}
+
+void jfrc_log_deliver(void)
+{
+    pass_on(JFRC_LOG_OFF, NULL);
+}
+
+void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
+{
+    pthread_mutex_lock(&lock);
+    pass_on_waiting();
+    sink = log;
+    sink_context = context;
+    pthread_mutex_unlock(&lock);
+}
+
+void jfrc_log(enum jfrc_log_level level, const char *format, ...)
+{
+    if (level < jfrc_log_threshold() || level >= JFRC_LOG_OFF)
+        return;
+    int saved_errno = errno;
+    char *message;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&message, format, arguments);
+    va_end(arguments);
+    if (length >= 0) {
+        char *escaped = escape(message);
+        if (escaped && !pass_on(level, escaped))
+            print(level, escaped, "");
+        free(escaped);
+        free(message);
+    }
+    errno = saved_errno;
+}
+
+void jfrc_log_last_words(const char *first, const char *second)
+{
+    int saved_errno = errno;
+    if (jfrc_log_threshold() <= JFRC_LOG_WARNING)
+        print(JFRC_LOG_WARNING, first, second);
+    errno = saved_errno;
+}
+
+void jfrc_log_warning_safely(const char *first, const char *second)
+{
+    for (struct waiting *slot = waiting;
+         sink && jfrc_log_threshold() <= JFRC_LOG_WARNING && slot < waiting + MAX_WAITING; slot++) {
+        if (atomic_compare_exchange_strong(&slot->first, &(const char *){NULL}, first)) {
+            slot->second = second;
+            return;
+        }
+    }
+    jfrc_log_last_words(first, second);
+}
+
+JFRC_AFTER_FORK(1)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}

@@ -1,0 +1,28 @@
+/* The one way the library prints: a line on standard error, or a call of the application's function.
+ * Thread-safe. */
+#ifndef JFRC_OS_LOG_H
+#define JFRC_OS_LOG_H
+
+#include "jfrcore_log.h"
+
+/* The lowest level that is printed; JFRC_LOG_WARNING at first. */
+enum jfrc_log_level jfrc_log_threshold(void);
+void jfrc_log_set_threshold(enum jfrc_log_level level);
+
+/* Control characters other than tab and newline are printed as escapes. Preserves errno. */
+__attribute__((format(printf, 2, 3))) void jfrc_log(enum jfrc_log_level level, const char *format, ...);
+
+/* As jfrc_set_log(). */
+void jfrc_log_set_sink(jfrc_log_fn *log, void *context);
+
+/*
+ * A warning of two pieces of harmless text that are never freed. Signal-safe, which jfrc_log() is not. For
+ * the application's function it waits until the next message, or jfrc_log_deliver().
+ */
+void jfrc_log_warning_safely(const char *first, const char *second);
+void jfrc_log_deliver(void);
+
+/* A warning that cannot wait, so it goes to standard error. Signal-safe. */
+void jfrc_log_last_words(const char *first, const char *second);
+
+#endif

@@ -1,0 +1,94 @@
+#include "os/memory.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Not thread-local, since a thread's first use of that may allocate. */
+static _Atomic pthread_t avoider;
+
+void jfrc_memory_avoid_heap(bool avoids)
+{
+    avoider = avoids ? pthread_self() : 0;
+}
+
+static bool avoids_heap(void)
+{
+    pthread_t thread = atomic_load_explicit(&avoider, memory_order_relaxed); /* only its own store matters */
+    return thread && pthread_equal(thread, pthread_self());
+}
+
+static void *mapped_or_null(void *memory)
+{
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *jfrc_memory_zeroed(size_t bytes)
+{
+    if (!avoids_heap())
+        return calloc(1, bytes);
+    return mapped_or_null(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+void *jfrc_memory_resize(void *memory, size_t old_bytes, size_t new_bytes)
+{
+    if (!avoids_heap())
+        return realloc(memory, new_bytes);
+    return memory ? mapped_or_null(mremap(memory, old_bytes, new_bytes, MREMAP_MAYMOVE))
+                  : jfrc_memory_zeroed(new_bytes);
+}
+
+void jfrc_memory_free(void *memory, size_t bytes)
+{
+    if (memory && avoids_heap())
+        munmap(memory, bytes);
+    else if (memory)
+        free(memory);
+}
+
+static void swap(char *a, char *b, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++) {
+        char kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+
+static void sift_down(char *items, size_t at, size_t count, size_t item_bytes,
+                      int (*compare)(const void *, const void *))
+{
+    for (size_t child; (child = 2 * at + 1) < count; at = child) {
+        child +=
+            child + 1 < count && compare(items + child * item_bytes, items + (child + 1) * item_bytes) < 0;
+        if (compare(items + at * item_bytes, items + child * item_bytes) >= 0)
+            return;
+        swap(items + at * item_bytes, items + child * item_bytes, item_bytes);
+    }
+}
+
+void jfrc_sort(void *items, size_t count, size_t item_bytes, int (*compare)(const void *, const void *))
+{
+    if (count > 1 && !avoids_heap()) {
+        qsort(items, count, item_bytes, compare);
+        return;
+    }
+    for (size_t at = count / 2; at-- > 0;)
+        sift_down(items, at, count, item_bytes, compare);
+    for (; count > 1; count--) {
+        swap(items, (char *)items + (count - 1) * item_bytes, item_bytes);
+        sift_down(items, 0, count - 1, item_bytes, compare);
+    }
+}
+
+/* The kernel reads the eight bytes of the signal set before it refuses the operation. */
+bool jfrc_memory_can_read(const void *address)
+{
+    return address && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 &&
+           errno == EINVAL;
+}

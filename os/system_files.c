@@ -1,0 +1,47 @@
+#include "os/system_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "os/macros.h"
+
+size_t jfrc_file_read(const char *path, char *text, size_t size)
+{
+    size_t length = 0;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        ssize_t got;
+        while (length + 1 < size &&
+               (got = TEMP_FAILURE_RETRY(read(file, text + length, size - 1 - length))) > 0)
+            length += (size_t)got;
+        close(file);
+    }
+    text[length] = '\0';
+    return length;
+}
+
+const char *jfrc_file_field(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL) {
+        if (strncmp(line, name, length) != 0)
+            continue;
+        const char *colon = line + length + strspn(line + length, " \t");
+        if (*colon == ':')
+            return colon + 1 + strspn(colon + 1, " \t");
+    }
+    return "";
+}
+
+int64_t jfrc_file_number(const char *text, int64_t unit)
+{
+    return *text >= '0' && *text <= '9' ? strtoll(text, NULL, 10) * unit : JFRC_UNKNOWN;
+}
+
+int64_t jfrc_file_bytes(const char *text, const char *name)
+{
+    return jfrc_file_number(jfrc_file_field(text, name), 1024);
+}

@@ -1,0 +1,20 @@
+/* The small text files of /proc, /sys and /etc. */
+#ifndef JFRC_OS_SYSTEM_FILES_H
+#define JFRC_OS_SYSTEM_FILES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads as much of the file's start as fits, and ends it with a NUL. Empty if it cannot be read. */
+size_t jfrc_file_read(const char *path, char *text, size_t size);
+
+/* What follows the colon in the line that is named `name`, up to and past that line's end. Else "". */
+const char *jfrc_file_field(const char *text, const char *name);
+
+/* The number that `text` starts with, times `unit`. JFRC_UNKNOWN if there is none. */
+int64_t jfrc_file_number(const char *text, int64_t unit);
+
+/* The number of kilobytes in the line that is named `name`, as bytes. JFRC_UNKNOWN if there is none. */
+int64_t jfrc_file_bytes(const char *text, const char *name);
+
+#endif
