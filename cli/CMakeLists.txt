@@ -35,7 +35,7 @@ target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
 target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig::ZLIB m PRIVATE jfrc_warnings)
 
 add_executable(jfrc main.c attach.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c summary.c
-               verify.c select/options.c select/survey.c support/kept.c support/recordings.c support/source.c)
+               verify.c select/options.c select/survey.c support/gzip.c support/kept.c support/recordings.c support/source.c)
 target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")

@@ -6,11 +6,12 @@ import io
 import json
 import lzma
 import random
+import subprocess
 import tarfile
 import zipfile
 
 from chunks import Chunk
-from harness import CommandTest
+from harness import JFRC, CommandTest
 
 
 def numbered(*numbers: int) -> bytes:
@@ -31,6 +32,20 @@ def zipped(members: dict[str, bytes], method: int = zipfile.ZIP_DEFLATED) -> byt
         for name, data in members.items():
             archive.writestr(name, data)
     return out.getvalue()
+
+
+def tarred(members: dict[str, bytes]) -> bytes:
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w") as archive:
+        for name, data in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return out.getvalue()
+
+
+def flipped(data: bytes, at: int) -> bytes:
+    return data[:at] + bytes([data[at] ^ 1]) + data[at:][1:]
 
 
 class Inputs(CommandTest):
@@ -57,6 +72,9 @@ class Inputs(CommandTest):
             "zip with other things": zipped({"d/": b"", "README": b"hello", "d/a.jfr": FIRST,
                                              "__MACOSX/d/._a.jfr": b"junk", "b.jfr.gz": gzip.compress(SECOND)}),
             "tar.gz": self.read("both.tgz"),
+            "padded gzip": gzip.compress(both) + bytes(500),
+            "gzip in xz": lzma.compress(gzip.compress(both)),
+            "tar.xz in zip": zipped({"a": lzma.compress(tarred({"a": gzip.compress(both)}))}),
         }
         for name, data in wrappings.items():
             with self.subTest(name):
@@ -96,6 +114,51 @@ class Inputs(CommandTest):
                      self.tool("lz4", "-c", "-B4", given=both)):
             self.assertEqual(self.numbers(self.write("cut", data[:-1000]), status=3), [1, 2])
             self.assertRegex(self.errors, r"offset \d+")
+
+    def test_a_changed_byte_never_passes_a_checksum(self) -> None:
+        """The padding is stored as it is, so the byte changes a value and nothing else."""
+        tar = tarred({"a.jfr": FIRST}) + bytes(200_000)
+        wrappings = {
+            "gzip": gzip.compress(FIRST), "tar.gz": gzip.compress(tar), "xz": lzma.compress(FIRST),
+            "tar.xz": lzma.compress(tar), "bzip2": bz2.compress(FIRST), "zip": zipped({"a": FIRST}),
+            "zstd": self.tool("zstd", "-c", given=FIRST), "lz4": self.tool("lz4", "-c", given=FIRST),
+            "tar.lz4": self.tool("lz4", "-c", given=tar), "gzip in tar": tarred({"a": gzip.compress(FIRST)}),
+            "tar in zip": zipped({"a": tar}),
+        }
+        for name, data in wrappings.items():
+            for arguments in [self.write("a", flipped(data, 50_000))], []:
+                with self.subTest(name):
+                    done = subprocess.run([JFRC, "verify", *arguments], cwd=self.folder, input=self.read("a"),
+                                          capture_output=True)
+                    self.assertIn(done.returncode, (1, 3))
+                    self.assertEqual(b"checksum is wrong" in done.stderr, "gz" in name, done.stderr)
+        self.assertEqual(self.numbers(given=gzip.compress(FIRST) + SECOND, status=3), [1, 2])
+        self.assertIn("is not gzip", self.errors)
+
+    def test_a_bad_member_does_not_hide_the_others(self) -> None:
+        cut_log = gzip.compress("".join(map(str, range(50_000))).encode())[:3000]
+        locked = bytearray(zipped({"notes": b"some text" * 9, "a.jfr": FIRST}))
+        locked[6] = locked[locked.index(b"PK\1\2") + 8] = 1  # the flag for a password
+        cases = {
+            "cut log": (gzip.compress(tarred({"gc.log.gz": cut_log, "a.jfr": FIRST})), ""),
+            "cut recording": (zipped({"b.jfr.gz": gzip.compress(SECOND)[:9000], "a.jfr": FIRST}), "(b.jfr.gz)"),
+            "broken xz": (tarred({"b.xz": lzma.compress(SECOND)[:20], "a.jfr": FIRST}), "(b.xz)"),
+            "cut tar": (zipped({"b.tar": tarred({"log": bytes(9000)})[:2000], "a.jfr": FIRST}), "(b.tar)"),
+            "password": (bytes(locked), "(notes)"),
+            "cut after": (tarred({"a.jfr": FIRST, "log": b"x" * 900_000})[:-500_000], "cannot be read"),
+        }
+        for name, (data, told) in cases.items():
+            for arguments in [self.write("a", data)], []:
+                with self.subTest(name):
+                    self.assertEqual(self.numbers(*arguments, given=data, status=3 if told else 0), [1, 2])
+                    self.assertIn(told, self.errors)
+
+    def test_a_black_box_points_to_recover(self) -> None:
+        self.write("boxes/a.box", b"JFRCORE\0" + bytes(100))
+        for command in ["summary"], ["print"], ["metadata"], ["hot"], ["verify"], ["pack", "-o", "out"]:
+            for path in "boxes", "boxes/a.box":
+                self.jfrc(*command, path, status=1)
+                self.assertIn("a.box: this is a black box, not a recording; 'jfrc recover'", self.errors)
 
     def test_a_refusal_names_its_cause_and_prints_nothing(self) -> None:
         nested = FIRST
