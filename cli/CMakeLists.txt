@@ -24,8 +24,8 @@ file(CONFIGURE OUTPUT flame_html.inc CONTENT "${page}\n")
 add_library(jfrc_rendering OBJECT
     profile/collapsed.c profile/html.c profile/period.c profile/pprof.c profile/profile.c profile/samples.c
     profile/svg.c
-    render/amounts.c render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c render/thread_history.c
-    render/times.c render/xml.c
+    render/amounts.c render/json.c render/numbers.c render/printer.c render/scalars.c render/text.c
+    render/thread_history.c render/times.c render/xml.c
     select/doubt.c select/fields.c select/literals.c select/matcher.c select/occasion.c select/patterns.c
     select/selected.c select/selection.c select/spans.c
     support/buffer.c support/ending.c support/escape.c support/filter.c support/java_names.c
@@ -34,8 +34,10 @@ target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINAR
 target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
 target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig::ZLIB m PRIVATE jfrc_warnings)
 
-add_executable(jfrc main.c attach.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c summary.c
-               verify.c select/options.c select/survey.c support/gzip.c support/kept.c support/recordings.c support/source.c)
+add_executable(jfrc main.c attach.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
+    stats.c summary.c timeline.c verify.c
+    diff/changes.c diff/side.c select/options.c select/survey.c timeline/tracks.c
+    support/folder.c support/follow.c support/gzip.c support/kept.c support/recordings.c support/source.c)
 target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")

@@ -18,6 +18,8 @@ struct command {
 };
 
 extern const struct command attach_command;
+extern const struct command cut_command;
+extern const struct command diff_command;
 extern const struct command flame_command;
 extern const struct command hot_command;
 extern const struct command metadata_command;
@@ -26,7 +28,9 @@ extern const struct command print_command;
 extern const struct command probes_command;
 extern const struct command record_command;
 extern const struct command recover_command;
+extern const struct command stats_command;
 extern const struct command summary_command;
+extern const struct command timeline_command;
 extern const struct command unpack_command;
 extern const struct command verify_command;
 

@@ -39,16 +39,6 @@ static enum format format_of(const char *path)
     return FORMAT_HTML;
 }
 
-/* Pages get passed around, so the folders are left out. */
-static void put_title(struct buffer *title, char **inputs)
-{
-    bool is_named = inputs[0] && strcmp(inputs[0], "-") != 0;
-    put(title, is_named ? inputs[0] : "standard input");
-    while (title->size > 1 && title->data[title->size - 1] == '/')
-        title->size--;
-    put(title, inputs[0] && inputs[1] ? " and others" : "");
-}
-
 static int run(int argc, char **argv)
 {
     struct profile profile = {.query.selection = selection_create()};
@@ -80,8 +70,9 @@ static int run(int argc, char **argv)
     if (has_result(status)) {
         profile_sort(&profile);
         struct buffer title = {0};
-        put_title(&title, inputs);
-        profile.title = basename(buffer_text(&title));
+        put_input_title(&title, inputs[0]);
+        put(&title, inputs[0] && inputs[1] ? " and others" : "");
+        profile.title = buffer_text(&title);
         (format == FORMAT_HTML    ? write_html
          : format == FORMAT_PPROF ? write_pprof
          : format == FORMAT_SVG   ? write_svg

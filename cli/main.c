@@ -18,6 +18,10 @@ static const struct command *const commands[] = {
     &print_command,
     &hot_command,
     &flame_command,
+    &stats_command,
+    &diff_command,
+    &timeline_command,
+    &cut_command,
     &verify_command,
     &pack_command,
     &unpack_command,
@@ -34,7 +38,8 @@ static const char general_details[] =
     "compressed with zstd, gzip, lz4, xz or bzip2, or be a zip, tar or tar.gz file.\n"
     "\n"
     "Exit status: 0 success, 1 failure, 2 wrong usage, 3 the input is cut short or\n"
-    "damaged and what is whole was used, 4 verify found a key without a constant.\n"
+    "damaged and what is whole was used, 4 verify found a key without a constant,\n"
+    "5 diff found growth past --fail-over.\n"
     "\n"
     "Examples:\n"
     "  jfrc record -o app.jfr --settings profile -- java -jar app.jar\n"

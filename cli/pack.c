@@ -10,16 +10,10 @@ enum {
     MAX_LEVEL = 19, /* higher ones need more memory than a plain `zstd -d` may be given */
 };
 
-static enum jfrc_status append_to_buffer(void *context, const void *data, size_t size)
-{
-    put_bytes(context, data, size);
-    return JFRC_OK;
-}
-
 static void *compress_chunk(const void *level, struct jfrc_chunk *chunk)
 {
     struct buffer *frame = allocated(calloc(1, sizeof *frame));
-    enum jfrc_status status = jfrc_chunk_pack(chunk, *(const int *)level, append_to_buffer, frame);
+    enum jfrc_status status = jfrc_chunk_pack(chunk, *(const int *)level, write_to_buffer, frame);
     if (status)
         die("cannot compress: %s", jfrc_status_text(status));
     return frame;

@@ -4,7 +4,9 @@
 
 #include "command.h"
 #include "render/thread_history.h"
+#include "select/occasion.h"
 #include "select/selection.h"
+#include "support/follow.h"
 #include "support/output.h"
 #include "support/recordings.h"
 
@@ -23,6 +25,7 @@ struct listing {
     struct thread_history threads;
     struct timeline timeline;
     struct printer printer;
+    bool follows;
     bool has_begun;
     uint64_t event_count;
 };
@@ -121,6 +124,36 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
     selected_destroy(events);
 }
 
+/* Returns false once the selected time is over. */
+static bool print_growth(void *context, const char *name, struct jfrc_chunk *chunk, uint64_t new_offset)
+{
+    struct listing *listing = context;
+    int64_t from_ns;
+    int64_t to_ns;
+    selection_window(listing->selection, &from_ns, &to_ns);
+    if (selection_wants_chunk(listing->selection, chunk)) {
+        struct jfrc_events_opts opts = {
+            .struct_size = sizeof opts, .by_end_time = true, .start_offset = new_offset};
+        bool is_first = !listing->has_begun;
+        print_chunk(listing, name, chunk, selected_create(listing->selection, chunk, &opts));
+        if (is_first && selection_conclude(listing->selection, STATUS_OK) != STATUS_OK)
+            message("going on, since a type may yet be declared");
+    }
+    return (double)chunk_end_ns(chunk) < (double)to_ns + 1e9;
+}
+
+static int follow(struct listing *listing, char **inputs)
+{
+    if (!inputs[0] || inputs[1])
+        usage_error("--follow takes one folder");
+    if (selection_has(listing->selection, SELECT_DURING))
+        usage_error("--during cannot follow, since an event is written only when it ends");
+    if (!selection_prepare(listing->selection, inputs))
+        die("%s: holds no chunk yet to count --from or --to by; give a time with a zone", inputs[0]);
+    listing->imitates_jdk = false;
+    return selection_conclude(listing->selection, follow_repository(inputs[0], print_growth, listing));
+}
+
 static void set_format(struct listing *listing, const struct print_format *format)
 {
     if (listing->format)
@@ -137,6 +170,9 @@ static void read_options(int argc, char **argv, struct listing *listing)
         switch (option) {
         case 'd':
             listing->printer.stack_depth = option_number("--stack-depth", INT32_MAX);
+            break;
+        case 'f':
+            listing->follows = true;
             break;
         case 'k':
             wants_own_chunks = true;
@@ -164,7 +200,8 @@ static int run(int argc, char **argv)
     read_options(argc, argv, &listing);
     struct steps steps = {
         .context = &listing, .work = order_events, .finish = print_chunk, .streams_output = true};
-    int status = read_selected(listing.selection, input_arguments(argv), &steps);
+    int status = listing.follows ? follow(&listing, argv + optind)
+                                 : read_selected(listing.selection, input_arguments(argv), &steps);
     if (listing.event_count == 0 && has_result(status))
         output_write(listing.format->opening, strlen(listing.format->opening));
     if (listing.event_count > 0 || has_result(status))
@@ -183,6 +220,8 @@ const struct command print_command = {
                "  --jsonl            the events of --json, one on each line\n"
                "  --exact            text with unrounded numbers and times\n"
                "  --stack-depth N    frames of each stack trace (default 5)\n"
+               "  --follow           FILE is a live repository: go on with each flush, until\n"
+               "                     its JVM ends\n"
                "  --own-chunks       with --json and --xml: read each chunk by its own clock\n"
                "                     and thread names, as the other formats do; the JDK's tool\n"
                "                     takes them from earlier chunks\n" SELECTION_HELP "\n"
@@ -190,6 +229,7 @@ const struct command print_command = {
                "  jfrc print --events CPULoad,GarbageCollection app.jfr\n"
                "  jfrc print --from -5m --events 'JavaMonitorEnter[duration>10ms]' app.jfr\n"
                "  jfrc print --categories 'GC,Java*' --stack-depth 64 app.jfr\n"
+               "  jfrc print --follow --from -0s --events JavaMonitorEnter repository/\n"
                "  jfrc print --jsonl --events FileRead app.jfr | jq .values.path\n",
     .short_options = ":h",
     .options =
@@ -200,6 +240,7 @@ const struct command print_command = {
             {"exact", no_argument, NULL, 'X'},
             SELECTION_OPTIONS,
             {"stack-depth", required_argument, NULL, 'd'},
+            {"follow", no_argument, NULL, 'f'},
             {"own-chunks", no_argument, NULL, 'k'},
             {"help", no_argument, NULL, 'h'},
             {0},

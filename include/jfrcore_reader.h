@@ -26,8 +26,10 @@ extern "C" {
 
 struct jfrc_annotation;
 struct jfrc_chunk;
+struct jfrc_cut;
 struct jfrc_events;
 struct jfrc_field;
+struct jfrc_metadata_cache;
 struct jfrc_reader;
 struct jfrc_type;
 
@@ -42,8 +44,21 @@ struct jfrc_problem {
 
 struct jfrc_reader_opts {
     size_t struct_size;
-    uint64_t max_chunk_bytes; /* for input that cannot be mapped; the default is 4 GiB */
+    uint64_t max_chunk_bytes;                   /* for input that cannot be mapped; the default is 4 GiB */
+    struct jfrc_metadata_cache *metadata_cache; /* by default, the reader has one of its own */
+    /*
+     * Not 0: a writer may be at work on the file. Its open chunk ends where it was last flushed, and has no
+     * problem for that. A chunk that has had no flush, or whose header is being written, is not yet there.
+     */
+    size_t is_live;
 };
+
+/*
+ * Chunks that have the same metadata parse it once. A cache lets the readers of several files share that.
+ * Any threads may use it, and it may be destroyed before its readers and chunks. Fails with _MEMORY.
+ */
+JFRC_API enum jfrc_status jfrc_metadata_cache_create(struct jfrc_metadata_cache **out);
+JFRC_API void jfrc_metadata_cache_destroy(struct jfrc_metadata_cache *cache);
 
 /*
  * Puts up to `capacity` bytes in `buffer` and their number in `count`, which is 0 at the end.
@@ -97,6 +112,7 @@ struct jfrc_chunk_details {
     uint16_t major;
     uint16_t minor;
     bool is_unfinished; /* its writer had not closed it, so it may last longer than `duration_ns` */
+    bool is_final;      /* its writer said that no chunk follows */
 };
 
 /* The unit that chunks are made of: an event, a metadata record (type 0) or a checkpoint (type 1). */
@@ -265,6 +281,8 @@ struct jfrc_events_opts {
     bool (*select)(void *context, const struct jfrc_type *type);
     void *context;
     size_t by_end_time; /* not 0: in the order of their end times, rather than as they are stored */
+    uint64_t
+        start_offset; /* of a record, or the end of one: the events that are stored before it are left out */
 };
 
 /*
@@ -280,6 +298,39 @@ JFRC_API bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *ev
 
 /* Where the last event that was handed out is stored. Zeroed before the first. */
 JFRC_API struct jfrc_record jfrc_events_record(const struct jfrc_events *events);
+
+/* ---- Cutting ---- */
+
+/*
+ * Returns `text` with its secrets masked, to be freed with free(); or NULL if memory is short. `key` names
+ * the text, as for a system property, or is empty.
+ */
+typedef char *jfrc_mask_fn(const char *key, const char *text);
+
+/* Such a function, with the rules of the agent. Thread-safe. */
+JFRC_API char *jfrc_mask_secrets(const char *key, const char *text);
+
+struct jfrc_cut_opts {
+    size_t struct_size;
+    jfrc_mask_fn *mask; /* for the events that hold properties, variables, flags and command lines */
+    int64_t start_ns; /* since 1970: the new chunk's header claims no more time than it needs outside these */
+    int64_t end_ns;
+};
+
+/*
+ * A cut makes a finished chunk of some of `chunk`'s events, with only the constants that those use. It keeps
+ * the new chunk in memory, and borrows `chunk` until it is destroyed. `opts` may be NULL. Fails as
+ * jfrc_chunk_load() does, or with JFRC_ERROR_MEMORY or _ARGUMENT.
+ */
+JFRC_API enum jfrc_status jfrc_cut_create(struct jfrc_chunk *chunk, const struct jfrc_cut_opts *opts,
+                                          struct jfrc_cut **out);
+JFRC_API void jfrc_cut_destroy(struct jfrc_cut *cut);
+
+/* Fails with JFRC_ERROR_MEMORY, or with _ARGUMENT if `event` is not from jfrc_events_next() on that chunk. */
+JFRC_API enum jfrc_status jfrc_cut_add(struct jfrc_cut *cut, struct jfrc_value event);
+
+/* Fails with JFRC_ERROR_MEMORY or with what `write` returned. */
+JFRC_API enum jfrc_status jfrc_cut_write(struct jfrc_cut *cut, jfrc_write_fn *write, void *context);
 
 /* ---- Chunks in parallel ---- */
 

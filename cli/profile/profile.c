@@ -110,3 +110,13 @@ void profile_free(struct profile *profile)
     samples_free(&profile->samples);
     tally_free(&profile->stacks);
 }
+
+void put_input_title(struct buffer *title, const char *path)
+{
+    path = path && strcmp(path, "-") != 0 ? path : "standard input";
+    size_t end = strlen(path);
+    while (end > 1 && path[end - 1] == '/')
+        end--;
+    const char *slash = end > 1 ? memrchr(path, '/', end) : NULL;
+    put_bytes(title, slash ? slash + 1 : path, end - (slash ? (size_t)(slash + 1 - path) : 0));
+}

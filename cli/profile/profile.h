@@ -39,10 +39,24 @@ static inline const struct frame *stack_frames(const struct tally_entry *stack, 
     return (const void *)stack->key;
 }
 
+/* The last part of `path`, which may be NULL. Pages get passed around, so the folders are left out. */
+void put_input_title(struct buffer *title, const char *path);
+
 /* Each writes a sorted profile to the program's output. */
 void write_collapsed(const struct profile *profile);
 void write_html(const struct profile *profile);
 void write_pprof(const struct profile *profile);
 void write_svg(const struct profile *profile);
+
+/* How a page compares two profiles. Index 0 is before, and 1 is after. */
+struct difference {
+    double seconds[2];
+    double noise_errors;
+    bool is_by_rate;
+};
+
+/* The profiles are not sorted. It has the title of `after`. */
+void write_html_difference(const struct profile *before, const struct profile *after,
+                           const struct difference *difference);
 
 #endif

@@ -200,6 +200,17 @@ static bool put_known_struct(struct buffer *out, struct jfrc_value *value)
     return true;
 }
 
+/* A zero byte would end the text for those who take it as a C string. */
+static void put_without_zeros(struct buffer *out, struct jfrc_value string)
+{
+    size_t length;
+    const char *text = jfrc_value_string(string, &length);
+    if (memchr(text, 0, length))
+        put_escaped(out, ESCAPE_LINES, text, length);
+    else
+        put_bytes(out, text, length);
+}
+
 bool put_value_text(struct buffer *out, struct jfrc_value value)
 {
     value = first_of(value);
@@ -210,7 +221,7 @@ bool put_value_text(struct buffer *out, struct jfrc_value value)
     if (value.kind == JFRC_KIND_NULL || value.kind > JFRC_KIND_STRING)
         return false;
     if (value.kind == JFRC_KIND_STRING)
-        put_string_value(out, value);
+        put_without_zeros(out, value);
     else
         put_number_text(out, value);
     return true;

@@ -98,3 +98,32 @@ int64_t chunk_end_ns(const struct jfrc_chunk *chunk)
     return saturated((long double)info->clock.start_ns +
                      (long double)(info->duration_ns > 0 ? info->duration_ns : 0));
 }
+
+uint32_t processes_note(struct processes *processes, const char *name, const struct jfrc_chunk *chunk)
+{
+    const struct jfrc_clock *clock = &jfrc_chunk_info(chunk)->clock;
+    bool continues =
+        is_same_clock(&processes->clock, clock) && (double)clock->start_ns > (double)processes->end_ns - 1e7;
+    bool is_same = processes->count > 0 && (continues || strcmp(buffer_text(&processes->name), name) == 0);
+    uint64_t *process = tally_get(&processes->chunks, clock, sizeof *clock)->counts;
+    if (*process == 0) /* else it is known: the dumps of one process repeat its chunks */
+        *process = is_same ? processes->process : ++processes->count;
+    processes->name.size = 0;
+    put(&processes->name, name);
+    processes->clock = *clock;
+    processes->end_ns = chunk_end_ns(chunk);
+    return processes->process = (uint32_t)*process;
+}
+
+uint32_t processes_find(const struct processes *processes, const struct jfrc_chunk *chunk)
+{
+    const struct jfrc_clock *clock = &jfrc_chunk_info(chunk)->clock;
+    const struct tally_entry *entry = tally_find(&processes->chunks, clock, sizeof *clock);
+    return entry ? (uint32_t)entry->counts[0] : 0;
+}
+
+void processes_free(struct processes *processes)
+{
+    tally_free(&processes->chunks);
+    buffer_free(&processes->name);
+}

@@ -4,6 +4,8 @@
 
 #include <jfrcore_reader.h>
 
+#include "support/tally.h"
+
 enum {
     LAYOUT_SLOTS = 256,
     THREAD_OS_BITS = 23, /* Linux's ids have 22 */
@@ -45,5 +47,27 @@ bool is_same_clock(const struct jfrc_clock *a, const struct jfrc_clock *b);
 
 /* When the chunk ends by its header, in ns since 1970. */
 int64_t chunk_end_ns(const struct jfrc_chunk *chunk);
+
+/*
+ * Tells which chunks are of one process, since processes number their threads alike. One file is taken for
+ * one, as a profiler may add chunks with a clock of its own; so are files that continue each other.
+ * Starts zeroed.
+ */
+struct processes {
+    struct tally chunks; /* by struct jfrc_clock; counter 0 is the process */
+    uint32_t count;
+    /* Of the chunk before. */
+    struct buffer name;
+    struct jfrc_clock clock;
+    int64_t end_ns;
+    uint32_t process;
+};
+
+/* For each chunk in the input's order. Processes count from 1. */
+uint32_t processes_note(struct processes *processes, const char *name, const struct jfrc_chunk *chunk);
+
+/* 0 for a chunk that was not noted. */
+uint32_t processes_find(const struct processes *processes, const struct jfrc_chunk *chunk);
+void processes_free(struct processes *processes);
 
 #endif

@@ -51,10 +51,13 @@ struct selected *selected_create(struct selection *selection, struct jfrc_chunk 
     selected->subject.patterns = &selection->subject;
     selected->occasions.clock = jfrc_chunk_info(chunk)->clock;
     if (selection->during_spans)
-        selected->during = span_finder_create(selection->during_spans, chunk, process_of(selection, chunk));
+        selected->during =
+            span_finder_create(selection->during_spans, chunk, processes_find(&selection->processes, chunk));
     if (selection->by_spans)
-        selected->by = span_finder_create(selection->by_spans, chunk, process_of(selection, chunk));
-    struct jfrc_events_opts own = {sizeof own, wants_type, selected, selected->opts.by_end_time};
+        selected->by =
+            span_finder_create(selection->by_spans, chunk, processes_find(&selection->processes, chunk));
+    struct jfrc_events_opts own = {sizeof own, wants_type, selected, selected->opts.by_end_time,
+                                   selected->opts.start_offset};
     jfrc_events_create(chunk, &own, &selected->events); /* the chunk is loaded, so only memory can be short */
     selected->events = allocated(selected->events);
     return selected;

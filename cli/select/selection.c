@@ -40,7 +40,7 @@ void selection_destroy(struct selection *selection)
     patterns_free(&selection->during);
     free(selection->categories);
     reference_free(&selection->by);
-    tally_free(&selection->processes);
+    processes_free(&selection->processes);
     spans_destroy(selection->during_spans);
     spans_destroy(selection->by_spans);
     tally_free(&selection->groups);

@@ -75,9 +75,10 @@ bool selection_narrows(const struct selection *selection);
 /*
  * Reads `inputs` (as read_recordings() takes them) for what no single chunk tells, if the selection needs
  * that: when they start and end, and which events were open when. A pipe is then kept in a temporary file,
- * so that it can be read again. Bad input is left for that second reading to report.
+ * so that it can be read again. Bad input is left for that second reading to report. False if there was no
+ * chunk to count a time by.
  */
-void selection_prepare(struct selection *selection, char **inputs);
+bool selection_prepare(struct selection *selection, char **inputs);
 
 /*
  * After the last chunk, and before the result is shown. Reports a type or field that no chunk had, and then

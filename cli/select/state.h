@@ -23,7 +23,7 @@ struct selection {
     /* From the survey. */
     int64_t from_ns;
     int64_t to_ns;
-    struct tally processes; /* by a chunk's struct jfrc_clock; counter 0 numbers its process */
+    struct processes processes;
     struct spans *during_spans;
     struct spans *by_spans; /* a label is 1 more than an index in `groups`, or 0 for no value */
     struct tally groups;
@@ -38,13 +38,5 @@ struct selection {
     bool has_checked;
     bool has_type; /* one that is wanted; only looked for with categories */
 };
-
-/* The number that the survey gave to the chunk's process, or 0 if it has not met the chunk. */
-static inline uint32_t process_of(const struct selection *selection, const struct jfrc_chunk *chunk)
-{
-    const struct jfrc_clock *clock = &jfrc_chunk_info(chunk)->clock;
-    const struct tally_entry *entry = tally_find(&selection->processes, clock, sizeof *clock);
-    return entry ? (uint32_t)entry->counts[0] : 0;
-}
 
 #endif

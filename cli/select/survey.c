@@ -15,12 +15,6 @@ struct survey {
     struct selection *selection;
     bool needs_zone;
     int32_t utc_offset_s;
-    /* Of the chunk before. */
-    struct buffer name;
-    struct jfrc_clock clock;
-    int64_t end_ns;
-    uint32_t process;
-    uint32_t process_count;
 };
 
 static void note_time(struct selection *selection, const struct jfrc_chunk *chunk)
@@ -76,42 +70,28 @@ static bool needs_zone(struct moment moment)
     return moment.kind == MOMENT_LOCAL || moment.kind == MOMENT_OF_DAY;
 }
 
-static void survey_time(struct selection *selection, char **inputs)
+static bool survey_time(struct selection *selection, char **inputs)
 {
     struct survey survey = {selection,
                             .needs_zone = needs_zone(selection->from) || needs_zone(selection->to)};
     read_recordings(inputs, &(struct steps){.context = &survey, .glance = glance_at_time, .is_survey = true});
     if (selection->start_ns > selection->end_ns)
-        return;
+        return false;
     selection->from_ns = resolve(&survey, selection->from, selection->start_ns, INT64_MIN);
     int64_t earliest_ns = selection->from_ns > selection->start_ns ? selection->from_ns : selection->start_ns;
     selection->to_ns = resolve(&survey, selection->to, earliest_ns, INT64_MAX);
+    return true;
 }
 
-/*
- * Processes number their threads alike, so spans count only within their own. One file is taken for one
- * process, as a profiler may add chunks with a clock of its own; so are files that continue each other.
- */
 static bool glance_at_process(void *context, const char *name, struct jfrc_chunk *chunk)
 {
-    struct survey *survey = context;
-    struct selection *selection = survey->selection;
-    const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
-    bool continues = is_same_clock(&survey->clock, &info->clock) &&
-                     (double)info->clock.start_ns > (double)survey->end_ns - 1e7;
-    if (!continues && strcmp(buffer_text(&survey->name), name) != 0)
-        survey->process = ++survey->process_count;
-    survey->name.size = 0;
-    put(&survey->name, name);
-    survey->clock = info->clock;
-    survey->end_ns = chunk_end_ns(chunk);
+    struct selection *selection = context;
     pthread_mutex_lock(&selection->lock);
-    uint64_t *process = tally_get(&selection->processes, &info->clock, sizeof info->clock)->counts;
-    *process = *process ? *process : survey->process; /* dumps of one process repeat its chunks */
-    survey->process = (uint32_t)*process;
+    processes_note(&selection->processes, name, chunk);
     pthread_mutex_unlock(&selection->lock);
     /* A span ends after all that it holds, so it may be in any later chunk, but in no earlier one. */
-    return info->clock.start_ns >= selection->from_ns || selection_wants_chunk(selection, chunk);
+    return jfrc_chunk_info(chunk)->clock.start_ns >= selection->from_ns ||
+           selection_wants_chunk(selection, chunk);
 }
 
 /* The spans of one chunk. */
@@ -178,10 +158,10 @@ static void gather_event(struct gathering *gathering, struct jfrc_value event)
 
 static void *gather_spans(const void *context, struct jfrc_chunk *chunk)
 {
-    struct selection *selection = ((const struct survey *)context)->selection;
+    struct selection *selection = (struct selection *)(uintptr_t)context; /* it has a lock */
     selection_check_names(selection, chunk);
     pthread_mutex_lock(&selection->lock);
-    uint32_t process = process_of(selection, chunk);
+    uint32_t process = processes_find(&selection->processes, chunk);
     pthread_mutex_unlock(&selection->lock);
     struct jfrc_clock clock = jfrc_chunk_info(chunk)->clock;
     struct gathering gathering = {
@@ -209,24 +189,24 @@ static void *gather_spans(const void *context, struct jfrc_chunk *chunk)
     return NULL;
 }
 
-void selection_prepare(struct selection *selection, char **inputs)
+bool selection_prepare(struct selection *selection, char **inputs)
 {
-    if (selection->from.kind > MOMENT_UTC || selection->to.kind > MOMENT_UTC)
-        survey_time(selection, inputs);
+    if ((selection->from.kind > MOMENT_UTC || selection->to.kind > MOMENT_UTC) &&
+        !survey_time(selection, inputs))
+        return false;
     selection->during_spans = selection->during.count ? spans_create() : NULL;
     selection->by_spans = selection->by.text && strchr(selection->by.text, '.') ? spans_create() : NULL;
     if (!selection->during_spans && !selection->by_spans)
-        return;
-    struct survey survey = {.selection = selection};
-    read_recordings(inputs, &(struct steps){.context = &survey,
+        return true;
+    read_recordings(inputs, &(struct steps){.context = selection,
                                             .glance = glance_at_process,
                                             .work = gather_spans,
                                             .is_survey = true});
-    buffer_free(&survey.name);
     if (selection->during_spans)
         spans_seal(selection->during_spans);
     if (selection->by_spans)
         spans_seal(selection->by_spans);
+    return true;
 }
 
 /* A command's steps, behind the selection. */

@@ -37,6 +37,12 @@ void put_format(struct buffer *buffer, const char *format, ...)
     free(text);
 }
 
+enum jfrc_status write_to_buffer(void *buffer, const void *data, size_t size)
+{
+    put_bytes(buffer, data, size);
+    return JFRC_OK;
+}
+
 const char *buffer_text(struct buffer *buffer)
 {
     put_char(buffer, '\0');

@@ -2,6 +2,7 @@
 #ifndef JFRC_CLI_BUFFER_H
 #define JFRC_CLI_BUFFER_H
 
+#include <jfrcore_status.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -50,6 +51,9 @@ static inline void put_repeated(struct buffer *buffer, char character, size_t co
 }
 
 __attribute__((format(printf, 2, 3))) void put_format(struct buffer *buffer, const char *format, ...);
+
+/* put_bytes() as a jfrc_write_fn. */
+enum jfrc_status write_to_buffer(void *buffer, const void *data, size_t size);
 
 /* The content as a C string, valid until the next append. */
 const char *buffer_text(struct buffer *buffer);

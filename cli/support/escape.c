@@ -124,6 +124,13 @@ void put_escaped(struct buffer *out, enum escaping escaping, const char *text, s
     }
 }
 
+void put_json_text(struct buffer *out, const char *text)
+{
+    put(out, text ? "\"" : "null");
+    put_escaped(out, ESCAPE_SCRIPT, text, text ? strlen(text) : 0);
+    put(out, text ? "\"" : "");
+}
+
 void put_utf16_unit(struct buffer *out, enum escaping escaping, uint16_t unit)
 {
     put_code_point(out, escaping, unit);

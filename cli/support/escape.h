@@ -19,6 +19,9 @@ static inline void put_name(struct buffer *out, const char *name)
     put_escaped(out, ESCAPE_LINE, name, strlen(name));
 }
 
+/* With its quotes; null for NULL. */
+void put_json_text(struct buffer *out, const char *text);
+
 /* A Java char, which may be half a surrogate pair. */
 void put_utf16_unit(struct buffer *out, enum escaping escaping, uint16_t unit);
 

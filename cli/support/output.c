@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,6 +106,13 @@ void output_flush(struct buffer *buffer)
 {
     output_write(buffer->data, buffer->size);
     buffer->size = 0;
+}
+
+void output_check_reader(void)
+{
+    struct pollfd output = {.fd = file};
+    if (poll(&output, 1, 0) > 0 && output.revents & (POLLERR | POLLHUP))
+        _exit(128 + SIGPIPE);
 }
 
 int output_close(int status)

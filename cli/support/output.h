@@ -28,6 +28,9 @@ static inline void output_drain(struct buffer *buffer)
         output_flush(buffer);
 }
 
+/* Ends the program quietly if its output is a pipe that nobody reads any more. */
+void output_check_reader(void);
+
 /* Puts the file in place, if there is a result. Returns `status`. */
 int output_close(int status);
 

@@ -1,6 +1,5 @@
 #include "support/recordings.h"
 
-#include <fts.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -8,13 +7,10 @@
 #include <unistd.h>
 
 #include "support/buffer.h"
+#include "support/folder.h"
 #include "support/kept.h"
 #include "support/message.h"
 #include "support/source.h"
-
-enum {
-    MAX_FOLDER_DEPTH = 2, /* a repository's base folder holds one folder of chunks for each process */
-};
 
 struct file {
     char *path;
@@ -59,20 +55,11 @@ static void add_file(struct run *run, const char *path, size_t argument, const s
         run->is_total_unknown = true;
 }
 
-/* Chunk files are named by their start times, and a clash gets a suffix such as "_1". */
-static int compare_names(const FTSENT **a, const FTSENT **b)
-{
-    return strverscmp((*a)->fts_name, (*b)->fts_name);
-}
-
 static void add_folder(struct run *run, char *path, size_t argument)
 {
-    FTS *tree = allocated(fts_open((char *[]){path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names));
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        bool is_hidden = entry->fts_level > 0 && entry->fts_name[0] == '.';
-        if (entry->fts_info == FTS_D && (is_hidden || entry->fts_level >= MAX_FOLDER_DEPTH)) {
-            fts_set(tree, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_F && !is_hidden) {
+    FTS *tree = open_folder(path);
+    for (FTSENT *entry; (entry = next_in_folder(tree));) {
+        if (entry->fts_info == FTS_F) {
             add_file(run, entry->fts_path, argument, entry->fts_statp, true);
         } else if (entry->fts_info == FTS_DNR && !run->steps->is_survey) {
             message("%s: %s", entry->fts_path, strerror(entry->fts_errno));
@@ -163,6 +150,11 @@ static void on_bus_error(int number)
     die_with("a file shrank or its disk failed while it was being read");
 }
 
+void guard_mappings(void)
+{
+    signal(SIGBUS, on_bus_error);
+}
+
 static int conclude(const struct run *run, char **arguments)
 {
     int status = STATUS_OK;
@@ -190,7 +182,7 @@ int read_recordings(char **arguments, const struct steps *steps)
     for (size_t i = 0; i < count; i++)
         add_argument(&run, arguments[i], i);
 
-    signal(SIGBUS, on_bus_error);
+    guard_mappings();
     /* Through a pipe, the output may well reach the same terminal, as with grep or less. */
     struct stat output;
     bool may_be_on_screen =

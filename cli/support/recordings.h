@@ -24,4 +24,7 @@ struct steps {
  */
 int read_recordings(char **arguments, const struct steps *steps);
 
+/* Makes a file that shrinks while it is read end the program with a message. That function calls this. */
+void guard_mappings(void);
+
 #endif

@@ -12,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -177,13 +178,29 @@ static const char *path_of(struct source *source)
     return source->copy ? source->copy : buffer_text(&source->layers[0].name);
 }
 
+static struct jfrc_metadata_cache *metadata_cache;
+
+static void create_cache(void)
+{
+    jfrc_metadata_cache_create(&metadata_cache); /* without it, each reader has its own */
+}
+
+struct jfrc_reader_opts reader_options(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_cache);
+    return (struct jfrc_reader_opts){.struct_size = sizeof(struct jfrc_reader_opts),
+                                     .metadata_cache = metadata_cache};
+}
+
 static void open_reader(struct source *source)
 {
+    struct jfrc_reader_opts opts = reader_options();
     struct layer *layer = &source->layers[source->top];
     source->is_mapped = source->top == 0 && source->is_regular && layer->head[0] == 'F';
     enum jfrc_status status = source->is_mapped
-                                  ? jfrc_reader_open(path_of(source), NULL, &source->reader)
-                                  : jfrc_reader_open_stream(read_layer, layer, NULL, &source->reader);
+                                  ? jfrc_reader_open(path_of(source), &opts, &source->reader)
+                                  : jfrc_reader_open_stream(read_layer, layer, &opts, &source->reader);
     if (status) {
         note_error(layer, status == JFRC_ERROR_IO ? strerror(errno) : jfrc_status_text(status));
         complain_of_error(source, "cannot be read");

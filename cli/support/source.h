@@ -14,6 +14,9 @@ struct piece {
 
 struct source;
 
+/* For every reader of the program, so that they parse the same metadata once. */
+struct jfrc_reader_opts reader_options(void);
+
 /* "-" is standard input. With `is_found`, the file was only met in a folder and may be anything. */
 struct source *source_create(const char *path, bool is_found);
 void source_destroy(struct source *source);

@@ -1,2 +1,2 @@
 target_sources(jfrc_objects PRIVATE chunk.c events.c input.c options.c pipeline.c pools.c problem.c reader.c
-               skip.c time.c type.c unpack.c value.c verify.c)
+               records.c references.c schemas.c skip.c time.c type.c unpack.c value.c verify.c)

@@ -10,7 +10,8 @@ void jfrc_chunk_destroy(struct jfrc_chunk *chunk)
     if (!chunk)
         return;
     for (size_t i = 0; i < chunk->schema_count; i++)
-        jfrc_schema_destroy(chunk->schemas[i]);
+        jfrc_shared_schema_release(chunk->schemas[i]);
+    jfrc_metadata_cache_destroy(chunk->cache);
     free(chunk->types);
     free(chunk->pools.constants);
     free(chunk->pools.slots);
@@ -141,13 +142,15 @@ static const struct jfrc_type *find_known_type(const struct jfrc_chunk *chunk, u
 {
     const struct jfrc_type *type = NULL;
     for (size_t i = 0; i < chunk->schema_count && !type; i++)
-        type = jfrc_schema_find_id(chunk->schemas[i], id);
+        type = jfrc_schema_find_id(chunk->schemas[i]->schema, id);
     return type;
 }
 
-/* Takes over `schema`, and keeps it only if it declares something new. */
-static enum jfrc_status add_schema(struct jfrc_chunk *chunk, struct jfrc_schema *schema)
+/* Takes over `shared`, and keeps it only if it declares something new. */
+static enum jfrc_status add_schema(struct jfrc_chunk *chunk, struct jfrc_shared_schema *shared,
+                                   struct jfrc_cursor descriptor)
 {
+    const struct jfrc_schema *schema = shared->schema;
     size_t added = 0;
     for (size_t i = 0; i < schema->type_count; i++)
         added += !find_known_type(chunk, schema->types[i].id);
@@ -156,7 +159,7 @@ static enum jfrc_status add_schema(struct jfrc_chunk *chunk, struct jfrc_schema 
     const struct jfrc_type **types =
         added && fits ? reallocarray(chunk->types, chunk->type_count + added, item_bytes) : NULL;
     if (!types) {
-        jfrc_schema_destroy(schema);
+        jfrc_shared_schema_release(shared);
         return !added ? JFRC_OK : fits ? JFRC_ERROR_MEMORY : JFRC_ERROR_LIMIT;
     }
     for (size_t i = 0; i < schema->type_count; i++) {
@@ -166,7 +169,8 @@ static enum jfrc_status add_schema(struct jfrc_chunk *chunk, struct jfrc_schema 
     if (chunk->schema_count > 0)
         qsort(types, chunk->type_count, item_bytes, compare_types);
     chunk->types = types;
-    chunk->schemas[chunk->schema_count++] = schema;
+    chunk->descriptors[chunk->schema_count] = descriptor;
+    chunk->schemas[chunk->schema_count++] = shared;
     return JFRC_OK;
 }
 
@@ -179,10 +183,11 @@ static void read_metadata(struct jfrc_chunk *chunk)
     jfrc_chunk_open_record(chunk, offset, &record);
     jfrc_cursor_skip_varints(&record.body, 3); /* start, duration and id */
 
-    struct jfrc_schema *schema;
-    enum jfrc_status status = jfrc_schema_parse(record.body.at, jfrc_cursor_left(&record.body), &schema);
+    struct jfrc_shared_schema *schema;
+    enum jfrc_status status =
+        jfrc_shared_schema_acquire(chunk->cache, record.body.at, jfrc_cursor_left(&record.body), &schema);
     if (!status)
-        status = add_schema(chunk, schema);
+        status = add_schema(chunk, schema, record.body);
     if (status)
         jfrc_problem_set(&chunk->problem, status, chunk->info.offset + offset, "a metadata record %s",
                          status == JFRC_ERROR_FORMAT  ? "is damaged"
@@ -208,7 +213,7 @@ enum jfrc_status jfrc_chunk_load(struct jfrc_chunk *chunk)
         chunk->load_status = chunk->problem.problem.status;
         return chunk->load_status;
     }
-    int64_t utc_offset_s = chunk->schemas[0]->utc_offset_ms / 1000;
+    int64_t utc_offset_s = chunk->schemas[0]->schema->utc_offset_ms / 1000;
     if (llabs(utc_offset_s) <= 18 * 60 * 60)
         chunk->info.utc_offset_s = (int32_t)utc_offset_s;
     return JFRC_OK;

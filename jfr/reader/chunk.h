@@ -6,6 +6,7 @@
 #include "jfr/format/header.h"
 #include "jfr/format/schema.h"
 #include "jfr/reader/input.h"
+#include "jfr/reader/schemas.h"
 #include "jfr/reader/spans.h"
 
 enum {
@@ -35,10 +36,11 @@ struct jfrc_chunk {
     struct jfrc_header header;
     struct jfrc_clock clock; /* the one in use */
     struct jfrc_holding holding;
+    struct jfrc_metadata_cache *cache;
     const uint8_t *start;
     const uint8_t *end;
-    bool is_unfinished;
-    size_t read_bytes; /* since the last trim */
+    bool is_unfinished; /* and that is a problem, as it is not for a live reader */
+    size_t read_bytes;  /* since the last trim */
     struct jfrc_problem_slot problem;
 
     /* From jfrc_chunk_load(). */
@@ -46,9 +48,10 @@ struct jfrc_chunk {
     enum jfrc_status load_status;
     size_t records_end; /* the records before this offset are whole */
     struct jfrc_spans spans;
-    struct jfrc_bytes checkpoints;                       /* size_t offsets, rising */
-    struct jfrc_bytes metadata;                          /* likewise */
-    struct jfrc_schema *schemas[JFRC_CHUNK_MAX_SCHEMAS]; /* newest first */
+    struct jfrc_bytes checkpoints;                              /* size_t offsets, rising */
+    struct jfrc_bytes metadata;                                 /* likewise */
+    struct jfrc_shared_schema *schemas[JFRC_CHUNK_MAX_SCHEMAS]; /* newest first */
+    struct jfrc_cursor descriptors[JFRC_CHUNK_MAX_SCHEMAS];     /* where each of those is stored */
     size_t schema_count;
     const struct jfrc_type **types; /* by rising id; for each id, the newest declaration */
     size_t type_count;

@@ -160,7 +160,7 @@ static enum jfrc_status find_runs(struct jfrc_events *events)
     struct jfrc_bytes runs = {0};
     struct run previous = {.end_ticks = INT64_MAX, .offset = SIZE_MAX};
     struct candidate candidate;
-    for (size_t offset = JFRC_HEADER_BYTES; find_candidate(events, offset, &candidate);
+    for (size_t offset = events->offset; find_candidate(events, offset, &candidate);
          offset = offset_after(&candidate)) {
         struct run run = run_from(&candidate);
         if (is_earlier(run, previous))
@@ -232,10 +232,10 @@ enum jfrc_status jfrc_events_create(struct jfrc_chunk *chunk, const struct jfrc_
     if (!events)
         return JFRC_ERROR_MEMORY;
     events->chunk = chunk;
-    events->offset = JFRC_HEADER_BYTES;
     enum jfrc_status status = jfrc_reader_options_copy(&events->opts, sizeof events->opts, opts)
                                   ? jfrc_chunk_load(chunk)
                                   : JFRC_ERROR_ARGUMENT;
+    events->offset = events->opts.start_offset ? (size_t)events->opts.start_offset : JFRC_HEADER_BYTES;
     if (!status)
         find_wanted_classes(events);
     if (!status && events->opts.by_end_time)

@@ -16,6 +16,9 @@ static const char magic[4] = "FLR";
 struct jfrc_reader {
     struct jfrc_input input;
     struct jfrc_problem_slot problem;
+    struct jfrc_metadata_cache *cache;
+    bool is_live;
+    bool has_ended;
 };
 
 static enum jfrc_status create(struct jfrc_input input, const struct jfrc_reader_opts *their_opts,
@@ -30,7 +33,12 @@ static enum jfrc_status create(struct jfrc_input input, const struct jfrc_reader
     }
     reader->input = input;
     reader->input.max_window_bytes = opts.max_chunk_bytes ? opts.max_chunk_bytes : (uint64_t)4 << 30;
+    reader->is_live = opts.is_live;
     enum jfrc_status status = jfrc_input_start(&reader->input);
+    if (opts.metadata_cache)
+        reader->cache = jfrc_metadata_cache_acquire(opts.metadata_cache);
+    else if (!status)
+        status = jfrc_metadata_cache_create(&reader->cache);
     if (status) {
         int cause = errno;
         jfrc_reader_destroy(reader);
@@ -66,8 +74,10 @@ enum jfrc_status jfrc_reader_open_stream(jfrc_read_fn *read, void *context,
 
 void jfrc_reader_destroy(struct jfrc_reader *reader)
 {
-    if (reader)
-        jfrc_input_close(&reader->input);
+    if (!reader)
+        return;
+    jfrc_input_close(&reader->input);
+    jfrc_metadata_cache_destroy(reader->cache);
     free(reader);
 }
 
@@ -83,7 +93,7 @@ static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
     struct jfrc_input *input = &reader->input;
     struct jfrc_problem_slot *problem = &reader->problem;
     size_t count = jfrc_input_peek(input, JFRC_HEADER_BYTES);
-    if (count < JFRC_HEADER_BYTES && jfrc_problem_get(&input->failure))
+    if (count < JFRC_HEADER_BYTES && (reader->is_live || jfrc_problem_get(&input->failure)))
         return false;
     if (count == 0) {
         if (input->offset == 0)
@@ -147,17 +157,35 @@ static size_t measure_chunk(struct jfrc_input *input, const struct jfrc_header *
     return find_next_chunk(input, header, size);
 }
 
+/*
+ * The writer marks a header while it changes it, and then counts up its state. So two equal readings without
+ * the mark are whole. The fences keep the readings apart, and the records after them.
+ */
+static bool read_flushed_header(struct jfrc_input *input, struct jfrc_header *header)
+{
+    uint8_t copy[JFRC_HEADER_BYTES];
+    memcpy(copy, input->window, sizeof copy);
+    atomic_thread_fence(memory_order_acquire);
+    bool is_steady = memcmp(copy, input->window, sizeof copy) == 0;
+    atomic_thread_fence(memory_order_acquire);
+    return is_steady && jfrc_header_decode(copy, header) && header->state != JFRC_CHUNK_UPDATING &&
+           header->size_bytes > JFRC_HEADER_BYTES &&
+           jfrc_input_peek(input, header->size_bytes) == header->size_bytes;
+}
+
 struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
 {
     struct jfrc_input *input = &reader->input;
     struct jfrc_header header;
-    if (jfrc_problem_get(&reader->problem) || !read_header(reader, &header))
+    if (reader->has_ended || jfrc_problem_get(&reader->problem) || !read_header(reader, &header) ||
+        (reader->is_live && !read_flushed_header(input, &header)))
         return NULL;
 
     /* Format 2.0 has no state byte: there, a chunk is unfinished until its size is filled in. */
     bool is_unfinished =
         header.size_bytes <= JFRC_HEADER_BYTES || (header.state != JFRC_CHUNK_COMPLETE && header.major == 2);
-    size_t size = measure_chunk(input, &header, is_unfinished);
+    size_t size = reader->is_live ? (size_t)header.size_bytes : measure_chunk(input, &header, is_unfinished);
+    reader->has_ended = reader->is_live && is_unfinished;
     const struct jfrc_problem *failure = jfrc_problem_get(&input->failure);
     bool is_whole = !is_unfinished && size == header.size_bytes;
     if (failure && failure->status != JFRC_ERROR_TRUNCATED && !is_whole && size == input->window_bytes) {
@@ -172,7 +200,8 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
     }
 
     chunk->header = header;
-    chunk->is_unfinished = is_unfinished;
+    chunk->cache = jfrc_metadata_cache_acquire(reader->cache);
+    chunk->is_unfinished = is_unfinished && !reader->is_live;
     chunk->clock = (struct jfrc_clock){
         .start_ns = (int64_t)header.start_ns,
         .start_ticks = (int64_t)header.start_ticks,
@@ -187,6 +216,7 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
         .major = header.major,
         .minor = header.minor,
         .is_unfinished = is_unfinished,
+        .is_final = header.major == 2 && header.flags & JFRC_CHUNK_FLAG_FINAL,
     };
     chunk->end = chunk->start + size;
     return chunk;

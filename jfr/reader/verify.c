@@ -1,7 +1,7 @@
 /* Checks that a chunk stands alone. */
 #include <inttypes.h>
 
-#include "jfr/reader/skip.h"
+#include "jfr/reader/references.h"
 #include "jfr/reader/value.h"
 
 struct verifier {
@@ -10,53 +10,22 @@ struct verifier {
     void *context;
 };
 
-/* Reads a key that `owner` holds in `field`, which is NULL if the owner is itself a string. */
-static void check_key(const struct verifier *verifier, struct jfrc_cursor *cursor,
-                      const struct jfrc_type *pool, const struct jfrc_type *owner,
-                      const struct jfrc_field *field)
+static void check_key(void *context, const struct jfrc_reference *use)
 {
-    uint64_t offset = jfrc_chunk_locate(verifier->chunk, cursor->at);
-    uint64_t key = jfrc_cursor_varint(cursor);
-    if (key == 0 || jfrc_pools_find(verifier->chunk, pool->id, key))
+    const struct verifier *verifier = context;
+    if (use->key == 0 || jfrc_pools_find(verifier->chunk, use->pool->id, use->key))
         return;
     struct jfrc_problem_slot slot = {0};
-    jfrc_problem_set(&slot, JFRC_ERROR_FORMAT, offset,
-                     "%s%s%s uses key %" PRIu64 ", which the pool of %s lacks", owner->name, field ? "." : "",
-                     field ? field->name : "", key, pool->name);
+    jfrc_problem_set(&slot, JFRC_ERROR_FORMAT, jfrc_chunk_locate(verifier->chunk, use->at),
+                     "%s%s%s uses key %" PRIu64 ", which the pool of %s lacks", use->owner->name,
+                     use->field ? "." : "", use->field ? use->field->name : "", use->key, use->pool->name);
     verifier->report(verifier->context, JFRC_FINDING_MISSING_KEY, &slot.problem);
 }
 
-/* The value is known to be whole, which also bounds the depth of this recursion. */
-static void check_value(const struct verifier *verifier, struct jfrc_cursor *cursor,
-                        const struct jfrc_type *type, const struct jfrc_type *owner,
-                        const struct jfrc_field *holder)
-{
-    if (type->kind == JFRC_KIND_STRING && jfrc_cursor_left(cursor) && *cursor->at == JFRC_STRING_POOLED) {
-        cursor->at++;
-        check_key(verifier, cursor, type, owner, holder);
-        return;
-    }
-    if (type->kind != JFRC_KIND_STRUCT)
-        jfrc_skip_value(cursor, type);
-    for (size_t i = 0; i < type->field_count; i++) {
-        const struct jfrc_field *field = &type->fields[i];
-        if (!field->is_pooled && field->type->kind < JFRC_KIND_STRING) {
-            jfrc_skip_field(cursor, field);
-            continue;
-        }
-        for (size_t count = field->is_array ? jfrc_cursor_count(cursor) : 1; count > 0; count--) {
-            if (field->is_pooled)
-                check_key(verifier, cursor, field->type, type, field);
-            else
-                check_value(verifier, cursor, field->type, type, field);
-        }
-    }
-}
-
-static void check_root(const struct verifier *verifier, const struct jfrc_type *type, const uint8_t *at)
+static void check_root(struct verifier *verifier, const struct jfrc_type *type, const uint8_t *at)
 {
     struct jfrc_cursor cursor = {.at = at, .end = verifier->chunk->end};
-    check_value(verifier, &cursor, type, type, NULL);
+    jfrc_references_walk(&cursor, type, check_key, verifier);
     jfrc_chunk_note_read(verifier->chunk, (size_t)(cursor.at - at));
 }
 
@@ -82,7 +51,7 @@ static void check_chain(const struct verifier *verifier)
 
 uint64_t jfrc_chunk_verify(struct jfrc_chunk *chunk, jfrc_finding_fn *report, void *context)
 {
-    const struct verifier verifier = {chunk, report, context};
+    struct verifier verifier = {chunk, report, context};
     uint64_t event_count = 0;
     struct jfrc_events *events = NULL;
     enum jfrc_status status = jfrc_events_create(chunk, NULL, &events);

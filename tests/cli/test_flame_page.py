@@ -7,6 +7,7 @@ from pathlib import Path
 from browser import Browser
 from chunks import Chunk
 from harness import CommandTest
+from scenes import Scene
 
 FRAMES = "[...document.querySelectorAll('.frame')]"
 WHOLE = {"all": (0, 100), "a.App.main": (0, 100), "a.App.parse": (0, 60), "a.Lexer$1.next": (0, 20),
@@ -82,3 +83,31 @@ class FlamePage(CommandTest):
         self.assertEqual(self.text("detail"), "all: 1 sample (100.00%), self 0.00%")
         self.show(Chunk())
         self.assertEqual(self.text("about"), "ExecutionSample, 0 samples")
+
+    def test_a_difference_colours_what_changed_and_shows_either_side(self) -> None:
+        hostile = "</script><img/src=x/onerror=window.hit=1>"
+        self.write("<b>.jfr", Chunk().sample(400, "A same").sample(200, "A " + hostile).sample(400, "A gone"))
+        self.jfrc("diff", "-o", "page.html", "<b>.jfr", self.write("after.jfr", Chunk().sample(410, "A same").sample(590, "A " + hostile)))
+        self.browser.open(self.folder / "page.html")
+
+        def hues() -> dict[str, str]:
+            colours = self.browser.evaluate(f"{FRAMES}.map(f => [f.textContent, f.style.background.match(/\\d+/g).map(Number)])")
+            return {name: "red" if r > b + 30 else "blue" if b > r + 30 else "grey" for name, (r, _, b) in colours}
+
+        self.assertEqual(self.layout(), {"all": (0, 100), "A." + hostile: (0, 59), "A.same": (59, 41)})
+        self.assertEqual(hues(), {"all": "grey", "A." + hostile: "red", "A.same": "grey"})
+        self.browser.point(f"{FRAMES}.find(frame => frame.textContent === 'A.same')", clicks=False)
+        self.assertEqual(self.text("detail"), "A.same: 40.00% before, 41.00% after, +1.00 points (noise)")
+        self.browser.point("document.getElementById('swap')")
+        self.assertEqual((self.layout()["A.gone"], hues()["A.gone"]), ((20, 40), "blue"))
+        self.assertEqual((self.text("title"), self.text("about")), ("<b>.jfr to after.jfr", "ExecutionSample, 1,000 samples, before"))
+        self.assertEqual(self.browser.evaluate("[document.querySelectorAll('img, b').length, window.hit]"), [0, None])
+
+    def test_groups_and_pictures_keep_names_as_text(self) -> None:
+        path = "</title><script>window.hit=1</script>"
+        self.write("a.jfr", Scene().request(1, 0, 9, path=path).at(2, 5))
+        for name, labels in ("page.html", FRAMES), ("page.svg", "[...document.querySelectorAll('text')]"):
+            self.jfrc("flame", "--by", "Request.path", "-o", name, "a.jfr")
+            self.browser.open(self.folder / name)
+            self.assertIn(f"[{path}]", self.browser.evaluate(f"{labels}.map(label => label.textContent)"))
+            self.assertEqual(self.browser.evaluate("window.hit"), None)

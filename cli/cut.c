@@ -1,0 +1,113 @@
+/* jfrc cut: a recording of the selected events, with only the constants that they use. */
+#include <stdlib.h>
+
+#include "command.h"
+#include "select/selection.h"
+#include "support/output.h"
+#include "support/recordings.h"
+
+struct cutting {
+    struct selection *selection;
+    bool scrubs;
+    uint64_t event_count;
+    struct buffer empty_chunk; /* to write if no other is */
+    bool has_chunks;           /* in the selected time */
+};
+
+struct part {
+    struct buffer bytes;
+    uint64_t event_count;
+};
+
+static void require(enum jfrc_status status)
+{
+    if (status)
+        die("cannot cut a chunk: %s", jfrc_status_text(status));
+}
+
+static void *cut_chunk(const void *context, struct jfrc_chunk *chunk)
+{
+    const struct cutting *cutting = context;
+    struct part *part = allocated(calloc(1, sizeof *part));
+    struct jfrc_cut_opts opts = {.struct_size = sizeof opts,
+                                 .mask = cutting->scrubs ? jfrc_mask_secrets : NULL};
+    selected_time(cutting->selection, chunk, &opts.start_ns, &opts.end_ns);
+    struct jfrc_cut *cut = NULL;
+    require(jfrc_cut_create(chunk, &opts, &cut));
+    struct selected *events = selected_create(cutting->selection, chunk, NULL);
+    for (struct jfrc_value event; selected_next(events, &event); part->event_count++)
+        require(jfrc_cut_add(cut, event));
+    selected_destroy(events);
+    require(jfrc_cut_write(cut, write_to_buffer, &part->bytes));
+    jfrc_cut_destroy(cut);
+    return part;
+}
+
+static void write_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *result)
+{
+    (void)name;
+    (void)chunk;
+    struct cutting *cutting = context;
+    struct part *part = result;
+    cutting->event_count += part->event_count;
+    if (part->event_count > 0)
+        output_flush(&part->bytes);
+    else if (!cutting->has_chunks)
+        put_bytes(&cutting->empty_chunk, part->bytes.data, part->bytes.size);
+    cutting->has_chunks = true;
+    buffer_free(&part->bytes);
+    free(part);
+}
+
+static int run(int argc, char **argv)
+{
+    struct cutting cutting = {.selection = selection_create()};
+    const char *path = NULL;
+    for (int option; (option = next_option(argc, argv)) != -1;) {
+        if (option == 'o')
+            option_text("-o", &path);
+        else if (!selection_option(cutting.selection, option))
+            cutting.scrubs = true;
+    }
+    if (!path)
+        usage_error("no output is given with -o");
+    if (has_ending(path, ".gz .zst .zip .xz .lz4 .bz2 .json .html"))
+        usage_error("-o takes the name of a plain recording, not '%s'; pack compresses one", path);
+    char **inputs = input_arguments(argv);
+    output_open(path, true);
+    int status =
+        read_selected(cutting.selection, inputs,
+                      &(struct steps){.context = &cutting, .work = cut_chunk, .finish = write_chunk});
+    if (has_result(status) && !cutting.has_chunks) {
+        message("no chunk is in the selected time, so nothing is written");
+        status = STATUS_FAILED;
+    } else if (has_result(status) && cutting.event_count == 0) {
+        message("warning: no event passes the selection");
+        output_flush(&cutting.empty_chunk);
+    }
+    buffer_free(&cutting.empty_chunk);
+    selection_destroy(cutting.selection);
+    return output_close(status);
+}
+
+const struct command cut_command = {
+    .name = "cut",
+    .purpose = "Write a smaller recording of the selected events",
+    .arguments = "[OPTION...] FILE... -o OUT.jfr",
+    .details =
+        "  -o, --output OUT   the file to write, or - for standard output\n"
+        "  --scrub            mask secrets in properties, variables and command lines\n" SELECTION_HELP "\n"
+        "Examples:\n"
+        "  jfrc cut --from 14:05 --to 14:06 app.jfr -o minute.jfr\n"
+        "  jfrc cut --scrub app.jfr -o for-the-ticket.jfr\n",
+    .short_options = ":ho:",
+    .options =
+        (const struct option[]){
+            {"output", required_argument, NULL, 'o'},
+            {"scrub", no_argument, NULL, 's'},
+            SELECTION_OPTIONS,
+            {"help", no_argument, NULL, 'h'},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,11 @@
+/* Masks secrets in events that are already written. */
+#ifndef JFRC_ARCHIVE_SCRUB_H
+#define JFRC_ARCHIVE_SCRUB_H
+
+#include "jfr/format/bytes.h"
+#include "jfrcore_reader.h"
+
+/* Appends the event's fields, masked. False, with nothing appended, if its type holds no secrets. */
+bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc_mask_fn *mask);
+
+#endif
