@@ -16,6 +16,12 @@ enum {
      * vain until the queue is half empty.
      */
     JFRC_POOL_PATIENCE_MS = 50,
+    /*
+     * A signal handler may have interrupted what the consumer waits for, such as malloc(). So even where
+     * writers block, one that may be in a handler waits only this long for a consumer that is not at the
+     * disk.
+     */
+    JFRC_POOL_STUCK_MS = 500,
 };
 
 #endif

@@ -62,11 +62,11 @@ void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks)
     jfrc_unlock(&pool->lock);
 }
 
-int jfrc_pool_move_to_file(struct jfrc_pool *pool, int fd, size_t reserved_bytes)
+int jfrc_pool_move_to_file(struct jfrc_pool *pool, const struct jfrc_file *file, size_t reserved_bytes)
 {
     for (int tries = 1;; tries++) {
         jfrc_lock(&pool->lock);
-        int error = jfrc_region_move_to_file(pool->region, fd, reserved_bytes);
+        int error = jfrc_region_move_to_file(pool->region, file, reserved_bytes);
         jfrc_unlock(&pool->lock);
         if (error != EAGAIN || tries == MOVE_TRIES)
             return error;
@@ -93,15 +93,30 @@ void jfrc_pool_note_blocked(struct jfrc_pool *pool, uint64_t since_ns)
     jfrc_unlock(&pool->lock);
 }
 
-void jfrc_pool_collect(struct jfrc_pool *pool)
+static bool collect(struct jfrc_pool *pool, bool is_last_chance)
 {
+    bool has_all = true;
     jfrc_lock(&pool->writers_lock);
     for (struct jfrc_writer *writer = pool->writers; writer; writer = writer->next) {
         jfrc_lock(&pool->lock);
-        jfrc_writer_collect(writer);
+        if (is_last_chance)
+            jfrc_writer_collect_or_lose(writer);
+        else
+            has_all &= jfrc_writer_collect(writer);
         jfrc_queue_unlock(pool);
     }
     jfrc_unlock(&pool->writers_lock);
+    return has_all;
+}
+
+bool jfrc_pool_collect(struct jfrc_pool *pool)
+{
+    return collect(pool, false);
+}
+
+void jfrc_pool_collect_or_lose(struct jfrc_pool *pool)
+{
+    collect(pool, true);
 }
 
 void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode)
@@ -143,6 +158,7 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
         bytes += jfrc_block_bytes(*end);
         end = &(*end)->next;
     }
+    pool->is_stuck = false;
     if (pool->queued_bytes <= pool->memory_bytes / 2)
         pool->stalled = false;
     jfrc_unlock(&pool->lock);

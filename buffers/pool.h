@@ -33,7 +33,7 @@ void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes);
 void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks);
 
 /* Consumer, while the pool is OFF. As jfrc_region_move_to_file(), but it waits for its moment. */
-int jfrc_pool_move_to_file(struct jfrc_pool *pool, int fd, size_t reserved_bytes);
+int jfrc_pool_move_to_file(struct jfrc_pool *pool, const struct jfrc_file *file, size_t reserved_bytes);
 
 /* Consumer. A retaining pool evicts its oldest buffers, as long as they are from before `epoch`. */
 void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch);
@@ -41,8 +41,10 @@ void jfrc_pool_evict_before(struct jfrc_pool *pool, uint64_t epoch);
 /* Consumer. Entering or leaving OFF throws away all events committed so far. */
 void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode);
 
-/* Consumer. Queues every event committed before the call, wherever it is. */
-void jfrc_pool_collect(struct jfrc_pool *pool);
+/* Consumer. Queues every event committed before the call, wherever it is. False if the region had no room for
+ * some. The first leaves those where they are, and the second counts them as lost. */
+bool jfrc_pool_collect(struct jfrc_pool *pool);
+void jfrc_pool_collect_or_lose(struct jfrc_pool *pool);
 
 /* A mark behind the last buffer that is queued now. */
 uint64_t jfrc_pool_mark(struct jfrc_pool *pool);

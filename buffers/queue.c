@@ -54,19 +54,25 @@ static void evict_until_room(struct jfrc_pool *pool)
         jfrc_queue_evict_oldest(pool);
 }
 
-static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns)
+static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns, bool may_be_handler)
 {
-    return pool->mode == JFRC_POOL_DRAIN &&
-           (pool->blocks || (!pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS));
+    if (pool->mode != JFRC_POOL_DRAIN)
+        return false;
+    return pool->blocks ? !(may_be_handler && pool->is_stuck)
+                        : !pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS;
 }
 
-void jfrc_queue_make_room(struct jfrc_pool *pool)
+void jfrc_queue_make_room(struct jfrc_pool *pool, bool may_be_handler)
 {
-    for (uint64_t now_ns; is_full(pool) && is_worth_waiting(pool, now_ns = jfrc_monotonic_ns());) {
+    unsigned idle_count = 0;
+    for (uint64_t now_ns;
+         is_full(pool) && is_worth_waiting(pool, now_ns = jfrc_monotonic_ns(), may_be_handler);) {
         uint64_t popped_before = pool->popped_count;
-        if (!jfrc_wait_until(&pool->room_made, &pool->lock, now_ns + PATIENCE_NS) &&
-            pool->popped_count == popped_before)
-            pool->stalled = true;
+        bool was_in_vain = !jfrc_wait_until(&pool->room_made, &pool->lock, now_ns + PATIENCE_NS) &&
+                           pool->popped_count == popped_before;
+        pool->stalled |= was_in_vain;
+        idle_count = was_in_vain && !jfrc_files_are_busy() ? idle_count + 1 : 0;
+        pool->is_stuck |= may_be_handler && idle_count >= JFRC_POOL_STUCK_MS / JFRC_POOL_PATIENCE_MS;
     }
     evict_until_room(pool);
 }
@@ -110,6 +116,15 @@ void jfrc_queue_push(struct jfrc_writer *writer, struct jfrc_buffer *buffer)
 {
     buffer->is_uniform = atomic_load_explicit(&writer->is_uniform, memory_order_relaxed);
     append(writer->pool, buffer);
+}
+
+void jfrc_writer_collect_or_lose(struct jfrc_writer *writer)
+{
+    if (jfrc_writer_collect(writer))
+        return;
+    size_t bytes = jfrc_buffer_event_bytes(writer->buffer);
+    writer->buffer->consumed += (uint32_t)bytes;
+    jfrc_region_image(writer->pool->region)->lost_bytes += bytes;
 }
 
 bool jfrc_writer_collect(struct jfrc_writer *writer)

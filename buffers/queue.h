@@ -21,6 +21,7 @@ struct jfrc_writer {
     struct jfrc_pool *pool;
     bool is_busy;
     bool muted;
+    bool has_handlers; /* the owner's alone */
     bool promises_uniform;
     _Atomic bool is_uniform; /* of its buffer. The owner clears it without the lock, and the next commit
                                 publishes that */
@@ -58,6 +59,7 @@ struct jfrc_pool {
     uint64_t evicted_epoch;    /* the newest epoch of which a buffer was evicted */
     bool blocks;               /* writers wait for room however long it takes */
     bool stalled;              /* a writer waited in vain */
+    bool is_stuck;             /* and that for long, while the consumer was not at the disk */
     bool woken;
 };
 
@@ -67,7 +69,7 @@ struct jfrc_pool {
 void jfrc_queue_unlock(struct jfrc_pool *pool);
 
 /* Writers call this before they queue. It may drop the lock while it waits. */
-void jfrc_queue_make_room(struct jfrc_pool *pool);
+void jfrc_queue_make_room(struct jfrc_pool *pool, bool may_be_handler);
 
 /* Queues a buffer of the writer's, after the end of its events has been read. */
 void jfrc_queue_push(struct jfrc_writer *writer, struct jfrc_buffer *buffer);
@@ -86,5 +88,8 @@ bool jfrc_writer_keeps_events(const struct jfrc_writer *writer);
 
 /* Queues a copy of the writer's whole events, and leaves it its buffer. False when out of memory. */
 bool jfrc_writer_collect(struct jfrc_writer *writer);
+
+/* Likewise for their last chance: if they cannot be queued, they are counted as lost. */
+void jfrc_writer_collect_or_lose(struct jfrc_writer *writer);
 
 #endif

@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "os/file.h"
 #include "os/lock.h"
 
 enum {
@@ -17,6 +15,8 @@ enum {
     /* From here on, classes are powers of two and a free block gives its pages back. */
     LARGE_BYTES = 256 << 10,
     CLASS_COUNT = 192,
+    /* With more than this lying free, free blocks are split and merged before the region grows. */
+    SLACK_BYTES = 2 << 20,
 };
 
 static const char magic[8] = JFRC_REGION_MAGIC;
@@ -34,13 +34,14 @@ struct jfrc_region {
     size_t limit_bytes;
     _Atomic bool is_frozen;
     _Atomic bool is_moving;
-    _Atomic int fd; /* -1 for anonymous memory */
+    const struct jfrc_file *_Atomic file; /* NULL for anonymous memory; used under the lock */
     _Atomic int file_error;
 
     pthread_mutex_t lock; /* guards the rest, and writes to header->top */
-    struct stat file;
     size_t usable_bytes;
-    struct free_list {
+    size_t free_bytes;
+    size_t unmerged_bytes; /* released since the last merge */
+    struct free_list {     /* of blocks that are large enough for the class, and not for the next */
         uint64_t first_offset;
         _Atomic size_t count; /* may be read without the lock */
     } free_lists[CLASS_COUNT];
@@ -76,36 +77,51 @@ static size_t round_to_growth(size_t bytes)
     return (bytes + GROWTH_BYTES - 1) / GROWTH_BYTES * GROWTH_BYTES;
 }
 
-/* These three return 0 or an errno. A store to a page that has no disk space would raise SIGBUS. */
-static int reserve(int fd, size_t start, size_t end)
+/* A part of the file that is to become the region's memory. */
+struct extension {
+    struct jfrc_region *region;
+    size_t start, end;
+};
+
+/* These fail with errno set. A store to a page that has no disk space would raise SIGBUS. */
+static bool reserve(int fd, size_t start, size_t end)
 {
-    bool was_writing = jfrc_begin_writing();
     int error = 0;
     /* In pieces, since a signal makes tmpfs undo the whole call, and a profiler's come often. */
     for (size_t at = start; at < end && (!error || error == EINTR); at += error ? 0 : GROWTH_BYTES)
         error = posix_fallocate(fd, (off_t)at, (off_t)(end - at < GROWTH_BYTES ? end - at : GROWTH_BYTES));
-    jfrc_end_writing(was_writing);
-    return error;
+    errno = error;
+    return !error;
 }
 
-static int map(struct jfrc_region *region, int fd, size_t start, size_t end)
+static bool copy_out(const struct jfrc_region *region, int fd)
 {
-    void *at = block_at(region, start);
-    if (mmap(at, end - start, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)start) == MAP_FAILED)
-        return errno;
-    madvise(at, end - start, MADV_DONTFORK); /* a child would share it, and keep the file's lock */
-    return 0;
+    size_t top = region->header->top;
+    void *copy = mmap(NULL, top, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (copy == MAP_FAILED)
+        return false;
+    memcpy(copy, region->header, top);
+    munmap(copy, top);
+    return true;
 }
 
-static int grow_file(struct jfrc_region *region, size_t end)
+/* The first copy also finds out whether the file can be mapped, while a failure still costs nothing. */
+static bool extend(int fd, void *context)
 {
-    /* The application may have closed our descriptor, and opened a file of its own under that number. */
-    struct stat now;
-    if (fstat(region->fd, &now) != 0 || now.st_dev != region->file.st_dev ||
-        now.st_ino != region->file.st_ino)
-        return EBADF;
-    int error = reserve(region->fd, region->usable_bytes, end);
-    return error ? error : map(region, region->fd, region->usable_bytes, end);
+    const struct extension *part = context;
+    void *at = block_at(part->region, part->start);
+    size_t bytes = part->end - part->start;
+    if (!reserve(fd, part->start, part->end) || (part->start == 0 && !copy_out(part->region, fd)) ||
+        mmap(at, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, (off_t)part->start) == MAP_FAILED)
+        return false;
+    madvise(at, bytes, MADV_DONTFORK); /* a child would share it, and keep the file's lock */
+    return true;
+}
+
+/* Returns 0 or an errno. */
+static int map(struct jfrc_region *region, const struct jfrc_file *file, size_t start, size_t end)
+{
+    return jfrc_file_use(file, extend, &(struct extension){region, start, end}) ? 0 : errno;
 }
 
 static bool make_usable(struct jfrc_region *region, size_t end)
@@ -115,11 +131,11 @@ static bool make_usable(struct jfrc_region *region, size_t end)
     end = round_to_growth(end);
     if (end > region->limit_bytes)
         return false;
-    if (region->fd >= 0)
-        region->file_error = grow_file(region, end);
-    if (region->fd >= 0 ? region->file_error
-                        : mprotect(block_at(region, region->usable_bytes), end - region->usable_bytes,
-                                   PROT_READ | PROT_WRITE))
+    if (region->file)
+        region->file_error = map(region, region->file, region->usable_bytes, end);
+    if (region->file ? region->file_error
+                     : mprotect(block_at(region, region->usable_bytes), end - region->usable_bytes,
+                                PROT_READ | PROT_WRITE))
         return false;
     region->usable_bytes = end;
     return true;
@@ -136,7 +152,6 @@ struct jfrc_region *jfrc_region_create(size_t limit_bytes)
         return NULL;
     }
     region->limit_bytes = limit_bytes;
-    region->fd = -1;
     jfrc_init_brief_lock(&region->lock);
     if (!make_usable(region, JFRC_LINE_BYTES)) {
         jfrc_region_destroy(region);
@@ -178,36 +193,19 @@ static bool is_at_rest(const struct jfrc_region *region)
     return unused_count == 0;
 }
 
-static int move(struct jfrc_region *region, int fd, size_t bytes)
-{
-    int error = fstat(fd, &region->file) == 0 ? reserve(fd, 0, bytes) : errno;
-    if (error)
-        return error;
-    /* This also finds out whether the file can be mapped, while a failure still costs nothing. */
-    size_t top = region->header->top;
-    void *copy = mmap(NULL, top, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (copy == MAP_FAILED)
-        return errno;
-    memcpy(copy, region->header, top);
-    munmap(copy, top);
-    error = map(region, fd, 0, bytes);
-    if (!error) {
-        region->usable_bytes = bytes;
-        region->fd = fd;
-    }
-    return error;
-}
-
-int jfrc_region_move_to_file(struct jfrc_region *region, int fd, size_t reserved_bytes)
+int jfrc_region_move_to_file(struct jfrc_region *region, const struct jfrc_file *file, size_t reserved_bytes)
 {
     size_t bytes = round_to_growth(reserved_bytes);
     if (bytes > region->limit_bytes)
         bytes = region->limit_bytes / GROWTH_BYTES * GROWTH_BYTES;
     jfrc_lock(&region->lock);
     region->is_moving = true;
-    int error = !is_at_rest(region)
-                    ? EAGAIN
-                    : move(region, fd, bytes > region->usable_bytes ? bytes : region->usable_bytes);
+    bytes = bytes > region->usable_bytes ? bytes : region->usable_bytes;
+    int error = is_at_rest(region) ? map(region, file, 0, bytes) : EAGAIN;
+    if (!error) {
+        region->usable_bytes = bytes;
+        region->file = file;
+    }
     region->is_moving = false;
     jfrc_unlock(&region->lock);
     return error;
@@ -246,30 +244,122 @@ size_t jfrc_region_spare_bytes(const struct jfrc_region *region, size_t payload_
     return count * lines * JFRC_LINE_BYTES;
 }
 
+/* This and what follows need the lock. */
+static void put_free(struct jfrc_region *region, struct block *block)
+{
+    size_t lines = block->lines, size_class = classify(&lines);
+    if (lines > block->lines) /* above LARGE_BYTES, only each eighth class is in use */
+        size_class -= lines - 1 > LARGE_BYTES / JFRC_LINE_BYTES ? 8 : 1;
+    struct free_list *list = &region->free_lists[size_class];
+    block->payload[0] = list->first_offset;
+    list->first_offset = (uint64_t)((char *)block - (char *)region->header);
+    list->count++;
+    region->free_bytes += jfrc_block_bytes(block->payload);
+}
+
+static struct block *pop_free(struct jfrc_region *region, struct free_list *list)
+{
+    struct block *block = block_at(region, list->first_offset);
+    list->first_offset = block->payload[0];
+    block->payload[0] = 0;
+    list->count--;
+    region->free_bytes -= jfrc_block_bytes(block->payload);
+    return block;
+}
+
+/* From the first list that has one, up to `end`. What is left over becomes a block of its own. */
+static struct block *take_free(struct jfrc_region *region, size_t size_class, size_t end, size_t lines)
+{
+    while (size_class < end && !region->free_lists[size_class].first_offset)
+        size_class++;
+    struct block *block = size_class < end ? pop_free(region, &region->free_lists[size_class]) : NULL;
+    if (block && block->lines > lines) {
+        struct block *rest = (struct block *)((char *)block + lines * JFRC_LINE_BYTES);
+        rest->lines = block->lines - (uint32_t)lines;
+        atomic_signal_fence(memory_order_release); /* an image has a size wherever a block ends */
+        block->lines = (uint32_t)lines;
+        put_free(region, rest);
+    }
+    return block;
+}
+
+/* Sorts the first `count` of a list by offset, and moves `*rest` past them. It must not use the heap. */
+static uint64_t sort_free(const struct jfrc_region *region, uint64_t *rest, size_t count)
+{
+    uint64_t first = *rest, *end = &first;
+    if (count == 1) {
+        *rest = block_at(region, first)->payload[0];
+        block_at(region, first)->payload[0] = 0;
+        return first;
+    }
+    uint64_t a = sort_free(region, rest, count / 2), b = sort_free(region, rest, count - count / 2);
+    while (a && b) {
+        uint64_t *lower = a < b ? &a : &b;
+        *end = *lower;
+        end = &block_at(region, *lower)->payload[0];
+        *lower = *end;
+    }
+    *end = a | b;
+    return first;
+}
+
+static void merge_free(struct jfrc_region *region)
+{
+    uint64_t all = 0;
+    size_t count = 0;
+    for (struct free_list *list = region->free_lists; list < region->free_lists + CLASS_COUNT; list++) {
+        for (uint64_t offset; (offset = list->first_offset); all = offset, count++)
+            pop_free(region, list)->payload[0] = all;
+    }
+    for (uint64_t offset = count ? sort_free(region, &all, count) : 0, next; offset; offset = next) {
+        struct block *block = block_at(region, offset);
+        next = block->payload[0];
+        while (next == offset + jfrc_block_bytes(block->payload) &&
+               next - offset + jfrc_block_bytes(block_at(region, next)->payload) <= JFRC_BLOCK_MAX_BYTES) {
+            struct block *neighbour = block_at(region, next);
+            next = neighbour->payload[0];
+            block->lines += neighbour->lines;
+            atomic_signal_fence(memory_order_release); /* only now does no image need its size */
+            neighbour->lines = 0;
+            neighbour->payload[0] = 0;
+        }
+        put_free(region, block);
+    }
+    region->unmerged_bytes = 0;
+}
+
+/* A merge takes time for each free block, so half of what is free must have come since the last. */
+static struct block *take_any_free(struct jfrc_region *region, size_t size_class, size_t lines)
+{
+    struct block *block = take_free(region, size_class, CLASS_COUNT, lines);
+    if (block || region->is_frozen || region->unmerged_bytes <= region->free_bytes / 2)
+        return block;
+    merge_free(region);
+    return take_free(region, size_class, CLASS_COUNT, lines);
+}
+
 void *jfrc_region_acquire(struct jfrc_region *region, size_t payload_bytes)
 {
     if (payload_bytes > JFRC_BLOCK_MAX_BYTES - sizeof(struct block))
         return NULL;
-    size_t lines = lines_for(payload_bytes);
-    struct free_list *list = &region->free_lists[classify(&lines)];
+    size_t lines = lines_for(payload_bytes), size_class = classify(&lines);
 
     jfrc_lock(&region->lock);
-    struct block *block;
-    if (list->first_offset) {
-        block = block_at(region, list->first_offset);
-        list->first_offset = block->payload[0];
-        block->payload[0] = 0;
-        list->count--;
-    } else {
+    struct block *block = take_free(region, size_class, size_class + 1, lines);
+    bool has_slack = region->free_bytes > SLACK_BYTES;
+    if (!block && has_slack)
+        block = take_any_free(region, size_class, lines);
+    if (!block)
         block = append_block(region, lines);
-    }
+    if (!block && !has_slack)
+        block = take_any_free(region, size_class, lines);
     jfrc_unlock(&region->lock);
     return block ? block->payload : NULL;
 }
 
 static void zero(const struct jfrc_region *region, char *start, size_t bytes)
 {
-    if (bytes > LARGE_BYTES && region->fd < 0) {
+    if (bytes > LARGE_BYTES && !region->file) {
         size_t page = (size_t)getpagesize();
         size_t head = -(uintptr_t)start % page;
         size_t whole_pages = (bytes - head) / page * page;
@@ -298,13 +388,10 @@ void jfrc_region_release(struct jfrc_region *region, void *payload)
     if (block->type != JFRC_BLOCK_UNUSED)
         atomic_exchange(&block->type, JFRC_BLOCK_UNUSED);
     zero(region, payload, jfrc_block_bytes(payload) - sizeof *block);
-    size_t lines = block->lines;
-    struct free_list *list = &region->free_lists[classify(&lines)];
 
     jfrc_lock(&region->lock);
-    block->payload[0] = list->first_offset;
-    list->first_offset = (uint64_t)((char *)block - (char *)region->header);
-    list->count++;
+    put_free(region, block);
+    region->unmerged_bytes += jfrc_block_bytes(payload);
     jfrc_unlock(&region->lock);
 }
 

@@ -2,8 +2,8 @@
  * The region: one mapping that holds everything a recording needs and has not yet written out.
  *
  * After its header it is a gapless run of blocks, each starting with its size and type, so an image
- * of it can be read without the process (jfrc_region_walk). Blocks never move, split or merge; a
- * freed one waits for the next request of its size class.
+ * of it can be read without the process (jfrc_region_walk). Blocks never move. A freed one waits for
+ * the next request of its size class, or is split or merged once too many are waiting.
  *
  * Moved to a file, it is the black box. Its layout is then a released format (docs/blackbox-format.md).
  *
@@ -16,6 +16,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "os/private_file.h"
 
 enum {
     JFRC_REGION_VERSION = 1,
@@ -60,12 +62,12 @@ void jfrc_region_destroy(struct jfrc_region *region);
 struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region);
 
 /*
- * Makes the empty file `fd`, which is borrowed for good, the region's memory. Disk space is reserved before
+ * Makes the empty `file`, which is borrowed for good, the region's memory. Disk space is reserved before
  * it is mapped: `reserved_bytes` now, and more as needed. Nobody may be writing to a typed block.
  *
  * Returns 0 or an errno, which is EAGAIN while a block is being filled in or released.
  */
-int jfrc_region_move_to_file(struct jfrc_region *region, int fd, size_t reserved_bytes);
+int jfrc_region_move_to_file(struct jfrc_region *region, const struct jfrc_file *file, size_t reserved_bytes);
 
 /* Why the file last failed to grow, or 0. */
 int jfrc_region_file_error(const struct jfrc_region *region);

@@ -34,7 +34,7 @@ static struct jfrc_buffer *hand_over(struct jfrc_writer *writer)
 static void make_room_for(struct jfrc_writer *writer)
 {
     if (jfrc_writer_keeps_events(writer) && jfrc_buffer_event_bytes(writer->buffer) > 0)
-        jfrc_queue_make_room(writer->pool);
+        jfrc_queue_make_room(writer->pool, writer->has_handlers);
 }
 
 struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
@@ -79,8 +79,8 @@ void jfrc_writer_destroy(struct jfrc_writer *writer)
 }
 
 /*
- * A freed block serves only its own size. So the region grows for one size only while few of the other lie
- * free, and the two together take little more than the pool.
+ * A freed block is soonest used again for its own size. So the region grows for one size only while few of
+ * the other lie free, and the two together take little more than the pool.
  */
 static struct jfrc_buffer *acquire(const struct jfrc_writer *writer, size_t used_bytes, size_t wanted_bytes)
 {
@@ -151,6 +151,11 @@ void jfrc_writer_promise_uniform(struct jfrc_writer *writer)
     writer->promises_uniform = true;
 }
 
+void jfrc_writer_beware_of_handlers(struct jfrc_writer *writer)
+{
+    writer->has_handlers = true;
+}
+
 void jfrc_writer_note_mixed(struct jfrc_writer *writer)
 {
     atomic_store_explicit(&writer->is_uniform, false, memory_order_relaxed);
@@ -160,7 +165,7 @@ void jfrc_writer_mute(struct jfrc_writer *writer, bool muted)
 {
     jfrc_lock(&writer->pool->lock);
     if (writer->muted != muted) {
-        jfrc_writer_collect(writer);
+        jfrc_writer_collect_or_lose(writer);
         writer->muted = muted;
         writer->buffer->ticket = muted ? JFRC_TICKET_MUTED : JFRC_TICKET_NONE;
     }

@@ -45,6 +45,9 @@ void jfrc_writer_cancel_event(struct jfrc_writer *writer);
 void jfrc_writer_promise_uniform(struct jfrc_writer *writer);
 void jfrc_writer_note_mixed(struct jfrc_writer *writer); /* signal-safe */
 
+/* From now on, a refill may come from a signal handler. */
+void jfrc_writer_beware_of_handlers(struct jfrc_writer *writer);
+
 /* Any thread. Events committed while a writer is muted are thrown away, and are no loss. */
 void jfrc_writer_mute(struct jfrc_writer *writer, bool muted);
 

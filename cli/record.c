@@ -68,7 +68,9 @@ static void add_tool_option(const char *option)
             put_char(&options, *at);
     }
     put_char(&options, '\'');
-    if (setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), true) != 0)
+    /* By the second, a program that has the library and no JVM knows to say that it is not recorded. */
+    if (setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), true) != 0 ||
+        setenv("JFRC_RECORD", "1", true) != 0)
         die("cannot set JAVA_TOOL_OPTIONS: %s", strerror(errno));
     buffer_free(&options);
 }

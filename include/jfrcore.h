@@ -11,7 +11,8 @@
  * A plain program records with jfrc_start(). In a JVM that runs on jfrcore, the events join the Java
  * recordings instead.
  *
- * Every call is thread-safe, and none is signal-safe unless it says so. Text is UTF-8 and is copied.
+ * Every call is thread-safe, none is a cancellation point, and none is signal-safe unless it says so. Text is
+ * UTF-8 and is copied; an event's strings may also be what JNI's GetStringUTFChars() gives.
  * A call that fails also logs why. Structs that start with their size may grow; zero means the default.
  */
 #ifndef JFRCORE_H
@@ -33,7 +34,7 @@ extern "C" {
 
 struct jfrc_recording_opts {
     size_t struct_size;
-    const char *path;        /* written by jfrc_stop(), or at exit; NULL for none */
+    const char *path; /* written by jfrc_stop(), or at exit; NULL for none. %p is the pid, %t the time */
     const char *repository;  /* the directory under which chunks are kept; $TMPDIR or /tmp */
     uint64_t max_size_bytes; /* older chunks are deleted beyond this; no limit */
     uint64_t max_age_ms;     /* likewise */
@@ -55,12 +56,16 @@ JFRC_API enum jfrc_status jfrc_start(const struct jfrc_recording_opts *opts);
 /* Likewise, on disk and without limits. */
 JFRC_API enum jfrc_status jfrc_start_file(const char *path);
 
-/* These three fail with JFRC_ERROR_STATE unless jfrc_start() has started a recording. */
+/*
+ * These three fail with JFRC_ERROR_STATE unless jfrc_start() has started a recording. All fail with
+ * JFRC_ERROR_BUSY where they would wait for their own thread, as in a log function.
+ */
 
 /* Ends the current chunk. */
 JFRC_API enum jfrc_status jfrc_rotate(void);
 
-/* Writes what is recorded so far, and goes on recording. A regular file is replaced atomically. */
+/* Writes what is recorded so far, and goes on recording. A regular file is replaced atomically. %p and
+ * %t are as above. */
 JFRC_API enum jfrc_status jfrc_dump(const char *path);
 
 /*
@@ -199,18 +204,23 @@ JFRC_API uint64_t jfrc_ticks(void);
  *   JFRC_ERROR_ARGUMENT  `type` is NULL, or `count` is not its number of fields
  *   JFRC_ERROR_FORMAT    a string is not UTF-8. The event is recorded, with those bytes as Latin-1
  *   JFRC_ERROR_BUSY      a signal handler has interrupted the library on this thread
+ *   JFRC_ERROR_STATE     a JVM's recording is just starting, and a prepared thread cannot wait for that
  *   JFRC_ERROR_LIMIT     the event is over 256 MiB
  *   JFRC_ERROR_MEMORY
  *
- * The last three drop the event and count it in jdk.DataLoss. Each is logged once for a type.
+ * The last four drop the event and count it in jdk.DataLoss. Each is logged once for a type.
  *
- * Signal-safe for a type without stack traces, on a thread that has called jfrc_thread_prepare() since
- * the type was declared. In a JNI critical region, the same conditions apply.
+ * Signal-safe for a type that C code has given no stack traces, on a thread that has called
+ * jfrc_thread_prepare() since the type was declared. In a JNI critical region, the same conditions apply.
  */
 JFRC_API enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
                                             const struct jfrc_arg *args, size_t count);
 
-/* Does now what the thread's next commit might have to: takes a buffer, and tells a JVM of new types. */
+/*
+ * Does now what the thread's commits might have to: takes a buffer, learns who the thread is, and tells a JVM
+ * of new types. Call it again in a forked child, after renaming the thread, and on a virtual thread in each
+ * native method that relies on it.
+ */
 JFRC_API enum jfrc_status jfrc_thread_prepare(void);
 
 #ifdef __cplusplus
@@ -224,8 +234,8 @@ JFRC_API enum jfrc_status jfrc_thread_prepare(void);
  * to 16 fields, at file scope and if you like in a header, and defines:
  *
  *     void prefix_commit(fields...)                     an instant
- *     uint64_t prefix_begin(void)
- *     void prefix_end(uint64_t start, fields...)        an event with a duration
+ *     uint64_t prefix_begin(void)                       0 while the type is not recorded
+ *     void prefix_end(uint64_t start, fields...)        an event with a duration; left out if `start` is 0
  *     bool prefix_enabled(void)                         to skip working out the fields
  *     struct jfrc_event_type *prefix_type(void)         for the settings; NULL if it was refused
  */

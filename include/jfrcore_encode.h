@@ -41,7 +41,7 @@ JFRC_API struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint6
                                              size_t text_bytes, const void *top);
 JFRC_API enum jfrc_status jfrc_event_publish(struct jfrc_slot slot);
 
-/* For text that is not ASCII: changes its tag to Latin-1 unless it is UTF-8. */
+/* For text that is not ASCII: changes its encoding, in place, unless it is UTF-8. */
 JFRC_API void jfrc_event_check_text(struct jfrc_slot slot, uint8_t *tag, size_t length);
 
 /* A varint of exactly `count` bytes, which is a constant from 2 to 8. Zeros may follow it. */

@@ -143,14 +143,17 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
     }                                                                                                        \
     JFRC_INLINE_ void prefix##_end(uint64_t jfrc_start_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__)) \
     {                                                                                                        \
-        if (prefix##_enabled()) {                                                                            \
+        if (prefix##_enabled() && jfrc_start_ != 0) {                                                        \
             prefix##_jfrc_write(jfrc_start_ JFRC_FIELDS_(JFRC_AS_NAME_, (), (,), __VA_ARGS__));              \
             JFRC_KEEP_FRAME_();                                                                              \
         }                                                                                                    \
     }                                                                                                        \
     JFRC_INLINE_ void prefix##_commit(JFRC_FIELDS_(JFRC_AS_PARAMETER_, (void), (), __VA_ARGS__))             \
     {                                                                                                        \
-        prefix##_end(0 JFRC_FIELDS_(JFRC_AS_NAME_, (), (,), __VA_ARGS__));                                   \
+        if (prefix##_enabled()) {                                                                            \
+            prefix##_jfrc_write(0 JFRC_FIELDS_(JFRC_AS_NAME_, (), (,), __VA_ARGS__));                        \
+            JFRC_KEEP_FRAME_();                                                                              \
+        }                                                                                                    \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

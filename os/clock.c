@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "os/lock.h"
 #include "os/system_files.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 enum {
@@ -86,17 +88,17 @@ static void publish(enum source which, uint64_t count_at_zero)
 
 void jfrc_clock_start(bool allow_tsc)
 {
-    pthread_mutex_lock(&start_lock);
+    jfrc_lock(&start_lock);
     choose(allow_tsc);
-    pthread_mutex_unlock(&start_lock);
+    jfrc_unlock(&start_lock);
 }
 
 bool jfrc_clock_may_follow(void)
 {
-    pthread_mutex_lock(&start_lock);
+    jfrc_lock(&start_lock);
     choose(true);
     bool may = chosen == TSC && source == NOT_STARTED;
-    pthread_mutex_unlock(&start_lock);
+    jfrc_unlock(&start_lock);
     return may;
 }
 
@@ -104,21 +106,21 @@ void jfrc_clock_follow(uint64_t (*read_leader)(void), uint64_t leader_ticks_per_
 {
     enum source which = leader_ticks_per_second == JFRC_NS_PER_SECOND ? MONOTONIC : TSC;
     struct pair now = pair_with(which, read_leader);
-    pthread_mutex_lock(&start_lock);
+    jfrc_lock(&start_lock);
     if (source != NOT_STARTED)
         jfrc_clock_jump = origin - (now.count - now.other);
     publish(which, now.count - now.other);
-    pthread_mutex_unlock(&start_lock);
+    jfrc_unlock(&start_lock);
 }
 
 static enum source running_source(void)
 {
     if (__builtin_expect(atomic_load_explicit(&source, memory_order_acquire) == NOT_STARTED, 0)) {
-        pthread_mutex_lock(&start_lock);
+        jfrc_lock(&start_lock);
         choose(true);
         if (source == NOT_STARTED)
             publish(chosen, started.count - 1);
-        pthread_mutex_unlock(&start_lock);
+        jfrc_unlock(&start_lock);
     }
     return atomic_load_explicit(&source, memory_order_acquire);
 }
@@ -149,4 +151,9 @@ struct jfrc_moment jfrc_clock_now(void)
 {
     struct pair now = pair_with(running_source(), wall_ns);
     return (struct jfrc_moment){now.other, now.count - origin};
+}
+
+JFRC_AFTER_FORK(1)
+{
+    start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }

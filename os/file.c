@@ -1,37 +1,105 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
-static sigset_t size_signal(void)
+#include "os/lock.h"
+#include "os/macros.h"
+
+enum {
+    USUAL_LIMIT = 1024,
+    HIGH_NUMBERS = 64,
+};
+
+/*
+ * These make their system calls directly. Sanitizers and other wrappers of libc keep one list of descriptors
+ * for a process, and would take a private one for the application's of that number.
+ */
+int jfrc_open(const char *path, int flags, mode_t mode)
+{
+    return jfrc_move_out_of_reach(
+        (int)TEMP_FAILURE_RETRY(syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, mode)));
+}
+
+int jfrc_move_out_of_reach(int file)
+{
+    struct rlimit limit;
+    if (file < 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return file;
+    long lowest = (limit.rlim_cur < USUAL_LIMIT ? (long)limit.rlim_cur : USUAL_LIMIT) - HIGH_NUMBERS;
+    long moved = lowest > STDERR_FILENO ? syscall(SYS_fcntl, file, F_DUPFD_CLOEXEC, lowest) : -1;
+    if (moved < 0 && file > STDERR_FILENO)
+        return file;
+    if (moved < 0)
+        moved = syscall(SYS_fcntl, file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    jfrc_close(file);
+    if (moved < 0)
+        errno = EMFILE;
+    return (int)moved;
+}
+
+void jfrc_close(int file)
+{
+    int saved_errno = errno;
+    if (file >= 0)
+        syscall(SYS_close, file);
+    errno = saved_errno;
+}
+
+bool jfrc_write_fully(int file, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        long written = TEMP_FAILURE_RETRY(syscall(SYS_write, file, (const char *)data + done, size - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+static const int write_signals[] = {SIGXFSZ, SIGPIPE};
+
+/* `chosen` has a bit for each of those. */
+static sigset_t set_of(unsigned chosen)
 {
     sigset_t set;
     sigemptyset(&set);
-    sigaddset(&set, SIGXFSZ);
+    for (size_t i = 0; i < JFRC_COUNT(write_signals); i++) {
+        if (chosen >> i & 1)
+            sigaddset(&set, write_signals[i]);
+    }
     return set;
 }
 
-bool jfrc_begin_writing(void)
+unsigned jfrc_begin_writing(void)
 {
-    sigset_t set = size_signal(), before;
+    sigset_t set = set_of(~0U), before;
     pthread_sigmask(SIG_BLOCK, &set, &before);
-    return sigismember(&before, SIGXFSZ);
+    unsigned held_signals = 0;
+    for (size_t i = 0; i < JFRC_COUNT(write_signals); i++)
+        held_signals |= (unsigned)!sigismember(&before, write_signals[i]) << i;
+    return held_signals;
 }
 
-void jfrc_end_writing(bool was_writing)
+void jfrc_end_writing(unsigned held_signals)
 {
-    if (was_writing)
+    if (!held_signals)
         return;
-    int saved_errno = errno;
-    sigset_t set = size_signal();
-    sigtimedwait(&set, NULL, &(struct timespec){0});
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    sigset_t set = set_of(held_signals);
+    while (sigtimedwait(&set, NULL, &(struct timespec){0}) > 0)
+        continue;
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
 }
 
@@ -44,12 +112,4 @@ void jfrc_make_parents(const char *path)
         *slash = '/';
     }
     free(copy);
-}
-
-void jfrc_close(int file)
-{
-    int saved_errno = errno;
-    if (file >= 0)
-        close(file);
-    errno = saved_errno;
 }

@@ -1,19 +1,34 @@
-/* Files and descriptors. */
+/* Paths, and descriptors in the application's table. os/private_file.h has those that it cannot touch. */
 #ifndef JFRC_OS_FILE_H
 #define JFRC_OS_FILE_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
 
 /*
- * Between these two, a write past `ulimit -f` fails with EFBIG and does not end the process. The second
- * takes what the first returned, and preserves errno. Signal-safe.
+ * As open(), but the descriptor is closed on exec, and is never a standard one. It gets a high number if
+ * there is one, which the application's next files will not. No cancellation point. Signal-safe.
  */
-bool jfrc_begin_writing(void);
-void jfrc_end_writing(bool was_writing);
+int jfrc_open(const char *path, int flags, mode_t mode);
+
+/* Moves a descriptor that came from elsewhere to such a number. Passes -1 on. Signal-safe. */
+int jfrc_move_out_of_reach(int file);
+
+/* Accepts -1, and preserves errno. No cancellation point. Signal-safe. */
+void jfrc_close(int file);
+
+/* False leaves the cause in errno. Signal-safe. */
+bool jfrc_write_fully(int file, const void *data, size_t size);
+
+/*
+ * Between these two, a write past `ulimit -f` or to a pipe without a reader fails, and does not end the
+ * process. The second takes what the first returned, and preserves errno. Signal-safe.
+ */
+unsigned jfrc_begin_writing(void);
+void jfrc_end_writing(unsigned held_signals);
 
 /* Makes the directories that `path` lies in, for their owner alone. Whoever then opens it sees a failure. */
 void jfrc_make_parents(const char *path);
-
-void jfrc_close(int file); /* accepts -1, and preserves errno */
 
 #endif

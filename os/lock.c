@@ -5,6 +5,7 @@
 #include "os/time.h"
 
 static _Thread_local volatile int held_lock_count;
+static _Thread_local volatile int cancellation; /* as it was before the first of them */
 
 bool jfrc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns)
 {
@@ -17,16 +18,48 @@ void jfrc_init_brief_lock(pthread_mutex_t *lock)
     *lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 }
 
+/* A signal handler may take and drop locks between any two steps of these. */
+static void count_in(void)
+{
+    if (held_lock_count > 0) {
+        held_lock_count++;
+        return;
+    }
+    int state = jfrc_cancellation_off();
+    held_lock_count = 1;
+    cancellation = state;
+}
+
+static void count_out(void)
+{
+    int state = cancellation;
+    if (--held_lock_count == 0)
+        jfrc_cancellation_restore(state);
+}
+
 void jfrc_lock(pthread_mutex_t *lock)
 {
-    held_lock_count++;
+    count_in();
     pthread_mutex_lock(lock);
+}
+
+bool jfrc_lock_until(pthread_mutex_t *lock, uint64_t deadline_ns)
+{
+    count_in();
+    while (pthread_mutex_trylock(lock) != 0) { /* ThreadSanitizer does not know pthread_mutex_clocklock() */
+        if (jfrc_monotonic_ns() >= deadline_ns) {
+            count_out();
+            return false;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
+    }
+    return true;
 }
 
 void jfrc_unlock(pthread_mutex_t *lock)
 {
     pthread_mutex_unlock(lock);
-    held_lock_count--;
+    count_out();
 }
 
 bool jfrc_holds_a_lock(void)

@@ -1,4 +1,9 @@
-/* Mutexes, and waits under them. */
+/*
+ * Mutexes, and waits under them. Every mutex that a C program's thread can reach is taken through these.
+ *
+ * A holder cannot be cancelled, so no lock dies with a thread. And a signal handler can ask whether it has
+ * interrupted a holder, before it takes any.
+ */
 #ifndef JFRC_OS_LOCK_H
 #define JFRC_OS_LOCK_H
 
@@ -6,15 +11,32 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+void jfrc_lock(pthread_mutex_t *lock);
+void jfrc_unlock(pthread_mutex_t *lock);
+
+/* False if it could not be had by the deadline. */
+bool jfrc_lock_until(pthread_mutex_t *lock, uint64_t deadline_ns);
+
+/* Signal-safe. */
+bool jfrc_holds_a_lock(void);
+
 /* False once the deadline has passed. May wake early, as any wait on a condition does. */
 bool jfrc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns);
 
 /* For a mutex that is held for well under a microsecond: a waiter spins a little before it sleeps. */
 void jfrc_init_brief_lock(pthread_mutex_t *lock);
 
-/* A mutex that a signal handler may want. The handler first asks whether it has interrupted a holder. */
-void jfrc_lock(pthread_mutex_t *lock);
-void jfrc_unlock(pthread_mutex_t *lock);
-bool jfrc_holds_a_lock(void);
+/* Around a cancellation point that is under no lock. The second takes what the first gave. Signal-safe. */
+static inline int jfrc_cancellation_off(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+static inline void jfrc_cancellation_restore(int state)
+{
+    pthread_setcancelstate(state, &state);
+}
 
 #endif

@@ -1,15 +1,19 @@
 #include "os/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "os/file.h"
+#include "os/lock.h"
 #include "os/macros.h"
 #include "os/thread.h"
 
@@ -60,6 +64,35 @@ static char *escape(const char *message)
     return escaped;
 }
 
+static struct stat first_standard_error;
+
+__attribute__((constructor(101))) static void note_standard_error(void)
+{
+    fstat(STDERR_FILENO, &first_standard_error);
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/*
+ * A program that closes descriptor 2 gets that number for its next file or socket. Nothing tells this from a
+ * redirection for sure, but a redirected one survives exec and is not open for reading. Signal-safe.
+ */
+static bool has_standard_error(void)
+{
+    struct stat now, output;
+    if (fstat(STDERR_FILENO, &now) != 0)
+        return false;
+    if (is_same_file(&now, &first_standard_error) ||
+        (fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&now, &output)))
+        return true;
+    bool holds_data =
+        S_ISREG(now.st_mode) && now.st_nlink > 0 && (fcntl(STDERR_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR;
+    return !holds_data && !S_ISSOCK(now.st_mode) && fcntl(STDERR_FILENO, F_GETFD) == 0;
+}
+
 /* One write keeps the lines of different threads apart. Signal-safe. */
 static void print(enum jfrc_log_level level, const char *first, const char *second)
 {
@@ -67,8 +100,12 @@ static void print(enum jfrc_log_level level, const char *first, const char *seco
     struct iovec parts[JFRC_COUNT(texts)];
     for (size_t i = 0; i < JFRC_COUNT(texts); i++)
         parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
-    while (writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
+    int cancellation = jfrc_cancellation_off();
+    unsigned held_signals = jfrc_begin_writing();
+    while (has_standard_error() && writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
         continue;
+    jfrc_end_writing(held_signals);
+    jfrc_cancellation_restore(cancellation);
 }
 
 /* Needs the lock. */
@@ -92,12 +129,12 @@ static bool pass_on(enum jfrc_log_level level, const char *message)
 {
     if (!sink)
         return false;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     bool has_sink = sink;
     pass_on_waiting();
     if (has_sink && message)
         sink(sink_context, level, message);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return has_sink;
 }
 
@@ -108,11 +145,11 @@ void jfrc_log_deliver(void)
 
 void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     pass_on_waiting();
     sink = log;
     sink_context = context;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_log(enum jfrc_log_level level, const char *format, ...)

@@ -6,19 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/file.h"
+#include "os/lock.h"
 #include "os/macros.h"
 
 size_t jfrc_file_read(const char *path, char *text, size_t size)
 {
     size_t length = 0;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
-        ssize_t got;
-        while (length + 1 < size &&
-               (got = TEMP_FAILURE_RETRY(read(file, text + length, size - 1 - length))) > 0)
-            length += (size_t)got;
-        close(file);
-    }
+    int file = jfrc_open(path, O_RDONLY, 0), cancellation = jfrc_cancellation_off();
+    for (ssize_t got; file >= 0 && length + 1 < size &&
+                      (got = TEMP_FAILURE_RETRY(read(file, text + length, size - 1 - length))) > 0;)
+        length += (size_t)got;
+    jfrc_cancellation_restore(cancellation);
+    jfrc_close(file);
     text[length] = '\0';
     return length;
 }

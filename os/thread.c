@@ -1,26 +1,106 @@
 #include "os/thread.h"
 
+#include <errno.h>
+#include <execinfo.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/lock.h"
+#include "os/macros.h"
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key; /* its value is the thread's list of hooks */
 static bool has_exit_key;
 
+/* A thread counts only while it surely lives. The upper half counts the changes. */
+static _Atomic uint64_t census;
+#define ONE_CHANGE (UINT64_C(1) << 32)
+
+static _Thread_local bool is_ours;
+
+struct start {
+    void *(*run)(void *);
+    void *context;
+    const char *name;
+    sem_t is_read;
+};
+
+void jfrc_block_signals(sigset_t *before)
+{
+    static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
+        sigdelset(&blocked, synchronous[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, before);
+}
+
+static void *run_counted(void *given)
+{
+    struct start *start = given;
+    void *(*run)(void *) = start->run;
+    void *context = start->context;
+    prctl(PR_SET_NAME, start->name); /* naming another thread would open a file */
+    is_ours = true;
+    census += ONE_CHANGE + 1;
+    sem_post(&start->is_read);
+    void *result = run(context);
+    census += ONE_CHANGE - 1;
+    return result;
+}
+
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context)
 {
-    /* Faults must still reach the runtime's handler. */
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGFPE);
-    sigdelset(&blocked, SIGILL);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(thread, NULL, run, context);
+    struct start start = {.run = run, .context = context, .name = name};
+    sem_init(&start.is_read, 0, 0);
+    int cancellation = jfrc_cancellation_off();
+    sigset_t before;
+    jfrc_block_signals(&before);
+    int error = pthread_create(thread, NULL, run_counted, &start);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!error)
-        pthread_setname_np(*thread, name);
+    while (!error && sem_wait(&start.is_read) != 0)
+        continue;
+    jfrc_cancellation_restore(cancellation);
+    sem_destroy(&start.is_read);
     return error;
+}
+
+bool jfrc_thread_is_ours(void)
+{
+    return is_ours;
+}
+
+/* The first thread stays on the list once it has ended, but then has no program. None of this opens a file.
+ */
+bool jfrc_only_our_threads_remain(void)
+{
+    enum {
+        LINKS_OF_AN_EMPTY_FOLDER = 2
+    };
+    uint64_t before = census;
+    struct stat threads;
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT &&
+           stat("/proc/self/task", &threads) == 0 &&
+           threads.st_nlink == LINKS_OF_AN_EMPTY_FOLDER + 1 + (uint32_t)before && census == before;
+}
+
+/* Forking is the first thing that it does. */
+bool jfrc_is_called_by_daemon(void)
+{
+    enum {
+        MAX_FRAMES = 8,
+        FIRST_BYTES = 96
+    };
+    void *frames[MAX_FRAMES];
+    int count = backtrace(frames, MAX_FRAMES);
+    while (count > 0 && (uintptr_t)frames[count - 1] - (uintptr_t)daemon >= FIRST_BYTES)
+        count--;
+    return count > 0;
 }
 
 static void run_exit_hooks(void *list)
@@ -44,4 +124,10 @@ void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
         hook->next = pthread_getspecific(exit_key);
         hook->is_set = pthread_setspecific(exit_key, hook) == 0;
     }
+}
+
+JFRC_AFTER_FORK(1)
+{
+    census = 0;
+    is_ours = false;
 }

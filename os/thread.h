@@ -3,10 +3,26 @@
 #define JFRC_OS_THREAD_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 
-/* Starts a thread that takes none of the application's signals. Returns as pthread_create() does. */
+/*
+ * Starts a thread that takes none of the application's signals, but for those that it raises itself: the
+ * kernel kills a process that has blocked one of them. Returns as pthread_create() does.
+ */
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context);
+
+/* Did that start the calling thread? */
+bool jfrc_thread_is_ours(void);
+
+/* Have all of the application's threads ended? False if that cannot be told, as without /proc. */
+bool jfrc_only_our_threads_remain(void);
+
+/* Is libc's daemon() on the calling thread's stack? */
+bool jfrc_is_called_by_daemon(void);
+
+/* Leaves the calling thread only the signals that it raises itself. `before` may be NULL. Signal-safe. */
+void jfrc_block_signals(sigset_t *before);
 
 /* Define one as a thread-local, with only `run`. */
 struct jfrc_exit_hook {

@@ -17,7 +17,7 @@ static inline uint64_t jfrc_monotonic_ns(void)
     return jfrc_read_clock_ns(CLOCK_MONOTONIC);
 }
 
-/* Signal-safe. */
+/* No cancellation point. Signal-safe. */
 void jfrc_sleep_until(uint64_t deadline_ns);
 
 struct timespec jfrc_timespec_of(uint64_t ns);

@@ -31,6 +31,7 @@ if(NOT JFRC_SANITIZE)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
              ${JFRC_JDK}/bin/jfr)
     add_subdirectory(host)
+    add_subdirectory(hosts)
     add_subdirectory(jni)
     add_subdirectory(java)
     add_subdirectory(attach)

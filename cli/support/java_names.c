@@ -99,6 +99,10 @@ static void put_parameters(struct buffer *out, struct jfrc_value method)
     put_char(out, ')');
 }
 
+enum {
+    NATIVE_MODIFIER = 0x100
+};
+
 /* Profilers give native functions this descriptor, which no Java method can have. */
 static bool is_native_function(struct jfrc_value method)
 {
@@ -115,8 +119,15 @@ void put_method_name(struct buffer *out, struct jfrc_value method, unsigned styl
         out->size = start + stable_length(out->data + start, out->size - start);
     if (out->size > start)
         put_char(out, '.');
+    size_t name_start = out->size;
     put_string_value(out, jfrc_value_field(method, "name"));
-    if (style & METHOD_PARAMETERS && !(style & METHOD_STABLE && is_native_function(method)))
+    /* A C++ function's name has its parameters in it. */
+    bool has_parameters = out->size > name_start &&
+                          memchr(out->data + name_start, '(', out->size - name_start) &&
+                          (jfrc_value_integer(jfrc_value_field(method, "modifiers")) & NATIVE_MODIFIER ||
+                           is_native_function(method));
+    if (style & METHOD_PARAMETERS && !has_parameters &&
+        !(style & METHOD_STABLE && is_native_function(method)))
         put_parameters(out, method);
     if (out->size == start)
         put(out, "[unknown]");

@@ -7,8 +7,8 @@
 #include "jfr/format/sized.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/recorder/symbols.h"
+#include "jfr/runtime/ending.h"
 #include "jfr/runtime/process.h"
-#include "jfr/runtime/session.h"
 #include "jfr/runtime/start_up.h"
 #include "jfr_vm.h"
 
@@ -61,7 +61,7 @@ bool jfr_vm_is_recording(void)
 
 void jfr_vm_on_unloading_classes(void)
 {
-    jfrc_symbols_before_unloading();
+    jfrc_symbols_refresh();
 }
 
 static bool is(const char *text, const char *expected)
@@ -88,7 +88,7 @@ void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
     if (from_crash_handler && jfrc_process_controller()) {
         jfrc_process_dump_crash(NULL);
     } else if (from_crash_handler) {
-        jfrc_session_end_safely();
+        jfrc_ending_after_crash();
     } else if (process && jfrc_process_controller()) { /* whose own shutdown hook has run, unless halting */
         jfrc_recorder_mark_final(process->recorder);
         if (jfrc_box_directory()) /* which then stays, with the events that are in memory */
@@ -96,11 +96,11 @@ void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
         else
             jfrc_recorder_end(process->recorder);
     } else {
-        jfrc_session_end(halting ? JFRC_ENDING_HALT : JFRC_ENDING_EXIT);
+        jfrc_ending_run(halting ? JFRC_ENDING_HALT : JFRC_ENDING_EXIT);
     }
 }
 
 void jfr_vm_on_vm_error_report(int fd)
 {
-    jfrc_session_report(fd);
+    jfrc_ending_report(fd);
 }

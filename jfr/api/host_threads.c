@@ -59,9 +59,7 @@ struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread_info *in
 {
     struct jfrc_thread *self = &jfrc_this_thread;
     if (!info) {
-        self->described_at = 0;
-        self->is_named_by_host = false;
-        jfrc_thread_forget(&self->own);
+        jfrc_thread_join_runtime();
         return NULL;
     }
     self->is_named_by_host = start(&self->own, info, (uint64_t)gettid());
@@ -94,7 +92,7 @@ void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread)
     if (!thread || thread == &self->own) {
         if (self->is_named_by_host)
             record(end_type, &self->own, NULL);
-        jfrc_thread_exit();
+        jfrc_thread_leave_runtime();
         return;
     }
     record(end_type, thread, NULL);

@@ -48,7 +48,7 @@ enum jfrc_status jfrc_event_set_stack_trace(struct jfrc_event_type *type, bool w
 {
     enum jfrc_status status = jfrc_types_begin_change(type);
     if (status == JFRC_OK) {
-        type->has_stack_trace = with_stack_trace;
+        type->has_stack_trace = type->expects_stack_trace = with_stack_trace;
         jfrc_types_end_change(type);
     }
     return status;

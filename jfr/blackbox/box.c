@@ -8,18 +8,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "jfr/recorder/recorder.h"
 #include "os/file.h"
+#include "os/lock.h"
 #include "os/log.h"
+#include "os/macros.h"
 #include "os/thread.h"
+#include "os/time.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_open; /* its store publishes the next four */
 static const struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
-static int the_fd;
+static struct jfrc_file the_file;
 static _Atomic enum {
     UNDECIDED,
     KEPT,
@@ -33,6 +37,22 @@ static bool name_box(char path[PATH_MAX], const char *directory)
            PATH_MAX;
 }
 
+static int make_file(void *unused JFRC_UNUSED)
+{
+    int fd;
+    do {
+        uint64_t chance = XXH3_64bits(&(uint64_t){jfrc_read_clock_ns(CLOCK_REALTIME)}, sizeof(uint64_t));
+        char *end = the_path + strlen(the_path) - strlen(JFRC_BOX_SUFFIX);
+        for (char *at = end - strlen("XXXXXX"); at < end; at++, chance /= 26)
+            *at = (char)('a' + chance % 26);
+        fd = jfrc_open(the_path, O_RDWR | O_CREAT | O_EXCL, 0600);
+    } while (fd < 0 && errno == EEXIST);
+    /* The kernel drops this lock when the process dies, which is how recovery tells. A pid would not do. */
+    if (fd >= 0)
+        fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    return fd;
+}
+
 /* Returns 0 or an errno. */
 static int create(struct jfrc_recorder *recorder, const char *directory)
 {
@@ -41,15 +61,12 @@ static int create(struct jfrc_recorder *recorder, const char *directory)
     jfrc_make_parents(the_path);
     if (!realpath(directory, the_directory) || !name_box(the_path, the_directory))
         return errno;
-    the_fd = mkostemps(the_path, sizeof JFRC_BOX_SUFFIX - 1, O_CLOEXEC); /* for its owner alone */
-    if (the_fd < 0)
+    if (!jfrc_file_make(&the_file, make_file, NULL))
         return errno;
-    /* The kernel drops this lock when the process dies, which is how recovery tells. A pid would not do. */
-    fcntl(the_fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
-    int error = jfrc_recorder_move_to_file(recorder, the_fd);
+    int error = jfrc_recorder_move_to_file(recorder, &the_file);
     if (error) {
         unlink(the_path);
-        close(the_fd);
+        jfrc_file_close(&the_file);
         return error;
     }
     the_recorder = recorder;
@@ -66,10 +83,10 @@ static bool is_the_directory(const char *directory)
 
 enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *directory)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     int error = !directory[0] ? ENOENT : is_open ? 0 : create(recorder, directory);
     bool is_elsewhere = !error && !is_the_directory(directory);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     if (is_elsewhere)
         jfrc_log(JFRC_LOG_ERROR, "cannot keep a black box in %s: this process has one in %s", directory,
                  the_directory);
@@ -84,13 +101,18 @@ const char *jfrc_box_directory(void)
     return is_open ? the_directory : NULL;
 }
 
+const char *jfrc_box_path(void)
+{
+    return the_path;
+}
+
 void jfrc_box_keep_at_exit(bool keeps)
 {
     fate = keeps ? KEPT : REMOVED;
 }
 
-/* A destructor, because those run after all that atexit() was given, which may end the recording. */
-__attribute__((destructor)) static void remove_at_exit(void)
+/* The last of all destructors, since an earlier one may end the recording. */
+__attribute__((destructor(101))) static void remove_at_exit(void)
 {
     if (is_open && (fate == REMOVED || (fate == UNDECIDED && !jfrc_recorder_is_recording(the_recorder))))
         unlink(the_path);
@@ -99,8 +121,7 @@ __attribute__((destructor)) static void remove_at_exit(void)
 JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    if (is_open)
-        close(the_fd);
+    jfrc_file_forget(&the_file);
     is_open = false;
     fate = UNDECIDED;
 }

@@ -16,6 +16,9 @@ enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *direc
 /* Absolute, or NULL without a box. Signal-safe. */
 const char *jfrc_box_directory(void);
 
+/* Of a box that is open. */
+const char *jfrc_box_path(void);
+
 /* At exit the box stays if a recording is still running, unless this has decided the matter. */
 void jfrc_box_keep_at_exit(bool keeps);
 

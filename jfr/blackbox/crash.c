@@ -14,8 +14,10 @@
 
 #include "jfr/blackbox/from_box.h"
 #include "os/file.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/memory.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 #define TEMPORARY_SUFFIX ".crash"
@@ -34,9 +36,9 @@ static _Atomic bool is_done;
 
 void jfrc_crash_set_directory(const char *directory)
 {
-    pthread_mutex_lock(&directory_lock);
+    jfrc_lock(&directory_lock);
     snprintf(the_directory, sizeof the_directory, "%s", directory);
-    pthread_mutex_unlock(&directory_lock);
+    jfrc_unlock(&directory_lock);
 }
 
 /* By the list that the dynamic linker keeps for debuggers, since its functions take locks. */
@@ -55,13 +57,7 @@ static const char *find_code(uint64_t *address)
 
 static enum jfrc_status write_out(void *fd, const void *data, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(*(const int *)fd, (const char *)data + done, size - done));
-        if (written < 0)
-            return JFRC_ERROR_IO;
-        done += (size_t)written;
-    }
-    return JFRC_OK;
+    return jfrc_write_fully(*(const int *)fd, data, size) ? JFRC_OK : JFRC_ERROR_IO;
 }
 
 static bool write_recording(struct jfrc_region *region, int fd)
@@ -90,17 +86,17 @@ static void put_decimal(struct jfrc_bytes *bytes, unsigned number)
 }
 
 /* It appears whole or not at all, and takes the place of nothing but a regular file. */
-static bool write_file(struct jfrc_region *region, const char *path, const char *temporary)
+static bool write_file(struct jfrc_region *region, const char *path, const char *temporary, mode_t mode)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return false;
     unlink(temporary);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = jfrc_open(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
     if (fd < 0)
         return false;
     bool written = write_recording(region, fd);
-    written = close(fd) == 0 && written && rename(temporary, path) == 0;
+    written = syscall(SYS_close, fd) == 0 && written && rename(temporary, path) == 0;
     if (!written)
         unlink(temporary);
     return written;
@@ -121,7 +117,7 @@ static void dump(struct jfrc_region *region, const char *given_path)
     jfrc_bytes_put(&temporary, TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
     jfrc_bytes_put_byte(&path, 0);
     if (!path.failed && !temporary.failed)
-        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data)
+        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data, 0600)
                                 ? "the process has crashed, and its flight recording is in "
                                 : "the process has crashed, and its flight recording cannot be written to ",
                             (char *)path.data);
@@ -144,6 +140,23 @@ static void dump_in_time(struct jfrc_region *region, const char *path)
         syscall(SYS_timer_delete, timer);
 }
 
+bool jfrc_crash_write_quietly(struct jfrc_region *region, const char *path)
+{
+    static char temporary[PATH_MAX + sizeof TEMPORARY_SUFFIX];
+    if (!atomic_compare_exchange_strong(&dumper, &(pthread_t){0}, pthread_self()))
+        return false;
+    int cancellation = jfrc_cancellation_off();
+    unsigned held_signals = jfrc_begin_writing();
+    jfrc_memory_avoid_heap(true);
+    memcpy(stpncpy(temporary, path, PATH_MAX), TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
+    bool is_written = write_file(region, path, temporary, 0666);
+    jfrc_memory_avoid_heap(false);
+    jfrc_end_writing(held_signals);
+    jfrc_cancellation_restore(cancellation);
+    dumper = 0;
+    return is_written;
+}
+
 void jfrc_crash_survived(void)
 {
     if (pthread_equal(dumper, pthread_self()) && atomic_exchange(&is_done, false))
@@ -155,15 +168,24 @@ void jfrc_crash_dump(struct jfrc_region *region, const char *path)
     int saved_errno = errno;
     pthread_t first = 0;
     if (atomic_compare_exchange_strong(&dumper, &first, pthread_self())) {
-        bool was_writing = jfrc_begin_writing();
+        int cancellation = jfrc_cancellation_off();
+        unsigned held_signals = jfrc_begin_writing();
         jfrc_memory_avoid_heap(true);
         dump_in_time(region, path);
         jfrc_memory_avoid_heap(false);
-        jfrc_end_writing(was_writing);
+        jfrc_end_writing(held_signals);
+        jfrc_cancellation_restore(cancellation);
         is_done = true;
     }
     for (int waited_ms = 0;
          !is_done && dumper && !pthread_equal(first, pthread_self()) && waited_ms < WAIT_MS; waited_ms++)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
     errno = saved_errno;
+}
+
+JFRC_AFTER_FORK(2)
+{
+    directory_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    dumper = 0;
+    is_done = false;
 }

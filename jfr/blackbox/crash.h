@@ -14,6 +14,10 @@ void jfrc_crash_set_directory(const char *directory);
  */
 void jfrc_crash_dump(struct jfrc_region *region, const char *path);
 
+/* Likewise for a process that has not crashed, but cannot have our locks. Says nothing, and waits for nobody.
+ */
+bool jfrc_crash_write_quietly(struct jfrc_region *region, const char *path);
+
 /* After the caller's dump, if the process goes on after all: a later crash gets its own. Signal-safe. */
 void jfrc_crash_survived(void);
 

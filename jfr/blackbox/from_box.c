@@ -11,6 +11,7 @@
 #include "jfr/blackbox/pools.h"
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
+#include "os/file.h"
 #include "os/memory.h"
 
 enum {
@@ -35,9 +36,10 @@ struct rebuild {
 /* Reads up to `most` bytes, and a header from them. False, quietly, for a file that is no chunk. */
 static bool read_chunk(struct rebuild *rebuild, const char *path, uint64_t most, struct jfrc_header *header)
 {
-    struct jfrc_chunk_file file = {.fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    struct jfrc_chunk_file file = {0};
     struct stat status;
-    bool was_read = file.fd >= 0 && fstat(file.fd, &status) == 0;
+    bool was_read = jfrc_file_adopt(&file.file, jfrc_open(path, O_RDONLY | O_NONBLOCK, 0)) &&
+                    fstat(file.file.fd, &status) == 0;
     size_t size = !was_read || !S_ISREG(status.st_mode) ? 0
                   : (uint64_t)status.st_size < most     ? (size_t)status.st_size
                                                         : most;
@@ -46,8 +48,7 @@ static bool read_chunk(struct rebuild *rebuild, const char *path, uint64_t most,
                jfrc_chunk_file_read(&file, 0, rebuild->content.data, size);
     if (!was_read)
         jfrc_output_note_error(rebuild->output, path);
-    if (file.fd >= 0)
-        close(file.fd);
+    jfrc_file_close(&file.file);
     return was_read && size >= JFRC_HEADER_BYTES && jfrc_header_decode(rebuild->content.data, header);
 }
 
@@ -71,7 +72,7 @@ static void list_file(struct rebuild *rebuild, const char *directory, const char
 /* Not with readdir(), which allocates. A repository that is gone matters only if the open chunk was in it. */
 static void list_directory(struct rebuild *rebuild, const char *directory)
 {
-    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0);
     if (fd < 0) {
         if (errno != ENOENT || rebuild->output->opts.repository)
             jfrc_output_note_error(rebuild->output, directory);
@@ -86,7 +87,7 @@ static void list_directory(struct rebuild *rebuild, const char *directory)
         }
     }
     jfrc_memory_free(listing, LISTING_BYTES);
-    close(fd);
+    jfrc_close(fd);
 }
 
 static int by_start(const void *left, const void *right)

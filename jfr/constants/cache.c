@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "os/lock.h"
+
 /* An entry in the arena. SHAPE is the count of words in its low half and `extra` in its high half. */
 enum {
     HASH,
@@ -143,9 +145,9 @@ static void clear_locked(struct jfrc_cache *cache)
 
 void jfrc_cache_clear(struct jfrc_cache *cache)
 {
-    pthread_mutex_lock(&cache->lock);
+    jfrc_lock(&cache->lock);
     clear_locked(cache);
-    pthread_mutex_unlock(&cache->lock);
+    jfrc_unlock(&cache->lock);
 }
 
 static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
@@ -173,9 +175,9 @@ static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_quer
 void jfrc_cache_insert(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
                        struct jfrc_cached value)
 {
-    pthread_mutex_lock(&cache->lock);
+    jfrc_lock(&cache->lock);
     insert_locked(cache, query, value);
-    pthread_mutex_unlock(&cache->lock);
+    jfrc_unlock(&cache->lock);
 }
 
 const _Atomic uint64_t *jfrc_cache_generation(const struct jfrc_cache *cache)

@@ -8,6 +8,7 @@
 #include "buffers/epoch.h"
 #include "buffers/queue.h"
 #include "os/hash_table.h"
+#include "os/lock.h"
 #include "os/log.h"
 
 enum {
@@ -166,7 +167,7 @@ jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_
     unsigned hash;
     HASH_VALUE(value->data, size, hash);
 
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     struct constant *constant;
     HASH_FIND_BYHASHVALUE(by_value, constants->by_value[pool], value->data, size, hash, constant);
     if (constant) {
@@ -181,43 +182,43 @@ jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_
     jfrc_ref ref = constant ? constant->ref : 0;
     if (constant)
         release(constants, constant); /* with no other holder, it is retired as of now */
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return ref;
 }
 
 bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     bool defined = ref && !find(constants, ref) && add(constants, ref, value);
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return defined;
 }
 
 bool jfrc_constants_read(struct jfrc_constants *constants, jfrc_ref ref, struct jfrc_bytes *out)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     const struct constant *constant = find(constants, ref);
     if (constant)
         jfrc_bytes_put(out, constant->record->value, constant->record->value_bytes);
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return constant && !out->failed;
 }
 
 bool jfrc_constants_hold(struct jfrc_constants *constants, jfrc_ref ref)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     struct constant *constant = find(constants, ref);
     if (constant)
         hold(constants, constant);
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return constant != NULL;
 }
 
 void jfrc_constants_release(struct jfrc_constants *constants, jfrc_ref ref)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     release_child(constants, ref);
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
 }
 
 static bool reclaim_one(struct jfrc_constants *constants, uint64_t oldest_epoch)
@@ -235,11 +236,11 @@ size_t jfrc_constants_reclaim(struct jfrc_constants *constants, uint64_t oldest_
 {
     for (;;) {
         int freed = 0;
-        pthread_mutex_lock(&constants->lock);
+        jfrc_lock(&constants->lock);
         while (freed < RECLAIM_BATCH && reclaim_one(constants, oldest_epoch))
             freed++;
         size_t remaining = constants->retired_count;
-        pthread_mutex_unlock(&constants->lock);
+        jfrc_unlock(&constants->lock);
         if (freed < RECLAIM_BATCH)
             return remaining;
     }
@@ -248,14 +249,14 @@ size_t jfrc_constants_reclaim(struct jfrc_constants *constants, uint64_t oldest_
 uint64_t jfrc_constants_epoch_to_fit(struct jfrc_constants *constants, size_t bytes)
 {
     uint64_t epoch = 0;
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     size_t left = constants->retired_bytes;
     for (const struct constant *constant = constants->retired; constant && left > bytes;
          constant = constant->next) {
         left -= memory_of(constant);
         epoch = constant->retired_epoch + 1;
     }
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return epoch;
 }
 
@@ -278,17 +279,17 @@ void jfrc_constants_destroy(struct jfrc_constants *constants)
 
 size_t jfrc_constants_bytes(struct jfrc_constants *constants)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     size_t bytes = constants->bytes;
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return bytes;
 }
 
 bool jfrc_constants_overflowed(struct jfrc_constants *constants)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     bool overflowed = constants->overflowed;
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return overflowed;
 }
 
@@ -313,9 +314,9 @@ static void export_tree(void *context, jfrc_ref ref)
 bool jfrc_constants_export(struct jfrc_constants *constants, jfrc_ref ref, uint64_t stamp,
                            jfrc_constant_sink *sink, void *context)
 {
-    pthread_mutex_lock(&constants->lock);
+    jfrc_lock(&constants->lock);
     bool found = find(constants, ref) != NULL;
     export_tree(&(struct export_walk){constants, stamp, sink, context}, ref);
-    pthread_mutex_unlock(&constants->lock);
+    jfrc_unlock(&constants->lock);
     return found;
 }

@@ -46,7 +46,7 @@ jfrc_ref jfrc_backtrace_ref(const struct jfrc_process *process, const void *top)
     if (below && end > start)
         end--;
 
-    uint64_t words[HEAD_WORDS + JFRC_MAX_NATIVE_FRAMES + 1] = {jfrc_symbols_generation(), below};
+    uint64_t words[HEAD_WORDS + JFRC_MAX_NATIVE_FRAMES + 1] = {jfrc_symbols_refresh(), below};
     size_t count = 0;
     while (start < end && count <= JFRC_MAX_NATIVE_FRAMES)
         words[HEAD_WORDS + count++] = (uintptr_t)found[start++];

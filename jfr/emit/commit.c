@@ -1,5 +1,6 @@
 /*
- * Writing one event from C. Unless a stack is taken or the thread is new, all of this is signal-safe.
+ * Writing one event from C. On a prepared thread, only a stack or a type that came later leads to the
+ * controller or the heap. All the rest is signal-safe, and takes a lock only if the thread holds none.
  *
  * The machinery of jfrcore_encode.h is defined here and not in jfr/api, where each event would pay for a
  * jump.
@@ -11,8 +12,8 @@
 #include "buffers/writer.h"
 #include "jfr/emit/backtrace.h"
 #include "jfr/format/event.h"
-#include "jfr/format/utf8.h"
 #include "jfr/runtime/threads.h"
+#include "jfr/runtime/types.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -29,6 +30,7 @@ __attribute__((cold)) static enum jfrc_status complain(struct jfrc_event_type *t
 {
     static const char *const causes[] = {
         [JFRC_ERROR_ARGUMENT] = ": an event was left out, because its arguments do not match its fields",
+        [JFRC_ERROR_STATE] = ": an event was dropped, because the JVM had yet to learn of its type",
         [JFRC_ERROR_MEMORY] = ": an event was dropped, for lack of memory",
         [JFRC_ERROR_FORMAT] = ": a string is not UTF-8, and was recorded as Latin-1",
         [JFRC_ERROR_LIMIT] = ": an event was dropped, because it is over 256 MiB",
@@ -51,16 +53,21 @@ __attribute__((cold)) static enum jfrc_status drop(struct jfrc_event_type *type,
 }
 
 /* The application's errno is its own, in a signal handler and outside. */
-__attribute__((cold)) static enum jfrc_status make_room(struct jfrc_thread *self,
-                                                        struct jfrc_event_type *type, size_t max_bytes)
+__attribute__((cold)) static enum jfrc_status
+make_room(struct jfrc_thread *self, struct jfrc_event_type *type, size_t max_bytes, bool has_stack_trace)
 {
+    bool may_ask = !self->is_prepared || has_stack_trace;
+    if (!may_ask && !jfrc_thread_is_ready(self))
+        jfrc_thread_catch_up(self);
+    if (!may_ask && jfrc_buffer_room(jfrc_writer_buffer(self->writer)) >= max_bytes)
+        return JFRC_OK;
     if (jfrc_holds_a_lock())
         return drop(type, max_bytes, JFRC_ERROR_BUSY);
     if (max_bytes > JFRC_RECORD_MAX_BYTES)
         return drop(type, max_bytes, JFRC_ERROR_LIMIT);
     int saved_errno = errno;
     enum jfrc_status status = JFRC_OK;
-    if (!jfrc_thread_is_ready(self) && !jfrc_thread_make_ready(self))
+    if (may_ask && !jfrc_thread_is_ready(self) && !jfrc_thread_make_ready(self))
         status = drop(type, max_bytes, JFRC_ERROR_MEMORY);
     else if (jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes &&
              !jfrc_writer_refill(self->writer, 0, max_bytes))
@@ -71,8 +78,9 @@ __attribute__((cold)) static enum jfrc_status make_room(struct jfrc_thread *self
 
 __attribute__((cold)) static uint64_t stack_key(const void *top)
 {
-    int saved_errno = errno;
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
     uint64_t key = jfrc_ref_key(jfrc_backtrace_ref(jfrc_process_if_any(), top));
+    jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
     return key;
 }
@@ -80,9 +88,10 @@ __attribute__((cold)) static uint64_t stack_key(const void *top)
 /* Hands the type to the controller, which may turn out not to record it. */
 __attribute__((cold)) static bool introduce(const struct jfrc_event_type *type)
 {
-    int saved_errno = errno;
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
     if (jfrc_process_controller())
         jfrc_process_controller()->bind_types();
+    jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
     return type->is_on && type->id;
 }
@@ -90,13 +99,6 @@ __attribute__((cold)) static bool introduce(const struct jfrc_event_type *type)
 static struct jfrc_slot no_event(enum jfrc_status status)
 {
     return (struct jfrc_slot){NULL, status};
-}
-
-static inline void set_busy(struct jfrc_thread *self, bool is_busy)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    self->is_busy = is_busy;
-    atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* Notes where the event starts, which spares its end a chain of loads. */
@@ -125,22 +127,25 @@ __attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfr
         return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
     uint64_t now = jfrc_clock_ticks();
     start_ticks = start_of_event(start_ticks, now);
+    if (type->id == 0 && self->is_prepared && type->own_id < self->known_type_end)
+        return no_event(drop(type, max_bytes, JFRC_ERROR_STATE));
     if ((type->id == 0 && !introduce(type)) || now - start_ticks < type->threshold_ticks)
         return no_event(JFRC_OK);
 
-    set_busy(self, true);
+    jfrc_thread_set_busy(self, true);
     enum jfrc_status status = JFRC_OK;
+    /* A JVM's recording may turn stacks on at any time. A prepared thread relies on what C has set. */
+    bool has_stack_trace = type->has_stack_trace && (!self->is_prepared || type->expects_stack_trace);
     if (!jfrc_thread_is_ready(self) || jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)
-        status = make_room(self, type, max_bytes);
+        status = make_room(self, type, max_bytes, has_stack_trace);
     const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
     if (status != JFRC_OK || thread->is_excluded) {
-        set_busy(self, false);
+        jfrc_thread_set_busy(self, false);
         return no_event(status);
     }
     find_room(self, max_bytes);
     self->event_type = type;
     jfrc_ref ref = thread->process == self->own.process ? thread->ref : 0;
-    bool has_stack_trace = type->has_stack_trace;
     if (has_stack_trace || ref != self->last_ref)
         jfrc_writer_note_mixed(self->writer);
     self->last_ref = ref;
@@ -174,15 +179,15 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
                       atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
         return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
 
-    set_busy(self, true);
+    jfrc_thread_set_busy(self, true);
     if (JFRC_UNLIKELY(!jfrc_thread_is_ready(self) || !has_same_thread(self) || !find_room(self, max_bytes))) {
-        set_busy(self, false);
+        jfrc_thread_set_busy(self, false);
         return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
     }
     uint64_t now = jfrc_clock_ticks_inline();
     start_ticks = start_of_event(start_ticks, now);
     if (now - start_ticks < atomic_load_explicit(&type->threshold_ticks, memory_order_relaxed)) {
-        set_busy(self, false);
+        jfrc_thread_set_busy(self, false);
         return no_event(JFRC_OK);
     }
     self->event_type = type;
@@ -195,17 +200,15 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
 void jfrc_event_check_text(struct jfrc_slot slot, uint8_t *tag, size_t length)
 {
     struct jfrc_thread *self = (struct jfrc_thread *)slot.token;
-    if (!jfrc_utf8_is_valid((const char *)slot.at - length, length)) {
-        *tag = JFRC_STRING_LATIN1;
+    if (!jfrc_text_settle(tag, slot.at - length, length))
         self->event_status = complain(self->event_type, JFRC_ERROR_FORMAT);
-    }
 }
 
 static inline enum jfrc_status finish(struct jfrc_thread *self)
 {
     enum jfrc_status status = self->event_status;
     self->event_status = JFRC_OK;
-    set_busy(self, false);
+    jfrc_thread_set_busy(self, false);
     return status;
 }
 
@@ -258,15 +261,17 @@ enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start
 
 enum jfrc_status jfrc_commit_prepare(void)
 {
+    uint64_t type_end = jfrc_types_end();
     if (jfrc_process_controller() && jfrc_process_is_recording())
         jfrc_process_controller()->bind_types();
     jfrc_clock_ticks();
     struct jfrc_thread *self = &jfrc_this_thread;
     if (self->is_busy)
         return JFRC_ERROR_BUSY;
-    set_busy(self, true);
-    bool is_ready = jfrc_thread_make_ready(self);
-    set_busy(self, false);
+    jfrc_thread_set_busy(self, true);
+    self->known_type_end = type_end;
+    bool is_ready = jfrc_thread_make_prepared(self);
+    jfrc_thread_set_busy(self, false);
     if (!is_ready)
         jfrc_log(JFRC_LOG_ERROR, "out of memory: this thread has no buffer");
     return is_ready ? JFRC_OK : JFRC_ERROR_MEMORY;

@@ -10,6 +10,7 @@
 
 #include "jfr/emit/system.h"
 #include "os/clock.h"
+#include "os/lock.h"
 #include "os/system_files.h"
 #include "os/time.h"
 
@@ -121,12 +122,12 @@ void jfrc_emit_cpu_load(struct jfrc_periodic_request *request)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct cpu_times last;
     struct cpu_times now;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     struct cpu_times before = last;
     bool has_moved = read_cpu_times(&now) && now.all > before.all;
     if (has_moved)
         last = now;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     if (!has_moved || before.all == 0)
         return;
 

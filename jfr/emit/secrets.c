@@ -192,12 +192,28 @@ static struct span secret_of_key(const char *text, const char *key, const char *
     return (struct span){value, end_of_value(value, quote, *key != '-')};
 }
 
-/* In user:password@host. */
-static struct span password_of_url(const char *user)
+/* These have accounts before the @, and no other use for it. */
+static bool is_login_scheme(const char *text, const char *end)
 {
-    const char *end = memrchr(user, '@', strcspn(user, "/" SPACES));
-    const char *colon = end ? memchr(user, ':', (size_t)(end - user)) : NULL;
-    return colon && jfrc_secrets_match("password") ? (struct span){colon + 1, end} : (struct span){0};
+    static const char *const schemes[] = {"ssh", "sftp", "ftp", "git"};
+    for (size_t i = 0; i < sizeof schemes / sizeof schemes[0]; i++) {
+        size_t length = strlen(schemes[i]);
+        if ((size_t)(end - text) >= length && strncmp(end - length, schemes[i], length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* In ://user:password@host, or in ://key@host and ://key:@host. */
+static struct span password_of_url(const char *text, const char *separator)
+{
+    const char *user = separator + strlen("://"), *end = memrchr(user, '@', strcspn(user, "/" SPACES));
+    if (!end || !jfrc_secrets_match("password"))
+        return (struct span){0};
+    const char *colon = memchr(user, ':', (size_t)(end - user));
+    if (colon && colon + 1 < end)
+        return (struct span){colon + 1, end};
+    return is_login_scheme(text, separator) ? (struct span){0} : (struct span){user, colon ? colon : end};
 }
 
 /* The search goes on under a mask, which may have covered the next secret's key. */
@@ -213,7 +229,7 @@ static void put_masked(struct jfrc_bytes *out, const char *text)
         else if (at + 1 == password.start)
             secret = password;
         else if (strncmp(at, "://", 3) == 0)
-            password = password_of_url(at + 3);
+            password = password_of_url(text, at);
         at += length > 0 ? length : 1;
         if (secret.start == secret.end || secret.end <= done)
             continue;

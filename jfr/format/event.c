@@ -2,6 +2,46 @@
 
 #include "jfr/format/utf8.h"
 
+/* One UTF-16 unit of Java's modified UTF-8, or JFRC_UTF8_MALFORMED. */
+static uint32_t next_unit(const uint8_t **at, const uint8_t *end)
+{
+    if (end - *at >= 2 && (*at)[0] == 0xc0 && (*at)[1] == 0x80) {
+        *at += 2;
+        return 0;
+    }
+    uint32_t point = jfrc_utf8_next(at, end);
+    return point > UINT16_MAX ? JFRC_UTF8_MALFORMED : point;
+}
+
+static void put_padded(uint8_t *at, const uint8_t *end, size_t value)
+{
+    for (; at < end; at++, value >>= 7)
+        *at = (uint8_t)((value & 0x7f) | (at + 1 < end ? 0x80 : 0));
+}
+
+/* A unit's varint can be padded to the length of its modified UTF-8, so nothing moves. */
+bool jfrc_text_settle(uint8_t *tag, uint8_t *text, size_t length)
+{
+    if (jfrc_utf8_is_valid((const char *)text, length))
+        return true;
+    const uint8_t *end = text + length;
+    size_t count = 0;
+    for (const uint8_t *at = text; at < end; count++) {
+        if (next_unit(&at, end) == JFRC_UTF8_MALFORMED) {
+            *tag = JFRC_STRING_LATIN1;
+            return false;
+        }
+    }
+    *tag = JFRC_STRING_UTF16;
+    put_padded(tag + 1, text, count);
+    for (const uint8_t *at = text; at < end;) {
+        uint8_t *start = text + (at - text);
+        uint32_t unit = next_unit(&at, end);
+        put_padded(start, at, unit);
+    }
+    return true;
+}
+
 static uint8_t *put_text(uint8_t *at, const char *text, size_t length, bool *is_utf8)
 {
     uint8_t *tag = at++;
@@ -9,10 +49,8 @@ static uint8_t *put_text(uint8_t *at, const char *text, size_t length, bool *is_
     if (*tag != JFRC_STRING_UTF8)
         return at;
     at = jfrc_put_number_(at, length);
-    if (!jfrc_copy_text_(at, text, length) && !jfrc_utf8_is_valid((const char *)at, length)) {
-        *tag = JFRC_STRING_LATIN1;
+    if (!jfrc_copy_text_(at, text, length) && !jfrc_text_settle(tag, at, length))
         *is_utf8 = false;
-    }
     return at + length;
 }
 

@@ -48,6 +48,12 @@ JFRC_INLINE_ void jfrc_record_end(uint8_t *start, const uint8_t *end)
         *start = (uint8_t)(end - start);
 }
 
+/*
+ * For a string field that has just been written as UTF-8. If it is what JNI gives, Java's modified UTF-8, it
+ * becomes characters. If it is neither, it becomes Latin-1, and the result is false.
+ */
+bool jfrc_text_settle(uint8_t *tag, uint8_t *text, size_t length);
+
 /* What the field takes. Writing it may zero up to JFRC_VARINT_MAX_BYTES more. */
 size_t jfrc_field_bytes(enum jfrc_encoding encoding, const struct jfrc_arg *value);
 

@@ -2,7 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/sendfile.h>
+#include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,14 +14,33 @@ enum {
     MAX_HEAD_BYTES = JFRC_PADDED_BYTES + 4 * JFRC_VARINT_MAX_BYTES + 1,
     FIRST_CHANGING_OFFSET = 8,
     CLOSE_TRIES = 3,
+    COPY_BYTES = 256 << 10,
 };
 
-static bool write_fully(int fd, struct iovec *parts, size_t count, uint64_t offset)
+struct transfer {
+    struct iovec *parts;
+    size_t count;
+    uint64_t offset;
+    bool has_slept;
+};
+
+static long count_sleeps(void)
 {
-    while (count > 0) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_nvcsw;
+}
+
+static bool write_parts(int fd, void *context)
+{
+    struct transfer *transfer = context;
+    struct iovec *parts = transfer->parts;
+    long sleeps = count_sleeps();
+    size_t count = transfer->count;
+    for (uint64_t offset = transfer->offset; count > 0;) {
         ssize_t written = pwritev(fd, parts, (int)count, (off_t)offset);
         if (written < 0 && errno != EINTR)
-            return false;
+            break;
         size_t done = written < 0 ? 0 : (size_t)written;
         offset += done;
         for (; count > 0 && done >= parts->iov_len; parts++, count--)
@@ -28,7 +48,38 @@ static bool write_fully(int fd, struct iovec *parts, size_t count, uint64_t offs
         if (count > 0)
             *parts = (struct iovec){(char *)parts->iov_base + done, parts->iov_len - done};
     }
+    transfer->has_slept = count_sleeps() != sleeps;
+    return count == 0;
+}
+
+static bool read_part(int fd, void *context)
+{
+    const struct transfer *transfer = context;
+    for (size_t done = 0, size = transfer->parts->iov_len; done < size;) {
+        ssize_t got = pread(fd, (char *)transfer->parts->iov_base + done, size - done,
+                            (off_t)(transfer->offset + done));
+        if (got == 0)
+            errno = EIO; /* somebody cut the file */
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += got < 0 ? 0 : (size_t)got;
+    }
     return true;
+}
+
+static bool read_status(int fd, void *status)
+{
+    return fstat(fd, status) == 0;
+}
+
+static bool set_size(int fd, void *size)
+{
+    return ftruncate(fd, (off_t) * (const uint64_t *)size) == 0;
+}
+
+static bool cut_to(const struct jfrc_chunk_file *file, uint64_t size)
+{
+    return jfrc_file_use(&file->file, set_size, &size);
 }
 
 static struct iovec part_of(const uint8_t *data, size_t size)
@@ -36,44 +87,59 @@ static struct iovec part_of(const uint8_t *data, size_t size)
     return (struct iovec){(void *)(uintptr_t)data, size};
 }
 
-static bool write_at(int fd, const uint8_t *data, size_t size, uint64_t offset)
+static bool write_at(const struct jfrc_file *file, const uint8_t *data, size_t size, uint64_t offset)
 {
     struct iovec part = part_of(data, size);
-    return write_fully(fd, &part, 1, offset);
+    return jfrc_file_use(file, write_parts, &(struct transfer){&part, 1, offset, false});
 }
 
-static int create(const char *path)
+static bool create(struct jfrc_file *file, const char *path)
 {
-    const int flags = O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC;
-    int fd = open(path, flags, 0666);
-    if (fd >= 0 || errno != ENOENT)
-        return fd;
+    const int flags = O_RDWR | O_CREAT | O_TRUNC;
+    if (jfrc_file_open(file, path, flags, 0666) || errno != ENOENT)
+        return file->is_open;
     jfrc_make_parents(path);
-    return open(path, flags, 0666);
+    return jfrc_file_open(file, path, flags, 0666);
 }
 
 bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file)
 {
     struct stat status;
-    return file->had_name && fstat(file->fd, &status) == 0 && status.st_nlink == 0;
+    return file->had_name && jfrc_file_use(&file->file, read_status, &status) && status.st_nlink == 0;
+}
+
+void jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path)
+{
+    struct jfrc_file again;
+    if (file->file.keeper || jfrc_file_use(&file->file, read_status, &(struct stat){0}) || errno != EBADF ||
+        !jfrc_file_open(&again, path, O_RDWR, 0))
+        return;
+    if (again.device == file->file.device && again.inode == file->file.inode)
+        file->file = again;
+    else
+        jfrc_file_close(&again);
 }
 
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path)
 {
-    int fd = create(path);
-    if (fd < 0)
+    struct jfrc_file copy;
+    if (!create(&copy, path))
         return false;
-    off_t copied = 0, size = (off_t)file->appended.size_bytes;
-    while (copied < size && sendfile(fd, file->fd, &copied, (size_t)(size - copied)) > 0)
-        continue;
+    uint8_t *piece = malloc(COPY_BYTES);
+    bool is_copied = piece != NULL;
+    for (uint64_t at = 0, end = file->appended.size_bytes; at < end && is_copied; at += COPY_BYTES) {
+        size_t size = end - at < COPY_BYTES ? end - at : COPY_BYTES;
+        is_copied = jfrc_chunk_file_read(file, at, piece, size) && write_at(&copy, piece, size, at);
+    }
     int cause = errno;
-    close(copied == size ? file->fd : fd);
-    if (copied == size)
-        file->fd = fd;
+    free(piece);
+    jfrc_file_close(is_copied ? &file->file : &copy);
+    if (is_copied)
+        file->file = copy;
     else
         unlink(path);
     errno = cause;
-    return copied == size;
+    return is_copied;
 }
 
 bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16_t minor_version,
@@ -89,13 +155,12 @@ bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16
         .state = 1,
         .flags = JFRC_CHUNK_FLAG_VARINTS,
     };
-    file->fd = create(path);
     struct stat status;
-    bool is_open = file->fd >= 0 && fstat(file->fd, &status) == 0;
+    bool is_open = create(&file->file, path) && jfrc_file_use(&file->file, read_status, &status);
     file->had_name = is_open && S_ISREG(status.st_mode) && status.st_nlink > 0;
     uint8_t header[JFRC_HEADER_BYTES];
     jfrc_header_encode(&file->published, header);
-    return is_open && write_at(file->fd, header, sizeof header, 0);
+    return is_open && write_at(&file->file, header, sizeof header, 0);
 }
 
 bool jfrc_chunk_file_append(struct jfrc_chunk_file *file, struct iovec *parts, size_t count)
@@ -103,10 +168,12 @@ bool jfrc_chunk_file_append(struct jfrc_chunk_file *file, struct iovec *parts, s
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += parts[i].iov_len;
-    if (!write_fully(file->fd, parts, count, file->appended.size_bytes))
-        return false;
-    file->appended.size_bytes += size;
-    return true;
+    struct transfer transfer = {parts, count, file->appended.size_bytes, false};
+    bool is_written = jfrc_file_use(&file->file, write_parts, &transfer);
+    file->has_slept = transfer.has_slept;
+    if (is_written)
+        file->appended.size_bytes += size;
+    return is_written;
 }
 
 /* Leaves the size to append_record(). */
@@ -164,15 +231,8 @@ bool jfrc_chunk_file_append_metadata(struct jfrc_chunk_file *file, uint64_t id, 
 
 bool jfrc_chunk_file_read(const struct jfrc_chunk_file *file, uint64_t offset, uint8_t *out, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got = pread(file->fd, out + done, size - done, (off_t)(offset + done));
-        if (got == 0)
-            errno = EIO; /* somebody cut the file */
-        if (got <= 0 && errno != EINTR)
-            return false;
-        done += got < 0 ? 0 : (size_t)got;
-    }
-    return true;
+    struct iovec part = part_of(out, size);
+    return jfrc_file_use(&file->file, read_part, &(struct transfer){&part, 1, offset, false});
 }
 
 static struct jfrc_header next_header(struct jfrc_header header, struct jfrc_publication publication)
@@ -192,10 +252,10 @@ static bool rewrite_header(struct jfrc_chunk_file *file, const struct jfrc_heade
     updating.state = JFRC_CHUNK_UPDATING;
     uint8_t bytes[JFRC_HEADER_BYTES];
     jfrc_header_encode(&updating, bytes);
-    if (!write_at(file->fd, &updating.state, 1, JFRC_HEADER_STATE_OFFSET) ||
-        !write_at(file->fd, bytes + FIRST_CHANGING_OFFSET, sizeof bytes - FIRST_CHANGING_OFFSET,
+    if (!write_at(&file->file, &updating.state, 1, JFRC_HEADER_STATE_OFFSET) ||
+        !write_at(&file->file, bytes + FIRST_CHANGING_OFFSET, sizeof bytes - FIRST_CHANGING_OFFSET,
                   FIRST_CHANGING_OFFSET) ||
-        !write_at(file->fd, &header->state, 1, JFRC_HEADER_STATE_OFFSET))
+        !write_at(&file->file, &header->state, 1, JFRC_HEADER_STATE_OFFSET))
         return false;
     file->appended = file->published = *header;
     return true;
@@ -226,8 +286,7 @@ bool jfrc_chunk_file_publish(struct jfrc_chunk_file *file, struct jfrc_publicati
 
     /* An earlier write that failed half-way may have left bytes beyond the end. */
     return append_record(file, head, end, copy, copy_bytes, &file->appended.checkpoint_offset) &&
-           (!publication.completes || ftruncate(file->fd, (off_t)header.size_bytes) == 0) &&
-           rewrite_header(file, &header);
+           (!publication.completes || cut_to(file, header.size_bytes)) && rewrite_header(file, &header);
 }
 
 void jfrc_chunk_file_settle(struct jfrc_chunk_file *file)
@@ -240,32 +299,32 @@ bool jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file)
     /* The header too, in case its last rewrite failed half-way. */
     struct jfrc_header header = file->published;
     file->appended = header;
-    return rewrite_header(file, &header) && ftruncate(file->fd, (off_t)header.size_bytes) == 0;
+    return rewrite_header(file, &header) && cut_to(file, header.size_bytes);
 }
 
 bool jfrc_chunk_file_close(struct jfrc_chunk_file *file, const char *path, struct jfrc_publication last)
 {
-    if (file->fd < 0)
+    if (!file->file.is_open)
         return false;
     bool is_valid = file->published.state == JFRC_CHUNK_COMPLETE;
     file->published = next_header(file->published, last);
     for (int tries = 0; !is_valid && file->published.metadata_offset != 0 && tries < CLOSE_TRIES; tries++)
         is_valid = jfrc_chunk_file_roll_back(file);
     /* One bad chunk would make the JDK refuse every recording that it is joined into. */
-    if (!is_valid && ftruncate(file->fd, 0) != 0 && file->had_name)
+    if (!is_valid && !cut_to(file, 0) && file->had_name)
         unlink(path);
     bool is_there = is_valid && !jfrc_chunk_file_is_deleted(file);
-    close(file->fd);
-    file->fd = -1;
+    jfrc_file_close(&file->file);
     return is_there;
 }
 
 void jfrc_chunk_file_cut_off(const char *path)
 {
-    struct jfrc_chunk_file file = {.fd = open(path, O_RDWR | O_CLOEXEC)};
+    struct jfrc_chunk_file file = {0};
+    jfrc_file_adopt(&file.file, jfrc_open(path, O_RDWR, 0));
     uint8_t header[JFRC_HEADER_BYTES];
     if (jfrc_chunk_file_read(&file, 0, header, sizeof header) && jfrc_header_decode(header, &file.published))
         jfrc_chunk_file_close(&file, path, (struct jfrc_publication){.completes = true, .is_final = true});
-    else if (file.fd >= 0)
-        close(file.fd);
+    else
+        jfrc_file_close(&file.file);
 }

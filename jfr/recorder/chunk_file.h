@@ -11,9 +11,11 @@
 #include "jfr/format/bytes.h"
 #include "jfr/format/header.h"
 #include "os/clock.h"
+#include "os/private_file.h"
 
 struct jfrc_chunk_file {
-    int fd;                       /* -1 when closed */
+    struct jfrc_file file;
+    bool has_slept;               /* in the last append, so that it was the disk that took the time */
     bool had_name;                /* when it was opened, which a file in memory has not */
     struct jfrc_header published; /* the state to fall back to */
     struct jfrc_header appended;  /* as it would be if published now */
@@ -34,6 +36,9 @@ bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16
 
 /* Has somebody deleted it? It can still be written and read. */
 bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file);
+
+/* Where the kernel has no private descriptors, the application may have closed ours. */
+void jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path);
 
 /* Copies a deleted file back to `path`, and goes on there. */
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path);
@@ -63,7 +68,7 @@ bool jfrc_chunk_file_roll_back(struct jfrc_chunk_file *file);
 /*
  * If no publication completed the chunk, ends it at the last one, which needs no disk space. A chunk
  * that was never settled, or that cannot be ended, becomes an empty file, which disappears when chunks are
- * concatenated. Returns whether the chunk is there. Signal-safe.
+ * concatenated. Returns whether the chunk is there.
  */
 bool jfrc_chunk_file_close(struct jfrc_chunk_file *file, const char *path, struct jfrc_publication last);
 

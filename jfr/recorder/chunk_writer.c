@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
@@ -15,6 +13,7 @@
 
 enum {
     BUFFERS_PER_WRITE = 256,
+    COLLECTING_ROUNDS = 32,
     RESCAN_WINDOW_BYTES = 1 << 20,
     /* Java shows a new string's key to other threads before it defines the string. */
     LATE_STRING_WAIT_MS = 2000,
@@ -53,7 +52,13 @@ struct jfrc_chunk_writer {
     int told_error; /* one fault may give way to another before anything is written */
     bool is_failing;
     bool is_deleted;
+    struct jfrc_finished_chunk finished;
 };
+
+static bool has_file(const struct jfrc_chunk_writer *writer)
+{
+    return writer->file.file.is_open;
+}
 
 static bool complain(struct jfrc_chunk_writer *writer)
 {
@@ -70,7 +75,7 @@ static bool complain(struct jfrc_chunk_writer *writer)
 static void note_progress(struct jfrc_chunk_writer *writer, const struct jfrc_header *kept)
 {
     struct jfrc_progress *progress = &writer->journal->progress;
-    progress->chunk_bytes = writer->file.fd >= 0 ? kept->size_bytes : 0;
+    progress->chunk_bytes = has_file(writer) ? kept->size_bytes : 0;
     progress->lost_bytes = writer->lost_bytes;
     progress->reported_lost_bytes = writer->total_lost_bytes;
     progress->batch = writer->batch;
@@ -121,7 +126,6 @@ struct jfrc_chunk_writer *jfrc_chunk_writer_create(struct jfrc_pool *pool, struc
     writer->journal = journal;
     writer->batch = JFRC_TICKET_FIRST_BATCH;
     writer->scanner = scanner;
-    writer->file.fd = -1;
     return writer;
 }
 
@@ -208,7 +212,8 @@ static void restore_if_deleted(struct jfrc_chunk_writer *writer)
 static bool ensure_file(struct jfrc_chunk_writer *writer)
 {
     adopt_metadata(writer);
-    if (writer->file.fd >= 0) {
+    if (has_file(writer)) {
+        jfrc_chunk_file_reopen_if_closed(&writer->file, writer->path);
         restore_if_deleted(writer);
         return true;
     }
@@ -235,20 +240,12 @@ void jfrc_chunk_writer_open(struct jfrc_chunk_writer *writer, const char *path, 
     ensure_file(writer);
 }
 
-static long count_sleeps(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_nvcsw;
-}
-
 /* Tells the pool if it is the disk, and not the lack of a core, that holds us up. */
 static bool append_events(struct jfrc_chunk_writer *writer, struct iovec *parts, size_t count)
 {
     uint64_t since_ns = jfrc_monotonic_ns();
-    long sleeps = count_sleeps();
     bool appended = jfrc_chunk_file_append(&writer->file, parts, count) || complain(writer);
-    if (count_sleeps() != sleeps)
+    if (writer->file.has_slept)
         jfrc_pool_note_blocked(writer->pool, since_ns);
     return appended;
 }
@@ -263,7 +260,7 @@ static void append_buffers(struct jfrc_chunk_writer *writer, struct jfrc_buffer 
         buffer->ticket = writer->batch;
         size_t size = jfrc_buffer_event_bytes(buffer);
         struct jfrc_scan_result scan = {0};
-        if (writer->file.fd >= 0)
+        if (has_file(writer))
             scan = (buffer->is_uniform ? jfrc_scan_uniform : jfrc_scan)(writer->scanner,
                                                                         jfrc_buffer_events(buffer), size);
         if (scan.has_unknown_type && writer->rescan_offset == 0) {
@@ -309,7 +306,7 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
     retry_late_strings(writer); /* at least once an epoch, so before one could be freed again */
 
     /* The store may free these constants next, and then only the file has them. */
-    if (writer->file.fd >= 0 && !write_checkpoint(writer))
+    if (has_file(writer) && !write_checkpoint(writer))
         take_back_unpublished(writer);
     writer->lost_bytes += jfrc_pool_take_loss(writer->pool);
     note_progress(writer, &writer->file.appended);
@@ -381,12 +378,24 @@ static struct jfrc_moment moment_after(struct jfrc_moment start, const struct jf
     return now;
 }
 
+/* In a full region, each drain makes room for more of what lies in thread buffers. */
+static void drain_all(struct jfrc_chunk_writer *writer, bool is_last_chance)
+{
+    bool has_all = jfrc_pool_collect(writer->pool);
+    for (int round = 0; !has_all && round < COLLECTING_ROUNDS; round++) {
+        jfrc_chunk_writer_drain(writer);
+        has_all = jfrc_pool_collect(writer->pool);
+    }
+    if (!has_all && is_last_chance)
+        jfrc_pool_collect_or_lose(writer->pool);
+    jfrc_chunk_writer_drain(writer);
+}
+
 /* Events first and constants second: the other order would publish keys that nobody can resolve. */
 static struct jfrc_moment publish(struct jfrc_chunk_writer *writer, struct jfrc_publication *publication)
 {
-    jfrc_pool_collect(writer->pool);
-    jfrc_chunk_writer_drain(writer);
-    bool ok = writer->file.fd >= 0 && rescan(writer);
+    drain_all(writer, publication->completes);
+    bool ok = has_file(writer) && rescan(writer);
     await_late_strings(writer);
     ok = ok && rescan(writer);
     bool had_losses = writer->lost_bytes > 0;
@@ -402,7 +411,7 @@ static struct jfrc_moment publish(struct jfrc_chunk_writer *writer, struct jfrc_
         writer->lost_bytes = writer->unpublished_event_bytes = 0;
         writer->is_failing &= had_losses; /* the failure is over only once nothing more is lost */
         note_progress(writer, &writer->file.appended);
-    } else if (writer->file.fd >= 0) {
+    } else if (has_file(writer)) {
         complain(writer);
         take_back_unpublished(writer);
     }
@@ -418,7 +427,11 @@ struct jfrc_moment jfrc_chunk_writer_close(struct jfrc_chunk_writer *writer, boo
 {
     struct jfrc_publication last = {.completes = true, .is_final = is_final};
     struct jfrc_moment end = publish(writer, &last);
-    if (!jfrc_chunk_file_close(&writer->file, writer->path, last)) {
+    writer->finished = (struct jfrc_finished_chunk){0};
+    if (jfrc_chunk_file_close(&writer->file, writer->path, last)) {
+        writer->finished.bytes = writer->file.published.size_bytes;
+        writer->finished.has_events = writer->published_event_bytes + writer->published_lost_bytes > 0;
+    } else {
         writer->lost_bytes += writer->published_event_bytes + writer->published_lost_bytes;
         writer->total_lost_bytes -= writer->published_lost_bytes;
     }
@@ -429,9 +442,14 @@ struct jfrc_moment jfrc_chunk_writer_close(struct jfrc_chunk_writer *writer, boo
     return end;
 }
 
+struct jfrc_finished_chunk jfrc_chunk_writer_finished(const struct jfrc_chunk_writer *writer)
+{
+    return writer->finished;
+}
+
 uint64_t jfrc_chunk_writer_bytes(const struct jfrc_chunk_writer *writer)
 {
-    return writer->file.fd >= 0 ? writer->file.appended.size_bytes : 0;
+    return has_file(writer) ? writer->file.appended.size_bytes : 0;
 }
 
 uint64_t jfrc_chunk_writer_oldest_epoch(const struct jfrc_chunk_writer *writer)
@@ -441,6 +459,5 @@ uint64_t jfrc_chunk_writer_oldest_epoch(const struct jfrc_chunk_writer *writer)
 
 void jfrc_chunk_writer_abandon(struct jfrc_chunk_writer *writer)
 {
-    if (writer->file.fd >= 0)
-        close(writer->file.fd);
+    jfrc_file_forget(&writer->file.file);
 }

@@ -12,6 +12,7 @@
 
 #include "buffers/queue.h"
 #include "jfr/constants/store.h"
+#include "jfr/recorder/finished_chunk.h"
 #include "jfr/recorder/journal.h"
 #include "jfr/recorder/metadata.h"
 #include "os/clock.h"
@@ -37,6 +38,9 @@ void jfrc_chunk_writer_flush(struct jfrc_chunk_writer *writer);
 
 /* Likewise, and completes the chunk. Returns its end, which is after its start. */
 struct jfrc_moment jfrc_chunk_writer_close(struct jfrc_chunk_writer *writer, bool is_final);
+
+/* Of the chunk that was closed last. */
+struct jfrc_finished_chunk jfrc_chunk_writer_finished(const struct jfrc_chunk_writer *writer);
 
 uint64_t jfrc_chunk_writer_bytes(const struct jfrc_chunk_writer *writer);
 

@@ -9,7 +9,7 @@
 
 #include "buffers/epoch.h"
 #include "jfr/recorder/chunk_writer.h"
-#include "os/file.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -64,22 +64,19 @@ struct jfrc_recorder {
     bool has_flusher;
     bool flusher_must_exit;
     bool has_told_file_error;
-    bool holder_was_writing;
 };
 
 /* A busy flusher would retake a plain mutex for ever. Whoever waits holds the turnstile, and so is next. */
 static void lock(struct jfrc_recorder *recorder)
 {
-    pthread_mutex_lock(&recorder->turnstile);
-    pthread_mutex_lock(&recorder->lock);
-    pthread_mutex_unlock(&recorder->turnstile);
-    recorder->holder_was_writing = jfrc_begin_writing();
+    jfrc_lock(&recorder->turnstile);
+    jfrc_lock(&recorder->lock);
+    jfrc_unlock(&recorder->turnstile);
 }
 
 static void unlock(struct jfrc_recorder *recorder)
 {
-    jfrc_end_writing(recorder->holder_was_writing);
-    pthread_mutex_unlock(&recorder->lock);
+    jfrc_unlock(&recorder->lock);
 }
 
 static bool has_chunk(const struct jfrc_recorder *recorder)
@@ -139,11 +136,7 @@ void jfrc_recorder_destroy(struct jfrc_recorder *recorder)
         return;
     if (recorder->has_flusher) {
         jfrc_recorder_end(recorder);
-        lock(recorder);
-        recorder->flusher_must_exit = true;
-        unlock(recorder);
-        jfrc_pool_wake(recorder->pool);
-        pthread_join(recorder->flusher, NULL);
+        jfrc_recorder_rest(recorder);
     }
     jfrc_chunk_writer_destroy(recorder->writer);
     jfrc_metadata_free(&recorder->metadata);
@@ -177,12 +170,12 @@ struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder)
     return recorder->region;
 }
 
-int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, int fd)
+int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, const struct jfrc_file *file)
 {
     lock(recorder);
     int error = recorder->recording
                     ? EBUSY
-                    : jfrc_pool_move_to_file(recorder->pool, fd,
+                    : jfrc_pool_move_to_file(recorder->pool, file,
                                              recorder->sizes[JFRC_SIZE_MEMORY_BYTES] + FILE_EXTRA_BYTES);
     unlock(recorder);
     return error;
@@ -206,7 +199,7 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
         jfrc_log(JFRC_LOG_WARNING, "%s=%" PRIu64 " is out of range; using %" PRIu64,
                  size_ranges[setting].name, value, accepted);
 
-    pthread_mutex_lock(&recorder->sizes_lock);
+    jfrc_lock(&recorder->sizes_lock);
     _Atomic uint64_t *sizes = recorder->sizes;
     sizes[setting] = accepted;
     if (setting == JFRC_SIZE_GLOBAL_BUFFER_BYTES || setting == JFRC_SIZE_GLOBAL_BUFFER_COUNT)
@@ -214,7 +207,7 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
             within_range(JFRC_SIZE_MEMORY_BYTES,
                          sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES] * sizes[JFRC_SIZE_GLOBAL_BUFFER_COUNT]);
     jfrc_pool_resize(recorder->pool, pool_sizes(recorder));
-    pthread_mutex_unlock(&recorder->sizes_lock);
+    jfrc_unlock(&recorder->sizes_lock);
 }
 
 enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
@@ -379,6 +372,28 @@ void jfrc_recorder_end(struct jfrc_recorder *recorder)
         jfrc_pool_set_mode(recorder->pool, JFRC_POOL_OFF);
     }
     unlock(recorder);
+}
+
+void jfrc_recorder_rest(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    bool must_exit = recorder->flusher_must_exit = recorder->has_flusher;
+    unlock(recorder);
+    if (!must_exit)
+        return;
+    jfrc_pool_wake(recorder->pool);
+    pthread_join(recorder->flusher, NULL);
+    lock(recorder);
+    recorder->has_flusher = recorder->flusher_must_exit = false;
+    unlock(recorder);
+}
+
+struct jfrc_finished_chunk jfrc_recorder_finished_chunk(struct jfrc_recorder *recorder)
+{
+    lock(recorder);
+    struct jfrc_finished_chunk finished = jfrc_chunk_writer_finished(recorder->writer);
+    unlock(recorder);
+    return finished;
 }
 
 void jfrc_recorder_flush(struct jfrc_recorder *recorder)

@@ -8,6 +8,7 @@
 #define JFRC_RECORDER_RECORDER_H
 
 #include "jfr/constants/store.h"
+#include "jfr/recorder/finished_chunk.h"
 #include "jfrcore_status.h"
 
 struct jfrc_recorder;
@@ -33,10 +34,10 @@ struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder);
 struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder);
 
 /*
- * Moves the region to the empty file `fd`, which is borrowed for good, with space for the pool as it is sized
+ * Moves the region to the empty `file`, which is borrowed for good, with space for the pool as it is sized
  * now. Returns 0 or an errno, which is EBUSY while recording.
  */
-int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, int fd);
+int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, const struct jfrc_file *file);
 
 /* Memory is the product of the last two, so whichever of the three was set last decides. */
 enum jfrc_size_setting {
@@ -68,6 +69,13 @@ enum jfrc_status jfrc_recorder_begin(struct jfrc_recorder *recorder);
 
 /* Completes the open chunk, if there is one, and stops recording. */
 void jfrc_recorder_end(struct jfrc_recorder *recorder);
+
+/* After that, and not beside a jfrc_recorder_begin(): ends the flusher, which the next recording starts
+ * again. */
+void jfrc_recorder_rest(struct jfrc_recorder *recorder);
+
+/* Of the chunk that was completed last. */
+struct jfrc_finished_chunk jfrc_recorder_finished_chunk(struct jfrc_recorder *recorder);
 
 /* Shows streams every event committed so far. Does nothing without an open chunk. */
 void jfrc_recorder_flush(struct jfrc_recorder *recorder);

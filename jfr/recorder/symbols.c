@@ -1,11 +1,9 @@
 #include "jfr/recorder/symbols.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,14 +12,17 @@
 #include <utlist.h>
 
 #include "jfr/constants/intern.h"
+#include "os/file.h"
+#include "os/loaded_files.h"
+#include "os/lock.h"
 #include "os/macros.h"
+#include "os/private_file.h"
 #include "os/thread.h"
 
-#define PROGRAM_LINK "/proc/self/exe"
+#define PROGRAM_LINK "/proc/thread-self/exe"
 
 enum {
     MAX_GONE_FILES = 256,
-    IDENTIFYING_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
 };
 
 /* From the C++ library, if the process has one. */
@@ -33,44 +34,40 @@ struct symbol {
 };
 
 struct file {
-    uint64_t start, end, bias;
-    uint64_t last_generation; /* in which it was seen loaded */
+    struct jfrc_loaded_file *loaded;
+    uint64_t first_generation, last_generation; /* in which it was seen loaded */
     bool was_read;
     Elf *elf;
     struct jfrc_bytes functions; /* by address */
     struct file *next;
-    char path[]; /* empty for the program itself */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic uint64_t generation = 1;
 static struct file *files; /* the newest first */
+static _Atomic uint64_t generation = 1;
+static uint64_t unloaded_count;
+static _Atomic uint64_t change_count; /* loads and unloads that `files` knows of; stored after `generation` */
 
 uint64_t jfrc_symbols_generation(void)
 {
     return generation;
 }
 
-static int note_file(struct dl_phdr_info *info, size_t size JFRC_UNUSED, void *unused JFRC_UNUSED)
+/* Takes it over. */
+static void note_file(struct jfrc_loaded_file *loaded, uint64_t generation_before)
 {
     struct file *file = files;
-    while (file && !(file->bias == info->dlpi_addr && strcmp(file->path, info->dlpi_name) == 0))
+    while (file &&
+           !(file->last_generation >= generation_before && jfrc_loaded_file_is_same(file->loaded, loaded)))
         file = file->next;
-    if (!file && (file = calloc(1, sizeof *file + strlen(info->dlpi_name) + 1))) {
-        memcpy(file->path, info->dlpi_name, strlen(info->dlpi_name));
-        file->bias = info->dlpi_addr;
-        for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
-             segment++) {
-            if (segment->p_type != PT_LOAD)
-                continue;
-            file->start = file->end ? file->start : file->bias + segment->p_vaddr;
-            file->end = file->bias + segment->p_vaddr + segment->p_memsz;
-        }
+    if (!file && (file = calloc(1, sizeof *file))) {
+        *file = (struct file){.loaded = loaded, .first_generation = generation};
         LL_PREPEND(files, file);
+    } else {
+        jfrc_loaded_file_destroy(loaded);
     }
     if (file)
         file->last_generation = generation;
-    return 0;
 }
 
 static void forget_oldest_gone_files(void)
@@ -84,44 +81,59 @@ static void forget_oldest_gone_files(void)
         *link = file->next;
         elf_end(file->elf);
         jfrc_bytes_free(&file->functions);
+        jfrc_loaded_file_destroy(file->loaded);
         free(file);
     }
 }
 
-void jfrc_symbols_before_unloading(void)
+uint64_t jfrc_symbols_refresh(void)
 {
-    pthread_mutex_lock(&lock);
-    dl_iterate_phdr(note_file, NULL);
-    forget_oldest_gone_files();
-    generation++;
-    pthread_mutex_unlock(&lock);
-}
-
-/* Of those that have had the address, the first to go after it was taken. */
-static struct file *find_known_file(uint64_t address, uint64_t taken_in)
-{
-    struct file *found = NULL;
-    for (struct file *file = files; file; file = file->next) {
-        if (address >= file->start && address < file->end && file->last_generation >= taken_in &&
-            (!found || file->last_generation < found->last_generation))
-            found = file;
+    struct jfrc_load_counts counts = jfrc_load_counts();
+    if (counts.loaded + counts.unloaded == change_count)
+        return generation;
+    jfrc_lock(&lock);
+    struct jfrc_loaded_file *list = jfrc_loaded_files_list(&counts);
+    uint64_t before = generation, now = before + (counts.unloaded != unloaded_count);
+    generation = now;
+    for (struct jfrc_loaded_file *next; list; list = next) {
+        next = list->next;
+        note_file(list, before);
     }
-    return found;
+    forget_oldest_gone_files();
+    unloaded_count = counts.unloaded;
+    change_count = counts.loaded + counts.unloaded;
+    jfrc_unlock(&lock);
+    return now;
 }
 
+/* Needs the lock. Within one generation, no address has had two files. */
 static struct file *find_file(uint64_t address, uint64_t taken_in)
 {
-    if (!find_known_file(address, taken_in))
-        dl_iterate_phdr(note_file, NULL);
-    return find_known_file(address, taken_in);
+    struct file *file = files;
+    while (file && !(address >= file->loaded->start && address < file->loaded->end &&
+                     taken_in >= file->first_generation && taken_in <= file->last_generation))
+        file = file->next;
+    return file;
 }
 
-/* Appends the symbols of one type. Their names are in the result, which may be NULL. */
-static Elf *read_symbols(int fd, unsigned type, size_t only_bytes, struct jfrc_bytes *out)
+/* Which symbols to read, and what was found. Their names are in `elf`, which may be NULL. */
+struct reading {
+    const struct file *file;
+    unsigned type;
+    size_t only_bytes;
+    struct jfrc_bytes symbols;
+    Elf *elf;
+};
+
+static bool read_symbols(void *context)
 {
+    struct reading *reading = context;
+    int fd = jfrc_loaded_file_open(reading->file->loaded);
+    if (fd < 0)
+        return false;
     /* Read, not mapped: overwriting a mapped file would crash us. Only the tables are read. */
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    Elf *elf = reading->elf = elf_begin(fd, ELF_C_READ, NULL);
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
@@ -129,22 +141,18 @@ static Elf *read_symbols(int fd, unsigned type, size_t only_bytes, struct jfrc_b
         Elf_Data *data = elf_getdata(section, NULL);
         GElf_Sym entry;
         for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-            if (GELF_ST_TYPE(entry.st_info) != type || entry.st_shndx == SHN_UNDEF || !entry.st_size ||
-                (only_bytes && entry.st_size != only_bytes))
+            if (GELF_ST_TYPE(entry.st_info) != reading->type || entry.st_shndx == SHN_UNDEF ||
+                !entry.st_size || (reading->only_bytes && entry.st_size != reading->only_bytes))
                 continue;
             struct symbol symbol = {entry.st_value, entry.st_size,
                                     elf_strptr(elf, header.sh_link, entry.st_name)};
             if (symbol.name)
-                jfrc_bytes_put(out, &symbol, sizeof symbol);
+                jfrc_bytes_put(&reading->symbols, &symbol, sizeof symbol);
         }
     }
     elf_cntl(elf, ELF_C_FDDONE);
-    return elf;
-}
-
-static int open_file(const struct file *file)
-{
-    return open(file->path[0] ? file->path : PROGRAM_LINK, O_RDONLY | O_CLOEXEC);
+    jfrc_close(fd);
+    return true;
 }
 
 static int by_start(const void *a, const void *b)
@@ -163,11 +171,10 @@ static int by_containment(const void *address, const void *element)
 static void read_functions(struct file *file)
 {
     file->was_read = true;
-    int fd = open_file(file);
-    if (fd < 0)
-        return;
-    file->elf = read_symbols(fd, STT_FUNC, 0, &file->functions);
-    close(fd);
+    struct reading reading = {.file = file, .type = STT_FUNC};
+    jfrc_with_private_files(read_symbols, &reading);
+    file->elf = reading.elf;
+    file->functions = reading.symbols;
     if (file->functions.size > 0)
         qsort(file->functions.data, file->functions.size / sizeof(struct symbol), sizeof(struct symbol),
               by_start);
@@ -178,7 +185,7 @@ static char *function_name(struct file *file, uint64_t address)
 {
     if (file && !file->was_read)
         read_functions(file);
-    uint64_t offset = address - (file ? file->bias : 0);
+    uint64_t offset = address - (file ? file->loaded->bias : 0);
     const struct symbol *function = NULL;
     if (file && file->functions.size > 0)
         function = bsearch(&offset, file->functions.data, file->functions.size / sizeof *function,
@@ -205,12 +212,15 @@ static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
 
 jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in)
 {
-    pthread_mutex_lock(&lock);
+    if (taken_in == generation)
+        jfrc_symbols_refresh();
+    jfrc_lock(&lock);
     struct file *file = find_file(address, taken_in);
     char *name = function_name(file, address);
-    const char *library = !file ? "unknown" : basename(file->path[0] ? file->path : program_path());
+    const char *library =
+        !file ? "unknown" : basename(file->loaded->name[0] ? file->loaded->name : program_path());
     const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library)};
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 
     const uint64_t method[JFRC_MAX_PARTS] = {
         jfrc_intern_parts(constants, JFRC_CLASSES, class), symbol(constants, name),
@@ -219,32 +229,23 @@ jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address
     return jfrc_intern_parts(constants, JFRC_METHODS, method);
 }
 
-/* An update may have replaced the file since it was loaded. */
-static bool is_as_loaded(const struct file *file, int fd)
-{
-    char start[IDENTIFYING_BYTES];
-    return pread(fd, start, sizeof start, 0) == sizeof start &&
-           memcmp(start, (const void *)(uintptr_t)file->start, sizeof start) == 0;
-}
-
 void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size)
 {
-    pthread_mutex_lock(&lock);
-    const struct file *file = find_file((uintptr_t)neighbour, generation);
-    int fd = file ? open_file(file) : -1;
-    struct jfrc_bytes list = {0};
-    Elf *elf = fd >= 0 && is_as_loaded(file, fd) ? read_symbols(fd, STT_OBJECT, size, &list) : NULL;
-    const struct symbol *variables = (const struct symbol *)list.data;
+    uint64_t now = jfrc_symbols_refresh();
+    jfrc_lock(&lock);
+    struct reading reading = {
+        .file = find_file((uintptr_t)neighbour, now), .type = STT_OBJECT, .only_bytes = size};
     void *found = NULL;
-    for (size_t i = 0; elf && i < list.size / sizeof *variables; i++) {
-        if (strcmp(variables[i].name, name) == 0)
-            found = (void *)(uintptr_t)(file->bias + variables[i].start);
+    if (reading.file && jfrc_with_private_files(read_symbols, &reading)) {
+        const struct symbol *variables = (const struct symbol *)reading.symbols.data;
+        for (size_t i = 0; i < reading.symbols.size / sizeof *variables; i++) {
+            if (strcmp(variables[i].name, name) == 0)
+                found = (void *)(uintptr_t)(reading.file->loaded->bias + variables[i].start);
+        }
     }
-    pthread_mutex_unlock(&lock);
-    elf_end(elf);
-    jfrc_bytes_free(&list);
-    if (fd >= 0)
-        close(fd);
+    jfrc_unlock(&lock);
+    elf_end(reading.elf);
+    jfrc_bytes_free(&reading.symbols);
     return found;
 }
 
@@ -252,4 +253,5 @@ JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     files = NULL;
+    change_count = 0;
 }

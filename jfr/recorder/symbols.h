@@ -12,8 +12,11 @@
 /* An address means something only with the generation in which it was taken. Signal-safe. */
 uint64_t jfrc_symbols_generation(void);
 
-/* Notes what is loaded now, since some of it is about to go, and begins a new generation. */
-void jfrc_symbols_before_unloading(void);
+/*
+ * Notes what is loaded now, and returns the generation, which is new if a file has gone. Call it while the
+ * code at an address is surely still there. It is quick if nothing has changed.
+ */
+uint64_t jfrc_symbols_refresh(void);
 
 /* A method that has the function's name, in a class that has the library's. Not held. */
 jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in);

@@ -1,5 +1,6 @@
 #include "jfr/runtime/controller.h"
 
+#include "jfr/runtime/periodic.h"
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
@@ -11,5 +12,6 @@ bool jfrc_controller_install(const struct jfrc_controller *controller)
     jfrc_process_set_controller(controller);
     jfrc_types_unbind();
     jfrc_threads_ask_again();
+    jfrc_periodic_allow(true);
     return true;
 }

@@ -21,6 +21,7 @@ struct jfrc_event_type {
 
     /* Written under the lock of types.c. */
     _Atomic bool is_enabled;
+    _Atomic bool expects_stack_trace; /* as C has set it, whatever a controller has since */
     _Atomic uint64_t threshold_ns;
     _Atomic bool was_offered; /* to the controller, which may have refused it */
     struct jfrc_event_type *_Atomic next;

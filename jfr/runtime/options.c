@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
+#include "jfr/runtime/destination.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -141,27 +141,6 @@ static bool read_value(const struct form *form, const char *value, int64_t *numb
            !__builtin_mul_overflow(digits, word->value, number);
 }
 
-/* Only JDK 25's front end would do this itself. For the caller to free; NULL when out of memory. */
-static char *expand_file_name(const char *pattern)
-{
-    char *name = NULL;
-    FILE *out = open_memstream(&name, &(size_t){0});
-    for (const char *at = pattern; out && *at; at++) {
-        char now[32];
-        if (at[0] == '%' && at[1] == 'p')
-            fprintf(out, "%d", (int)getpid());
-        else if (at[0] == '%' && at[1] == 't')
-            fwrite(now, 1,
-                   strftime(now, sizeof now, "%Y_%m_%d_%H_%M_%S",
-                            localtime_r(&(time_t){time(NULL)}, &(struct tm){0})),
-                   out);
-        else
-            fputc(*at, out);
-        at += at[0] == '%' && (at[1] == 'p' || at[1] == 't');
-    }
-    return out && fclose(out) == 0 ? name : NULL;
-}
-
 static bool add(struct jfrc_options *options, const char *name, const char *value, int jdk_feature,
                 unsigned uses)
 {
@@ -224,8 +203,8 @@ bool jfrc_options_parse(const char *list, int jdk_feature, unsigned uses, struct
             return false;
     }
     const struct jfrc_option *file = jfrc_options_find(options, "filename");
-    if (file)
-        options->items[file - options->items].text = options->file_name = expand_file_name(file->text);
+    if (file) /* only JDK 25's front end would do this itself */
+        options->items[file - options->items].text = options->file_name = jfrc_destination_expand(file->text);
     return !file || file->text;
 }
 

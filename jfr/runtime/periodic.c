@@ -5,6 +5,9 @@
 #include <utlist.h>
 
 #include "jfr/runtime/tasks.h"
+#include "os/lock.h"
+#include "os/log.h"
+#include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -22,13 +25,14 @@ static pthread_cond_t has_returned = PTHREAD_COND_INITIALIZER;
 static struct periodic *periodics;
 static const struct periodic *running;
 static _Thread_local bool is_in_emit;
+static bool is_allowed;
 
 /* Returns when the next is due. */
 static uint64_t run_periodics(void)
 {
     uint64_t next_ns = JFRC_NEVER;
-    pthread_mutex_lock(&lock);
-    for (struct periodic *each = periodics; each; each = each->next) {
+    jfrc_lock(&lock);
+    for (struct periodic *each = periodics; each && is_allowed; each = each->next) {
         uint64_t now_ns = jfrc_monotonic_ns();
         if (each->emit && now_ns >= each->due_ns) {
             /* Keep the rhythm, but do not catch up. */
@@ -36,28 +40,43 @@ static uint64_t run_periodics(void)
                 (each->due_ns + each->period_ns > now_ns ? each->due_ns : now_ns) + each->period_ns;
             struct periodic call = *each;
             running = each;
-            pthread_mutex_unlock(&lock);
+            jfrc_unlock(&lock);
             is_in_emit = true;
             if (call.type->is_on)
                 call.emit(call.context);
             is_in_emit = false;
-            pthread_mutex_lock(&lock);
+            jfrc_lock(&lock);
             running = NULL;
             pthread_cond_broadcast(&has_returned);
         }
         if (each->emit && each->due_ns < next_ns)
             next_ns = each->due_ns;
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return next_ns;
+}
+
+static struct jfrc_service service = JFRC_SERVICE(JFRC_TASKS_NAME, run_periodics);
+
+void jfrc_periodic_allow(bool allows)
+{
+    jfrc_lock(&lock);
+    is_allowed = allows;
+    if (!allows)
+        jfrc_service_stop(&service);
+    bool lacks_thread = allows && periodics && !jfrc_service_start(&service);
+    jfrc_service_wake(&service);
+    jfrc_unlock(&lock);
+    if (lacks_thread)
+        jfrc_log(JFRC_LOG_ERROR, "periodic events are not recorded: cannot start a thread");
 }
 
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,
                        void *context)
 {
-    bool has_thread = !emit || jfrc_tasks_start(JFRC_TASK_PERIODIC, run_periodics);
     struct periodic *entry;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
+    bool has_thread = !emit || !is_allowed || jfrc_service_start(&service);
     LL_SEARCH_SCALAR(periodics, entry, type, type);
     if (!entry && has_thread && (entry = calloc(1, sizeof *entry)))
         LL_APPEND(periodics, entry);
@@ -66,8 +85,8 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
             (struct periodic){type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
     while (entry && running == entry && !is_in_emit)
         pthread_cond_wait(&has_returned, &lock);
-    pthread_mutex_unlock(&lock);
-    jfrc_tasks_wake();
+    jfrc_unlock(&lock);
+    jfrc_service_wake(&service);
     return entry && has_thread;
 }
 
@@ -76,4 +95,6 @@ JFRC_AFTER_FORK(2)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     has_returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     running = NULL;
+    is_allowed = false;
+    jfrc_service_forget(&service);
 }

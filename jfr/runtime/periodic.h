@@ -1,4 +1,5 @@
-/* Calls the application's functions for its periodic events, on the thread jfrcore-tasks. */
+/* Calls the application's functions for its periodic events, on a second jfrcore-tasks that does nothing
+ * else. */
 #ifndef JFRC_RUNTIME_PERIODIC_H
 #define JFRC_RUNTIME_PERIODIC_H
 
@@ -8,5 +9,8 @@
  */
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,
                        void *context);
+
+/* The thread exists only while this allows it. A call that is running is not waited for. */
+void jfrc_periodic_allow(bool allows);
 
 #endif

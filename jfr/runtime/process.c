@@ -8,6 +8,7 @@
 #include "jfr/constants/cache.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/tasks.h"
+#include "os/lock.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -49,10 +50,10 @@ static const struct jfrc_process *create(void)
 
 const struct jfrc_process *jfrc_process(void)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     if (!the_process)
         the_process = create();
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return the_process;
 }
 

@@ -35,8 +35,10 @@ void jfrc_process_dump_crash(const char *path);
 
 struct jfrc_controller_thread {
     jfrc_ref ref; /* not held; 0 for a thread that the runtime does not know */
+    uint64_t id;  /* the runtime's, for jfrc_threads_exclude() */
     bool is_excluded;
-    bool is_carried; /* it is a virtual thread, so the next event may be another's */
+    bool is_carried;   /* it is a virtual thread, so the next event may be another's */
+    const void *mount; /* then, if asked for and to be had: for is_still_mounted(), until the next question */
 };
 
 /* A runtime with a front end of its own, which then runs all recordings and writes the metadata. */
@@ -45,8 +47,10 @@ struct jfrc_controller {
     bool (*run_options)(const struct jfrc_options *options);
     void (*bind_types)(void); /* those of types.h that it does not know yet */
     /* These two are about the calling thread, inside an open event. */
-    struct jfrc_controller_thread (*thread)(void);
+    struct jfrc_controller_thread (*thread)(bool wants_mount);
     jfrc_ref (*stack)(void);
+    /* Signal-safe, and never enters the runtime. False when in doubt. */
+    bool (*is_still_mounted)(const void *mount);
 };
 
 /* For jfrc_controller_install(). */

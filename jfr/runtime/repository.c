@@ -1,6 +1,7 @@
 #include "jfr/runtime/repository.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,71 +10,117 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/file.h"
+#include "os/log.h"
 #include "os/time.h"
 
-struct jfrc_stored_chunk {
-    char *path;
-    int memory_fd; /* -1 on disk */
-    uint64_t bytes;
-    uint64_t finished_ns; /* monotonic */
-    struct jfrc_stored_chunk *next;
-};
+#define CHUNK_PATH "%s/%08u.jfr"
 
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)
 {
-    char pattern[PATH_MAX];
+    char pattern[PATH_MAX], absolute[PATH_MAX]; /* since the application may change its directory */
     mkdir(parent, 0777);
     snprintf(pattern, sizeof pattern, "%s/jfrcore-%d-XXXXXX", parent, (int)getpid());
-    /* Absolute, since the application may change its directory. */
-    if (mkdtemp(pattern) && realpath(pattern, repository->directory))
-        return true;
-    repository->directory[0] = '\0';
-    return false;
+    if (!mkdtemp(pattern) || !realpath(pattern, absolute))
+        return false;
+    memcpy(repository->directory, absolute, strlen(absolute) + 1);
+    repository->owner = geteuid();
+    return true;
 }
 
-static void free_chunk(struct jfrc_stored_chunk *chunk, bool keeps_file)
+static void follow_user(struct jfrc_repository *repository)
 {
-    if (chunk->memory_fd >= 0)
-        close(chunk->memory_fd);
-    else if (!keeps_file)
+    char old[PATH_MAX], parent[PATH_MAX];
+    if (geteuid() == repository->owner ||
+        faccessat(AT_FDCWD, repository->directory, W_OK | X_OK, AT_EACCESS) == 0)
+        return;
+    memcpy(old, repository->directory, sizeof old);
+    if (jfrc_repository_open(repository, dirname(memcpy(parent, old, sizeof parent))))
+        jfrc_log(JFRC_LOG_WARNING,
+                 "the process has changed its user, and cannot remove %s. New chunks go to %s", old,
+                 repository->directory);
+}
+
+static size_t mapped_bytes(const struct jfrc_stored_chunk *chunk)
+{
+    return chunk->is_in_memory ? chunk->content.bytes : 1;
+}
+
+static bool map(int fd, void *context)
+{
+    struct jfrc_stored_chunk *chunk = context;
+    void *mapping = mmap(NULL, mapped_bytes(chunk), PROT_READ, MAP_SHARED, fd, 0);
+    chunk->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    return chunk->mapping;
+}
+
+static bool map_by_path(void *context)
+{
+    int fd = jfrc_open(((struct jfrc_stored_chunk *)context)->path, O_RDONLY | O_CREAT, 0666);
+    bool is_mapped = fd >= 0 && map(fd, context);
+    jfrc_close(fd);
+    return is_mapped;
+}
+
+/* Other threads reach the file through the table of the one that has it. */
+static int make_in_memory(void *path)
+{
+    char thread[32] = "";
+    int fd = readlink("/proc/thread-self", thread, sizeof thread - 1) < 0
+                 ? -1
+                 : jfrc_move_out_of_reach(memfd_create("jfrcore-chunk", MFD_CLOEXEC));
+    snprintf(path, PATH_MAX, "/proc/%s/fd/%d", thread, fd);
+    return fd;
+}
+
+static void let_go(struct jfrc_stored_chunk *chunk)
+{
+    if (--chunk->hold_count > 0)
+        return;
+    if (chunk->mapping)
+        munmap(chunk->mapping, mapped_bytes(chunk));
+    if (!chunk->is_in_memory && !chunk->keeps_file && chunk->path)
         unlink(chunk->path);
+    jfrc_file_close(&chunk->memory);
     free(chunk->path);
     free(chunk);
 }
 
 struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *repository)
 {
-    struct jfrc_stored_chunk *chunk = calloc(1, sizeof *chunk);
+    struct jfrc_stored_chunk *chunk = malloc(sizeof *chunk);
     if (!chunk)
         return NULL;
-    int length = -1;
-    chunk->memory_fd = repository->directory[0] ? -1 : memfd_create("jfrcore-chunk", MFD_CLOEXEC);
-    if (repository->directory[0])
-        length = asprintf(&chunk->path, "%s/%08u.jfr", repository->directory, repository->made_count++);
-    else if (chunk->memory_fd >= 0)
-        length = asprintf(&chunk->path, "/proc/thread-self/fd/%d", chunk->memory_fd);
-    if (length >= 0)
-        return chunk;
-    chunk->path = NULL;
-    free_chunk(chunk, true);
-    return NULL;
+    *chunk = (struct jfrc_stored_chunk){
+        .number = repository->made_count++, .is_in_memory = !repository->directory[0], .hold_count = 1};
+    char path[PATH_MAX + 16];
+    if (!chunk->is_in_memory) {
+        follow_user(repository);
+        snprintf(path, sizeof path, CHUNK_PATH, repository->directory, chunk->number);
+    }
+    if ((chunk->is_in_memory && !jfrc_file_make(&chunk->memory, make_in_memory, path)) ||
+        !(chunk->path = strdup(path))) {
+        let_go(chunk);
+        return NULL;
+    }
+    if (!chunk->is_in_memory && geteuid() == 0)
+        jfrc_with_private_files(map_by_path, chunk);
+    return chunk;
 }
 
-const char *jfrc_stored_chunk_path(const struct jfrc_stored_chunk *chunk)
-{
-    return chunk ? chunk->path : NULL;
-}
-
-void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_stored_chunk *next)
+void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_finished_chunk finished,
+                             struct jfrc_stored_chunk *next)
 {
     struct jfrc_stored_chunk *done = repository->open;
     repository->open = next;
     if (!done)
         return;
-    struct stat file;
-    done->bytes = stat(done->path, &file) == 0 ? (uint64_t)file.st_size : 0;
+    done->content = finished;
+    if (done->is_in_memory && finished.bytes > 0)
+        jfrc_file_use(&done->memory, map, done);
+    jfrc_file_close(&done->memory);
     done->finished_ns = jfrc_monotonic_ns();
-    repository->finished_bytes += done->bytes;
+    repository->finished_bytes += finished.bytes;
     *(repository->finished ? &repository->newest->next : &repository->finished) = done;
     repository->newest = done;
 }
@@ -82,8 +129,9 @@ static void drop_oldest(struct jfrc_repository *repository, bool keeps_file)
 {
     struct jfrc_stored_chunk *oldest = repository->finished;
     repository->finished = oldest->next;
-    repository->finished_bytes -= oldest->bytes;
-    free_chunk(oldest, keeps_file);
+    repository->finished_bytes -= oldest->content.bytes;
+    oldest->keeps_file = keeps_file;
+    let_go(oldest);
 }
 
 void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes, uint64_t max_age_ns)
@@ -97,73 +145,51 @@ void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes
     }
 }
 
-/* A chunk that somebody has deleted is passed over: the others stand alone. */
-static bool append_file(FILE *out, const char *path)
+struct jfrc_stored_chunk **jfrc_repository_hold(const struct jfrc_repository *repository,
+                                                unsigned first_number)
 {
-    FILE *in = fopen(path, "rbe");
-    if (!in)
-        return errno == ENOENT;
-    char block[BUFSIZ * 2];
-    for (size_t size; (size = fread(block, 1, sizeof block, in)) > 0 && fwrite(block, 1, size, out) == size;)
-        continue;
-    bool copied = !ferror(in) && !ferror(out);
-    int cause = errno;
-    fclose(in);
-    errno = cause;
-    return copied;
-}
-
-static bool write_all(const struct jfrc_repository *repository, const char *path, const char *mode)
-{
-    FILE *out = fopen(path, mode);
-    bool written = out != NULL;
-    for (const struct jfrc_stored_chunk *chunk = repository->finished; chunk && written; chunk = chunk->next)
-        written = append_file(out, chunk->path);
-    return (!out || fclose(out) == 0) && written;
-}
-
-/* A device, a pipe or a link is written to, not replaced. */
-static bool is_replaced(const char *path)
-{
-    struct stat file;
-    return lstat(path, &file) != 0 || S_ISREG(file.st_mode);
-}
-
-bool jfrc_repository_copy(const struct jfrc_repository *repository, const char *path)
-{
-    if (!is_replaced(path))
-        return write_all(repository, path, "wbe");
-    char *temporary;
-    if (asprintf(&temporary, "%s.%d.part", path, (int)getpid()) < 0)
-        return false;
-    unlink(temporary);
-    bool copied = write_all(repository, temporary, "wbxe") && rename(temporary, path) == 0;
-    int cause = errno;
-    unlink(temporary);
-    free(temporary);
-    errno = cause;
-    return copied;
-}
-
-bool jfrc_repository_can_copy_to(const char *path)
-{
-    struct stat file;
-    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
-        errno = EISDIR;
-        return false;
+    size_t count = 0;
+    for (const struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next)
+        count++;
+    struct jfrc_stored_chunk **held = calloc(count + 1, sizeof(struct jfrc_stored_chunk *)), **end = held;
+    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk && held; chunk = chunk->next) {
+        if (chunk->number >= first_number) {
+            chunk->hold_count++;
+            *end++ = chunk;
+        }
     }
-    char *copy = strdup(path);
-    bool can = copy && (!is_replaced(path) || access(dirname(copy), W_OK | X_OK) == 0);
-    free(copy);
-    return can;
+    return held;
+}
+
+void jfrc_repository_release(const struct jfrc_repository *repository, struct jfrc_stored_chunk **held)
+{
+    for (struct jfrc_stored_chunk **each = held; *each; each++) {
+        char directory[PATH_MAX] = "";
+        if (!(*each)->is_in_memory && (*each)->hold_count == 1)
+            snprintf(directory, sizeof directory, "%s", (*each)->path);
+        let_go(*each);
+        if (directory[0] && strcmp(dirname(directory), repository->directory) != 0)
+            rmdir(directory); /* the recording has stopped meanwhile, and left this to us */
+    }
+    free(held);
 }
 
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)
 {
-    jfrc_repository_advance(repository, NULL);
+    jfrc_repository_advance(repository, (struct jfrc_finished_chunk){0}, NULL);
     while (repository->finished)
         drop_oldest(repository, keeps_files);
     if (!keeps_files && repository->directory[0])
         rmdir(repository->directory);
     *repository = (struct jfrc_repository){0};
+}
+
+void jfrc_repository_remove_files(const struct jfrc_repository *repository)
+{
+    char path[PATH_MAX + 16];
+    for (unsigned number = repository->made_count;
+         repository->directory[0] && rmdir(repository->directory) != 0 && number-- > 0;) {
+        snprintf(path, sizeof path, CHUNK_PATH, repository->directory, number);
+        unlink(path);
+    }
 }

@@ -6,11 +6,31 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct jfrc_stored_chunk;
+#include "jfr/recorder/recorder.h"
+#include "os/private_file.h"
+
+/* Once it is finished, only `hold_count` and `next` change. */
+struct jfrc_stored_chunk {
+    char *path;
+    unsigned number;
+    bool is_in_memory;
+    struct jfrc_file memory; /* until it is finished */
+    /*
+     * In memory, all of the chunk. On disk and for root, its first page: that keeps the file within reach
+     * after setuid() or chroot(), and takes no descriptor. Else NULL.
+     */
+    void *mapping;
+    struct jfrc_finished_chunk content;
+    uint64_t finished_ns; /* monotonic */
+    unsigned hold_count;  /* the repository, and each copy that is under way */
+    bool keeps_file;
+    struct jfrc_stored_chunk *next;
+};
 
 /* Starts zeroed. Not thread-safe. Calls that fail leave the cause in errno. */
 struct jfrc_repository {
-    char directory[PATH_MAX];           /* empty in memory */
+    char directory[PATH_MAX]; /* empty in memory */
+    uid_t owner;
     struct jfrc_stored_chunk *finished; /* oldest first */
     struct jfrc_stored_chunk *newest;   /* of those, if there are any */
     struct jfrc_stored_chunk *open;
@@ -21,23 +41,28 @@ struct jfrc_repository {
 /* Makes a directory under `parent`, and that if need be. */
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent);
 
-/* Names the next chunk, for jfrc_repository_advance(). NULL on failure. */
+/* Names the next chunk, for jfrc_repository_advance(). A new user gets a new directory. NULL on failure. */
 struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *repository);
-const char *jfrc_stored_chunk_path(const struct jfrc_stored_chunk *chunk);
 
-/* The recorder has finished the open chunk, if any, and is now writing `next`, which may be NULL. */
-void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_stored_chunk *next);
+/* The recorder has `finished` the open chunk, if any, and is now writing `next`, which may be NULL. */
+void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_finished_chunk finished,
+                             struct jfrc_stored_chunk *next);
 
 /* Deletes the oldest finished chunks. The size limit spares the newest. 0 is no limit. */
 void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes, uint64_t max_age_ns);
 
-/* Writes the finished chunks to `path`, which is replaced atomically if it is a regular file or new. */
-bool jfrc_repository_copy(const struct jfrc_repository *repository, const char *path);
-
-/* Could jfrc_repository_copy() write there? */
-bool jfrc_repository_can_copy_to(const char *path);
+/*
+ * The finished chunks from `first_number` on, in a list that ends with NULL; or NULL. They may be read
+ * without the repository's lock, and outlast any trim or close, until they are released under it.
+ */
+struct jfrc_stored_chunk **jfrc_repository_hold(const struct jfrc_repository *repository,
+                                                unsigned first_number);
+void jfrc_repository_release(const struct jfrc_repository *repository, struct jfrc_stored_chunk **held);
 
 /* Leaves it zeroed. */
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files);
+
+/* Deletes the files by their names alone, for a caller that cannot have the lock. */
+void jfrc_repository_remove_files(const struct jfrc_repository *repository);
 
 #endif

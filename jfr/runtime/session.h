@@ -13,23 +13,8 @@ enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, stru
 
 /* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). */
 enum jfrc_status jfrc_session_rotate(void);
-enum jfrc_status jfrc_session_dump(const char *path);
+enum jfrc_status jfrc_session_dump(const char *pattern);
 enum jfrc_status jfrc_session_stop(void);
-
-enum jfrc_ending {
-    JFRC_ENDING_EXIT,  /* writes the file */
-    JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */
-    JFRC_ENDING_HALT,  /* only finishes the chunk */
-};
-
-/* Does nothing without a recording. */
-void jfrc_session_end(enum jfrc_ending ending);
-
-/* Ends it from a thread that can rely on nothing. Signal-safe. */
-void jfrc_session_end_safely(void);
-
-/* Signal-safe. */
-void jfrc_session_report(int fd);
 
 /* Refuses all later recordings, since a controller runs them. False if one is running. */
 bool jfrc_session_retire(void);

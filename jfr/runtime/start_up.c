@@ -4,12 +4,16 @@
 #include <stdlib.h>
 #include <utlist.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
+#include "jfr/runtime/tasks.h"
 #include "os/clock.h"
+#include "os/lock.h"
 #include "os/log.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 struct pending {
@@ -32,10 +36,10 @@ static void free_list(struct pending *list)
 
 static struct pending *take_list(void)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     struct pending *list = pending;
     pending = NULL;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return list;
 }
 
@@ -56,9 +60,9 @@ enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, un
     }
     if (jfrc_options_number(&entry->options, "start"))
         jfrc_process_is_enabled = true;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     LL_APPEND(pending, entry);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return JFRC_OK;
 }
 
@@ -66,14 +70,14 @@ void jfrc_start_up_begin(bool disabled)
 {
     jfrc_process_is_disabled = disabled;
     bool allows_tsc = true;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     for (const struct pending *entry = pending; entry; entry = entry->next) {
         if (jfrc_options_find(&entry->options, "log"))
             jfrc_log_set_threshold((enum jfrc_log_level)jfrc_options_number(&entry->options, "log"));
         if (jfrc_options_find(&entry->options, "clock"))
             allows_tsc = jfrc_options_number(&entry->options, "clock");
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     jfrc_clock_start(allows_tsc);
 }
 
@@ -121,9 +125,9 @@ static enum jfrc_status apply_early_options(struct pending *list)
 
 enum jfrc_status jfrc_start_up_create_recorder(void)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     enum jfrc_status status = apply_early_options(pending);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return status;
 }
 
@@ -143,7 +147,7 @@ static enum jfrc_status run_without_controller(struct pending *list)
         process->recorder, JFRC_SIZE_THREAD_BUFFER_BYTES,
         number(list, "threadbuffersize", jfrc_recorder_initial_size(JFRC_SIZE_THREAD_BUFFER_BYTES)));
     if (!number(list, "start", false))
-        return JFRC_OK;
+        return !jfrc_box_directory() || jfrc_tasks_watch_application() ? JFRC_OK : JFRC_ERROR_MEMORY;
 
     struct jfrc_recording_opts opts = {
         .path = text(list, "filename"),
@@ -182,4 +186,9 @@ enum jfrc_status jfrc_start_up_finish(void)
     }
     free_list(list);
     return status;
+}
+
+JFRC_AFTER_FORK(2)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }

@@ -1,55 +1,61 @@
 #include "jfr/runtime/tasks.h"
 
-#include <pthread.h>
-#include <semaphore.h>
+#include <stdlib.h>
 
-#include "os/macros.h"
+#include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the start */
 static jfrc_task_fn *_Atomic tasks[JFRC_TASK_COUNT];
-static _Atomic bool is_started;
-static sem_t wake_up; /* a semaphore, because a signal handler may post to one */
 
-static void *run(void *unused JFRC_UNUSED)
+static uint64_t run_all(void)
 {
-    for (;;) {
-        uint64_t due_ns = JFRC_NEVER;
-        for (size_t i = 0; i < JFRC_TASK_COUNT; i++) {
-            jfrc_task_fn *task = tasks[i];
-            uint64_t its_ns = task ? task() : JFRC_NEVER;
-            due_ns = its_ns < due_ns ? its_ns : due_ns;
-        }
-        struct timespec deadline = jfrc_timespec_of(due_ns);
-        sem_clockwait(&wake_up, CLOCK_MONOTONIC, &deadline);
+    uint64_t due_ns = JFRC_NEVER;
+    for (size_t i = 0; i < JFRC_TASK_COUNT; i++) {
+        jfrc_task_fn *task = tasks[i];
+        uint64_t its_ns = task ? task() : JFRC_NEVER;
+        due_ns = its_ns < due_ns ? its_ns : due_ns;
     }
-    return NULL;
+    return due_ns;
 }
+
+static struct jfrc_service service = JFRC_SERVICE(JFRC_TASKS_NAME, run_all);
 
 bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task)
 {
     tasks[which] = task;
-    pthread_t thread;
-    pthread_mutex_lock(&lock);
-    if (!is_started && sem_init(&wake_up, 0, 0) == 0 &&
-        jfrc_start_thread(&thread, JFRC_TASKS_NAME, run, NULL) == 0) {
-        pthread_detach(thread);
-        is_started = true;
-    }
-    pthread_mutex_unlock(&lock);
-    return is_started;
+    return jfrc_service_start(&service);
+}
+
+void jfrc_tasks_stop(void)
+{
+    jfrc_service_stop(&service);
 }
 
 void jfrc_tasks_wake(void)
 {
-    if (is_started)
-        sem_post(&wake_up);
+    jfrc_service_wake(&service);
+}
+
+/* Does what the application's last thread would have done, had ours not been there. */
+static uint64_t exit_if_alone(void)
+{
+    if (jfrc_only_our_threads_remain()) {
+        sigset_t none;
+        sigemptyset(&none);
+        pthread_sigmask(SIG_SETMASK, &none, NULL);
+        exit(EXIT_SUCCESS);
+    }
+    return jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+}
+
+bool jfrc_tasks_watch_application(void)
+{
+    return jfrc_tasks_start(JFRC_TASK_WATCH, exit_if_alone);
 }
 
 /* The tasks stay, and run again once the child starts a recording. */
 JFRC_AFTER_FORK(2)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    is_started = false;
+    jfrc_service_forget(&service);
 }

@@ -1,4 +1,4 @@
-/* The thread jfrcore-tasks. It does what may wait for the application, so that the flusher never does. */
+/* The thread jfrcore-tasks. It does what may wait for the runtime, so that the flusher never does. */
 #ifndef JFRC_RUNTIME_TASKS_H
 #define JFRC_RUNTIME_TASKS_H
 
@@ -11,7 +11,7 @@
 enum jfrc_task {
     JFRC_TASK_ROTATION, /* asks the controller for one */
     JFRC_TASK_SESSION,
-    JFRC_TASK_PERIODIC,
+    JFRC_TASK_WATCH,
     JFRC_TASK_COUNT,
 };
 
@@ -20,6 +20,12 @@ typedef uint64_t jfrc_task_fn(void);
 
 /* Adds the task for good, and starts the thread if need be. Repeatable. */
 bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task);
+
+/* Likewise for a task that ends the process, within a second, once only our threads are left of it. */
+bool jfrc_tasks_watch_application(void);
+
+/* Lets the thread end. Only when we have no other, for then nobody need watch. */
+void jfrc_tasks_stop(void);
 
 /* Signal-safe. */
 void jfrc_tasks_wake(void);

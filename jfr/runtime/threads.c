@@ -1,11 +1,15 @@
 #include "jfr/runtime/threads.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "buffers/writer.h"
 #include "jfr/constants/intern.h"
+#include "os/lock.h"
 #include "os/thread.h"
 
 _Thread_local struct jfrc_thread jfrc_this_thread;
@@ -16,10 +20,41 @@ void jfrc_threads_ask_again(void)
     jfrc_threads_generation++;
 }
 
+/* On the heap, so that the list stays whole if a thread ends without telling us. */
+struct jfrc_exclusion {
+    uint64_t id;
+    _Atomic bool is_excluded;
+    struct jfrc_exclusion *prev, *next;
+};
+
+static pthread_mutex_t exclusions_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jfrc_exclusion *exclusions;
+
+/* A thread that is asking now either sees the first change of the generation, or is found on the list. */
+void jfrc_threads_exclude(uint64_t id, bool is_excluded)
+{
+    jfrc_threads_ask_again();
+    jfrc_lock(&exclusions_lock);
+    for (struct jfrc_exclusion *each = exclusions; each; each = each->next) {
+        if (each->id == id)
+            each->is_excluded = is_excluded;
+    }
+    jfrc_unlock(&exclusions_lock);
+    jfrc_threads_ask_again();
+}
+
+/* A prepared thread's handlers would find no buffer. The C library blocks them a moment later anyway. */
+static void on_thread_exit(void)
+{
+    if (jfrc_this_thread.is_prepared)
+        jfrc_block_signals(NULL);
+    jfrc_thread_exit();
+}
+
 /* Again each time, since another key's destructor may record after ours has run. */
 static void watch_exit(void)
 {
-    static _Thread_local struct jfrc_exit_hook hook = {.run = jfrc_thread_exit};
+    static _Thread_local struct jfrc_exit_hook hook = {.run = on_thread_exit};
     jfrc_on_thread_exit(&hook);
 }
 
@@ -67,6 +102,56 @@ bool jfrc_thread_describe(struct jfr_vm_thread *thread, const struct jfr_vm_thre
     return true;
 }
 
+static void take_os_name(struct jfrc_thread *self)
+{
+    char name[sizeof self->os_name] = "";
+    prctl(PR_GET_NAME, name);
+    if (self->own.ref && memcmp(name, self->os_name, sizeof name) == 0)
+        return;
+    memcpy(self->os_name, name, sizeof name);
+    jfrc_thread_describe(&self->own, &(struct jfr_vm_thread_info){.name = name}, (uint64_t)gettid());
+}
+
+static void set_guest(struct jfrc_thread *self, bool is_here)
+{
+    if (is_here)
+        self->carried = &self->guest;
+    else if (self->carried == &self->guest)
+        self->carried = NULL;
+}
+
+/* True if the controller knows the thread itself, and not just one that it carries. */
+static bool ask(struct jfrc_thread *self, const struct jfrc_process *process,
+                const struct jfrc_controller *controller)
+{
+    int cancellation = jfrc_cancellation_off();
+    jfrc_writer_open_event(self->writer);
+    struct jfrc_controller_thread known;
+    do {
+        self->described_at = jfrc_threads_generation;
+        known = controller->thread(self->is_prepared);
+        if (!self->exclusion)
+            break;
+        jfrc_lock(&exclusions_lock);
+        self->exclusion->id = known.id;
+        self->exclusion->is_excluded = known.is_excluded;
+        jfrc_unlock(&exclusions_lock);
+    } while (self->described_at != jfrc_threads_generation);
+    self->has_guest = known.ref && known.is_carried;
+    self->mount = known.mount;
+    set_guest(self, self->has_guest);
+    if (self->has_guest)
+        self->described_at = 0;
+    if (known.ref) {
+        struct jfr_vm_thread *thread = self->has_guest ? &self->guest : &self->own;
+        set_ref(thread, process, known.ref);
+        thread->is_excluded = known.is_excluded;
+    }
+    jfrc_writer_cancel_event(self->writer);
+    jfrc_cancellation_restore(cancellation);
+    return known.ref && !self->has_guest;
+}
+
 bool jfrc_thread_make_ready(struct jfrc_thread *self)
 {
     const struct jfrc_process *process = jfrc_process_if_any() ? jfrc_process_if_any() : jfrc_process();
@@ -80,25 +165,80 @@ bool jfrc_thread_make_ready(struct jfrc_thread *self)
         return false;
 
     self->described_at = jfrc_threads_generation;
-    const struct jfrc_controller *controller = self->is_named_by_host ? NULL : jfrc_process_controller();
-    struct jfrc_controller_thread known = {0};
-    if (controller) {
-        jfrc_writer_open_event(self->writer);
-        known = controller->thread();
-    }
-    if (known.ref) {
-        set_ref(&self->own, process, known.ref);
-        self->own.is_excluded = known.is_excluded;
-        if (known.is_carried)
-            self->described_at = 0;
-    } else if (!self->own.ref) {
-        char name[16] = "";
-        pthread_getname_np(pthread_self(), name, sizeof name);
-        jfrc_thread_describe(&self->own, &(struct jfr_vm_thread_info){.name = name}, (uint64_t)gettid());
-    }
-    if (controller)
-        jfrc_writer_cancel_event(self->writer);
+    const struct jfrc_controller *controller = jfrc_process_controller();
+    if (self->is_named_by_host && self->own.ref)
+        return true;
+    if (!(controller && ask(self, process, controller)) && !(self->has_guest && self->own.ref))
+        take_os_name(self);
     return true;
+}
+
+bool jfrc_thread_make_prepared(struct jfrc_thread *self)
+{
+    if (!self->exclusion && (self->exclusion = calloc(1, sizeof *self->exclusion))) {
+        watch_exit();
+        jfrc_lock(&exclusions_lock);
+        DL_APPEND(exclusions, self->exclusion);
+        jfrc_unlock(&exclusions_lock);
+    }
+    self->is_prepared = self->exclusion != NULL;
+    self->is_prepared = self->is_prepared && jfrc_thread_make_ready(self);
+    if (self->is_prepared)
+        jfrc_writer_beware_of_handlers(self->writer);
+    return self->is_prepared;
+}
+
+/* An event of a virtual thread that we cannot name without the runtime goes to its carrier. */
+void jfrc_thread_catch_up(struct jfrc_thread *self)
+{
+    uint64_t generation = jfrc_threads_generation;
+    if (self->has_guest) {
+        self->guest.is_excluded = self->exclusion->is_excluded;
+        set_guest(self, self->mount && jfrc_process_controller()->is_still_mounted(self->mount));
+        return;
+    }
+    if (self->exclusion->id)
+        self->own.is_excluded = self->exclusion->is_excluded;
+    self->described_at = generation;
+}
+
+static void forget_identity(struct jfrc_thread *self)
+{
+    jfrc_thread_forget(&self->own);
+    jfrc_thread_forget(&self->guest);
+    set_guest(self, false);
+    self->has_guest = self->is_named_by_host = false;
+    self->described_at = 0;
+}
+
+void jfrc_thread_join_runtime(void)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    bool was_busy = self->is_busy;
+    jfrc_thread_set_busy(self, true);
+    forget_identity(self);
+    if (self->is_prepared)
+        jfrc_thread_make_ready(self);
+    jfrc_thread_set_busy(self, was_busy);
+}
+
+void jfrc_thread_leave_runtime(void)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    if (!self->is_prepared) {
+        jfrc_thread_exit();
+        return;
+    }
+    bool was_busy = self->is_busy;
+    jfrc_thread_set_busy(self, true);
+    forget_identity(self);
+    self->carried = NULL;
+    jfrc_lock(&exclusions_lock);
+    self->exclusion->id = 0;
+    jfrc_unlock(&exclusions_lock);
+    self->own.is_excluded = false;
+    take_os_name(self);
+    jfrc_thread_set_busy(self, was_busy);
 }
 
 struct jfrc_writer *jfrc_thread_vm_writer(void)
@@ -115,21 +255,28 @@ void jfrc_thread_exit(void)
 {
     struct jfrc_thread *self = &jfrc_this_thread;
     bool was_busy = self->is_busy;
-    self->is_busy = true;
+    jfrc_thread_set_busy(self, true);
     jfrc_writer_destroy(self->writer);
     jfrc_writer_destroy(self->vm_writer);
-    jfrc_thread_forget(&self->own);
+    forget_identity(self);
+    if (self->exclusion) {
+        jfrc_lock(&exclusions_lock);
+        DL_DELETE(exclusions, self->exclusion);
+        jfrc_unlock(&exclusions_lock);
+        free(self->exclusion);
+    }
+    self->exclusion = NULL;
     self->writer = self->vm_writer = NULL;
     self->last_ref = 0;
     self->carried = NULL;
-    self->own.is_excluded = self->is_named_by_host = false;
-    self->described_at = 0;
-    atomic_signal_fence(memory_order_seq_cst);
-    self->is_busy = was_busy;
+    self->own.is_excluded = self->is_prepared = false;
+    jfrc_thread_set_busy(self, was_busy);
 }
 
 JFRC_AFTER_FORK(2)
 {
+    exclusions_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    exclusions = jfrc_this_thread.exclusion = NULL;
     jfrc_this_thread.writer = jfrc_this_thread.vm_writer = NULL; /* they are the parent's */
     jfrc_thread_exit();
 }

@@ -1,4 +1,9 @@
-/* The threads that write events through jfrcore.h. */
+/*
+ * The threads that write events through jfrcore.h.
+ *
+ * Any commit of a prepared thread may be in a signal handler or a JNI critical region. So nothing ever takes
+ * its buffer or its identity away, and it never asks for them in a commit: changes are brought to it.
+ */
 #ifndef JFRC_RUNTIME_THREADS_H
 #define JFRC_RUNTIME_THREADS_H
 
@@ -20,19 +25,37 @@ struct jfrc_thread {
     struct jfr_vm_thread *carried; /* set by the host, or NULL */
     struct jfr_vm_thread own;
     bool is_named_by_host;
+    bool is_prepared;
     enum jfrc_status event_status; /* these four are of the open event */
     struct jfrc_event_type *event_type;
     struct jfrc_buffer *event_buffer;
     uint8_t *event_start;
     jfrc_ref last_ref;     /* the thread of the last event, if that had one */
     uint64_t described_at; /* the value of jfrc_threads_generation that `own` holds for; 0 for none */
+
+    struct jfr_vm_thread guest; /* the controller's virtual thread that was here when it was last asked */
+    bool has_guest;
+    const void *mount;
+    struct jfrc_exclusion *exclusion; /* of a prepared thread */
+    uint64_t known_type_end;          /* the types below this own id were there when it was prepared */
+    char os_name[16];
 };
 
 extern _Thread_local struct jfrc_thread jfrc_this_thread;
 extern _Atomic uint64_t jfrc_threads_generation __attribute__((visibility("hidden")));
 
-/* Makes threads ask the controller again who they are, and whether they are excluded. */
+/* Makes the threads that are not prepared find out again who they are. */
 void jfrc_threads_ask_again(void);
+
+/* After the controller has changed its answer for the thread with that id. */
+void jfrc_threads_exclude(uint64_t id, bool is_excluded);
+
+static inline void jfrc_thread_set_busy(struct jfrc_thread *self, bool is_busy)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    self->is_busy = is_busy;
+    atomic_signal_fence(memory_order_seq_cst);
+}
 
 static inline bool jfrc_thread_is_ready(const struct jfrc_thread *self)
 {
@@ -43,6 +66,16 @@ static inline bool jfrc_thread_is_ready(const struct jfrc_thread *self)
 
 /* Gives it a buffer and an identity. False when out of memory. */
 bool jfrc_thread_make_ready(struct jfrc_thread *self);
+
+/* Likewise, and from now on the next will do. */
+bool jfrc_thread_make_prepared(struct jfrc_thread *self);
+
+/* For a prepared thread that is not ready. Signal-safe. */
+void jfrc_thread_catch_up(struct jfrc_thread *self);
+
+/* The calling thread has joined the runtime, or is leaving it. */
+void jfrc_thread_join_runtime(void);
+void jfrc_thread_leave_runtime(void);
 
 /* The calling thread's `vm_writer`, made if need be. NULL when out of memory. */
 struct jfrc_writer *jfrc_thread_vm_writer(void);

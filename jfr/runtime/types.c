@@ -7,18 +7,26 @@
 #include "jfr/runtime/definition.h"
 #include "jfr/runtime/descriptor.h"
 #include "jfr/runtime/process.h"
+#include "jfr/runtime/unrecorded.h"
 #include "os/clock.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/thread.h"
 #include "os/time.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_event_type *_Atomic first;
+static _Atomic uint64_t end_id;
 static bool is_recording; /* without a controller */
 
 struct jfrc_event_type *jfrc_types_first(void)
 {
     return first;
+}
+
+uint64_t jfrc_types_end(void)
+{
+    return end_id;
 }
 
 /* Needs the lock. */
@@ -67,6 +75,7 @@ static enum jfrc_status find_or_add(const struct jfrc_event_def *def, bool is_ow
     type->own_id = JFRC_FIRST_OWN_EVENT_ID + count;
     type->is_own = is_own;
     *end = *out = type;
+    end_id = type->own_id + 1;
     if (is_recording)
         offer_metadata();
     update(type);
@@ -83,14 +92,16 @@ enum jfrc_status jfrc_types_declare(const struct jfrc_event_def *given, bool is_
     enum jfrc_status status =
         read.def.field_count > JFRC_MAX_EVENT_FIELDS ? JFRC_ERROR_LIMIT : JFRC_ERROR_ARGUMENT;
     if (!fault) {
-        pthread_mutex_lock(&lock);
+        jfrc_lock(&lock);
         status = find_or_add(&read.def, is_own, out);
-        pthread_mutex_unlock(&lock);
+        jfrc_unlock(&lock);
         fault = status == JFRC_ERROR_ARGUMENT ? "another type has that name" : jfrc_status_text(status);
     }
     if (status != JFRC_OK)
         jfrc_log(JFRC_LOG_ERROR, "cannot declare the event type '%.200s': %s",
                  read.def.name ? read.def.name : "", fault);
+    else if (!is_own)
+        jfrc_unrecorded_note_type();
     return status;
 }
 
@@ -100,10 +111,10 @@ enum jfrc_status jfrc_types_begin_change(const struct jfrc_event_type *type)
         jfrc_log(JFRC_LOG_ERROR, "cannot change a setting of the event type NULL");
         return JFRC_ERROR_ARGUMENT;
     }
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     if (!type->was_offered)
         return JFRC_OK;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     jfrc_log(JFRC_LOG_WARNING, "the settings of %s are the JVM's now: change them in its recording",
              type->def.name);
     return JFRC_ERROR_STATE;
@@ -112,46 +123,46 @@ enum jfrc_status jfrc_types_begin_change(const struct jfrc_event_type *type)
 void jfrc_types_end_change(struct jfrc_event_type *type)
 {
     update(type);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_types_offer_metadata(void)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     offer_metadata();
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_types_set_recording(bool recording)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     is_recording = recording;
     if (recording)
         offer_metadata(); /* again, if a type came in between */
     for (struct jfrc_event_type *type = first; type; type = type->next)
         update(type);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_types_unbind(void)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     for (struct jfrc_event_type *type = first; type; type = type->next) {
         type->id = 0;
         update(type);
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_type_bind(struct jfrc_event_type *type, uint64_t id, bool is_on)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     type->was_offered = true;
     /* A commit that sees the id goes on without another look at the switch. */
     type->is_on = is_on && type->is_on;
     type->id = id;
     type->is_on = is_on;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 struct jfrc_event_type *jfrc_types_find(uint64_t id)

@@ -6,6 +6,9 @@
 
 struct jfrc_event_type *jfrc_types_first(void);
 
+/* The own id that the next type will get. */
+uint64_t jfrc_types_end(void);
+
 /* As jfrc_event_declare(). A type that `is_own` is the library's, and may have a JFRC_VALUE_THREAD. */
 enum jfrc_status jfrc_types_declare(const struct jfrc_event_def *given, bool is_own,
                                     struct jfrc_event_type **out);

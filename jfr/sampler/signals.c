@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "os/clock.h"
+#include "os/thread.h"
 
 enum {
     MAX_QUESTIONS = 64,
@@ -62,6 +63,29 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         earlier.sa_sigaction(signal, info, context);
     else
         earlier.sa_handler(signal);
+}
+
+static _Thread_local bool was_blocked;
+
+/* Returns whether it was blocked before. */
+static bool change_mask(int how)
+{
+    sigset_t ours, before;
+    sigemptyset(&ours);
+    sigaddset(&ours, SIGURG);
+    pthread_sigmask(how, &ours, &before);
+    return sigismember(&before, SIGURG);
+}
+
+void jfrc_signals_reach_thread(void)
+{
+    was_blocked = !jfrc_thread_is_ours() && change_mask(SIG_UNBLOCK);
+}
+
+void jfrc_signals_release_thread(void)
+{
+    if (was_blocked)
+        change_mask(SIG_BLOCK);
 }
 
 bool jfrc_signals_install(const struct jfrc_walker *walker)

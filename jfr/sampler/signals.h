@@ -20,8 +20,15 @@ struct jfrc_walker {
     bool (*walk)(const void *walked, const ucontext_t *context, void *stack);
 };
 
-/* All are the sampling thread's. The handler and the first walker stay for good, since a signal may be on its
- * way. */
+/*
+ * For a thread that joins the runtime, and for one that leaves it. It may have been born with every signal
+ * blocked, as the threads of many libraries are, and would never answer.
+ */
+void jfrc_signals_reach_thread(void);
+void jfrc_signals_release_thread(void);
+
+/* The rest are the sampling thread's. The handler and the first walker stay for good, since a signal may be
+ * on its way. */
 bool jfrc_signals_install(const struct jfrc_walker *walker);
 
 /* Under the threads' lock. False if it has yet to answer, or too many others have. */

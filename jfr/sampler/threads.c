@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "os/lock.h"
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* never held across a call into the runtime */
 static struct jfrc_sampled_thread *threads;
 static _Atomic bool is_open, any_has_ended;
@@ -23,12 +25,12 @@ struct jfrc_sampled_thread *jfrc_sampler_add(uint64_t id, void *object, const vo
     if (!entry)
         return NULL;
     *entry = (struct jfrc_sampled_thread){.id = id, .object = object, .walked = walked, .os_id = os_id};
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, threads, &id, sizeof id, found);
     if (!found && is_open)
         HASH_ADD(hh, threads, id, sizeof id, entry);
     bool was_added = JFRC_HASH_ADDED(entry->hh);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     if (!was_added)
         free(entry);
     return was_added ? entry : NULL;
@@ -37,22 +39,22 @@ struct jfrc_sampled_thread *jfrc_sampler_add(uint64_t id, void *object, const vo
 void jfrc_sampler_mark_ended(uint64_t id)
 {
     struct jfrc_sampled_thread *entry;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, threads, &id, sizeof id, entry);
     if (entry)
         any_has_ended = entry->has_ended = true;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_sampler_complete(struct jfrc_sampled_thread *thread, const void *walked,
                            pid_t (*find_os_id)(const void *walked))
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     if (!thread->has_ended) {
         thread->walked = walked;
         thread->os_id = find_os_id(walked);
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_sampler_drop(bool closes, void (*release)(void *context, void *object), void *context)
@@ -60,7 +62,7 @@ void jfrc_sampler_drop(bool closes, void (*release)(void *context, void *object)
     if (!closes && !any_has_ended)
         return;
     struct jfrc_sampled_thread *entry, *next, *dropped = NULL;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     any_has_ended = false;
     if (closes)
         is_open = false;
@@ -74,7 +76,7 @@ void jfrc_sampler_drop(bool closes, void (*release)(void *context, void *object)
             any_has_ended = true;
         }
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     for (; dropped; dropped = next) {
         next = dropped->hh.next;
         release(context, dropped->object);
@@ -86,7 +88,7 @@ void jfrc_sampler_visit(uint64_t *position, bool (*visit)(struct jfrc_sampled_th
                         void *context)
 {
     struct jfrc_sampled_thread *entry;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, threads, position, sizeof *position, entry);
     for (size_t left = HASH_COUNT(threads); left > 0; left--) {
         entry = entry && entry->hh.next ? entry->hh.next : threads;
@@ -94,5 +96,5 @@ void jfrc_sampler_visit(uint64_t *position, bool (*visit)(struct jfrc_sampled_th
         if (!entry->has_ended && !visit(entry, context))
             break;
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }

@@ -15,6 +15,7 @@
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
 #include "jni/events/periodic/periodic.h"
+#include "jni/hotspot/mount.h"
 #include "jni/java/java.h"
 #include "jni/natives/c_events.h"
 #include "jni/natives/life_cycle.h"
@@ -46,6 +47,7 @@ static const struct jfrc_controller controller = {
     .bind_types = jfrc_c_types_bind_anywhere,
     .thread = jfrc_c_caller_thread,
     .stack = jfrc_c_caller_stack,
+    .is_still_mounted = jfrc_mount_lasts,
 };
 
 static bool finish_start_up(JNIEnv *env)

@@ -4,6 +4,7 @@
 
 #include "jfr/runtime/types.h"
 #include "jfr/runtime/value_types.h"
+#include "jni/hotspot/mount.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/natives/logging.h"
@@ -192,7 +193,7 @@ void jfrc_c_types_bind_anywhere(void)
     }
 }
 
-struct jfrc_controller_thread jfrc_c_caller_thread(void)
+struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount)
 {
     struct jfrc_controller_thread found = {0};
     struct visit visit = begin_visit();
@@ -201,6 +202,11 @@ struct jfrc_controller_thread jfrc_c_caller_thread(void)
         found.is_carried = jfrc_thread_is_virtual(visit.jvm, visit.env, thread);
         if (!found.is_carried) /* it may have started before the library was loaded */
             jfrc_threads_note_os_id(visit.jvm->jvmti);
+        if (found.is_carried && wants_mount) {
+            jfrc_stacks_prepare(visit.jvm, visit.env);
+            found.mount = jfrc_mount_note(visit.env, thread);
+        }
+        found.id = jfrc_thread_java_id(visit.env, thread);
         found.ref = jfrc_thread_ref(visit.jvm, visit.env, thread);
         found.is_excluded = jfrc_thread_is_excluded(visit.jvm, thread);
         (*visit.env)->PopLocalFrame(visit.env, NULL);

@@ -11,7 +11,7 @@ void jfrc_c_types_bind(JNIEnv *env);
 
 /* Any thread may call these, also with an exception pending. */
 void jfrc_c_types_bind_anywhere(void);
-struct jfrc_controller_thread jfrc_c_caller_thread(void);
+struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount);
 jfrc_ref jfrc_c_caller_stack(void);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/file.h"
 #include "os/log.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,7 +26,8 @@ void jfrc_rotation_note_output(const char *path)
 bool jfrc_rotation_is_possible(void)
 {
     pthread_mutex_lock(&lock);
-    int fd = open(probe_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd =
+        jfrc_open(probe_path, O_WRONLY | O_CREAT | O_EXCL, 0600); /* in the table that the front end uses */
     /* The front end makes a missing directory again. */
     bool is_possible = fd >= 0 || errno == ENOENT || errno == EEXIST;
     if (!is_possible && !has_complained)
@@ -33,7 +35,7 @@ bool jfrc_rotation_is_possible(void)
                  strerror(errno));
     has_complained = !is_possible;
     if (fd >= 0) {
-        close(fd);
+        jfrc_close(fd);
         unlink(probe_path);
     }
     pthread_mutex_unlock(&lock);

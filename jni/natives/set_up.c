@@ -4,10 +4,12 @@
 
 #include "jfr/constants/cache.h"
 #include "jfr/runtime/process.h"
+#include "jfr/sampler/signals.h"
 #include "jfr_vm.h"
 #include "jni/events/events.h"
 #include "jni/events/periodic/emitters.h"
 #include "jni/hotspot/flags.h"
+#include "jni/hotspot/mount.h"
 #include "jni/natives/instrument.h"
 #include "jni/objects/threads.h"
 #include "os/log.h"
@@ -19,6 +21,7 @@ static struct jfrc_jvm the_jvm;
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 {
     jfrc_threads_note_os_id(jvmti);
+    jfrc_signals_reach_thread();
     jfr_vm_on_thread_start(NULL);
     jfrc_events_on_thread_start(env, thread);
 }
@@ -30,6 +33,8 @@ static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
     jfrc_events_on_thread_end(env, thread);
     jfrc_java_thread_close(env);
     jfr_vm_on_thread_exit(NULL);
+    jfrc_mount_forget(env);
+    jfrc_signals_release_thread();
 }
 
 static bool connect_jvmti(jvmtiEnv *jvmti)

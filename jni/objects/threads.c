@@ -210,7 +210,7 @@ void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread t
     any_was_excluded = true;
     jfrc_object_set_mark(jvm, thread, JFRC_MARK_EXCLUDED, excluded);
     apply_exclusion(jvm, thread, jfrc_thread_java_id(env, thread));
-    jfrc_threads_ask_again(); /* for its events from C */
+    jfrc_threads_exclude(jfrc_thread_java_id(env, thread), excluded); /* for its events from C */
 }
 
 bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,

@@ -77,6 +77,8 @@ Test(secrets, inside_text_a_value_runs_to_the_next_option_or_key)
     check_text("Server=h; Pwd = a b; Port=1", "Server=h; Pwd = ***; Port=1");
     check_text("{\"secret\": \"a, b=c\", \"user\":\"u\"}", "{\"secret\": ***, \"user\":\"u\"}");
     check_text("Authorization: Bearer a", "Authorization: ***");
+    check_text("https://KEY@host/1 nats://KEY:@h ssh://git@host/x",
+               "https://***@host/1 nats://***:@h ssh://git@host/x");
     check_text("amqp://u:a@b@host:1/x y://host:2/a@b", "amqp://u:***@host:1/x y://host:2/a@b");
     check_text("/run/secrets:/opt/token.jar:key", NULL);
     check_text("", NULL);

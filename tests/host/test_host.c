@@ -12,6 +12,7 @@
 
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/process.h"
+#include "jfr/runtime/recording.h"
 #include "jfr/runtime/threads.h"
 #include "jfr_vm.h"
 #include "tests/api/fixture.h"
@@ -247,22 +248,16 @@ Test(host, halting_only_finishes_the_chunk)
     cr_assert(count_files("a.jfr") == 0 && expect_run_up_to(only_chunk(), 2000) == 0);
 }
 
-static void crash(void *unused)
+/* Nobody else can do the work without that lock. */
+static void crash_inside_the_library(void)
 {
-    (void)unused;
+    jfrc_recording_enter();
     abort();
-}
-
-/* The library's own thread is the one that crashes, so nobody is left to do the work. */
-static void crash_in_a_periodic_event(void)
-{
-    jfrc_event_set_periodic(numbered_type(), 1, crash, NULL);
-    sleep_ms(60000);
 }
 
 Test(host, if_no_thread_can_help_the_handler_writes_the_file_and_ends_the_chunk)
 {
-    run_host("filename=a.jfr", crash_in_a_periodic_event);
+    run_host("filename=a.jfr", crash_inside_the_library);
     struct events events = read_events(only_chunk(), "test.Numbered");
     cr_assert(events.count == 1000 || events.count == 2000);
     cr_assert_eq(expect_run_up_to("a.jfr", 2000), 0);

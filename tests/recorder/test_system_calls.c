@@ -28,11 +28,10 @@ static bool must_fail(void)
         return must_fail() ? -1 : __real_##name(__VA_ARGS__); \
     }
 
-WRAP(int, open, (const char *path, int flags, mode_t mode), path, flags, mode)
+WRAP(int, jfrc_open, (const char *path, int flags, mode_t mode), path, flags, mode)
 WRAP(ssize_t, pread, (int fd, void *data, size_t size, off_t offset), fd, data, size, offset)
 WRAP(int, ftruncate, (int fd, off_t size), fd, size)
 WRAP(int, fstat, (int fd, struct stat *status), fd, status)
-WRAP(ssize_t, sendfile, (int to, int from, off_t *offset, size_t size), to, from, offset, size)
 
 ssize_t __real_pwritev(int fd, const struct iovec *parts, int count, off_t offset);
 

@@ -1,0 +1,21 @@
+/* The file that a recording is written to. Calls that fail leave the cause in errno. */
+#ifndef JFRC_RUNTIME_DESTINATION_H
+#define JFRC_RUNTIME_DESTINATION_H
+
+#include "jfr/runtime/repository.h"
+
+/* Fills in %p and %t. For the caller to free; NULL when out of memory. */
+char *jfrc_destination_expand(const char *pattern);
+
+/* Is it a regular file, or new? A device, a pipe or a link is written to, and not replaced. */
+bool jfrc_destination_is_replaced(const char *path);
+
+bool jfrc_destination_is_writable(const char *path);
+
+/* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */
+bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks);
+
+/* Adds those that have events to a regular file: all of them, or none. */
+bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks);
+
+#endif

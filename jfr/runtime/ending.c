@@ -1,0 +1,184 @@
+/*
+ * exit() comes to us twice. Our atexit() function writes the file, since a later one may never return. The
+ * recording goes on, and our destructor, which runs after the application's, appends what those committed.
+ */
+#include "jfr/runtime/ending.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/uio.h>
+
+#include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
+#include "jfr/recorder/chunk_file.h"
+#include "jfr/runtime/destination.h"
+#include "jfr/runtime/periodic.h"
+#include "jfr/runtime/recording.h"
+#include "jfr/runtime/tasks.h"
+#include "jfr/runtime/threads.h"
+#include "os/lock.h"
+#include "os/log.h"
+#include "os/thread.h"
+#include "os/time.h"
+
+enum {
+    HELP_WAIT_MS = 5000
+};
+
+static struct jfrc_recording *const recording = &jfrc_recording;
+
+/* What a thread that cannot end the recording itself has asked for. */
+static _Atomic enum request {
+    NOTHING,
+    END_FOR_EXIT,
+    END_FOR_CRASH
+} request;
+
+/* Needs the lock. */
+static void keep_what_there_is(void)
+{
+    if (recording->in_memory && jfrc_box_directory())
+        jfrc_recording_rotate();
+    jfrc_box_keep_at_exit(true);
+    jfrc_recording_discard(true);
+}
+
+void jfrc_ending_run(enum jfrc_ending ending)
+{
+    jfrc_recording_enter();
+    if (ending != JFRC_ENDING_CRASH)
+        jfrc_recording_await_dumps();
+    if (recording->exists) {
+        if (ending == JFRC_ENDING_CRASH && recording->in_memory && !recording->path[0])
+            memcpy(recording->path, recording->crash_path, sizeof recording->crash_path);
+        bool keeps_chunks =
+            ending == JFRC_ENDING_HALT || (ending == JFRC_ENDING_CRASH && !recording->path[0]);
+        if (recording->begin_ns != JFRC_NEVER)
+            jfrc_recording_discard(false);
+        else if (!keeps_chunks && jfrc_recording_stop() == JFRC_OK)
+            jfrc_box_keep_at_exit(false); /* even if another thread starts a recording meanwhile */
+        else
+            keep_what_there_is();
+    }
+    jfrc_recording_leave(JFRC_OK);
+}
+
+void jfrc_ending_serve(void)
+{
+    enum request asked = atomic_exchange(&request, NOTHING);
+    if (asked != NOTHING)
+        jfrc_ending_run(asked == END_FOR_CRASH ? JFRC_ENDING_CRASH : JFRC_ENDING_EXIT);
+}
+
+/* True once the recording has ended. Nobody can help a thread that holds a lock. Signal-safe. */
+static bool ask_for_help(enum request what)
+{
+    if (recording->exists && !jfrc_holds_a_lock()) {
+        request = what;
+        jfrc_tasks_wake();
+        uint64_t deadline_ns = jfrc_monotonic_ns() + HELP_WAIT_MS * JFRC_NS_PER_MS;
+        while (recording->exists && jfrc_monotonic_ns() < deadline_ns)
+            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+    return !recording->exists;
+}
+
+void jfrc_ending_after_crash(void)
+{
+    int saved_errno = errno;
+    if (!ask_for_help(END_FOR_CRASH) && !atomic_exchange(&recording->are_chunks_claimed, true))
+        jfrc_process_dump_crash(recording->path[0] ? recording->path : recording->crash_path);
+    if (recording->exists && recording->chunk_path[0])
+        jfrc_chunk_file_cut_off(recording->chunk_path);
+    errno = saved_errno;
+}
+
+static _Atomic enum {
+    IN_ORDER,
+    WRITTEN_WITHOUT_LOCKS,
+    NOT_WRITTEN
+} way_out;
+
+/* exit() may come from a signal handler that has interrupted us, or from the application's log function. */
+static bool has_left_abruptly(void)
+{
+    if (way_out != IN_ORDER)
+        return true;
+    if (!jfrc_this_thread.is_busy && !jfrc_holds_a_lock())
+        return false;
+    if (ask_for_help(END_FOR_EXIT))
+        return true;
+    /* Whoever has claimed the chunks has written the file. */
+    bool is_safe = atomic_exchange(&recording->are_chunks_claimed, true) || !recording->path[0] ||
+                   recording->begin_ns != JFRC_NEVER ||
+                   jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path);
+    if (!is_safe)
+        jfrc_log_last_words("exit() has interrupted jfrcore, which cannot write ", recording->path);
+    jfrc_box_keep_at_exit(!is_safe);
+    way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
+    return true;
+}
+
+/* The application's globals are destroyed next, so its functions are not called after this. */
+static void begin_exit(void)
+{
+    if (has_left_abruptly())
+        return;
+    jfrc_periodic_allow(false);
+    if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
+        jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
+        keep_what_there_is();
+    jfrc_recording_leave(JFRC_OK);
+    jfrc_log_set_sink(NULL, NULL);
+}
+
+/* Of the destructors in our own file, only the black box's comes later. */
+__attribute__((destructor(102))) static void finish_exit(void)
+{
+    if ((recording->exists || recording->dump_count > 0) && !has_left_abruptly())
+        jfrc_ending_run(JFRC_ENDING_EXIT);
+    if (way_out == WRITTEN_WITHOUT_LOCKS)
+        jfrc_repository_remove_files(&recording->repository);
+}
+
+static void register_exit(void)
+{
+    atexit(begin_exit);
+}
+
+void jfrc_ending_watch_exit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_exit);
+}
+
+static void report_line(int fd, const char *what, const char *path)
+{
+    struct iovec parts[] = {{(void *)(uintptr_t)what, strlen(what)},
+                            {(void *)(uintptr_t)path, strnlen(path, PATH_MAX)},
+                            {(void *)(uintptr_t) "\n", 1}};
+    (void)!writev(fd, parts, 3);
+}
+
+void jfrc_ending_report(int fd)
+{
+    if (!recording->exists)
+        return;
+    int saved_errno = errno;
+    if (recording->path[0])
+        report_line(fd, "# The flight recording is written to ", recording->path);
+    if (!recording->in_memory)
+        report_line(fd, "# The flight recording's chunks are in ", recording->repository.directory);
+    else if (!recording->path[0])
+        report_line(fd, "# The flight recording is written to ", "jfrcore-PID.jfr in the working directory");
+    errno = saved_errno;
+}
+
+JFRC_AFTER_FORK(2)
+{
+    recording->dump_count = 0;
+    recording->is_ending = false;
+    request = NOTHING;
+    way_out = IN_ORDER;
+}

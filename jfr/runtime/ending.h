@@ -1,0 +1,26 @@
+/* How the recording of jfrc_start() ends with its process: by exit(), a halt or a crash. */
+#ifndef JFRC_RUNTIME_ENDING_H
+#define JFRC_RUNTIME_ENDING_H
+
+enum jfrc_ending {
+    JFRC_ENDING_EXIT,  /* writes the file */
+    JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */
+    JFRC_ENDING_HALT,  /* only finishes the chunk */
+};
+
+/* Does nothing without a recording. */
+void jfrc_ending_run(enum jfrc_ending ending);
+
+/* Ends it from a thread that can rely on nothing. Signal-safe. */
+void jfrc_ending_after_crash(void);
+
+/* For the thread jfrcore-tasks: does what such a thread has asked for, if anything. */
+void jfrc_ending_serve(void);
+
+/* From now on, exit() ends the recording. Repeatable. */
+void jfrc_ending_watch_exit(void);
+
+/* Says where the recording will be. Signal-safe. */
+void jfrc_ending_report(int fd);
+
+#endif

@@ -1,0 +1,154 @@
+#include "jfr/runtime/recording.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "jfr/blackbox/box.h"
+#include "jfr/runtime/destination.h"
+#include "jfr/runtime/periodic.h"
+#include "jfr/runtime/tasks.h"
+#include "jfr/runtime/threads.h"
+#include "jfr/runtime/types.h"
+#include "os/lock.h"
+#include "os/log.h"
+#include "os/time.h"
+
+struct jfrc_recording jfrc_recording = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static struct jfrc_recording *const self = &jfrc_recording;
+static _Thread_local bool is_dumping;
+
+bool jfrc_recording_enter(void)
+{
+    jfrc_lock(&self->lock);
+    return self->exists;
+}
+
+enum jfrc_status jfrc_recording_leave(enum jfrc_status status)
+{
+    jfrc_unlock(&self->lock);
+    return status;
+}
+
+enum jfrc_status jfrc_recording_fail_to_write(const char *path)
+{
+    jfrc_log(JFRC_LOG_ERROR, "cannot write %s: %s", path, strerror(errno));
+    return JFRC_ERROR_IO;
+}
+
+bool jfrc_recording_switch_output(bool to_chunk)
+{
+    struct jfrc_stored_chunk *next = to_chunk ? jfrc_repository_prepare(&self->repository) : NULL;
+    if (to_chunk && !next)
+        return false;
+    jfrc_recorder_set_output(self->recorder, next ? next->path : NULL);
+    jfrc_repository_advance(&self->repository, jfrc_recorder_finished_chunk(self->recorder), next);
+    snprintf(self->chunk_path, sizeof self->chunk_path, "%s", next && !self->in_memory ? next->path : "");
+    self->flushed_ns = self->rotated_ns = jfrc_monotonic_ns();
+    jfrc_threads_ask_again(); /* a thread has its present name in each new chunk */
+    return true;
+}
+
+enum jfrc_status jfrc_recording_rotate(void)
+{
+    bool was_in_memory = !self->repository.open;
+    if (!jfrc_recording_switch_output(true) ||
+        (was_in_memory && !jfrc_recording_switch_output(!self->in_memory)))
+        return jfrc_recording_fail_to_write("a new chunk");
+    jfrc_repository_trim(&self->repository, self->max_bytes, self->max_age_ns);
+    return JFRC_OK;
+}
+
+enum jfrc_status jfrc_recording_begin(void)
+{
+    self->begin_ns = JFRC_NEVER;
+    self->are_chunks_claimed = false;
+    if (!jfrc_recording_switch_output(!self->in_memory))
+        return jfrc_recording_fail_to_write("a new chunk");
+    jfrc_types_offer_metadata();
+    enum jfrc_status status = jfrc_recorder_begin(self->recorder);
+    jfrc_types_set_recording(status == JFRC_OK);
+    jfrc_periodic_allow(status == JFRC_OK);
+    return status;
+}
+
+/* No thread of ours outlives this, but for a black box's, and the one that then watches over the process. */
+void jfrc_recording_discard(bool keeps_files)
+{
+    jfrc_types_set_recording(false);
+    jfrc_periodic_allow(false);
+    jfrc_recorder_end(self->recorder);
+    jfrc_recorder_set_output(self->recorder, NULL);
+    jfrc_recorder_rest(self->recorder);
+    if (keeps_files && self->repository.directory[0])
+        jfrc_log(JFRC_LOG_WARNING, "the recording is in %s", self->repository.directory);
+    jfrc_repository_close(&self->repository, keeps_files);
+    self->path[0] = self->chunk_path[0] = '\0';
+    self->written_count = 0;
+    self->exists = false;
+    if (!jfrc_box_directory())
+        jfrc_tasks_stop();
+    jfrc_log_deliver();
+}
+
+static enum jfrc_status copy(const char *path, unsigned first_number, bool drops_lock)
+{
+    if (self->begin_ns != JFRC_NEVER) {
+        jfrc_log(JFRC_LOG_ERROR, "cannot write the recording: its delay has not passed");
+        return JFRC_ERROR_STATE;
+    }
+    enum jfrc_status status = jfrc_recording_rotate();
+    if (status != JFRC_OK)
+        return status;
+    struct jfrc_stored_chunk **chunks = jfrc_repository_hold(&self->repository, first_number);
+    if (!chunks)
+        return jfrc_recording_fail_to_write(path);
+    if (drops_lock)
+        jfrc_unlock(&self->lock);
+    if (!(first_number ? jfrc_destination_extend : jfrc_destination_write)(path, chunks))
+        status = jfrc_recording_fail_to_write(path);
+    if (drops_lock)
+        jfrc_lock(&self->lock);
+    jfrc_repository_release(&self->repository, chunks);
+    return status;
+}
+
+enum jfrc_status jfrc_recording_dump(const char *path)
+{
+    is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
+    self->dump_count += is_dumping;
+    enum jfrc_status status = copy(path, 0, !(is_dumping && self->is_ending));
+    self->dump_count -= is_dumping;
+    is_dumping = false;
+    return status;
+}
+
+void jfrc_recording_await_dumps(void)
+{
+    self->is_ending = true;
+    while (self->dump_count > is_dumping) { /* our own may have been interrupted for good */
+        jfrc_unlock(&self->lock);
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+        jfrc_lock(&self->lock);
+    }
+}
+
+enum jfrc_status jfrc_recording_write(void)
+{
+    enum jfrc_status status = self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
+    if (status != JFRC_OK)
+        self->path[0] = '\0';
+    else if (self->path[0])
+        self->written_count = self->repository.made_count - (self->repository.open != NULL);
+    return status;
+}
+
+/* It goes on recording until the file is safe. Whatever is committed meanwhile came after the stop. */
+enum jfrc_status jfrc_recording_stop(void)
+{
+    enum jfrc_status status = jfrc_recording_write();
+    self->end_ns = JFRC_NEVER;
+    if (status == JFRC_OK)
+        jfrc_recording_discard(atomic_exchange(&self->are_chunks_claimed, true));
+    return status;
+}

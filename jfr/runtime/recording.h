@@ -1,0 +1,61 @@
+/* The state of the recording that jfrc_start() runs, and the steps that session.c and ending.c make of it. */
+#ifndef JFRC_RUNTIME_RECORDING_H
+#define JFRC_RUNTIME_RECORDING_H
+
+#include <pthread.h>
+
+#include "jfr/runtime/repository.h"
+
+/* Written under its lock. A crash handler reads the paths without it, which is why they are arrays. */
+struct jfrc_recording {
+    pthread_mutex_t lock;
+    _Atomic bool exists;
+    /* By whoever is first: a stop that deletes the chunks, or a crash dump that reads them. */
+    _Atomic bool are_chunks_claimed;
+    struct jfrc_recorder *recorder;
+    struct jfrc_repository repository;
+    bool in_memory;
+    uint64_t max_bytes, max_age_ns;
+    uint64_t begin_ns, end_ns; /* monotonic; JFRC_NEVER once it has begun, and if it has no end */
+    uint64_t rotated_ns, flushed_ns;
+    _Atomic unsigned dump_count; /* of those to regular files that are under way without the lock */
+    bool is_ending;              /* with the process, so no further dump drops the lock */
+    unsigned written_count;      /* chunks with lower numbers are in the file already */
+    char path[PATH_MAX];
+    char chunk_path[PATH_MAX];
+    char crash_path[32]; /* for one without a path, if its repository will not do */
+};
+
+extern struct jfrc_recording jfrc_recording __attribute__((visibility("hidden")));
+
+/* Takes the lock, and says whether the recording exists. The second drops it, and passes `status` on. */
+bool jfrc_recording_enter(void);
+enum jfrc_status jfrc_recording_leave(enum jfrc_status status);
+
+/* Logs errno, and gives JFRC_ERROR_IO. */
+enum jfrc_status jfrc_recording_fail_to_write(const char *path);
+
+/* The rest need the lock. Those that fail log why. */
+enum jfrc_status jfrc_recording_begin(void);
+
+/* Finishes the open chunk, and writes to a new one or to memory. False, with errno, if nothing changed. */
+bool jfrc_recording_switch_output(bool to_chunk);
+
+/* After this, all that was committed before is in finished chunks. */
+enum jfrc_status jfrc_recording_rotate(void);
+
+/* Drops the lock while it copies, so that a slow file holds up no rotation. The recording may stop meanwhile.
+ */
+enum jfrc_status jfrc_recording_dump(const char *path);
+
+/* For the end of the process: lets other threads finish their files. It may drop the lock meanwhile. */
+void jfrc_recording_await_dumps(void);
+
+/* Brings the recording's own file, if it has one, up to date. On failure it has none from then on. */
+enum jfrc_status jfrc_recording_write(void);
+
+/* That, and if it succeeds the next. */
+enum jfrc_status jfrc_recording_stop(void);
+void jfrc_recording_discard(bool keeps_files);
+
+#endif

@@ -1,0 +1,195 @@
+#include "os/loaded_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "os/file.h"
+#include "os/lock.h"
+#include "os/macros.h"
+#include "os/private_file.h"
+#include "os/time.h"
+
+enum {
+    HEAD_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
+    MAPS_BYTES = 64 << 10,
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool is_held_for_fork;
+
+int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
+                            void *context)
+{
+    jfrc_lock(&lock);
+    int result = dl_iterate_phdr(visit, context);
+    jfrc_unlock(&lock);
+    return result;
+}
+
+static int read_counts(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *counts)
+{
+    *(struct jfrc_load_counts *)counts = (struct jfrc_load_counts){file->dlpi_adds, file->dlpi_subs};
+    return 1;
+}
+
+struct jfrc_load_counts jfrc_load_counts(void)
+{
+    struct jfrc_load_counts counts = {0};
+    jfrc_visit_loaded_files(read_counts, &counts);
+    return counts;
+}
+
+struct listing {
+    struct jfrc_loaded_file *files;
+    struct jfrc_load_counts *counts;
+};
+
+static int list_file(struct dl_phdr_info *info, size_t size, void *context)
+{
+    struct listing *listing = context;
+    read_counts(info, size, listing->counts);
+    struct jfrc_loaded_file *file = calloc(1, sizeof *file);
+    if (!file || !(file->name = strdup(info->dlpi_name))) {
+        free(file);
+        return 0;
+    }
+    file->bias = info->dlpi_addr;
+    for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
+         segment++) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (!file->end) {
+            file->start = file->bias + segment->p_vaddr;
+            if (segment->p_offset == 0 && (segment->p_flags & (PF_R | PF_W)) == PF_R)
+                file->head_bytes = segment->p_filesz < HEAD_BYTES ? segment->p_filesz : HEAD_BYTES;
+        }
+        file->end = file->bias + segment->p_vaddr + segment->p_memsz;
+    }
+    file->head_hash = XXH3_64bits((const void *)(uintptr_t)file->start, file->head_bytes);
+    file->next = listing->files;
+    listing->files = file;
+    return 0;
+}
+
+static void set_path(struct jfrc_loaded_file *file, const char *path)
+{
+    if (stat(path, &file->status) == 0)
+        file->path = realpath(path, NULL);
+}
+
+/* START-END PERMISSIONS OFFSET DEVICE INODE PATH. A path that ends in " (deleted)" leads nowhere. */
+static void read_mapping(struct jfrc_loaded_file *files, char *line)
+{
+    char *at;
+    uint64_t start = strtoull(line, &at, 16), end = *at ? strtoull(at + 1, &at, 16) : 0;
+    for (int skipped = 0; skipped < 3 && at && *at; skipped++)
+        at = strchr(at + 1, ' ');
+    uint64_t inode = at ? strtoull(at, &at, 10) : 0;
+    for (struct jfrc_loaded_file *file = files; file && inode; file = file->next) {
+        if (file->start >= start && file->start < end && !file->inode) {
+            file->inode = inode;
+            set_path(file, at + strspn(at, " "));
+        }
+    }
+}
+
+/* The linker's name may be relative to an earlier directory, or be another file's by now. The kernel knows.
+ */
+static bool find_paths(void *files)
+{
+    int fd = jfrc_open("/proc/thread-self/maps", O_RDONLY, 0);
+    char *text = fd >= 0 ? malloc(MAPS_BYTES) : NULL;
+    size_t size = 0;
+    for (ssize_t got; text && (got = TEMP_FAILURE_RETRY(read(fd, text + size, MAPS_BYTES - size))) > 0;) {
+        char *line = text, *end = text + size + got;
+        for (char *feed; (feed = memchr(line, '\n', (size_t)(end - line))); line = feed + 1) {
+            *feed = '\0';
+            read_mapping(files, line);
+        }
+        size = (size_t)(end - line);
+        memmove(text, line, size);
+    }
+    free(text);
+    jfrc_close(fd);
+    return fd >= 0;
+}
+
+struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts)
+{
+    struct listing listing = {.counts = counts};
+    jfrc_visit_loaded_files(list_file, &listing);
+    if (!jfrc_with_private_files(find_paths, listing.files)) {
+        for (struct jfrc_loaded_file *file = listing.files; file; file = file->next)
+            set_path(file, file->name); /* then only the head vouches for it */
+    }
+    return listing.files;
+}
+
+void jfrc_loaded_file_destroy(struct jfrc_loaded_file *file)
+{
+    if (!file)
+        return;
+    free(file->name);
+    free(file->path);
+    free(file);
+}
+
+static bool is_unchanged(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+bool jfrc_loaded_file_is_same(const struct jfrc_loaded_file *earlier, const struct jfrc_loaded_file *later)
+{
+    return earlier->start == later->start && earlier->inode == later->inode &&
+           earlier->head_hash == later->head_hash && strcmp(earlier->name, later->name) == 0 &&
+           (!later->path || is_unchanged(&earlier->status, &later->status));
+}
+
+int jfrc_loaded_file_open(const struct jfrc_loaded_file *file)
+{
+    /* The kernel keeps the program within reach, unless that is the dynamic linker. */
+    const char *paths[] = {file->path, file->name[0] ? NULL : "/proc/thread-self/exe"};
+    for (size_t i = 0; i < JFRC_COUNT(paths); i++) {
+        int fd = paths[i] ? jfrc_open(paths[i], O_RDONLY | O_NONBLOCK, 0) : -1;
+        char head[HEAD_BYTES];
+        struct stat now;
+        if (fd >= 0 && fstat(fd, &now) == 0 &&
+            (paths[i] != file->path || is_unchanged(&now, &file->status)) &&
+            pread(fd, head, file->head_bytes, 0) == (ssize_t)file->head_bytes &&
+            XXH3_64bits(head, file->head_bytes) == file->head_hash)
+            return fd;
+        jfrc_close(fd);
+    }
+    return -1;
+}
+
+/* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
+ */
+static void before_fork(void)
+{
+    is_held_for_fork = jfrc_lock_until(&lock, jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+}
+
+static void after_fork_in_parent(void)
+{
+    if (is_held_for_fork)
+        jfrc_unlock(&lock);
+}
+
+static void after_fork_in_child(void)
+{
+    after_fork_in_parent();
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+__attribute__((constructor(101))) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}

@@ -1,0 +1,44 @@
+/* The program and its libraries, as the dynamic linker has them. */
+#ifndef JFRC_OS_LOADED_FILES_H
+#define JFRC_OS_LOADED_FILES_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+/* As dl_iterate_phdr(), whose lock a forked child would find taken for good. So a fork waits for this. */
+int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
+                            void *context);
+
+/* How often the linker has loaded a file, and unloaded one. */
+struct jfrc_load_counts {
+    uint64_t loaded, unloaded;
+};
+
+struct jfrc_load_counts jfrc_load_counts(void);
+
+/* One as it was while it was loaded. It may have been unloaded, moved or replaced since. */
+struct jfrc_loaded_file {
+    uint64_t start, end, bias;
+    char *name; /* the linker's; empty for the program itself */
+    struct jfrc_loaded_file *next;
+
+    /* These tell it from any other file that has had its name or its address. */
+    char *path; /* absolute; NULL if it had none any more */
+    uint64_t inode;
+    struct stat status;
+    uint64_t head_hash, head_bytes;
+};
+
+/* All that are loaded, or fewer when out of memory. Each is the caller's to destroy. */
+struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts);
+void jfrc_loaded_file_destroy(struct jfrc_loaded_file *file);
+
+bool jfrc_loaded_file_is_same(const struct jfrc_loaded_file *earlier, const struct jfrc_loaded_file *later);
+
+/* As jfrc_open(), but -1 unless it is the very file that was loaded. For a job of jfrc_with_private_files().
+ */
+int jfrc_loaded_file_open(const struct jfrc_loaded_file *file);
+
+#endif
