@@ -6,6 +6,10 @@ add_custom_command(OUTPUT ${classes}/Workload.class DEPENDS Workload.java
     COMMAND ${JFRC_JDK}/bin/javac --release 11 -g -d ${classes} ${CMAKE_CURRENT_SOURCE_DIR}/Workload.java VERBATIM)
 add_custom_target(attach_classes ALL DEPENDS ${classes}/Workload.class)
 
+add_library(attach_swap MODULE swap.c)
+target_link_libraries(attach_swap PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(attach_swap PROPERTIES C_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 # add_attach_test(VM JAVA SUITE CLASS): JAVA is a command line.
 function(add_attach_test vm java suite class)
     set(name ${vm}.attach.${class})
@@ -37,6 +41,8 @@ endif()
 if(jdk_17)
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Refusals)
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Boundaries)
+    add_attach_test(jdk17 ${jdk_17}/bin/java links Links)
+    set_property(TEST jdk17.attach.Links APPEND PROPERTY ENVIRONMENT SWAP=$<TARGET_FILE:attach_swap>)
     add_attach_test(jdk17 ${jdk_17}/bin/java probes Clients)
 endif()
 if(jdk_21)

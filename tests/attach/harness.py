@@ -13,6 +13,8 @@ from typing import Any
 
 JFRC, LIBRARY, CLASSES = os.environ["JFRC"], os.environ["LIBRARY"], os.environ["CLASSES"]
 JAVA = os.environ["JAVA"].split()
+LIBJVM = Path(os.environ["JFR"]).parents[1] / "lib/server/libjvm.so"
+OWN_NAMESPACES = "unshare", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"
 PATIENCE_SECONDS = 120
 
 

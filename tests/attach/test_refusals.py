@@ -9,10 +9,9 @@ import threading
 import unittest
 from pathlib import Path
 
-from harness import CLASSES, JFRC, LIBRARY, AttachTest, can
+from harness import CLASSES, JFRC, LIBJVM, LIBRARY, OWN_NAMESPACES, AttachTest, can
 
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
-OWN_NAMESPACES = "unshare", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"
 
 
 class Refusals(AttachTest):
@@ -27,8 +26,7 @@ class Refusals(AttachTest):
         self.refused(f"there is no process {no_id}", "probes", no_id, "object-alloc")
 
     def test_a_process_that_has_loaded_a_jvm_but_runs_none_is_not_signalled(self) -> None:
-        libjvm = Path(os.environ["JFR"]).parents[1] / "lib/server/libjvm.so"
-        child = self.start(sys.executable, "-uc", f"import ctypes; ctypes.CDLL('{libjvm}'); print(input()); print(input())")
+        child = self.start(sys.executable, "-uc", f"import ctypes; ctypes.CDLL('{LIBJVM}'); print(input()); print(input())")
         child.ask("loaded")
         self.refused("does not take attach requests", "attach", child.pid, "check")
         self.assertEqual(child.ask("alive"), "alive")

@@ -10,6 +10,11 @@ target_link_libraries(victim PRIVATE jfrc_objects)
 target_compile_options(victim PRIVATE -fno-optimize-sibling-calls) # the tests name its frames
 set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+add_executable(embedder embedder.c)
+target_include_directories(embedder SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
+target_link_libraries(embedder PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(embedder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 jfrc_add_suite(blackbox_deaths fixture.c test_deaths.c ../api/fixture.c)
 target_compile_definitions(test_blackbox_deaths PRIVATE VICTIM="$<TARGET_FILE:victim>")
 add_dependencies(test_blackbox_deaths victim)
@@ -34,15 +39,18 @@ function(add_blackbox_test vm home flags)
         add_test(NAME ${vm}.BlackBoxTest
                  COMMAND ${PROJECT_SOURCE_DIR}/tests/java/run ${home}/bin/java ${flags} -XX:TieredStopAtLevel=1
                          -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -Dtest.jfrc=$<TARGET_FILE:jfrc>
-                         -Dtest.victim=$<TARGET_FILE:victim> -cp ${classes}:${support} Check BlackBoxTest ${ARGN})
+                         -Dtest.victim=$<TARGET_FILE:victim> -Dtest.embedder=$<TARGET_FILE:embedder>
+                         -cp ${classes}:${support} Check BlackBoxTest ${ARGN})
         set_tests_properties(${vm}.BlackBoxTest PROPERTIES TIMEOUT 300 LABELS ${vm})
     endif()
 endfunction()
 
 # Any method can be run on any VM. These cover the ways in which the VMs differ.
 include(../java/FindJdks.cmake)
-add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testHotSpotsRepository)
+add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testHotSpotsRepository testTheAbortHook)
 add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemory testCrashInNativeCode
                   testFaults testExit)
-add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory)
-add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository)
+add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory testAbort testHalt testDeletedRepository
+                  testEachAbortThatIsSurvivedGetsADump)
+add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository
+                  testTheAbortHook)

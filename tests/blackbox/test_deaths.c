@@ -161,6 +161,14 @@ Test(deaths, a_crash_dump_needs_no_heap_and_has_all_from_before_the_crash)
     }
 }
 
+Test(deaths, a_crash_dump_that_hangs_is_killed_within_two_minutes)
+{
+    uint64_t committed[WORKER_COUNT];
+    int status = end_victim("repository=run/chunks,overflow=block", "disk=true", "stall", SIGUSR1, committed);
+    cr_assert_eq(status, SIGKILL, "the status is %#x", status);
+    expect_events("crash.jfr", committed, true, true);
+}
+
 Test(deaths, an_exit_during_a_dump_or_a_stop_leaves_whole_files)
 {
     for (int round = 0; round < rounds(12); round++) {

@@ -1,7 +1,7 @@
 /*
  * victim OPTIONS START_OPTIONS CHURN PAUSE_US: a host that records as victim.h says, and exits when its input
  * ends. Meanwhile a thread does CHURN over and over: rotate, dump, stop or none. Workers pause after each 32
- * events. SIGUSR1 stands for a crash that has broken the heap.
+ * events. SIGUSR1 stands for a crash that has broken the heap. With CHURN "stall", the crash dump hangs.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "jfr/recorder/recorder.h"
@@ -22,6 +24,8 @@ enum {
     EVENTS_PER_THREAD = 1024,
     LATE_PERIOD = 256,
     LATE_TYPE_COUNT = 40,
+    MAX_TIMERS = 64,
+    STATUS_WRONG_TIMER = 98,
     STATUS_USED_HEAP = 99,
 };
 
@@ -63,11 +67,49 @@ __attribute__((visibility("default"))) void *realloc(void *ptr, size_t size)
     return __libc_realloc(ptr, size);
 }
 
+/* The kernel's id of a timer that runs, or -1. */
+static int find_timer(struct itimerspec *left)
+{
+    for (int id = 0; id < MAX_TIMERS; id++) {
+        if (syscall(SYS_timer_gettime, id, left) == 0 && left->it_value.tv_sec > 0)
+            return id;
+    }
+    return -1;
+}
+
+/* The dump's last message then waits for ever. */
+static void fill_standard_error(void)
+{
+    int ends[2];
+    if (pipe2(ends, O_NONBLOCK) != 0)
+        abort();
+    while (write(ends[1], "x", 1) == 1)
+        continue;
+    fcntl(ends[1], F_SETFL, 0);
+    dup2(ends[1], STDERR_FILENO);
+}
+
+/* Once the dump hangs, this spares the test the rest of the two minutes. */
+static void *hasten_time_limit(void *unused)
+{
+    while (access("crash.jfr", F_OK) != 0)
+        usleep(1000);
+    usleep(100000); /* a timer that did not cover the message would be gone by now */
+    struct itimerspec left;
+    int timer = find_timer(&left);
+    if (timer < 0 || left.it_value.tv_sec < 100 || left.it_value.tv_sec >= 120)
+        _exit(STATUS_WRONG_TIMER);
+    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+    sleep(60);
+    _exit(STATUS_WRONG_TIMER);
+    return unused;
+}
+
 static void on_crash(int number)
 {
     has_crashed = true;
     jfrc_process_dump_crash("crash.jfr"); /* NOLINT(bugprone-signal-handler): that it is safe is the point */
-    _exit(number);
+    _exit(find_timer(&(struct itimerspec){0}) < 0 ? number : STATUS_WRONG_TIMER);
 }
 
 __attribute__((noinline)) void even(int worker, int number, const char *text)
@@ -151,16 +193,22 @@ int main(int argc, char **argv)
     pause_us = (useconds_t)strtoul(argv[4], NULL, 10);
     jfrc_event_set_stack_trace(traced_type(), true);
     signal(SIGUSR1, on_crash);
+    bool stalls = strcmp(argv[3], "stall") == 0;
+    if (stalls)
+        fill_standard_error();
     pthread_t thread;
     for (int worker = 0; worker < WORKER_COUNT; worker++)
         pthread_create(&thread, NULL, work, &ledger->counts[worker]);
-    pthread_create(&thread, NULL, churn, argv[3]);
+    if (!stalls)
+        pthread_create(&thread, NULL, churn, argv[3]);
 
     /* So that the crash hits a thread in the middle of its work. */
     sigset_t crash;
     sigemptyset(&crash);
     sigaddset(&crash, SIGUSR1);
     pthread_sigmask(SIG_BLOCK, &crash, NULL);
+    if (stalls)
+        pthread_create(&thread, NULL, hasten_time_limit, NULL);
     while (getchar() != EOF)
         continue;
     return EXIT_SUCCESS;

@@ -1,7 +1,11 @@
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.Collectors;
 import jdk.jfr.consumer.RecordingFile;
 
 /**
@@ -78,7 +82,7 @@ final class BlackBoxTest {
             try (Run run = Run.ofJava(churn, 1000, flags).await(300 + RANDOM.nextInt(300))) {
                 long[] committed = run.committed();
                 if (order.isEmpty())
-                    new Child(List.of("sh", "-c", "kill -ABRT " + run.process.pid())).finish(0);
+                    run.signal("ABRT");
                 Check.equal(status, order.isEmpty() ? run.process.waitFor() : run.tell(order));
                 String name = "hs_err_pid" + run.process.pid();
                 Check.that(order.isEmpty() || Files.size(run.directory.resolve(name + ".log")) > 1000,
@@ -104,6 +108,42 @@ final class BlackBoxTest {
 
     static void testAbort() throws Exception {
         crash("", ABORTED, "none", agent("disk=false"));
+    }
+
+    private static List<String> embeddersLines(Run run) throws Exception {
+        return run.output().lines().filter(line -> line.endsWith(" the dump")).collect(Collectors.toList());
+    }
+
+    /** We take the hook only where no signal will come, and the embedder's own run in either case. */
+    static void testTheAbortHook() throws Exception {
+        for (boolean hasCore : List.of(true, false)) {
+            String flag = "-XX:" + (hasCore ? "+" : "-") + "CreateCoredumpOnCrash";
+            try (Run run = Run.ofEmbedder(agent("disk=false"), flag).await(300)) {
+                long[] committed = run.committed();
+                Check.equal(hasCore ? ABORTED : 1, run.tell("s"));
+                Check.equal(hasCore ? List.of("hook before the dump", "signal after the dump")
+                                    : List.of("hook after the dump"),
+                            embeddersLines(run));
+                run.read("hs_err_pid" + run.process.pid() + ".jfr").expect(committed, true);
+            }
+        }
+    }
+
+    static void testEachAbortThatIsSurvivedGetsADump() throws Exception {
+        try (Run run = Run.ofEmbedder(agent("disk=false"))) {
+            String name = "hs_err_pid" + run.process.pid() + ".jfr";
+            for (int count = 1; count <= 2; count++) {
+                long[] committed = run.await(300).committed();
+                List<String> expected = Collections.nCopies(count, "signal after the dump");
+                run.signal("ABRT");
+                Check.eventually("the embedder's handler",
+                                 () -> embeddersLines(run.await(1)).size() == expected.size());
+                Check.equal(expected, embeddersLines(run));
+                run.read(name).expect(committed, true);
+                Files.delete(run.directory.resolve(name));
+            }
+            Check.equal(0, run.tell(""));
+        }
     }
 
     /** The front end makes a file before it knows whether it can fill it, so one may stay empty. */
@@ -167,8 +207,21 @@ final class BlackBoxTest {
     static void testDeletedRepository() throws Exception {
         String options = "repository=chunks,filename=out.jfr,maxchunksize=1m,overflow=block,blackbox=box";
         try (Run run = Run.ofJava("none", 500, agent(options))) {
-            Check.eventually("a second chunk", () -> Check.list(repository(run.await(1))).size() > 2);
-            Run.delete(run.directory.resolve("chunks"));
+            Check.eventually("a moment between rotations", () -> {
+                run.await(1).stop();
+                List<Path> chunks = Check.list(repository(run));
+                long newestBytes = chunks.stream()
+                                       .map(Path::toFile)
+                                       .max(Comparator.comparing(File::lastModified))
+                                       .get()
+                                       .length();
+                boolean isGood =
+                    chunks.size() > 1 && chunkCount(run) == chunks.size() && newestBytes < 1 << 19;
+                if (isGood)
+                    Run.delete(run.directory.resolve("chunks"));
+                run.signal("CONT");
+                return isGood;
+            });
             suffer(run, "was deleted", () -> {});
             long[] committed = run.committed();
             if (Check.JDK == 11) { // whose front end cannot write a recording that lacks a chunk

@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.nio.LongBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,6 +46,15 @@ final class Run implements AutoCloseable {
         return new Run(command);
     }
 
+    static Run ofEmbedder(String... flags) throws Exception {
+        List<String> command = new ArrayList<>(List.of(
+            System.getProperty("test.embedder"), System.getProperty("java.home") + "/lib/server/libjvm.so",
+            "-XX:TieredStopAtLevel=1", "-Djava.class.path=" + System.getProperty("java.class.path"),
+            "-Djava.io.tmpdir=.", "-Xmx64m"));
+        command.addAll(List.of(flags));
+        return new Run(command);
+    }
+
     String output() throws Exception {
         return new String(Files.readAllBytes(directory.resolve("output")), "UTF-8");
     }
@@ -71,6 +81,24 @@ final class Run implements AutoCloseable {
 
     void kill() throws Exception {
         Check.equal(128 + 9, process.destroyForcibly().waitFor());
+    }
+
+    void signal(String name) throws Exception {
+        new Child(List.of("sh", "-c", "kill -" + name + " " + process.pid())).finish(0);
+    }
+
+    /** Returns once all its threads stand still. */
+    void stop() throws Exception {
+        signal("STOP");
+        for (Path task : Check.list(Path.of("/proc/" + process.pid() + "/task"))) {
+            Check.eventually("a stop", () -> {
+                try {
+                    return Files.readString(task.resolve("status")).contains("State:\tT");
+                } catch (IOException endedMeanwhile) {
+                    return true;
+                }
+            });
+        }
     }
 
     void limit(String limit) throws Exception {

@@ -1,0 +1,60 @@
+/*
+ * embedder LIBJVM JVM_OPTION...: runs Victim.java in a program that has an abort hook and a handler of
+ * SIGABRT of its own. Each says whether the crash dump was there when it ran.
+ */
+#include <dlfcn.h>
+#include <jni.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_OPTIONS = 16
+};
+
+static char dump_path[64];
+
+static void say(const char *text)
+{
+    if (write(STDOUT_FILENO, text, strlen(text)) < 0)
+        _exit(EXIT_FAILURE);
+}
+
+static void JNICALL on_vm_abort(void)
+{
+    say(access(dump_path, F_OK) == 0 ? "hook after the dump\n" : "hook before the dump\n");
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    say(access(dump_path, F_OK) == 0 ? "signal after the dump\n" : "signal before the dump\n");
+}
+
+int main(int argc, char **argv)
+{
+    sprintf(dump_path, "hs_err_pid%d.jfr", getpid());
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+
+    JavaVMOption options[MAX_OPTIONS] = {{"abort", (void *)on_vm_abort}};
+    int count = 1;
+    for (; count + 1 < argc && count < MAX_OPTIONS; count++)
+        options[count].optionString = argv[count + 1];
+    jint (*create)(JavaVM **, JNIEnv **, JavaVMInitArgs *) =
+        dlsym(dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL), "JNI_CreateJavaVM");
+    JavaVM *vm;
+    JNIEnv *env;
+    if (!create || create(&vm, &env, &(JavaVMInitArgs){JNI_VERSION_10, count, options, JNI_FALSE}))
+        return EXIT_FAILURE;
+
+    jobjectArray arguments = (*env)->NewObjectArray(env, 2, (*env)->FindClass(env, "java/lang/String"),
+                                                    (*env)->NewStringUTF(env, "none"));
+    (*env)->SetObjectArrayElement(env, arguments, 1, (*env)->NewStringUTF(env, "1000"));
+    jclass class = (*env)->FindClass(env, "Victim");
+    (*env)->CallStaticVoidMethod(
+        env, class, (*env)->GetStaticMethodID(env, class, "main", "([Ljava/lang/String;)V"), arguments);
+    (*env)->ExceptionDescribe(env);
+    return EXIT_FAILURE;
+}
