@@ -1,4 +1,7 @@
 /* The races that a safepoint would rule out, each forced. */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "buffers/epoch.h"
 #include "buffers/queue.h"
 #include "os/time.h"
@@ -8,6 +11,7 @@ enum {
     WRITERS = 4,
     EVENTS_EACH = 20000,
     MAX_CHUNKS = 200,
+    PATIENCE_MS = 60000,
 };
 
 static void begin_on_disk(void)
@@ -32,6 +36,15 @@ static void let_epochs_pass(void)
         sleep_ms(10);
 }
 
+static bool has_string(uint32_t number)
+{
+    struct jfrc_bytes value = {0};
+    bool is_there =
+        jfrc_constants_read(jfrc_recorder_constants(recorder), jfrc_ref_of(JFRC_STRINGS, number + 1), &value);
+    jfrc_bytes_free(&value);
+    return is_there;
+}
+
 Test(races, an_event_built_many_rotations_ago_resolves_and_its_constants_then_go)
 {
     struct jfrc_constants *constants = jfrc_recorder_constants(recorder);
@@ -41,29 +54,53 @@ Test(races, an_event_built_many_rotations_ago_resolves_and_its_constants_then_go
     for (int i = 1; i <= 3; i++)
         rotate_to(i);
     let_epochs_pass();
+    cr_assert(has_string(7) && jfrc_constants_bytes(constants) > 0, "an open event has lost its constants");
     jfrc_buffer_commit(jfrc_writer_buffer(writer), end);
     jfrc_recorder_end(recorder);
     cr_assert(read_chunk(0).count == 0 && read_chunk(3).count == 1);
 
-    while (jfrc_constants_bytes(constants) > 0)
+    for (int waited_ms = 0; jfrc_constants_bytes(constants) > 0; waited_ms += 10) {
+        cr_assert_lt(waited_ms, PATIENCE_MS, "the constants are never freed");
         sleep_ms(10);
+    }
+    cr_assert_not(has_string(7));
 }
 
-static void *define_late(void *number)
+static _Atomic pid_t ender;
+static _Atomic bool has_ended;
+
+static void *end_recording(void *unused)
 {
-    sleep_ms(100);
-    define_string((uint32_t)(uintptr_t)number);
-    return NULL;
+    ender = gettid();
+    jfrc_recorder_end(recorder);
+    has_ended = true;
+    return unused;
+}
+
+static bool is_asleep(pid_t thread)
+{
+    char path[64], state = 0;
+    sprintf(path, "/proc/self/task/%d/stat", thread);
+    FILE *file = fopen(path, "r");
+    bool is_read = file && fscanf(file, "%*d (%*[^)]) %c", &state) == 1;
+    if (file)
+        fclose(file);
+    return is_read && state == 'S';
 }
 
 Test(races, a_chunk_waits_for_a_string_that_was_used_before_it_was_defined)
 {
     const uint8_t *end = build(writer, NUMBERED_ID, 7, true);
     jfrc_buffer_commit(jfrc_writer_buffer(writer), end);
-    pthread_t definer;
-    pthread_create(&definer, NULL, define_late, (void *)7);
-    jfrc_recorder_end(recorder);
-    pthread_join(definer, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, end_recording, NULL);
+    /* Seen asleep so often, it is not just waiting for a lock. */
+    for (int sightings = 0; sightings < 20 && !has_ended; sleep_ms(1))
+        sightings += is_asleep(ender);
+    bool has_waited = !has_ended;
+    define_string(7);
+    pthread_join(thread, NULL);
+    cr_assert(has_waited, "the chunk ended without its string");
     cr_assert_eq(read_chunk(0).count, 1);
 }
 

@@ -67,7 +67,14 @@ class FieldsTest {
 
     static void checkStrings(List<String> values) throws Exception {
         Check.equal(values, Recordings.column(Recordings.record(Text.class, recording -> {
+            long waiting = 0;
             for (String value : values) {
+                int length = value == null ? 0 : value.length();
+                if (length > 1 << 20 && waiting > 1 << 20) { // or the pool would drop the earlier ones
+                    Recordings.rotateTwice();
+                    waiting = 0;
+                }
+                waiting += length;
                 Text event = new Text();
                 event.value = value;
                 event.commit();

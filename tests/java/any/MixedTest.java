@@ -132,8 +132,7 @@ class MixedTest {
 
     /** Reflection lets this compile with JDK 11. */
     static void testStreamsLive() throws Exception {
-        if (Check.JDK < 17)
-            return;
+        Check.skipIf(Check.JDK < 17, "no streams");
         List<Integer> numbers = new CopyOnWriteArrayList<>();
         Class<?> type = Class.forName("jdk.jfr.consumer.RecordingStream");
         try (AutoCloseable stream = (AutoCloseable) type.getConstructor().newInstance()) {
@@ -146,8 +145,7 @@ class MixedTest {
     }
 
     static void testOnVirtualThreads() throws Exception {
-        if (Check.JDK < 21)
-            return;
+        Check.skipIf(Check.JDK < 21, "no virtual threads");
         List<RecordedEvent> events = steps(recording -> {
             recording.enable("c.Step").withStackTrace();
             for (int i = 0; i < 50; i++) {

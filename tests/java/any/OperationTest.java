@@ -2,6 +2,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,8 +33,7 @@ class OperationTest {
 
     /** This much of jcmd works on JDK 11 too. */
     static void testJcmdStartsARecordingThatEndsWithTheProgram() throws Exception {
-        if (Check.ZERO)
-            return;
+        Check.skipIf(Check.ZERO, "the VM has no commands or options for a recorder");
         try (Child app =
                  Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=end", "whose")) {
             app.awaitOutput("awaiting start");
@@ -48,8 +48,7 @@ class OperationTest {
     }
 
     static void testJcmd() throws Exception {
-        if (Check.ZERO || Check.JDK == 11)
-            return;
+        Check.skipIf(Check.ZERO || Check.JDK == 11, "jcmd cannot do all of this here");
         try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump",
                                     "commit=1", "await=stop", "whose")) {
             Path dumped = app.directory().resolve("dumped.jfr");
@@ -68,8 +67,7 @@ class OperationTest {
     }
 
     static void testTheVmsOwnOptions() throws Exception {
-        if (Check.ZERO)
-            return;
+        Check.skipIf(Check.ZERO, "the VM has no commands or options for a recorder");
         for (String options : List.of("stackdepth=2", "stackdepth=2,retransform=false,memorysize=2m")) {
             Child app = Child.java(Child.agent(""), "-XX:StartFlightRecording=filename=a.jfr",
                                    "-XX:FlightRecorderOptions=" + options, "-Xlog:jfr+system", "App",
@@ -106,9 +104,18 @@ class OperationTest {
             recording.setMaxAge(Duration.ofSeconds(1));
             recording.start();
             App.commit(5);
+            Instant earliest = Instant.now().plusSeconds(1);
             Recordings.rotateTwice();
-            Thread.sleep(1500);
-            Recordings.rotateTwice();
+            Instant latest = Instant.now().plusSeconds(1).plusMillis(1);
+            Check.eventually("the first chunk goes", () -> {
+                Thread.sleep(100); // JDK 11 has only so many names for the chunks of a second
+                boolean isDue = Instant.now().isAfter(latest);
+                Recordings.rotateTwice();
+                boolean isGone = steps(Recordings.dump(recording)).isEmpty();
+                Check.that(isGone ? Instant.now().isAfter(earliest) : !isDue,
+                           isGone ? "too early" : "too late");
+                return isGone;
+            });
             App.commit(1);
             recording.stop();
             Check.equal(1, steps(Recordings.dump(recording)).size());

@@ -1,11 +1,15 @@
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** The agent's options take effect. */
 class OptionsTest {
-    static final int MANY = Check.ZERO ? 120_000 : 400_000;
+    static final int BATCH = Check.ZERO ? 100_000 : 200_000; // over a MiB
 
     static List<RecordedEvent> read(Child child, String file, String type) throws Exception {
         return Recordings.read(child.directory().resolve(file), type);
@@ -59,24 +63,50 @@ class OptionsTest {
         }
     }
 
+    /** It has all the bytes that its first chunk's header speaks of. */
+    static boolean isWhole(Path file) throws Exception {
+        byte[] bytes = Files.exists(file) ? Files.readAllBytes(file) : new byte[0];
+        return bytes.length >= 16 && ByteBuffer.wrap(bytes).getLong(8) <= bytes.length;
+    }
+
     static void testDelayAndDuration() throws Exception {
+        Instant launch = Instant.now();
         Child child =
             Child.java(Child.agent("start,filename=a.jfr,delay=1s,duration=1s"), "App", "await=now");
-        Path file = child.directory().resolve("a.jfr");
-        Check.eventually("the dump", () -> Files.exists(file) && Files.size(file) > 0);
+        Check.eventually("the dump", () -> isWhole(child.directory().resolve("a.jfr")));
+        Check.that(Instant.now().isAfter(launch.plusSeconds(2)), "it ended early");
         child.finish(0);
-        Check.equal(1000L, read(child, "a.jfr", "jdk.ActiveRecording").get(0).getLong("recordingDuration"));
+        RecordedEvent active = read(child, "a.jfr", "jdk.ActiveRecording").get(0);
+        Check.equal(1000L, active.getLong("recordingDuration"));
+        Check.that(active.getStartTime().isAfter(launch.plusSeconds(1)), "it began early: " + active);
+    }
+
+    /** Without their endings, which JDK 11 changes. */
+    static Set<String> chunkNames(Path repository) throws Exception {
+        return Check.list(Check.list(repository).get(0))
+            .stream()
+            .map(chunk -> chunk.getFileName().toString().split("\\.")[0])
+            .collect(Collectors.toSet());
     }
 
     static void testChunksRotateAndTheOldestGo() throws Exception {
-        String batch = "commit=" + MANY / 2;
-        Child child = Child.java(
-            Child.agent("start,filename=a.jfr,maxchunksize=1m,maxsize=1m,settings=" + settingsFile("\n")),
-            "App", batch, "sleep=1500", batch, "sleep=1500", "commit=1");
+        Path repository = Recordings.scratch("repository");
+        String options = "start,filename=a.jfr,maxchunksize=1m,maxsize=1m,repository=" + repository;
+        Child child = Child.java(Child.agent(options + ",settings=" + settingsFile("\n")), "App", "await=0",
+                                 "commit=" + BATCH, "await=1", "commit=" + BATCH, "await=2", "commit=1");
+        for (int batch = 0; batch < 2; batch++) {
+            child.awaitOutput("awaiting " + batch);
+            Set<String> before = chunkNames(repository);
+            child.process.getOutputStream().write('\n');
+            child.process.getOutputStream().flush();
+            child.awaitOutput("awaiting " + (batch + 1));
+            Check.eventually("a rotation", () -> !before.containsAll(chunkNames(repository)));
+        }
         child.finish(0);
         List<Integer> numbers = Recordings.column(read(child, "a.jfr", "app.Step"), "number");
         Check.that(numbers.get(0) > 0, "the oldest chunk stayed");
-        Check.equal(MANY, numbers.get(numbers.size() - 1));
+        for (int i = 0; i < numbers.size(); i++)
+            Check.equal(2 * BATCH + 1 - numbers.size() + i, numbers.get(i));
     }
 
     static void testTheGlobalBuffersBoundMemory() throws Exception {

@@ -42,11 +42,13 @@ class RotationTest {
         event.commit();
     }
 
-    static Thread start(int writer, int count, Semaphore permits) {
+    static Thread start(int writer, int count, Semaphore permits, Semaphore taken) {
         Thread thread = new Thread(() -> {
             for (int number = 0; number < count; number++) {
-                if (permits != null && number % EVENTS_PER_ROTATION == 0)
+                if (permits != null && number % EVENTS_PER_ROTATION == 0) {
                     permits.acquireUninterruptibly();
+                    taken.release();
+                }
                 emit(writer, number, number % 7);
             }
         }, "writer " + writer + " of " + count);
@@ -56,15 +58,17 @@ class RotationTest {
 
     static void testEightThreadsThroughRotations() throws Exception {
         Path file = Recordings.recordToFile(recording -> {
-            Semaphore permits = new Semaphore(0);
+            Semaphore permits = new Semaphore(0), taken = new Semaphore(0);
             List<Thread> threads = new ArrayList<>();
             for (int writer = 0; writer < WRITERS; writer++)
-                threads.add(start(writer, ROTATIONS * EVENTS_PER_ROTATION, permits));
+                threads.add(start(writer, ROTATIONS * EVENTS_PER_ROTATION, permits, taken));
             for (int rotation = 0; rotation < ROTATIONS; rotation += 2) {
                 permits.release(2 * WRITERS);
                 for (int i = 0; i < 4; i++)
-                    threads.add(start(threads.size(), 1 + rotation % 5, null));
+                    threads.add(start(threads.size(), 1 + rotation % 5, null, null));
                 Recordings.rotateTwice();
+                // Writers that saved their permits up would meet no rotation, and could fill the pool.
+                taken.acquire(2 * WRITERS);
             }
             for (Thread thread : threads)
                 thread.join();

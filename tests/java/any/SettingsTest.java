@@ -25,6 +25,8 @@ class SettingsTest {
         }
     }
 
+    static class Twin extends Event {}
+
     @Enabled(false)
     static class Off extends Event {}
 
@@ -130,6 +132,45 @@ class SettingsTest {
         Check.that(event.getDuration().toNanos() >= 49_900_000, event);
         Check.that(event.getStartTime().isAfter(around[0].minusMillis(1)), event + " began at " + around[0]);
         Check.that(event.getEndTime().isBefore(around[1].plusMillis(1)), event + " ended by " + around[1]);
+    }
+
+    /**
+     * Ever longer events, judged by the recorder's own clock: each lies between two that have no threshold.
+     */
+    static void testTheThresholdIsExact() throws Exception {
+        Duration threshold = Duration.ofMillis(5);
+        Path file = Recordings.recordToFile(recording -> {
+            recording.enable(Simple.class).withThreshold(threshold);
+            for (int ms = 0; ms < 10; ms++) {
+                Twin outer = new Twin(), inner = new Twin();
+                Simple event = new Simple(ms);
+                outer.begin();
+                event.begin();
+                inner.begin();
+                Thread.sleep(ms);
+                inner.commit();
+                event.commit();
+                outer.commit();
+            }
+        });
+        List<RecordedEvent> events = Recordings.read(file, Simple.class.getName());
+        List<RecordedEvent> twins = Recordings.read(file, Twin.class.getName());
+        List<Integer> kept = Recordings.column(events, "number");
+        for (int ms = 0; ms < 10; ms++) {
+            RecordedEvent inner = twins.get(2 * ms), outer = twins.get(2 * ms + 1);
+            if (!kept.contains(ms)) {
+                Check.that(inner.getDuration().compareTo(threshold) < 0, "it is missing: " + inner);
+                continue;
+            }
+            RecordedEvent event = events.get(kept.indexOf(ms));
+            Check.that(outer.getDuration().compareTo(threshold) >= 0, "it is too short: " + event);
+            Check.that(encloses(outer, event) && encloses(event, inner), List.of(outer, event, inner));
+        }
+    }
+
+    static boolean encloses(RecordedEvent outer, RecordedEvent inner) {
+        long lead = inner.getLong("startTime") - outer.getLong("startTime");
+        return lead >= 0 && lead + inner.getLong("duration") <= outer.getLong("duration");
     }
 
     static void testPeriodic() throws Exception {

@@ -3,6 +3,8 @@ import java.lang.invoke.MethodType;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -210,18 +212,33 @@ class StacksTest {
         }
     }
 
-    /** The error may strike inside commit(), any number of times, before one gets through. */
-    static void testAtTheEndOfTheStack() throws Exception {
+    static boolean recordsAtTheEnd(int stackKib) throws Exception {
         List<RecordedEvent> events = Recordings.record(Bare.class, recording -> {
             descend(0);
             Thread thread = new Thread(null, () -> {
                 descend(0);
                 overflow(0);
-            }, "deep", 512 << 10);
+            }, "deep", stackKib << 10);
             thread.start();
             thread.join();
         });
-        Check.that(events.size() >= 2, events);
-        events.forEach(Recordings::frames);
+        events.sort(Comparator.comparing(event -> event.getLong("startTime")));
+        for (RecordedEvent event : events.subList(0, 2))
+            Check.contains(Recordings.frames(event).get(0), "StacksTest.descend:");
+        for (RecordedEvent event : events.subList(2, events.size())) {
+            Check.equal("deep", event.getThread().getJavaName());
+            Check.equal(Collections.nCopies(64, "overflow"), VmEvents.methods(event));
+            Check.that(event.getStackTrace().isTruncated(), event);
+        }
+        return events.size() > 2;
+    }
+
+    /**
+     * The error may strike inside commit(), any number of times, before one gets through. If it strikes the
+     * front end's own cleaning up, that takes no more events from the thread, so another tries.
+     */
+    static void testAtTheEndOfTheStack() throws Exception {
+        for (int stackKib = 512; !recordsAtTheEnd(stackKib); stackKib += 4)
+            Check.that(stackKib < 600, "no event from the end of the stack");
     }
 }

@@ -51,10 +51,10 @@ class StringPoolTest {
                 commit(i, POOLED + i);
                 commit(i, POOLED + i);
                 commit(-1, POOLED + -1);
-                if (i % (count / 4) == 0) {
-                    Thread.sleep(800);
-                    Recordings.rotateTwice();
-                }
+                if (i % (count / 4) == 0)
+                    Thread.sleep(800); // some epochs, in which strings are freed
+                if (i % (count / 8) == 0)
+                    Recordings.rotateTwice(); // long before the pool is full
             }
         });
         Check.equal(3 * count + "\n", Child.defaultJava("StringPoolTest", file.toString()).finish(0));

@@ -17,36 +17,62 @@ public final class Check {
     public static final int JDK = Runtime.version().feature();
     public static final boolean ZERO = System.getProperty("java.vm.name").contains("Zero");
 
+    private static final class Skipped extends RuntimeException {
+        Skipped(String why) {
+            super(why);
+        }
+    }
+
     private Check() {}
 
     /** The first argument names classes, with plus signs between them. Any others choose methods. */
     public static void main(String[] args) throws Throwable {
-        List<String> chosen = Arrays.asList(args).subList(1, args.length);
-        List<Method> methods = new ArrayList<>();
-        for (String name : args[0].split("\\+")) {
-            Arrays.stream(Class.forName(name).getDeclaredMethods())
-                .sorted(Comparator.comparing(Method::getName))
-                .forEach(methods::add);
-        }
-        int ran = 0;
-        for (Method method : methods) {
-            if (!method.getName().startsWith("test") ||
-                !(chosen.isEmpty() || chosen.contains(method.getName())))
-                continue;
+        Thread.setDefaultUncaughtExceptionHandler((thread, e) -> fail(e));
+        for (Method method : choose(args[0], Arrays.asList(args).subList(1, args.length))) {
             long start = System.nanoTime();
             method.setAccessible(true);
             try {
                 method.invoke(null);
+                System.out.printf("ok %s (%d ms)%n", method.getName(),
+                                  (System.nanoTime() - start) / 1_000_000);
             } catch (InvocationTargetException e) {
-                e.getCause().printStackTrace();
-                System.exit(1);
+                if (!(e.getCause() instanceof Skipped))
+                    fail(e.getCause());
+                System.out.printf("skipped %s: %s%n", method.getName(), e.getCause().getMessage());
             }
-            System.out.printf("ok %s (%d ms)%n", method.getName(), (System.nanoTime() - start) / 1_000_000);
-            ran++;
+            that(!osThreadNames().contains("JFR Recorder Th"), "HotSpot's recorder has started");
         }
-        that(ran > 0, "no test ran");
-        that(!osThreadNames().contains("JFR Recorder Th"), "HotSpot's recorder has started");
         System.exit(0);
+    }
+
+    /** Fails on a name that chooses nothing, or a test could be left out unnoticed. */
+    private static List<Method> choose(String classes, List<String> chosen) throws ClassNotFoundException {
+        List<Method> methods = new ArrayList<>();
+        for (String name : classes.split("\\+")) {
+            int before = methods.size();
+            Arrays.stream(Class.forName(name).getDeclaredMethods())
+                .filter(method -> method.getName().startsWith("test"))
+                .filter(method -> chosen.isEmpty() || chosen.contains(method.getName()))
+                .sorted(Comparator.comparing(Method::getName))
+                .forEach(methods::add);
+            that(methods.size() > before, "no test to run in " + name);
+        }
+        for (String name : chosen)
+            that(methods.stream().anyMatch(method -> method.getName().equals(name)), "there is no " + name);
+        return methods;
+    }
+
+    /** Not exit(), which hangs in a shutdown hook. */
+    private static void fail(Throwable cause) {
+        cause.printStackTrace();
+        ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+        Runtime.getRuntime().halt(1);
+    }
+
+    /** Ends a test that cannot run on this VM, and says so. */
+    public static void skipIf(boolean condition, String why) {
+        if (condition)
+            throw new Skipped(why);
     }
 
     public static void that(boolean condition, Object what) {

@@ -65,7 +65,10 @@ public final class Recordings {
         return events.stream().map(event -> event.<T>getValue(field)).collect(Collectors.toList());
     }
 
-    /** A second recording ends one chunk when it starts and another when it stops. */
+    /**
+     * A second recording ends one chunk when it starts and another when it stops. By then, all earlier
+     * events are on disk.
+     */
     public static void rotateTwice() {
         try (Recording other = new Recording()) {
             other.start();

@@ -6,15 +6,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.Stream;
 import jdk.jfr.Configuration;
 import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordedEvent;
 
 /**
  * Samples every millisecond, with all else on, while classes are unloaded, code is thrown away and threads
  * come and go. -Dtest.seconds makes it a soak test.
  */
 public class ChurnTest {
+    static final Map<String, Set<String>> CALLERS =
+        Map.of("down", Set.of("down", "applyAsLong"), "applyAsLong", Set.of("loadAndDrop", "workUnderLock"));
     static volatile boolean stop;
     static volatile Object sink;
     static final Object LOCK = new Object();
@@ -93,38 +101,62 @@ public class ChurnTest {
             System.gc();
     }
 
-    static void testNothingCrashesOrHangs() throws Exception {
+    /** A frame's caller is one that calls it in this file, unless the walk says that it does not know. */
+    static void checkCallers(RecordedEvent sample) {
+        List<String> methods = VmEvents.methods(sample);
+        for (int i = 0; i + 1 < methods.size(); i++) {
+            String caller = methods.get(i + 1);
+            Check.that(!CALLERS.containsKey(methods.get(i)) || CALLERS.get(methods.get(i)).contains(caller) ||
+                           caller.equals("failedWalk") || caller.equals("unloadedMethod"),
+                       methods);
+        }
+    }
+
+    static VmEvents record(long millis) throws Exception {
+        try (Recording recording = new Recording(Configuration.getConfiguration("profile"))) {
+            for (String type : List.of("ExecutionSample", "NativeMethodSample"))
+                recording.enable("jdk." + type).withPeriod(Duration.ofMillis(1));
+            for (String type : List.of("JavaMonitorEnter", "JavaMonitorWait", "ThreadPark", "ClassLoad"))
+                recording.enable("jdk." + type).withoutThreshold();
+            recording.enable("jdk.OldObjectSample").with("cutoff", "1 s");
+            recording.start();
+            Thread.sleep(millis);
+            recording.stop();
+            Path file = Recordings.dump(recording);
+            VmEvents events = new VmEvents(file);
+            Files.delete(file);
+            return events;
+        }
+    }
+
+    static void testSamplesStayRight() throws Exception {
         List<Thread> threads = List.of(repeat(ChurnTest::loadAndDrop), repeat(ChurnTest::deoptimise),
                                        repeat(ChurnTest::comeAndGo));
-
-        long end = System.nanoTime() + Long.getLong("test.seconds", 1) * 1_000_000_000L, samples = 0,
-             failed = 0;
-        do {
-            try (Recording recording = new Recording(Configuration.getConfiguration("profile"))) {
-                for (String type : List.of("ExecutionSample", "NativeMethodSample"))
-                    recording.enable("jdk." + type).withPeriod(Duration.ofMillis(1));
-                for (String type : List.of("JavaMonitorEnter", "JavaMonitorWait", "ThreadPark", "ClassLoad"))
-                    recording.enable("jdk." + type).withoutThreshold();
-                recording.enable("jdk.OldObjectSample").with("cutoff", "1 s");
-                recording.start();
-                Thread.sleep(Math.max(300, Math.min(20_000, (end - System.nanoTime()) / 1_000_000)));
-                recording.stop();
-                Path file = Recordings.dump(recording);
-                VmEvents events = new VmEvents(file);
-                samples += events.of("ExecutionSample").size();
-                failed += events.in("failedWalk", "ExecutionSample").size();
-                events.of("NativeMethodSample").forEach(VmEvents::methods);
-                Files.delete(file);
-            }
-        } while (System.nanoTime() < end ||
-                 ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() == 0 && unloads());
+        long end = System.nanoTime() + Long.getLong("test.seconds", 1) * 1_000_000_000L;
+        Map<String, Long> counts = new TreeMap<>();
+        Callable<Boolean> round = () -> {
+            long unloaded = ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
+            VmEvents events = record(Math.max(300, Math.min(20_000, (end - System.nanoTime()) / 1_000_000)));
+            counts.merge("unloaded",
+                         ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount() - unloaded,
+                         Long::sum);
+            counts.merge("all", (long) events.of("ExecutionSample").size(), Long::sum);
+            for (String method : List.of("loadAndDrop", "deoptimise", "workUnderLock", "failedWalk"))
+                counts.merge(method, (long) events.in(method, "ExecutionSample").size(), Long::sum);
+            events.of("ExecutionSample").forEach(ChurnTest::checkCallers);
+            events.of("NativeMethodSample").forEach(ChurnTest::checkCallers);
+            return (counts.get("unloaded") > 0 || !unloads()) && counts.get("all") >= 500 &&
+                Stream.of("loadAndDrop", "deoptimise", "workUnderLock")
+                    .allMatch(name -> counts.get(name) >= 20);
+        };
+        Check.eventually("samples of each kind of work, while classes are unloaded", round);
+        while (System.nanoTime() < end)
+            round.call();
         stop = true;
         for (Thread thread : threads)
             thread.join();
-        System.out.printf("%d samples, %d failed walks, %d classes unloaded, %d threads%n", samples, failed,
-                          ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount(),
-                          ManagementFactory.getThreadMXBean().getTotalStartedThreadCount());
-        Check.that(samples > 0, "no sample");
+        System.out.println(counts);
+        Check.that(counts.get("failedWalk") <= counts.get("all") / 10, counts);
     }
 
     /** JDK 11's ZGC never does. */

@@ -72,8 +72,7 @@ public class CollectionsTest {
     }
 
     static void testEveryYoungCollectionIsTold() throws Exception {
-        if (YOUNG == null)
-            return;
+        Check.skipIf(YOUNG == null, "no young collections");
         VmEvents events = new VmEvents(TYPES, recording -> {
             for (long end = YOUNG.getCollectionCount() + 3; YOUNG.getCollectionCount() < end;)
                 kept = new byte[1 << 16];

@@ -1,6 +1,7 @@
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
-import java.time.Instant;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
@@ -8,6 +9,7 @@ import jdk.jfr.consumer.RecordedEvent;
 
 /** jdk.ExecutionSample and jdk.NativeMethodSample. */
 public class SamplesTest {
+    static final double TOLERANCE = 5; // percentage points
     static long state = 1;
 
     static long threeQuarters(long x) {
@@ -49,29 +51,31 @@ public class SamplesTest {
         return sample.getStackTrace().getFrames().get(0).getType().equals("Inlined");
     }
 
+    static List<RecordedEvent> sampleBoth(int periodMs, int ms) throws Exception {
+        return new VmEvents(List.of("ExecutionSample#period=" + periodMs + " ms"),
+                            r -> repeat(SamplesTest::both, ms))
+            .in("both", "ExecutionSample");
+    }
+
+    static boolean areAllInlined(List<RecordedEvent> samples) {
+        return !samples.isEmpty() && samples.stream().allMatch(SamplesTest::isInlined);
+    }
+
     static void testInlinedMethodsGetTheirShares() throws Exception {
-        List<RecordedEvent> large = new java.util.ArrayList<>(), small = new java.util.ArrayList<>();
-        int all = 0;
-        // With this many, 5 points are five standard deviations.
-        for (int round = 0; all < 1900; round++) {
-            Check.that(round < 100, "too few samples: " + all);
-            Instant[] warm = new Instant[1];
-            int warmUpMs = round == 0 && !Check.ZERO ? 300 : 0;
-            VmEvents events = new VmEvents(List.of("ExecutionSample#period=1 ms"), recording -> {
-                repeat(SamplesTest::both, warmUpMs);
-                warm[0] = Instant.now();
-                repeat(SamplesTest::both, 700);
-            });
-            List<RecordedEvent> samples = events.in("both", "ExecutionSample");
-            samples.removeIf(sample -> sample.getStartTime().isBefore(warm[0]));
-            if (!Check.ZERO && withTop(samples, "threeQuarters").stream().noneMatch(SamplesTest::isInlined))
-                continue; // the compiler is behind
-            all += samples.size();
-            large.addAll(withTop(samples, "threeQuarters"));
-            small.addAll(withTop(samples, "oneQuarter"));
-        }
-        VmEvents.near(75, 100.0 * large.size() / all, 5, "the larger share");
-        VmEvents.near(25, 100.0 * small.size() / all, 5, "the smaller share");
+        Check.eventually("both methods are inlined", () -> {
+            List<RecordedEvent> samples = sampleBoth(1, 200);
+            return Check.ZERO || areAllInlined(withTop(samples, "threeQuarters")) &&
+                                     areAllInlined(withTop(samples, "oneQuarter"));
+        });
+        // From here on every sample counts, until chance alone cannot put a share outside the tolerance.
+        List<RecordedEvent> all = new ArrayList<>();
+        Check.eventually("enough samples", () -> {
+            all.addAll(sampleBoth(1, 700));
+            return 5 * Math.sqrt(75.0 * 25 / all.size()) < TOLERANCE;
+        });
+        List<RecordedEvent> large = withTop(all, "threeQuarters"), small = withTop(all, "oneQuarter");
+        VmEvents.near(75, 100.0 * large.size() / all.size(), TOLERANCE, "the larger share");
+        VmEvents.near(25, 100.0 * small.size() / all.size(), TOLERANCE, "the smaller share");
 
         RecordedEvent last = large.stream().max((a, b) -> a.getStartTime().compareTo(b.getStartTime())).get();
         Check.equal(Check.ZERO ? "Interpreted" : "Inlined",
@@ -137,12 +141,19 @@ public class SamplesTest {
         Check.equal(1, count.get());
     }
 
-    static void testThePeriodBoundsTheCount() throws Exception {
-        long start = System.nanoTime();
-        VmEvents events =
-            new VmEvents(List.of("ExecutionSample#period=50 ms"), r -> repeat(SamplesTest::both, 200));
-        Check.that(events.in("both", "ExecutionSample").size() <=
-                       (System.nanoTime() - start) / 50_000_000 + 1,
-                   events.of("ExecutionSample").size());
+    /** There are never too many. A busy machine delays some, so it may take rounds to see the usual gap. */
+    static void testThePeriodSetsThePace() throws Exception {
+        Check.eventually("samples 50 ms apart", () -> {
+            long start = System.nanoTime();
+            List<RecordedEvent> samples = sampleBoth(50, 400);
+            Check.that(samples.size() <= (System.nanoTime() - start) / 50_000_000 + 1, samples.size());
+            int onTime = 0;
+            for (int i = 1; i < samples.size(); i++) {
+                Duration gap =
+                    Duration.between(samples.get(i - 1).getStartTime(), samples.get(i).getStartTime());
+                onTime += Math.abs(gap.toMillis() - 50) <= 10 ? 1 : 0;
+            }
+            return onTime >= 5;
+        });
     }
 }

@@ -99,8 +99,7 @@ public class ThreadsTest {
     }
 
     static void testVirtualThreadsWaitUnderTheirOwnNames() throws Exception {
-        if (Check.JDK < 21)
-            return;
+        Check.skipIf(Check.JDK < 21, "no virtual threads");
         var task = new java.util.concurrent.FutureTask<>(() -> {
             Thread.currentThread().setName("virtual");
             testContention();
@@ -198,8 +197,7 @@ public class ThreadsTest {
     }
 
     static void testShutdownGivesItsReason() throws Exception {
-        if (Check.JDK != 11 && Check.JDK != 25)
-            return; // two more JVMs, so only the oldest and the newest
+        Check.skipIf(Check.JDK != 11 && Check.JDK != 25, "two more JVMs, so only the oldest and the newest");
         for (String way : List.of("exit", "return")) {
             Child child = Child.java(Child.agent("start,filename=end.jfr"), "ThreadsTest", way);
             child.finish(0);
