@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import struct
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,16 @@ def nanos(text: str) -> int:
     return int(datetime.fromisoformat(text.replace(fraction, "")).timestamp()) * 10**9 + nanos(f"PT0{fraction}S")
 
 
+def clock_spread_ns(recording: bytes) -> int:
+    """How far its chunks disagree about the time of day at tick 0."""
+    zeros, at = [], 0
+    while at < len(recording):
+        size, _, _, start_ns, _, start_ticks, ticks_per_second = struct.unpack_from(">7q", recording, at + 8)
+        zeros.append(start_ns - start_ticks * 10**9 // ticks_per_second)
+        at += size
+    return max(zeros) - min(zeros)
+
+
 def in_order(events: list[Event]) -> list[Event]:
     return sorted(events, key=lambda event: (event["type"], event["values"].get("number", 0)))
 
@@ -67,10 +78,11 @@ class CompatTest(CommandTest):
         arguments = "print", "--json", "--stack-depth", "64", file
         printed = self.jfrc(*arguments), self.tool(str(JDK / "jfr"), "-J-XX:TieredStopAtLevel=1", *arguments)
         ours, theirs = (in_order(json.loads(text)["recording"]["events"]) for text in printed)
+        # Which chunk's clock converts the ticks depends on the JDK. Each reader also rounds twice.
+        delta = clock_spread_ns(self.read(file)) + 4
         for one, other in zip(ours, theirs):
-            # Which chunk's clock converts the ticks depends on the JDK, and decides how they are rounded.
             for key in {"startTime", "duration"} & one["values"].keys():
-                self.assertAlmostEqual(nanos(one["values"].pop(key)), nanos(other["values"].pop(key)), delta=10)
+                self.assertAlmostEqual(nanos(one["values"].pop(key)), nanos(other["values"].pop(key)), delta=delta)
         self.assert_events(ours, theirs)
         return self.events(file)
 

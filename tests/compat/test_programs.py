@@ -33,7 +33,8 @@ class Programs(CompatTest):
 
     def test_a_jni_library_records_in_a_jvm(self) -> None:
         self.tool(str(JDK / "javac"), "-J-XX:TieredStopAtLevel=1", "-d", ".", str(HERE / "programs/Mixed.java"))
-        self.tool(str(JDK / "java"), f"-agentpath:{LIBRARY}", "Mixed", f"{PROGRAMS}/libnatives.so", "out.jfr")
+        self.tool(str(HERE.parent / "java/preload"), LIBRARY, str(JDK / "java"), f"-agentpath:{LIBRARY}", "Mixed",
+                  f"{PROGRAMS}/libnatives.so", "out.jfr")
         self.assert_mixed(self.judged("out.jfr"))
 
     def test_a_host_records(self) -> None:
