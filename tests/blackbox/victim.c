@@ -71,6 +71,7 @@ __attribute__((visibility("default"))) void *realloc(void *ptr, size_t size)
 static int find_timer(struct itimerspec *left)
 {
     for (int id = 0; id < MAX_TIMERS; id++) {
+        /* NOLINTNEXTLINE(bugprone-signal-handler): a bare system call */
         if (syscall(SYS_timer_gettime, id, left) == 0 && left->it_value.tv_sec > 0)
             return id;
     }

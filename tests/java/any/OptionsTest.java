@@ -1,10 +1,10 @@
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** The agent's options take effect. */
@@ -81,12 +81,18 @@ class OptionsTest {
         Check.that(active.getStartTime().isAfter(launch.plusSeconds(1)), "it began early: " + active);
     }
 
-    /** Without their endings, which JDK 11 changes. */
-    static Set<String> chunkNames(Path repository) throws Exception {
-        return Check.list(Check.list(repository).get(0))
-            .stream()
-            .map(chunk -> chunk.getFileName().toString().split("\\.")[0])
-            .collect(Collectors.toSet());
+    /** By the chunks' headers, since JDK 11 uses a name again. */
+    static long newestStartNanos(Path repository) throws Exception {
+        long newest = 0;
+        for (Path chunk : Check.list(Check.list(repository).get(0))) {
+            try (InputStream in = Files.newInputStream(chunk)) {
+                byte[] header = in.readNBytes(40);
+                newest = Math.max(newest, header.length == 40 ? ByteBuffer.wrap(header).getLong(32) : 0);
+            } catch (NoSuchFileException goneMeanwhile) {
+                return newestStartNanos(repository);
+            }
+        }
+        return newest;
     }
 
     static void testChunksRotateAndTheOldestGo() throws Exception {
@@ -96,11 +102,11 @@ class OptionsTest {
                                  "commit=" + BATCH, "await=1", "commit=" + BATCH, "await=2", "commit=1");
         for (int batch = 0; batch < 2; batch++) {
             child.awaitOutput("awaiting " + batch);
-            Set<String> before = chunkNames(repository);
+            long before = newestStartNanos(repository);
             child.process.getOutputStream().write('\n');
             child.process.getOutputStream().flush();
             child.awaitOutput("awaiting " + (batch + 1));
-            Check.eventually("a rotation", () -> !before.containsAll(chunkNames(repository)));
+            Check.eventually("a rotation", () -> newestStartNanos(repository) > before);
         }
         child.finish(0);
         List<Integer> numbers = Recordings.column(read(child, "a.jfr", "app.Step"), "number");
