@@ -13,6 +13,9 @@ set_target_properties(attach_swap PROPERTIES C_VISIBILITY_PRESET default LIBRARY
 # add_attach_test(VM JAVA SUITE CLASS): JAVA is a command line.
 function(add_attach_test vm java suite class)
     set(name ${vm}.attach.${class})
+    if(JFRC_SANITIZE)
+        set(java "${PROJECT_SOURCE_DIR}/tests/java/preload $<TARGET_FILE:jfrcore> ${java}")
+    endif()
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}.${class}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${vm} SKIP_REGULAR_EXPRESSION "OK \\(skipped="
@@ -38,11 +41,13 @@ endif()
 if(jdk_11) # whose -Xcheck:jni is the strictest
     add_attach_test(jdk11 ${jdk_11}/bin/java probes Everywhere)
 endif()
-if(jdk_17)
+if(jdk_17 AND NOT JFRC_SANITIZE) # these load the library into programs without ASan
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Refusals)
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Boundaries)
     add_attach_test(jdk17 ${jdk_17}/bin/java links Links)
     set_property(TEST jdk17.attach.Links APPEND PROPERTY ENVIRONMENT SWAP=$<TARGET_FILE:attach_swap>)
+endif()
+if(jdk_17)
     add_attach_test(jdk17 ${jdk_17}/bin/java probes Clients)
 endif()
 if(jdk_21)

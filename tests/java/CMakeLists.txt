@@ -21,8 +21,6 @@ foreach(target mixed launcher)
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 
-option(JFRC_FULL_MATRIX "Run every end-to-end test on every VM, which takes a third longer" OFF)
-
 # add_java_test(CLASS [AS NAME] [COLD] [AGENT OPTIONS] [FLAGS FLAG...] [SPARED VM...]): for the VM in `vm`, `java`
 # and `vm_flags`. A spared VM is like its neighbour in what the test is about, and runs it only in the full matrix.
 # COLD leaves out C2, here and in children, where the test is not about what compiled code does.
@@ -49,6 +47,10 @@ set(collector_jdk11 Parallel)
 set(collector_jdk17 Z)
 set(collector_jdk21 Serial)
 set(collector_jdk25 Z)
+if(JFRC_SANITIZE MATCHES address) # whose shadow memory lies where ZGC wants its heap
+    set(collector_jdk17 G1)
+    set(collector_jdk25 G1)
+endif()
 
 function(add_java_tests vm feature java vm_flags)
     if(feature GREATER_EQUAL 25)
@@ -85,6 +87,8 @@ function(add_java_tests vm feature java vm_flags)
     if(vm STREQUAL jdk17)
         add_java_test(CheckTest COLD)
         add_java_test(StaticLinkTest)
+    endif()
+    if(vm STREQUAL jdk17 AND NOT JFRC_SANITIZE) # ASan keeps freed memory
         add_java_test(FootprintTest AGENT memorysize=2m FLAGS -Xms64m -Xmx64m -XX:+AlwaysPreTouch)
     endif()
 endfunction()
@@ -109,6 +113,6 @@ foreach(label ${jdk_labels})
 endforeach()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_java_tests(zero 17 ${jdk_17}/bin/java -zero)
-else()
+elseif(17 IN_LIST jdk_labels)
     add_missing_vm(zero)
 endif()

@@ -15,3 +15,16 @@ foreach(home ${JFRC_JDK} ${JFRC_TEST_JDKS} ${homes})
         set(jdk_${CMAKE_MATCH_1} ${home})
     endif()
 endforeach()
+
+option(JFRC_FULL_MATRIX "Run every end-to-end test on every VM, which takes a third longer" OFF)
+
+# Under the sanitizers, only the newest that is found.
+if(JFRC_SANITIZE AND NOT JFRC_FULL_MATRIX)
+    foreach(label ${jdk_labels})
+        if(jdk_${label})
+            unset(jdk_${newest})
+            set(newest ${label})
+        endif()
+    endforeach()
+    set(jdk_labels ${newest})
+endif()
