@@ -44,3 +44,5 @@ target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_fro
 
 install(TARGETS jfrc)
 install(FILES jfrc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+add_subdirectory(sql)

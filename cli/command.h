@@ -20,6 +20,7 @@ struct command {
 extern const struct command attach_command;
 extern const struct command cut_command;
 extern const struct command diff_command;
+extern const struct command export_command;
 extern const struct command flame_command;
 extern const struct command hot_command;
 extern const struct command metadata_command;
@@ -28,11 +29,14 @@ extern const struct command print_command;
 extern const struct command probes_command;
 extern const struct command record_command;
 extern const struct command recover_command;
+extern const struct command report_command;
+extern const struct command sql_command;
 extern const struct command stats_command;
 extern const struct command summary_command;
 extern const struct command timeline_command;
 extern const struct command unpack_command;
 extern const struct command verify_command;
+extern const struct command view_command;
 
 /* The running command's next option as getopt gives it, or -1. Deals with --help and with mistakes. */
 int next_option(int argc, char **argv);

@@ -1,0 +1,8 @@
+-- The Java methods that were running in the most samples
+SELECT topFrame.method AS "Method",
+       count(*) AS "Samples",
+       100 * count(*) / sum(count(*)) OVER () AS "Percent (%)"
+FROM "jdk.ExecutionSample"
+GROUP BY "Method"
+ORDER BY "Samples" DESC, "Method"
+LIMIT 25;
