@@ -1,0 +1,43 @@
+# DuckDB is not built for ThreadSanitizer, which would take its atomics for races.
+if(JFRC_SANITIZE MATCHES thread)
+    return()
+endif()
+find_package(Python3 3.11 REQUIRED)
+
+# add_sql_test(NAME TESTS [OPTIONAL]): is skipped if what it needs is not installed. JFRC_REQUIRE_ALL_VMS makes
+# that a failure, unless it is OPTIONAL.
+function(add_sql_test name tests)
+    add_test(NAME sql_${name} COMMAND Python3::Interpreter -B -m unittest ${tests}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set(environment JFRC=$<TARGET_FILE:jfrc> PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli
+        ASAN_OPTIONS=verify_asan_link_order=0)
+    if(JFRC_REQUIRE_ALL_VMS AND NOT ARGN)
+        set(skip FAIL_REGULAR_EXPRESSION)
+    else()
+        set(skip SKIP_REGULAR_EXPRESSION)
+    endif()
+    foreach(feature 17 21 25)
+        list(APPEND environment JDK_${feature}=${jdk_${feature}})
+    endforeach()
+    set_tests_properties(sql_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}" ${skip} "OK \\(skipped")
+endfunction()
+
+if(NOT JFRC_SANITIZE)
+    include(../java/FindJdks.cmake)
+endif()
+add_sql_test(tables test_tables)
+if(JFRC_SANITIZE)
+    return()
+endif()
+add_sql_test(commands test_commands)
+add_sql_test(export test_export.Export)
+add_sql_test(pyarrow test_export.WithPyarrow)
+add_sql_test(spark test_export.WithSpark OPTIONAL)
+add_sql_test(report test_report)
+add_sql_test(planted test_planted)
+add_sql_test(page test_page)
+add_sql_test(views_jdk17 test_views.Jdk17)
+add_sql_test(views_jdk25 test_views.Jdk25)
+if(JFRC_FULL_MATRIX)
+    add_sql_test(views_jdk21 test_views.Jdk21)
+endif()
