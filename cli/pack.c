@@ -28,7 +28,7 @@ static void write_chunk(void *context, const char *name, struct jfrc_chunk *chun
         buffer_free(frame);
         free(frame);
     } else {
-        output_write(jfrc_chunk_info(chunk)->bytes, (size_t)jfrc_chunk_info(chunk)->size_bytes);
+        output_write(jfrc_chunk_info(chunk)->input_bytes, (size_t)jfrc_chunk_info(chunk)->input_size_bytes);
     }
 }
 

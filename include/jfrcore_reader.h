@@ -1,5 +1,5 @@
 /*
- * Reads Java Flight Recorder files of formats 1.0, 2.0 and 2.1.
+ * Reads Java Flight Recorder files of formats 0.9, 1.0, 2.0 and 2.1.
  *
  * A reader cuts its input into chunks. A chunk stands alone: it has its own types, constants and
  * clock, and outlives its reader. Types, fields, annotations and values borrow from their chunk and
@@ -103,7 +103,7 @@ struct jfrc_clock {
 };
 
 struct jfrc_chunk_details {
-    const void *bytes; /* the chunk as it is in the input */
+    const void *bytes; /* the chunk as it is in the input; but one of format 0.9 is turned into format 2.0 */
     uint64_t size_bytes;
     uint64_t offset; /* in the input */
     struct jfrc_clock clock;
@@ -111,8 +111,10 @@ struct jfrc_chunk_details {
     int32_t utc_offset_s; /* of the recording machine; known after jfrc_chunk_load() */
     uint16_t major;
     uint16_t minor;
-    bool is_unfinished; /* its writer had not closed it, so it may last longer than `duration_ns` */
-    bool is_final;      /* its writer said that no chunk follows */
+    bool is_unfinished;      /* its writer had not closed it, so it may last longer than `duration_ns` */
+    bool is_final;           /* its writer said that no chunk follows */
+    const void *input_bytes; /* as it is in the input, whatever its format */
+    uint64_t input_size_bytes;
 };
 
 /* The unit that chunks are made of: an event, a metadata record (type 0) or a checkpoint (type 1). */

@@ -54,6 +54,8 @@ static void describe_class(struct printer *printer, struct jfrc_value class_valu
 {
     struct jfrc_value loader = jfrc_value_field(class_value, "classLoader");
     put_class(printer, class_value, 0);
+    if (!loader.field) /* format 0.9 has no loaders */
+        return;
     put(&printer->out, " (classLoader = ");
     if (jfrc_value_field(loader, "name").kind)
         put_string_field(printer, loader, "name");

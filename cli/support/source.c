@@ -387,7 +387,7 @@ static void start(struct source *source)
 static uint64_t position_after(const struct source *source, const struct jfrc_chunk *chunk)
 {
     if (chunk && source->is_mapped)
-        return jfrc_chunk_info(chunk)->offset + jfrc_chunk_info(chunk)->size_bytes;
+        return jfrc_chunk_info(chunk)->offset + jfrc_chunk_info(chunk)->input_size_bytes;
     return source->is_regular ? (uint64_t)lseek(source->file, 0, SEEK_CUR) : source->position;
 }
 

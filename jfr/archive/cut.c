@@ -1,6 +1,5 @@
 /* Builds a chunk from some of another's events. Keys and type ids stay, so values are copied as they are. */
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "jfr/archive/scrub.h"
 #include "jfr/reader/options.h"
@@ -162,18 +161,14 @@ static uint64_t put_checkpoints(struct jfrc_cut *cut, struct jfrc_bytes *out, ui
     return offset;
 }
 
-/*
- * The oldest comes first. The JDK keeps the types of the chunk before if the id is the same, which must not
- * happen by chance between the chunks of two processes. Returns the offset of the last record.
- */
+/* The oldest comes first. Returns the offset of the last record. */
 static uint64_t put_metadata(struct jfrc_cut *cut, struct jfrc_bytes *out, uint64_t ticks)
 {
     uint64_t offset = 0;
     for (size_t i = cut->chunk->schema_count; i-- > 0;) {
         struct jfrc_cursor descriptor = cut->chunk->descriptors[i];
-        size_t size = jfrc_cursor_left(&descriptor);
         offset = out->size;
-        jfrc_metadata_put(out, ticks, XXH3_64bits(descriptor.at, size) >> 1, descriptor.at, size);
+        jfrc_metadata_put(out, ticks, descriptor.at, jfrc_cursor_left(&descriptor));
     }
     return offset;
 }

@@ -10,8 +10,8 @@ enum {
 static enum jfrc_status compress(ZSTD_CCtx *zstd, struct jfrc_chunk *chunk, void *buffer,
                                  jfrc_write_fn *write, void *context)
 {
-    size_t size = (size_t)chunk->info.size_bytes;
-    ZSTD_inBuffer in = {.src = chunk->info.bytes};
+    size_t size = (size_t)chunk->info.input_size_bytes;
+    ZSTD_inBuffer in = {.src = chunk->info.input_bytes};
     for (;;) {
         size_t before = in.pos;
         if (in.pos == in.size)
@@ -36,7 +36,7 @@ enum jfrc_status jfrc_chunk_pack(struct jfrc_chunk *chunk, int level, jfrc_write
     if (zstd && buffer) {
         ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, level);
         ZSTD_CCtx_setParameter(zstd, ZSTD_c_checksumFlag, 1);
-        ZSTD_CCtx_setPledgedSrcSize(zstd, chunk->info.size_bytes);
+        ZSTD_CCtx_setPledgedSrcSize(zstd, chunk->info.input_size_bytes);
         status = compress(zstd, chunk, buffer, write, context);
     }
     free(buffer);

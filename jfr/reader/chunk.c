@@ -19,6 +19,7 @@ void jfrc_chunk_destroy(struct jfrc_chunk *chunk)
     jfrc_bytes_free(&chunk->checkpoints);
     jfrc_bytes_free(&chunk->metadata);
     jfrc_bytes_free(&chunk->text);
+    jfrc_bytes_free(&chunk->converted);
     jfrc_holding_release(&chunk->holding);
     free(chunk);
 }
@@ -190,9 +191,7 @@ static void read_metadata(struct jfrc_chunk *chunk)
         status = add_schema(chunk, schema, record.body);
     if (status)
         jfrc_problem_set(&chunk->problem, status, chunk->info.offset + offset, "a metadata record %s",
-                         status == JFRC_ERROR_FORMAT  ? "is damaged"
-                         : status == JFRC_ERROR_LIMIT ? "is past the limits on types, fields or nesting"
-                                                      : "does not fit in memory");
+                         jfrc_metadata_failure(status));
 }
 
 enum jfrc_status jfrc_chunk_load(struct jfrc_chunk *chunk)

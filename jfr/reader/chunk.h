@@ -36,6 +36,7 @@ struct jfrc_chunk {
     struct jfrc_header header;
     struct jfrc_clock clock; /* the one in use */
     struct jfrc_holding holding;
+    struct jfrc_bytes converted; /* what a chunk of format 0.9 is read from */
     struct jfrc_metadata_cache *cache;
     const uint8_t *start;
     const uint8_t *end;
@@ -115,6 +116,14 @@ static inline void jfrc_chunk_note_read(struct jfrc_chunk *chunk, size_t bytes)
     chunk->read_bytes += bytes;
     if (__builtin_expect(chunk->read_bytes > JFRC_CHUNK_RESIDENT_BYTES, 0))
         jfrc_chunk_trim(chunk);
+}
+
+/* Ends a sentence about metadata that was refused. */
+static inline const char *jfrc_metadata_failure(enum jfrc_status status)
+{
+    return status == JFRC_ERROR_FORMAT  ? "is damaged"
+           : status == JFRC_ERROR_LIMIT ? "is past the limits on types, fields or nesting"
+                                        : "does not fit in memory";
 }
 
 /* NULL if none of the loaded chunk's metadata records declares `id`. */

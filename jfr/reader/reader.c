@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "jfr/reader/chunk.h"
+#include "jfr/reader/legacy.h"
 #include "jfr/reader/options.h"
 
 enum {
@@ -104,10 +105,10 @@ static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
                                        : "not a flight recording: it does not start with \"FLR\"");
     } else if (count < JFRC_HEADER_BYTES || !jfrc_header_decode(input->window, header)) {
         jfrc_problem_set(problem, JFRC_ERROR_TRUNCATED, input->offset, "cut short inside a chunk's header");
-    } else if (header->major != 1 && header->major != 2) {
+    } else if (header->major != 1 && header->major != 2 && (header->major != 0 || header->minor != 9)) {
         jfrc_problem_set(problem, JFRC_ERROR_UNSUPPORTED, input->offset,
-                         "format %u.%u%s is not supported; 1.0, 2.0 and 2.1 are", header->major,
-                         header->minor, header->major == 0 ? " (Oracle JDK 7 and 8, JRockit)" : "");
+                         "format %u.%u is not supported; 0.9, 1.0, 2.0 and 2.1 are", header->major,
+                         header->minor);
     } else {
         return true;
     }
@@ -173,12 +174,83 @@ static bool read_flushed_header(struct jfrc_input *input, struct jfrc_header *he
            jfrc_input_peek(input, header->size_bytes) == header->size_bytes;
 }
 
+static struct jfrc_chunk *take_chunk(struct jfrc_reader *reader, size_t size)
+{
+    struct jfrc_input *input = &reader->input;
+    struct jfrc_chunk *chunk = calloc(1, sizeof *chunk);
+    if (!chunk || !(chunk->start = jfrc_input_take(input, size, &chunk->holding))) {
+        free(chunk);
+        jfrc_problem_set(&reader->problem, JFRC_ERROR_MEMORY, input->offset, "out of memory");
+        return NULL;
+    }
+    return chunk;
+}
+
+/* For the chunk that was just taken. */
+static void describe(struct jfrc_chunk *chunk, const struct jfrc_reader *reader,
+                     const struct jfrc_header *header, size_t size)
+{
+    chunk->header = *header;
+    chunk->cache = jfrc_metadata_cache_acquire(reader->cache);
+    chunk->clock = (struct jfrc_clock){
+        .start_ns = (int64_t)header->start_ns,
+        .start_ticks = (int64_t)header->start_ticks,
+        .ticks_per_second = (int64_t)header->ticks_per_second,
+    };
+    chunk->info = (struct jfrc_chunk_details){
+        .bytes = chunk->start,
+        .size_bytes = size,
+        .offset = reader->input.offset - size,
+        .clock = chunk->clock,
+        .duration_ns = (int64_t)header->duration_ns,
+        .major = header->major,
+        .minor = header->minor,
+        .input_bytes = chunk->start,
+        .input_size_bytes = size,
+        .is_final = header->major == 2 && header->flags & JFRC_CHUNK_FLAG_FINAL,
+    };
+    chunk->end = chunk->start + size;
+}
+
+static struct jfrc_chunk *next_legacy_chunk(struct jfrc_reader *reader)
+{
+    uint64_t offset = reader->input.offset;
+    size_t size = jfrc_legacy_measure(&reader->input);
+    if (size == 0 && !reader->is_live && !jfrc_problem_get(&reader->input.failure))
+        jfrc_problem_set(&reader->problem, JFRC_ERROR_TRUNCATED, offset,
+                         "a chunk of format 0.9 is cut short or unfinished; without the metadata at its end "
+                         "none of its events can be read");
+    struct jfrc_chunk *chunk = size ? take_chunk(reader, size) : NULL;
+    if (!chunk)
+        return NULL;
+    const uint8_t *original = chunk->start;
+    enum jfrc_status status = jfrc_legacy_convert(original, size, offset, &chunk->converted, &chunk->problem);
+    if (status) {
+        jfrc_problem_set(&reader->problem, status, offset, "the metadata of a chunk of format 0.9 %s",
+                         jfrc_metadata_failure(status));
+        jfrc_chunk_destroy(chunk);
+        return NULL;
+    }
+    struct jfrc_header header;
+    jfrc_header_decode(chunk->start = chunk->converted.data, &header);
+    describe(chunk, reader, &header, chunk->converted.size);
+    chunk->info.offset = offset;
+    chunk->info.major = 0;
+    chunk->info.minor = 9;
+    chunk->info.input_bytes = original;
+    chunk->info.input_size_bytes = size;
+    return chunk;
+}
+
 struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
 {
     struct jfrc_input *input = &reader->input;
     struct jfrc_header header;
-    if (reader->has_ended || jfrc_problem_get(&reader->problem) || !read_header(reader, &header) ||
-        (reader->is_live && !read_flushed_header(input, &header)))
+    if (reader->has_ended || jfrc_problem_get(&reader->problem) || !read_header(reader, &header))
+        return NULL;
+    if (header.major == 0)
+        return next_legacy_chunk(reader);
+    if (reader->is_live && !read_flushed_header(input, &header))
         return NULL;
 
     /* Format 2.0 has no state byte: there, a chunk is unfinished until its size is filled in. */
@@ -192,32 +264,11 @@ struct jfrc_chunk *jfrc_reader_next(struct jfrc_reader *reader)
         jfrc_problem_set(&reader->problem, failure->status, failure->offset, "%s", failure->text);
         return NULL;
     }
-    struct jfrc_chunk *chunk = calloc(1, sizeof *chunk);
-    if (!chunk || !(chunk->start = jfrc_input_take(input, size, &chunk->holding))) {
-        free(chunk);
-        jfrc_problem_set(&reader->problem, JFRC_ERROR_MEMORY, input->offset, "out of memory");
+    struct jfrc_chunk *chunk = take_chunk(reader, size);
+    if (!chunk)
         return NULL;
-    }
-
-    chunk->header = header;
-    chunk->cache = jfrc_metadata_cache_acquire(reader->cache);
     chunk->is_unfinished = is_unfinished && !reader->is_live;
-    chunk->clock = (struct jfrc_clock){
-        .start_ns = (int64_t)header.start_ns,
-        .start_ticks = (int64_t)header.start_ticks,
-        .ticks_per_second = (int64_t)header.ticks_per_second,
-    };
-    chunk->info = (struct jfrc_chunk_details){
-        .bytes = chunk->start,
-        .size_bytes = size,
-        .offset = input->offset - size,
-        .clock = chunk->clock,
-        .duration_ns = (int64_t)header.duration_ns,
-        .major = header.major,
-        .minor = header.minor,
-        .is_unfinished = is_unfinished,
-        .is_final = header.major == 2 && header.flags & JFRC_CHUNK_FLAG_FINAL,
-    };
-    chunk->end = chunk->start + size;
+    describe(chunk, reader, &header, size);
+    chunk->info.is_unfinished = is_unfinished;
     return chunk;
 }

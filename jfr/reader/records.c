@@ -1,5 +1,7 @@
 #include "jfr/reader/records.h"
 
+#include <xxhash.h>
+
 #include "jfr/format/header.h"
 
 static size_t varint_bytes(uint64_t value)
@@ -28,10 +30,11 @@ void jfrc_record_put(struct jfrc_bytes *out, const struct jfrc_bytes *body)
     put_record(out, NULL, 0, body->data, body->size);
 }
 
-void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, uint64_t id, const void *descriptor,
-                       size_t size)
+/* The JDK keeps the types of the chunk before if the id is the same, so the id follows from the types. */
+void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, const void *descriptor, size_t size)
 {
-    put_record(out, (uint64_t[]){JFRC_TYPE_METADATA, ticks, 0, id}, 4, descriptor, size);
+    put_record(out, (uint64_t[]){JFRC_TYPE_METADATA, ticks, 0, XXH3_64bits(descriptor, size) >> 1}, 4,
+               descriptor, size);
 }
 
 uint64_t jfrc_checkpoint_put(struct jfrc_bytes *out, uint64_t previous, uint64_t ticks, size_t pool_count,

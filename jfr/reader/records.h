@@ -7,8 +7,7 @@
 /* `body` is the type id and the fields. */
 void jfrc_record_put(struct jfrc_bytes *out, const struct jfrc_bytes *body);
 
-void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, uint64_t id, const void *descriptor,
-                       size_t size);
+void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, const void *descriptor, size_t size);
 
 /* `out` starts with the chunk's header, and `previous` is 0 for the first checkpoint. Returns its offset. */
 uint64_t jfrc_checkpoint_put(struct jfrc_bytes *out, uint64_t previous, uint64_t ticks, size_t pool_count,

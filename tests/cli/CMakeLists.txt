@@ -2,7 +2,7 @@ jfrc_add_suite(cli_rendering test_rendering.c)
 target_link_libraries(test_cli_rendering PRIVATE jfrc_rendering)
 
 find_package(Python3 3.11 REQUIRED)
-set(suites diff inputs manners print profiles questions selection)
+set(suites diff inputs manners old_format print profiles questions selection)
 if(NOT JFRC_SANITIZE)
     list(APPEND suites flame_page jdk selection_jdk)
 endif()

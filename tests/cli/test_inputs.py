@@ -169,7 +169,8 @@ class Inputs(CommandTest):
             b"<html>Not found</html>": "not a flight recording",
             gzip.compress(b"some text"): "not a flight recording",
             zipped({"a.txt": b"some text"}): "holds no flight recording",
-            b"FLR\0\0\0\0\x09" + bytes(100): "format 0.9",
+            b"FLR\0\0\0\0\x09" + bytes(100): "format 0.9 is cut short",
+            b"FLR\0\0\3\0\0" + bytes(100): "format 3.0 is not supported",
             FIRST[:100]: "truncated",
             nested: "nested more than 3 deep",
         }

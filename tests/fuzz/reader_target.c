@@ -34,7 +34,8 @@ static void check_finding(void *context, enum jfrc_finding finding, const struct
     (void)finding;
     const struct jfrc_chunk_details *info = context;
     if (!problem->text[0] || problem->offset < info->offset ||
-        problem->offset > info->offset + info->size_bytes)
+        (problem->offset > info->offset + info->size_bytes &&
+         problem->offset > info->offset + info->input_size_bytes))
         abort();
 }
 
@@ -70,6 +71,45 @@ static uint64_t print_events(struct jfrc_chunk *chunk, const struct print_format
     return count;
 }
 
+static void ignore_finding(void *context, enum jfrc_finding finding, const struct jfrc_problem *problem)
+{
+    (void)context;
+    (void)finding;
+    (void)problem;
+}
+
+/* A cut must have every event that was put in it, whatever was wrong with the chunk. */
+static void cut_events(struct jfrc_chunk *chunk)
+{
+    struct selection *selection = selection_create();
+    struct buffer bytes = {0};
+    selection_set(selection, SELECT_EVENTS, "*[stackTrace!=*.x],*[texts!=x,duration>=0]", &bytes);
+    selection_set(selection, SELECT_TO, "2100-01-01T00:00Z", &bytes);
+    selection_set(selection, SELECT_BY, "object", &bytes);
+    struct jfrc_cut_opts opts = {.struct_size = sizeof opts, .mask = jfrc_mask_secrets};
+    selected_time(selection, chunk, &opts.start_ns, &opts.end_ns);
+    struct jfrc_cut *cut;
+    if (bytes.size > 0 || jfrc_cut_create(chunk, &opts, &cut))
+        abort();
+    struct selected *events = selected_create(selection, chunk, NULL);
+    uint64_t count = 0;
+    for (struct jfrc_value event; selected_next(events, &event); selected_group(events))
+        count += jfrc_cut_add(cut, event) == JFRC_OK;
+    struct jfrc_reader *reader;
+    if (jfrc_cut_write(cut, write_to_buffer, &bytes) ||
+        jfrc_reader_open_memory(bytes.data, bytes.size, NULL, &reader))
+        abort();
+    struct jfrc_chunk *copy = jfrc_reader_next(reader);
+    if (!copy || jfrc_chunk_verify(copy, ignore_finding, NULL) != count)
+        abort();
+    jfrc_chunk_destroy(copy);
+    jfrc_reader_destroy(reader);
+    selected_destroy(events);
+    jfrc_cut_destroy(cut);
+    buffer_free(&bytes);
+    selection_destroy(selection);
+}
+
 static void read_chunk(struct jfrc_chunk *chunk)
 {
     uint64_t count = jfrc_chunk_verify(chunk, check_finding, (void *)jfrc_chunk_info(chunk));
@@ -82,6 +122,7 @@ static void read_chunk(struct jfrc_chunk *chunk)
             abort();
     }
 
+    cut_events(chunk);
     const struct jfrc_type *type;
     for (size_t i = 0; (type = jfrc_chunk_type(chunk, i)); i++)
         filter_accepts(&(struct filter){.categories = "JVM"}, type);

@@ -124,8 +124,10 @@ Test(reader, what_is_no_recording_is_named)
     expect_outcome("", 0, 0, JFRC_ERROR_FORMAT, 0, "empty");
     expect_outcome("<html>", 6, 0, JFRC_ERROR_FORMAT, 0, "not a flight recording");
     expect_outcome("FLR\0\0\2", 6, 0, JFRC_ERROR_TRUNCATED, 0, "header");
-    const char old[JFRC_HEADER_BYTES] = "FLR\0\0\0\0\x09";
-    expect_outcome(old, sizeof old, 0, JFRC_ERROR_UNSUPPORTED, 0, "format 0.9");
+    char old[JFRC_HEADER_BYTES] = "FLR\0\0\0\0\x09";
+    expect_outcome(old, sizeof old, 0, JFRC_ERROR_TRUNCATED, 0, "format 0.9");
+    old[7] = 8;
+    expect_outcome(old, sizeof old, 0, JFRC_ERROR_UNSUPPORTED, 0, "format 0.8");
 
     struct jfrc_reader *reader = NULL;
     cr_expect_eq(jfrc_reader_open("/nonexistent", NULL, &reader), JFRC_ERROR_IO);
