@@ -34,7 +34,7 @@ static const char *read_text(struct parser *parser)
 {
     size_t length = (size_t)jfrc_legacy_number(parser->cursor, 2);
     const uint8_t *bytes = jfrc_cursor_take(parser->cursor, length);
-    char *copy = bytes ? allocate(parser, &(size_t){length + 1}, 1) : NULL;
+    char *copy = parser->cursor->failed ? NULL : allocate(parser, &(size_t){length + 1}, 1);
     return copy ? memcpy(copy, bytes, length) : "";
 }
 

@@ -1,7 +1,10 @@
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +13,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import jdk.jfr.Timespan;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordedFrame;
 import jdk.jfr.consumer.RecordedThread;
@@ -20,7 +24,7 @@ import jdk.jfr.consumer.RecordingFile;
  * each as "--" and its options, with tabs between, and then a line for each event that passes.
  */
 public class Selections {
-    static List<RecordedEvent> events;
+    static final List<RecordedEvent> events = new ArrayList<>();
 
     static void show(Predicate<RecordedEvent> filter, String... options) {
         StringBuilder out = new StringBuilder("--\t" + String.join("\t", options) + "\n");
@@ -31,6 +35,16 @@ public class Selections {
 
     static String typeOf(RecordedEvent event) {
         return event.getEventType().getName();
+    }
+
+    /** The JDK takes every duration for ticks, though a profiler may declare another unit. */
+    static Instant endOf(RecordedEvent event) {
+        Timespan unit = event.hasField("duration")
+                            ? event.getEventType().getField("duration").getAnnotation(Timespan.class)
+                            : null;
+        return unit == null || unit.value().equals(Timespan.TICKS)
+            ? event.getEndTime()
+            : event.getStartTime().plus(event.getDuration("duration"));
     }
 
     static RecordedThread threadOf(RecordedEvent event) {
@@ -91,13 +105,12 @@ public class Selections {
     }
 
     static void showTimes() {
-        List<Instant> ends =
-            events.stream().map(RecordedEvent::getEndTime).sorted().collect(Collectors.toList());
+        List<Instant> ends = events.stream().map(Selections::endOf).sorted().collect(Collectors.toList());
         Instant from = ends.size() > 5 ? quietMoment(ends, 0.3) : ends.get(0);
         Instant to = ends.size() > 5 ? quietMoment(ends, 0.7) : from.plusNanos(1);
-        show(event -> !event.getEndTime().isBefore(from), "--from", from.toString());
+        show(event -> !endOf(event).isBefore(from), "--from", from.toString());
         show(event
-             -> !event.getEndTime().isBefore(from) && event.getEndTime().isBefore(to),
+             -> !endOf(event).isBefore(from) && endOf(event).isBefore(to),
              "--from", from.toString(), "--to", to.toString());
     }
 
@@ -106,7 +119,7 @@ public class Selections {
         show(event
              -> spans.stream().anyMatch(span
                                         -> !event.getStartTime().isBefore(span.getStartTime()) &&
-                                               !event.getEndTime().isAfter(span.getEndTime()) &&
+                                               !endOf(event).isAfter(endOf(span)) &&
                                                isSameThread(threadOf(span), threadOf(event))),
              "--during", list);
     }
@@ -126,8 +139,26 @@ public class Selections {
         showDuring(isLong, type + "[duration>=" + median + "ns]");
     }
 
+    /** When the ticks of the chunk at that offset were 0, in seconds. */
+    static double originOf(ByteBuffer bytes, int at) {
+        return bytes.getLong(at + 32) / 1e9 - (double) bytes.getLong(at + 48) / bytes.getLong(at + 56);
+    }
+
+    /** The JDK reads a file by one clock, so a chunk that has another goes in a new file. */
+    static void readByRuns(Path file) throws Exception {
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file));
+        for (int start = 0, at = 0; at < bytes.limit();) {
+            at += (int) bytes.getLong(at + 8);
+            if (at < bytes.limit() && Math.abs(originOf(bytes, at) - originOf(bytes, start)) < 0.01)
+                continue;
+            Path run = Files.write(Path.of("run.jfr"), Arrays.copyOfRange(bytes.array(), start, at));
+            events.addAll(RecordingFile.readAllEvents(run));
+            start = at;
+        }
+    }
+
     public static void main(String[] arguments) throws Exception {
-        events = RecordingFile.readAllEvents(Path.of(arguments[0]));
+        readByRuns(Path.of(arguments[0]));
         show(event -> true, "--events", "*");
         if (events.isEmpty())
             return;

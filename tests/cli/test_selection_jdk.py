@@ -53,9 +53,8 @@ class Server(CommandTest):
                     self.assertGreaterEqual(tops[True], 0.98 * max(tops.total(), everywhere))
 
     def identities(self, *arguments):
-        """With --json, times are by the first chunk's clock, as the JDK's are; a cut file has another."""
         found = []
-        for event in json.loads(self.jfrc("print", "--json", "--stack-depth", "0", *arguments))["recording"]["events"]:
+        for event in map(json.loads, self.jfrc("print", "--jsonl", "--stack-depth", "0", *arguments).splitlines()):
             values = event["values"]
             thread = next((values[name] for name in ("sampledThread", "eventThread", "thread") if name in values), None)
             java_id = max(thread["javaThreadId"], 0) if isinstance(thread, dict) else 0
@@ -71,9 +70,9 @@ class Server(CommandTest):
                     theirs = sorted((name, int(java_id), nanoseconds(time)) for name, time, java_id in map(str.split, lines))
                     ours = self.identities(*options.split("\t"), recording)
                     self.assertEqual(Counter(event[:2] for event in ours), Counter(event[:2] for event in theirs))
-                    # Chunks that are passed over cannot lend their clock.
+                    # Chunks that are passed over cannot lend their clock, and a profiler's keep their own.
                     self.assertLessEqual(max((abs(a[2] - b[2]) for a, b in zip(ours, theirs)), default=0),
-                                         10**7 if "--from" in options else 0)
+                                         10**7 if "--from" in options or recording not in self.recordings else 0)
 
     def test_the_jdk_reads_a_cut_as_we_read_the_selection(self):
         for recording in self.recordings:
@@ -104,8 +103,7 @@ class Server(CommandTest):
             return [pairs[key] for key in ("db.password", "db.url", "API_TOKEN", "PATH")]
 
         self.assertEqual(facts("jfr", "clean.jfr"), facts(JFRC, ours))
-        self.assertEqual(self.jfrc("verify", "clean.jfr").split(",")[1], self.jfrc("summary", hotspot).replace(
-            "Events:", "").splitlines()[5].rstrip()[1:] + " events")
+        self.assertEqual(self.identities("clean.jfr"), self.identities(hotspot))
 
     def test_follow_prints_each_event_once_while_the_jvm_runs(self):
         for name, agent in ("hotspot", []), ("ours", [AGENT]):
