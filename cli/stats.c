@@ -9,30 +9,11 @@
 #include "select/fields.h"
 #include "select/patterns.h"
 #include "select/selection.h"
+#include "stats/series.h"
 #include "support/escape.h"
 #include "support/output.h"
 #include "support/recordings.h"
 #include "support/tally.h"
-
-static const struct {
-    const char *name;
-    uint64_t per_thousand;
-} percentiles[] = {{"p50", 500}, {"p90", 900}, {"p99", 990}, {"p99.9", 999}};
-
-enum {
-    PERCENTILE_COUNT = sizeof percentiles / sizeof *percentiles,
-    FIGURE_COUNT = PERCENTILE_COUNT + 4, /* with the sum, mean, least and most */
-};
-
-/* The events of one type and group. */
-struct series {
-    uint64_t event_count;
-    struct buffer values; /* of double; fewer than the events, where some have none */
-    long double sum;
-    long double least;
-    long double most;
-    enum dimension dimension;
-};
 
 struct measures {
     struct tally rows;    /* a key is a type's name, a NUL and, if there is a group, its value and a NUL */
@@ -60,18 +41,6 @@ static void measures_free(struct measures *measures)
     tally_free(&measures->rows);
     buffer_free(&measures->series);
     buffer_free(&measures->doubt.text);
-}
-
-static void add_values(struct series *series, const struct series *more)
-{
-    if (more->values.size > 0) {
-        series->least = series->values.size ? fminl(series->least, more->least) : more->least;
-        series->most = series->values.size ? fmaxl(series->most, more->most) : more->most;
-        series->sum += more->sum;
-        put_bytes(&series->values, more->values.data, more->values.size);
-    }
-    series->event_count += more->event_count;
-    series->dimension = more->dimension;
 }
 
 /* The counters of a type that is measured. */
@@ -128,7 +97,7 @@ static void *measure_chunk(const void *context, struct jfrc_chunk *chunk)
         struct series one = {1,      {(char *)&(double){(double)number}, is_there ? sizeof(double) : 0, 0},
                              number, number,
                              number, (enum dimension)counts[DIMENSION]};
-        add_values(series_of(measures, tally_get(&measures->rows, key.data, key.size)), &one);
+        series_add(series_of(measures, tally_get(&measures->rows, key.data, key.size)), &one);
     }
     selected_destroy(events);
     buffer_free(&key);
@@ -144,65 +113,12 @@ static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk,
     struct measures *part = result;
     for (size_t i = 0; i < part->rows.count; i++) {
         const struct tally_entry *row = part->rows.entries[i];
-        add_values(series_of(sum, tally_get(&sum->rows, row->key, row->key_bytes)), series_of(part, row));
+        series_add(series_of(sum, tally_get(&sum->rows, row->key, row->key_bytes)), series_of(part, row));
     }
     check_group_count(sum->rows.count);
     doubt_merge(&sum->doubt, &part->doubt);
     measures_free(part);
     free(part);
-}
-
-static void swap(double *a, double *b)
-{
-    double kept = *a;
-    *a = *b;
-    *b = kept;
-}
-
-/* Quickselect: puts the value of that rank at its index, and no greater one before it. */
-static double value_of_rank(double *values, size_t low, size_t high, size_t rank)
-{
-    for (size_t count; (count = high - low) > 1;) {
-        double pivot = values[low + (size_t)random() % count];
-        size_t below = low;
-        size_t above = high;
-        for (size_t at = low; at < above;) {
-            if (values[at] < pivot)
-                swap(&values[below++], &values[at++]);
-            else if (values[at] > pivot)
-                swap(&values[at], &values[--above]);
-            else
-                at++;
-        }
-        if (rank >= below && rank < above)
-            return pivot;
-        *(rank < below ? &high : &low) = rank < below ? below : above;
-    }
-    return values[rank];
-}
-
-static const char *figure_name(size_t index)
-{
-    static const char *const first[] = {"sum", "mean", "min"};
-    return index < 3 ? first[index] : index + 1 < FIGURE_COUNT ? percentiles[index - 3].name : "max";
-}
-
-/* A percentile is the least value that so many do not exceed. False if there are no values. */
-static bool work_out(struct series *series, long double figures[FIGURE_COUNT])
-{
-    size_t count = series->values.size / sizeof(double);
-    if (count == 0)
-        return false;
-    figures[0] = series->sum;
-    figures[1] = series->sum / (long double)count;
-    figures[2] = series->least;
-    for (size_t i = 0, low = 0; i < PERCENTILE_COUNT; i++) {
-        size_t rank = (count * percentiles[i].per_thousand + 999) / 1000 - 1;
-        figures[3 + i] = value_of_rank((double *)(void *)series->values.data, low, count, rank);
-        low = rank;
-    }
-    figures[FIGURE_COUNT - 1] = series->most;
-    return true;
 }
 
 static const char *group_of(const struct tally_entry *row)
@@ -224,7 +140,7 @@ static void put_json_row(struct buffer *out, const struct statistics *statistics
                        : series->dimension == DIMENSION_BYTES ? "bytes"
                                                               : NULL);
     long double figures[FIGURE_COUNT];
-    bool has_figures = work_out(series, figures);
+    bool has_figures = series_figures(series, figures);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         put_format(out, ",\"%s\":", figure_name(i));
         if (!has_figures || !isfinite((double)figures[i]))
@@ -242,7 +158,7 @@ static void put_table_row(struct table *table, const struct statistics *statisti
 {
     table_put_amount(table, series->event_count, DIMENSION_NONE);
     long double figures[FIGURE_COUNT];
-    bool has_figures = work_out(series, figures);
+    bool has_figures = series_figures(series, figures);
     for (size_t i = 0; i < FIGURE_COUNT; i++) {
         if (has_figures)
             table_put_amount(table, figures[i], series->dimension);

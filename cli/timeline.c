@@ -12,6 +12,7 @@
 #include "support/message.h"
 #include "support/output.h"
 #include "support/recordings.h"
+#include "timeline/arguments.h"
 #include "timeline/tracks.h"
 
 #define DAY_NS INT64_C(86400000000000)
@@ -34,7 +35,7 @@ enum place {
 
 struct timeline {
     struct selection *selection;
-    uint64_t stack_depth;
+    struct arguments arguments;
     struct processes processes;
     uint32_t process;
     int64_t origin_ns;
@@ -149,71 +150,6 @@ static struct track *track_of(struct timeline *timeline, enum place place, struc
     return track;
 }
 
-static void put_key(struct buffer *out, const char *name)
-{
-    put(out, out->data[out->size - 1] == '{' ? "" : ",");
-    put_json_text(out, name);
-    put_char(out, ':');
-}
-
-static void put_text_value(struct timeline *timeline, struct jfrc_value value)
-{
-    size_t length;
-    const char *string = jfrc_value_string(value, &length);
-    if (string) {
-        put_char(&timeline->out, '"');
-        put_escaped(&timeline->out, ESCAPE_SCRIPT, string, length);
-        put_char(&timeline->out, '"');
-        return;
-    }
-    timeline->text.size = 0;
-    put_json_text(&timeline->out,
-                  put_value_text(&timeline->text, value) ? buffer_text(&timeline->text) : NULL);
-}
-
-static void put_argument(struct timeline *timeline, struct jfrc_value value)
-{
-    struct buffer *out = &timeline->out;
-    const char *name = jfrc_field_name(value.field);
-    if (value.kind == JFRC_KIND_NULL || strcmp(name, "startTime") == 0 || strcmp(name, "duration") == 0 ||
-        strcmp(name, "eventThread") == 0 || strcmp(name, "sampledThread") == 0)
-        return;
-    put_key(out, name);
-    bool is_stack = strcmp(name, "stackTrace") == 0;
-    long double number;
-    if (is_stack || value.kind == JFRC_KIND_ARRAY) {
-        struct jfrc_members members =
-            jfrc_value_members(is_stack ? jfrc_value_field(value, "frames") : value);
-        members.left = members.left < timeline->stack_depth ? members.left : timeline->stack_depth;
-        put_char(out, '[');
-        for (struct jfrc_value member; jfrc_members_next(&members, &member);) {
-            put_text_value(timeline, member);
-            put(out, members.left ? "," : "");
-        }
-        put_char(out, ']');
-    } else if ((!field_is_number(value.field) && value.kind != JFRC_KIND_BOOLEAN) ||
-               jfrc_field_flags(value.field) & (JFRC_FIELD_IS_TIMESPAN | JFRC_FIELD_IS_TIMESTAMP)) {
-        put_text_value(timeline, value);
-    } else if (value.kind != JFRC_KIND_BOOLEAN && (!value_number(value, &number) || !isfinite(number))) {
-        put(out, "null");
-    } else {
-        put_value_text(out, value);
-    }
-}
-
-static void put_arguments(struct timeline *timeline, struct jfrc_value event, const char *group)
-{
-    put(&timeline->out, ",\"args\":{");
-    if (group) {
-        put_key(&timeline->out, "(group)");
-        put_json_text(&timeline->out, group);
-    }
-    struct jfrc_members members = jfrc_value_members(event);
-    for (struct jfrc_value member; jfrc_members_next(&members, &member);)
-        put_argument(timeline, member);
-    put(&timeline->out, "}}");
-}
-
 static void put_counters(struct timeline *timeline, enum place place, struct jfrc_value event, int64_t ns)
 {
     static const char *const load[] = {"jvmUser", "jvmSystem", "machineTotal", NULL};
@@ -271,7 +207,7 @@ static void put_event(struct timeline *timeline, struct jfrc_value event, const 
         begin_event(timeline, "b", buffer_text(&name), event, track, start_ns);
         put_format(&timeline->out, ",\"id2\":{\"local\":\"0x%" PRIx64 "\"}", id);
     }
-    put_arguments(timeline, event, group);
+    put_arguments(&timeline->arguments, event, group);
     buffer_free(&name);
 }
 
@@ -310,13 +246,14 @@ static void write_chunk(void *context, const char *name, struct jfrc_chunk *chun
 
 static int run(int argc, char **argv)
 {
-    struct timeline timeline = {.selection = selection_create(), .stack_depth = 5};
+    struct timeline timeline = {.selection = selection_create(),
+                                .arguments = {&timeline.out, .stack_depth = 5}};
     const char *path = NULL;
     for (int option; (option = next_option(argc, argv)) != -1;) {
         if (option == 'o')
             option_text("-o", &path);
         else if (!selection_option(timeline.selection, option))
-            timeline.stack_depth = option_number("--stack-depth", INT32_MAX);
+            timeline.arguments.stack_depth = option_number("--stack-depth", INT32_MAX);
     }
     if (!path)
         usage_error("no output is given with -o");
@@ -342,6 +279,7 @@ static int run(int argc, char **argv)
         message("warning: a browser may not open so large a file; --from, --to or --events make it smaller");
     buffer_free(&timeline.out);
     buffer_free(&timeline.text);
+    buffer_free(&timeline.arguments.text);
     tracks_free(&timeline.tracks);
     processes_free(&timeline.processes);
     selection_destroy(timeline.selection);

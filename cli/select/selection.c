@@ -152,9 +152,12 @@ static bool check_patterns(struct patterns *patterns, struct jfrc_chunk *chunk)
         struct doubt *doubt = &patterns->items[i].doubt;
         const struct jfrc_type *type;
         for (size_t j = 0; doubt->stage != DOUBT_NONE && (type = jfrc_chunk_type(chunk, j)); j++) {
-            if (pattern_fits(&patterns->items[i], type, doubt))
+            if (pattern_fits(&patterns->items[i], type, NULL))
                 doubt->stage = DOUBT_NONE;
         }
+        /* Only now is it worth the search for the nearest name. */
+        for (size_t j = 0; doubt->stage != DOUBT_NONE && (type = jfrc_chunk_type(chunk, j)); j++)
+            pattern_fits(&patterns->items[i], type, doubt);
         doubt_note(doubt, DOUBT_TYPE, SIZE_MAX, "no event type matches '%s'", patterns->items[i].name);
         has_doubts |= doubt->stage != DOUBT_NONE;
     }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,12 +23,12 @@ struct file {
 struct outcome {
     bool has_chunks;
     bool has_complaints;
+    atomic_bool has_passed_over; /* set by take() */
 };
 
 struct job {
     struct piece piece;
     const struct file *file;
-    bool is_passed_over;
     bool is_readable;
     void *result;
 };
@@ -40,7 +41,7 @@ struct run {
     /* Only take() uses these. */
     size_t files_begun;
     struct source *source;
-    /* Only finish() uses this. One for each argument. */
+    /* Only finish() uses this, but for one flag. One for each argument. */
     struct outcome *outcomes;
 };
 
@@ -81,12 +82,27 @@ static void add_argument(struct run *run, char *path, size_t argument)
         add_file(run, path, argument, exists ? &about : NULL, false);
 }
 
+/* The next piece of the current file that the command wants. The others need no job. */
+static bool next_piece(struct run *run, struct piece *piece)
+{
+    const struct steps *steps = run->steps;
+    while (run->source && source_next(run->source, piece)) {
+        if (!piece->chunk || !steps->glance || steps->glance(steps->context, piece->name, piece->chunk))
+            return true;
+        const struct file *file = (const struct file *)(const void *)run->files.data + run->files_begun - 1;
+        run->outcomes[file->argument].has_passed_over = true;
+        jfrc_chunk_destroy(piece->chunk);
+        free(piece->name);
+    }
+    return false;
+}
+
 static void *take(void *context, uint64_t *size_bytes)
 {
     struct run *run = context;
     const struct file *files = (const void *)run->files.data;
     struct piece piece;
-    while (!run->source || !source_next(run->source, &piece)) {
+    while (!next_piece(run, &piece)) {
         source_destroy(run->source);
         run->source = NULL;
         if (run->files_begun == run->files.size / sizeof *files)
@@ -96,23 +112,20 @@ static void *take(void *context, uint64_t *size_bytes)
     }
     struct job *job = allocated(malloc(sizeof *job));
     *job = (struct job){.piece = piece, .file = &files[run->files_begun - 1]};
-    job->is_passed_over = piece.chunk && run->steps->glance &&
-                          !run->steps->glance(run->steps->context, piece.name, piece.chunk);
     *size_bytes = piece.chunk ? jfrc_chunk_info(piece.chunk)->size_bytes : 0;
     return job;
 }
 
 static bool is_wanted(const struct run *run, const struct job *job)
 {
-    return job->is_readable || (job->piece.chunk && !job->is_passed_over && run->steps->takes_unreadable);
+    return job->is_readable || (job->piece.chunk && run->steps->takes_unreadable);
 }
 
 static void work(void *context, void *argument)
 {
     const struct run *run = context;
     struct job *job = argument;
-    job->is_readable =
-        job->piece.chunk && !job->is_passed_over && jfrc_chunk_load(job->piece.chunk) == JFRC_OK;
+    job->is_readable = job->piece.chunk && jfrc_chunk_load(job->piece.chunk) == JFRC_OK;
     if (is_wanted(run, job) && run->steps->work)
         job->result = run->steps->work(run->steps->context, job->piece.chunk);
 }
@@ -128,9 +141,9 @@ static void finish(void *context, void *argument)
 
     struct outcome *outcome = &run->outcomes[job->file->argument];
     const struct jfrc_problem *problem = piece->chunk ? jfrc_chunk_problem(piece->chunk) : NULL;
-    outcome->has_chunks |= job->is_readable || job->is_passed_over;
+    outcome->has_chunks |= job->is_readable;
     outcome->has_complaints |= problem || piece->complaint;
-    const char *severity = outcome->has_chunks ? "warning: " : "";
+    const char *severity = outcome->has_chunks || outcome->has_passed_over ? "warning: " : "";
     if (problem && !run->steps->is_survey)
         message("%s%s: offset %" PRIu64 ": %s", severity, piece->name, problem->offset, problem->text);
     else if (piece->complaint && !run->steps->is_survey)
@@ -159,7 +172,8 @@ static int conclude(const struct run *run, char **arguments)
 {
     int status = STATUS_OK;
     for (size_t i = 0; arguments[i]; i++) {
-        const struct outcome *outcome = &run->outcomes[i];
+        struct outcome *outcome = &run->outcomes[i];
+        outcome->has_chunks |= outcome->has_passed_over;
         if (!outcome->has_chunks && !outcome->has_complaints && !run->steps->is_survey)
             message("%s: holds no flight recording", arguments[i]);
         if (!outcome->has_chunks)

@@ -134,6 +134,23 @@ size_t jfrc_input_peek(struct jfrc_input *input, uint64_t wanted)
     return wanted < input->window_bytes ? (size_t)wanted : input->window_bytes;
 }
 
+size_t jfrc_input_copy(struct jfrc_input *input, uint64_t distance, void *buffer, size_t count)
+{
+    bool is_mapped = !input->read && !input->memory;
+    uint64_t held = is_mapped ? input->size_bytes - input->offset : jfrc_input_peek(input, distance + count);
+    if (held <= distance)
+        return 0;
+    count = held - distance < count ? (size_t)(held - distance) : count;
+    if (!is_mapped) {
+        memcpy(buffer, input->window + distance, count);
+        return count;
+    }
+    ssize_t result = TEMP_FAILURE_RETRY(pread(input->file, buffer, count, (off_t)(input->offset + distance)));
+    if (result < 0)
+        fail(input, JFRC_ERROR_IO);
+    return result < 0 ? 0 : (size_t)result;
+}
+
 const uint8_t *jfrc_input_take(struct jfrc_input *input, size_t count, struct jfrc_holding *taken)
 {
     const uint8_t *bytes = input->window;

@@ -40,6 +40,12 @@ void jfrc_input_close(struct jfrc_input *input);
  */
 size_t jfrc_input_peek(struct jfrc_input *input, uint64_t wanted);
 
+/*
+ * Copies up to `count` of the bytes from `distance` on, and returns how many there were. For a file that maps
+ * no page, which would cost more than all else that is done with a chunk that the caller passes over.
+ */
+size_t jfrc_input_copy(struct jfrc_input *input, uint64_t distance, void *buffer, size_t count);
+
 /* Hands over the first `count` bytes of the window, with their memory. NULL if memory is short. */
 const uint8_t *jfrc_input_take(struct jfrc_input *input, size_t count, struct jfrc_holding *taken);
 

@@ -38,6 +38,8 @@ struct converter {
 
 size_t jfrc_legacy_measure(struct jfrc_input *input)
 {
+    if (jfrc_input_peek(input, JFRC_LEGACY_HEADER_BYTES) < JFRC_LEGACY_HEADER_BYTES)
+        return 0;
     struct jfrc_cursor cursor = {.at = input->window + 8, .end = input->window + JFRC_LEGACY_HEADER_BYTES};
     uint64_t metadata_offset = jfrc_legacy_number(&cursor, 8);
     if (metadata_offset >= JFRC_LEGACY_HEADER_BYTES && metadata_offset <= INT32_MAX &&

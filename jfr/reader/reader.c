@@ -93,17 +93,18 @@ static bool read_header(struct jfrc_reader *reader, struct jfrc_header *header)
 {
     struct jfrc_input *input = &reader->input;
     struct jfrc_problem_slot *problem = &reader->problem;
-    size_t count = jfrc_input_peek(input, JFRC_HEADER_BYTES);
+    uint8_t bytes[JFRC_HEADER_BYTES];
+    size_t count = jfrc_input_copy(input, 0, bytes, sizeof bytes);
     if (count < JFRC_HEADER_BYTES && (reader->is_live || jfrc_problem_get(&input->failure)))
         return false;
     if (count == 0) {
         if (input->offset == 0)
             jfrc_problem_set(problem, JFRC_ERROR_FORMAT, 0, "not a flight recording: it is empty");
-    } else if (memcmp(input->window, magic, count < sizeof magic ? count : sizeof magic) != 0) {
+    } else if (memcmp(bytes, magic, count < sizeof magic ? count : sizeof magic) != 0) {
         jfrc_problem_set(problem, JFRC_ERROR_FORMAT, input->offset, "%s",
                          input->offset ? "what follows the last chunk is not a chunk"
                                        : "not a flight recording: it does not start with \"FLR\"");
-    } else if (count < JFRC_HEADER_BYTES || !jfrc_header_decode(input->window, header)) {
+    } else if (count < JFRC_HEADER_BYTES || !jfrc_header_decode(bytes, header)) {
         jfrc_problem_set(problem, JFRC_ERROR_TRUNCATED, input->offset, "cut short inside a chunk's header");
     } else if (header->major != 1 && header->major != 2 && (header->major != 0 || header->minor != 9)) {
         jfrc_problem_set(problem, JFRC_ERROR_UNSUPPORTED, input->offset,
@@ -153,7 +154,9 @@ static size_t measure_chunk(struct jfrc_input *input, const struct jfrc_header *
         return find_next_chunk(input, header, UINT64_MAX);
     uint64_t size = header->size_bytes;
     size_t held = jfrc_input_peek(input, size < UINT64_MAX - sizeof magic ? size + sizeof magic : size);
-    if (held == size || (held > size && memcmp(input->window + size, magic, held - (size_t)size) == 0))
+    uint8_t next[sizeof magic];
+    if (held == size ||
+        (held > size && memcmp(next, magic, jfrc_input_copy(input, size, next, held - (size_t)size)) == 0))
         return (size_t)size;
     return find_next_chunk(input, header, size);
 }
@@ -165,6 +168,8 @@ static size_t measure_chunk(struct jfrc_input *input, const struct jfrc_header *
 static bool read_flushed_header(struct jfrc_input *input, struct jfrc_header *header)
 {
     uint8_t copy[JFRC_HEADER_BYTES];
+    if (jfrc_input_peek(input, sizeof copy) < sizeof copy)
+        return false;
     memcpy(copy, input->window, sizeof copy);
     atomic_thread_fence(memory_order_acquire);
     bool is_steady = memcmp(copy, input->window, sizeof copy) == 0;
