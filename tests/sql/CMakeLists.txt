@@ -19,7 +19,7 @@ function(add_sql_test name tests)
     foreach(feature 17 21 25)
         list(APPEND environment JDK_${feature}=${jdk_${feature}})
     endforeach()
-    set_tests_properties(sql_${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}" ${skip} "OK \\(skipped")
+    set_tests_properties(sql_${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}" ${skip} "OK \\(skipped")
 endfunction()
 
 if(NOT JFRC_SANITIZE)

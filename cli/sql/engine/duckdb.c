@@ -17,7 +17,7 @@ struct duck_functions duckdb;
 
 static _Noreturn void explain(const char *cause)
 {
-    message("this command needs the library of DuckDB 1.4 or later: %s", cause);
+    message("this command needs the library of DuckDB 1.5 or later: %s", cause);
     die("put " LIBRARY
         " beside jfrc or on the loader's path, or name it in JFRC_DUCKDB. In jfrcore's source, "
         "scripts/install-duckdb fetches it; elsewhere, 'conda install -c conda-forge libduckdb' does");
@@ -99,7 +99,7 @@ void duckdb_load(void)
 #define DUCK_FIND(result, name, ...) find(library, "duckdb_" #name, &duckdb.name);
     DUCK_FUNCTIONS(DUCK_FIND)
     const char *version = duckdb.library_version();
-    if (strverscmp(version, "v1.4") < 0) {
+    if (strverscmp(version, "v1.5") < 0) {
         char cause[128];
         snprintf(cause, sizeof cause, "the one found is %s", version);
         explain(cause);

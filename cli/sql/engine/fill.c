@@ -38,6 +38,7 @@ struct filler {
     size_t count;
     const struct part *part;
     struct jfrc_chunk *chunk;
+    const struct jfrc_type *last_type;
     uint32_t batch;
     size_t row;
     size_t weight;
@@ -421,7 +422,9 @@ bool filler_add(struct filler *filler, struct jfrc_value event)
         if (!writer->column)
             continue;
         enum origin origin = writer->column->origin;
-        if (origin == FROM_TYPE_NAME)
+        if (origin == FROM_TYPE_NAME && row > 0 && event.type == filler->last_type)
+            copy_row(writer, row - 1, row);
+        else if (origin == FROM_TYPE_NAME)
             put_known_text(writer, row, jfrc_type_name(event.type));
         else if (origin == FROM_TYPE_ID)
             put_known_text(
@@ -434,6 +437,7 @@ bool filler_add(struct filler *filler, struct jfrc_value event)
         else
             copy_row(writer, 0, row);
     }
+    filler->last_type = event.type;
     return filler->row < DUCK_BATCH_ROWS && filler->weight < FULL_WEIGHT;
 }
 

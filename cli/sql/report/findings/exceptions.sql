@@ -16,7 +16,7 @@ rates AS (
     QUALIFY row_number() OVER (PARTITION BY process ORDER BY rate DESC) = 1)
 SELECT 'Exception storms', process,
        if(rate >= 1000, least(79, 66 + 5 * log10(greatest(1, rate / 1000))), 32),
-       format('Exception storm: {:,} exceptions a second', rate::BIGINT),
+       format('{}: {:,} a second', if(rate >= 1000, 'Exception storm', 'Many exceptions'), rate::BIGINT),
        concat(format('{:,}', rates.count::BIGINT), ' were made in ', as_time(length_ns), '.',
               coalesce(' The most frequent is ' || class || coalesce(', from ' || site, '') || '.',
                        ' Their classes and stacks were not recorded; that takes jdk.JavaExceptionThrow.')),

@@ -1,5 +1,6 @@
 -- A warning if one method itself has 40% of the samples, and they come to a quarter of a thread's time. Else a note
--- if it has 25%, or if half of the samples are in one method of the application or in the JDK's code that it calls.
+-- if it has 25%, or if half of the samples are in one method of the application, other than main, or in the
+-- JDK's code that it calls.
 INSERT INTO findings
 WITH samples AS (
     SELECT process, topFrame.method AS method, app_method(stackTrace) AS caller FROM "jdk.ExecutionSample"
@@ -21,7 +22,7 @@ weighed AS (
     SELECT *, count / total AS share, count * coalesce(period_ns, 20e6) / span_ns AS threads,
            CASE WHEN is_self AND share >= 0.4 AND threads >= 0.25 THEN 50 + 9 * share
                 WHEN is_self AND share >= 0.25 THEN 20 + 10 * share
-                WHEN share >= 0.5 THEN 20 + 9 * share END AS score
+                WHEN share >= 0.5 AND NOT contains(method, '.main(') THEN 20 + 9 * share END AS score
     FROM candidates JOIN totals USING (process) JOIN processes USING (process) LEFT JOIN periods USING (process)
     WHERE method IS NOT NULL)
 SELECT 'Hot methods', process, score,
