@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "command.h"
+#include "select/occasion.h"
 #include "select/selection.h"
 #include "support/output.h"
 #include "support/recordings.h"
@@ -12,6 +13,8 @@ struct cutting {
     uint64_t event_count;
     struct buffer empty_chunk; /* to write if no other is */
     bool has_chunks;           /* in the selected time */
+    struct jfrc_clock clock;   /* of the last chunk that was written */
+    int64_t end_ns;
 };
 
 struct part {
@@ -43,17 +46,40 @@ static void *cut_chunk(const void *context, struct jfrc_chunk *chunk)
     return part;
 }
 
+/*
+ * The JDK keeps the constants of the chunk before for the keys that the next defines again, which is wrong if
+ * that is another process's. A chunk without constants between the two makes it forget them.
+ */
+static void separate_processes(struct cutting *cutting, struct jfrc_chunk *chunk)
+{
+    const struct jfrc_clock *clock = &jfrc_chunk_info(chunk)->clock;
+    if (cutting->event_count > 0 && !continues_process(&cutting->clock, cutting->end_ns, clock)) {
+        struct jfrc_cut_opts opts = {.struct_size = sizeof opts,
+                                     .end_ns = clock->start_ns + (clock->start_ns < INT64_MAX)};
+        struct jfrc_cut *cut = NULL;
+        struct buffer bytes = {0};
+        require(jfrc_cut_create(chunk, &opts, &cut));
+        require(jfrc_cut_write(cut, write_to_buffer, &bytes));
+        jfrc_cut_destroy(cut);
+        output_flush(&bytes);
+        buffer_free(&bytes);
+    }
+    cutting->clock = *clock;
+    cutting->end_ns = chunk_end_ns(chunk);
+}
+
 static void write_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *result)
 {
     (void)name;
-    (void)chunk;
     struct cutting *cutting = context;
     struct part *part = result;
-    cutting->event_count += part->event_count;
-    if (part->event_count > 0)
+    if (part->event_count > 0) {
+        separate_processes(cutting, chunk);
         output_flush(&part->bytes);
-    else if (!cutting->has_chunks)
+    } else if (!cutting->has_chunks) {
         put_bytes(&cutting->empty_chunk, part->bytes.data, part->bytes.size);
+    }
+    cutting->event_count += part->event_count;
     cutting->has_chunks = true;
     buffer_free(&part->bytes);
     free(part);

@@ -92,6 +92,11 @@ bool is_same_clock(const struct jfrc_clock *a, const struct jfrc_clock *b)
            error_ns < 1e7 + fabs((double)a->start_ns - (double)b->start_ns) / 1000;
 }
 
+bool continues_process(const struct jfrc_clock *clock, int64_t end_ns, const struct jfrc_clock *next)
+{
+    return is_same_clock(clock, next) && (double)next->start_ns > (double)end_ns - 1e7;
+}
+
 int64_t chunk_end_ns(const struct jfrc_chunk *chunk)
 {
     const struct jfrc_chunk_details *info = jfrc_chunk_info(chunk);
@@ -102,9 +107,8 @@ int64_t chunk_end_ns(const struct jfrc_chunk *chunk)
 uint32_t processes_note(struct processes *processes, const char *name, const struct jfrc_chunk *chunk)
 {
     const struct jfrc_clock *clock = &jfrc_chunk_info(chunk)->clock;
-    bool continues =
-        is_same_clock(&processes->clock, clock) && (double)clock->start_ns > (double)processes->end_ns - 1e7;
-    bool is_same = processes->count > 0 && (continues || strcmp(buffer_text(&processes->name), name) == 0);
+    bool is_same = processes->count > 0 && (continues_process(&processes->clock, processes->end_ns, clock) ||
+                                            strcmp(buffer_text(&processes->name), name) == 0);
     uint64_t *process = tally_get(&processes->chunks, clock, sizeof *clock)->counts;
     if (*process == 0) /* else it is known: the dumps of one process repeat its chunks */
         *process = is_same ? processes->process : ++processes->count;

@@ -45,6 +45,9 @@ int64_t ticks_to_time(const struct jfrc_clock *clock, int64_t ticks);
 /* True if the two count the same ticks, as the chunks of one process do. */
 bool is_same_clock(const struct jfrc_clock *a, const struct jfrc_clock *b);
 
+/* True if a chunk with the clock `next` can follow, in one process, one with `clock` that ended then. */
+bool continues_process(const struct jfrc_clock *clock, int64_t end_ns, const struct jfrc_clock *next);
+
 /* When the chunk ends by its header, in ns since 1970. */
 int64_t chunk_end_ns(const struct jfrc_chunk *chunk);
 

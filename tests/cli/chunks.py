@@ -91,8 +91,9 @@ class Chunk:
 
     def sample(self, count: int, *methods: str) -> "Chunk":
         self.event_type("jdk.ExecutionSample", "stackTrace jdk.types.StackTrace*")
+        stack = self.stack(*methods)
         for _ in range(count):
-            self.event("jdk.ExecutionSample", len(self.events), self.stack(*methods))
+            self.event("jdk.ExecutionSample", len(self.events), stack)
         return self
 
     def _descriptor(self, types: dict[str, list[str]], ids: dict[str, int]) -> bytes:
