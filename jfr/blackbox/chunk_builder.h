@@ -40,9 +40,4 @@ static inline bool jfrc_is_clock_rate(uint64_t ticks_per_second)
     return ticks_per_second > 0 && ticks_per_second < UINT64_C(1) << 48;
 }
 
-static inline struct jfrc_cursor jfrc_cursor_over(const void *data, size_t size)
-{
-    return (struct jfrc_cursor){.at = data, .end = size ? (const uint8_t *)data + size : data};
-}
-
 #endif

@@ -1,11 +1,17 @@
 #include "jfr/constants/intern.h"
 
+static jfrc_ref identify_and_free(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                                  struct jfrc_identity identity, struct jfrc_bytes *value)
+{
+    jfrc_ref ref = jfrc_constants_identify(constants, pool, identity, value);
+    jfrc_bytes_free(value);
+    return ref;
+}
+
 static jfrc_ref intern_and_free(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                                 struct jfrc_bytes *value)
 {
-    jfrc_ref ref = jfrc_constants_intern(constants, pool, value);
-    jfrc_bytes_free(value);
-    return ref;
+    return identify_and_free(constants, pool, (struct jfrc_identity){0}, value);
 }
 
 jfrc_ref jfrc_intern_symbol(struct jfrc_constants *constants, struct jfrc_text text)
@@ -37,7 +43,9 @@ jfrc_ref jfrc_intern_thread(struct jfrc_constants *constants, const struct jfrc_
     jfrc_bytes_put_varint(&value, thread->java_id);
     jfrc_bytes_put_varint(&value, jfrc_ref_key(thread->group));
     jfrc_bytes_put_varint(&value, thread->is_virtual);
-    return intern_and_free(constants, JFRC_THREADS, &value);
+    struct jfrc_identity identity = {thread->is_of_jvm ? thread->java_id : 0,
+                                     thread->os_id != 0 || thread->is_virtual};
+    return identify_and_free(constants, JFRC_THREADS, identity, &value);
 }
 
 /* `rest` is the value of a stack that continues it, or is empty. */
@@ -89,10 +97,16 @@ jfrc_ref jfrc_intern_code_address(struct jfrc_constants *constants, uint64_t add
 jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                            const uint64_t parts[static JFRC_MAX_PARTS])
 {
+    return jfrc_intern_parts_as(constants, pool, 0, parts);
+}
+
+jfrc_ref jfrc_intern_parts_as(struct jfrc_constants *constants, enum jfrc_pool_id pool, uint64_t vm_id,
+                              const uint64_t parts[static JFRC_MAX_PARTS])
+{
     const struct jfrc_layout *layout = &jfrc_layouts[pool];
     struct jfrc_bytes value = {0};
     for (size_t i = 0; i < layout->part_count; i++)
         jfrc_bytes_put_varint(&value,
                               layout->parts[i].form == JFRC_PART_KEY ? jfrc_ref_key(parts[i]) : parts[i]);
-    return intern_and_free(constants, pool, &value);
+    return identify_and_free(constants, pool, (struct jfrc_identity){.vm_id = vm_id}, &value);
 }

@@ -17,6 +17,7 @@ struct jfrc_thread_info {
     uint64_t java_id;
     jfrc_ref group;
     bool is_virtual;
+    bool is_of_jvm; /* so no other thread has had its `java_id` */
 };
 
 struct jfrc_frame {
@@ -45,5 +46,9 @@ jfrc_ref jfrc_intern_code_address(struct jfrc_constants *constants, uint64_t add
 /* For the pools whose parts are all numbers or refs, given in the order of their layout. */
 jfrc_ref jfrc_intern_parts(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                            const uint64_t parts[static JFRC_MAX_PARTS]);
+
+/* Likewise, for a class or a method that the VM may have a number for. A value that it has already stays. */
+jfrc_ref jfrc_intern_parts_as(struct jfrc_constants *constants, enum jfrc_pool_id pool, uint64_t vm_id,
+                              const uint64_t parts[static JFRC_MAX_PARTS]);
 
 #endif

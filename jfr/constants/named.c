@@ -33,7 +33,7 @@ static struct jfrc_arg text_of(const struct jfrc_vm_value *value)
 static struct jfrc_arg key_of(struct values values, enum jfrc_pool_id pool, const struct jfrc_vm_value *value)
 {
     jfrc_ref ref = value && value->kind == JFRC_VM_REF ? value->ref : 0;
-    if (text_of(value).as.text && pool < JFRC_POOL_ID_COUNT)
+    if (text_of(value).as.text && pool < JFRC_SCHEMA_POOLS)
         ref = jfrc_intern_named(values.constants, pool,
                                 JFRC_VM_VALUES(JFRC_TEXT(jfrc_layouts[pool].parts[0].name, value->text)));
     return jfrc_arg_unsigned(jfrc_ref_key(ref));
@@ -58,14 +58,6 @@ jfrc_ref jfrc_intern_named(struct jfrc_constants *constants, enum jfrc_pool_id p
     jfrc_ref ref = jfrc_constants_intern(constants, pool, &out);
     jfrc_bytes_free(&out);
     return ref;
-}
-
-static enum jfrc_pool_id pool_of(const struct jfrc_type *type)
-{
-    size_t pool = 0;
-    while (pool < JFRC_POOL_ID_COUNT && strcmp(type->name, jfrc_layouts[pool].type_name) != 0)
-        pool++;
-    return (enum jfrc_pool_id)pool;
 }
 
 static bool add(struct jfrc_flat_event *event, enum jfrc_encoding encoding, struct jfrc_arg value)
@@ -103,7 +95,9 @@ static bool add_field(struct jfrc_flat_event *event, const struct jfrc_field *fi
         return add(event, JFRC_ENCODE_INT, jfrc_arg_integer(0));
     if (field->is_pooled)
         return add(event, JFRC_ENCODE_LONG,
-                   key_of(values, text_of(value).as.text ? pool_of(field->type) : JFRC_POOL_ID_COUNT, value));
+                   key_of(values,
+                          text_of(value).as.text ? jfrc_pool_of_type(field->type->name) : JFRC_POOL_ID_COUNT,
+                          value));
     if (kind == JFRC_KIND_STRING)
         return add(event, JFRC_ENCODE_STRING, text_of(value));
     if (kind == JFRC_KIND_FLOAT || kind == JFRC_KIND_DOUBLE)

@@ -6,7 +6,6 @@
 #include <utlist.h>
 
 #include "buffers/epoch.h"
-#include "buffers/queue.h"
 #include "os/hash_table.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -22,6 +21,7 @@ struct constant {
     uint64_t retired_epoch;
     uint64_t export_stamp;
     struct constant *prev, *next;
+    struct constant *next_to_export;
     UT_hash_handle by_ref;
     UT_hash_handle by_value; /* interned constants only */
 };
@@ -34,7 +34,7 @@ struct jfrc_constants {
     pthread_mutex_t lock;
     struct constant *by_ref;
     struct constant *by_value[JFRC_POOL_ID_COUNT]; /* the hash finds the bucket; all bytes are compared */
-    uint64_t last_key[JFRC_POOL_ID_COUNT];
+    uint64_t interned_count[JFRC_POOL_ID_COUNT];
     struct constant *retired; /* oldest first */
     size_t retired_count;
     size_t retired_bytes;
@@ -93,7 +93,7 @@ static void release(struct jfrc_constants *constants, struct constant *constant)
     }
 }
 
-/* A child that is missing now can never come back, so holding and releasing both pass over it. */
+/* A child is looked up inside an open event, so it is missing only if that was abandoned. */
 static void hold_child(void *constants, jfrc_ref ref)
 {
     struct constant *child = find(constants, ref);
@@ -130,23 +130,32 @@ static struct constant *refuse(struct jfrc_constants *constants)
     return NULL;
 }
 
+/* Not published yet. NULL if there is no room. */
+static struct jfrc_constant_record *make_record(struct jfrc_constants *constants, jfrc_ref ref,
+                                                const struct jfrc_bytes *value)
+{
+    bool fits = !value->failed && constants->bytes + value->size <= constants->limit_bytes;
+    struct jfrc_constant_record *record =
+        fits ? jfrc_region_acquire(constants->region, sizeof *record + value->size) : NULL;
+    if (record) {
+        constants->bytes += jfrc_block_bytes(record);
+        record->ref = ref;
+        record->value_bytes = value->size;
+        memcpy(record->value, value->data, value->size);
+    }
+    return record;
+}
+
 /* The new constant is held once. */
 static struct constant *add(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value)
 {
-    struct constant *constant = NULL;
-    if (!value->failed && constants->bytes + value->size <= constants->limit_bytes)
-        constant = calloc(1, sizeof *constant);
-    if (constant)
-        constant->record = jfrc_region_acquire(constants->region, sizeof *constant->record + value->size);
-    if (!constant || !constant->record) {
+    struct constant *constant = calloc(1, sizeof *constant);
+    if (!constant || !(constant->record = make_record(constants, ref, value))) {
         free(constant);
         return refuse(constants);
     }
-    constants->bytes += jfrc_block_bytes(constant->record);
     constant->holds = 1;
-    constant->ref = constant->record->ref = ref;
-    constant->record->value_bytes = value->size;
-    memcpy(constant->record->value, value->data, value->size);
+    constant->ref = ref;
 
     HASH_ADD(by_ref, constants->by_ref, ref, sizeof ref, constant);
     if (!JFRC_HASH_ADDED(constant->by_ref)) {
@@ -173,7 +182,7 @@ jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_
     if (constant) {
         hold(constants, constant);
     } else {
-        constant = add(constants, jfrc_ref_of(pool, ++constants->last_key[pool]), value);
+        constant = add(constants, jfrc_ref_of_count(pool, ++constants->interned_count[pool]), value);
         /* If this fails, the same value gets a second key later, which does no harm. */
         if (constant)
             HASH_ADD_KEYPTR_BYHASHVALUE(by_value, constants->by_value[pool], constant->record->value, size,
@@ -192,6 +201,43 @@ bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const
     bool defined = ref && !find(constants, ref) && add(constants, ref, value);
     jfrc_unlock(&constants->lock);
     return defined;
+}
+
+/* `constant` is held. The new record comes before the old one goes, so a black box always has one. */
+static void replace(struct jfrc_constants *constants, struct constant *constant,
+                    const struct jfrc_bytes *value)
+{
+    const struct constant old = {.ref = constant->ref, .record = constant->record};
+    if (value->failed ||
+        (value->size == old.record->value_bytes && memcmp(value->data, old.record->value, value->size) == 0))
+        return;
+    struct jfrc_constant_record *record = make_record(constants, constant->ref, value);
+    if (!record)
+        return;
+    constant->record = record;
+    visit_children(constant, hold_child, constants);
+    jfrc_block_publish(record, JFRC_BLOCK_CONSTANT);
+    visit_children(&old, release_child, constants);
+    constants->bytes -= jfrc_block_bytes(old.record);
+    jfrc_region_release(constants->region, old.record);
+}
+
+jfrc_ref jfrc_constants_identify(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                                 struct jfrc_identity identity, const struct jfrc_bytes *value)
+{
+    jfrc_ref ref = jfrc_ref_of_vm_id(pool, identity.vm_id);
+    if (!ref)
+        return jfrc_constants_intern(constants, pool, value);
+    jfrc_lock(&constants->lock);
+    struct constant *constant = find(constants, ref);
+    if (constant)
+        hold(constants, constant);
+    if (constant && identity.is_current)
+        replace(constants, constant, value);
+    if (constant || (constant = add(constants, ref, value)))
+        release(constants, constant);
+    jfrc_unlock(&constants->lock);
+    return constant ? ref : 0;
 }
 
 bool jfrc_constants_read(struct jfrc_constants *constants, jfrc_ref ref, struct jfrc_bytes *out)
@@ -293,30 +339,35 @@ bool jfrc_constants_overflowed(struct jfrc_constants *constants)
     return overflowed;
 }
 
+/* A list and not recursion: a path to a GC root is hundreds deep, and the caller may have a small stack. */
 struct export_walk {
     struct jfrc_constants *constants;
     uint64_t stamp;
-    jfrc_constant_sink *sink;
-    void *context;
+    struct constant *waiting;
 };
 
-static void export_tree(void *context, jfrc_ref ref)
+static void queue_for_export(void *context, jfrc_ref ref)
 {
     struct export_walk *walk = context;
     struct constant *constant = find(walk->constants, ref);
-    if (!constant || constant->export_stamp == walk->stamp)
-        return;
-    constant->export_stamp = walk->stamp;
-    walk->sink(walk->context, constant->record);
-    visit_children(constant, export_tree, walk);
+    if (constant && constant->export_stamp != walk->stamp) {
+        constant->export_stamp = walk->stamp;
+        LL_PREPEND2(walk->waiting, constant, next_to_export);
+    }
 }
 
 bool jfrc_constants_export(struct jfrc_constants *constants, jfrc_ref ref, uint64_t stamp,
                            jfrc_constant_sink *sink, void *context)
 {
+    struct export_walk walk = {constants, stamp, NULL};
     jfrc_lock(&constants->lock);
     bool found = find(constants, ref) != NULL;
-    export_tree(&(struct export_walk){constants, stamp, sink, context}, ref);
+    queue_for_export(&walk, ref);
+    for (const struct constant *constant; (constant = walk.waiting);) {
+        walk.waiting = constant->next_to_export;
+        sink(context, constant->record);
+        visit_children(constant, queue_for_export, &walk);
+    }
     jfrc_unlock(&constants->lock);
     return found;
 }

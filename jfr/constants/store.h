@@ -1,8 +1,8 @@
 /*
  * The store: every constant that an event may refer to, with its value journalled in the region.
  *
- * A key never changes meaning and is never reused. A constant lives while it is held: by another
- * constant, a cache, a running thread. Then it is retired, and freed once no event that is open or
+ * A key never changes meaning: only the same thing can get it again. A constant lives while it is held: by
+ * another constant, a cache, a running thread. Then it is retired, and freed once no event that is open or
  * unwritten can use it (buffers/epoch.h). So a key that was looked up inside an open event stays
  * good for that event, held or not.
  *
@@ -33,6 +33,16 @@ void jfrc_constants_destroy(struct jfrc_constants *constants);
 /* The constant with exactly this value, made if need be, and not held. 0 on failure. */
 jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                                const struct jfrc_bytes *value);
+
+/* Which thread, class or method it is to the VM. */
+struct jfrc_identity {
+    uint64_t vm_id;  /* 0 if that is not known */
+    bool is_current; /* the value takes the place of an earlier one, in the chunks that do not have it yet */
+};
+
+/* Likewise, but the key follows from the identity if there is one. */
+jfrc_ref jfrc_constants_identify(struct jfrc_constants *constants, enum jfrc_pool_id pool,
+                                 struct jfrc_identity identity, const struct jfrc_bytes *value);
 
 /* Makes a constant under the caller's own key, held once. False if refused, or if the key is taken. */
 bool jfrc_constants_define(struct jfrc_constants *constants, jfrc_ref ref, const struct jfrc_bytes *value);

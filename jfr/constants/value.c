@@ -1,5 +1,7 @@
 #include "jfr/constants/value.h"
 
+#include <string.h>
+
 /* clang-format off */
 #define NUMBER(field) {.name = (field), .form = JFRC_PART_NUMBER}
 #define TEXT(field) {.name = (field), .form = JFRC_PART_TEXT}
@@ -46,6 +48,7 @@ const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
     [JFRC_GC_WHENS] = {"jdk.types.GCWhen", 1, {TEXT("when")}},
     [JFRC_FLAG_ORIGINS] = {"jdk.types.FlagValueOrigin", 1, {TEXT("origin")}},
     [JFRC_OOP_MODES] = {"jdk.types.NarrowOopMode", 1, {TEXT("mode")}},
+    [JFRC_SCHEMA_POOLS] = {"", 3, {NUMBER("typeId"), {.name = "held", .form = JFRC_PART_REFS}, {.name = "value", .form = JFRC_PART_BYTES}}},
 };
 
 const struct jfrc_layout jfrc_frame_layout = {"jdk.types.StackFrame", 4, {
@@ -88,6 +91,16 @@ void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfr
     case JFRC_PART_FRAMES:
         read_frames(value, visit, context);
         break;
+    case JFRC_PART_REFS:
+        for (size_t count = jfrc_cursor_count(value); count > 0; count--) {
+            jfrc_ref ref = jfrc_cursor_varint(value);
+            if (visit)
+                visit(context, ref);
+        }
+        break;
+    case JFRC_PART_BYTES:
+        jfrc_cursor_take(value, jfrc_cursor_count(value));
+        break;
     }
 }
 
@@ -96,4 +109,14 @@ void jfrc_value_read(const struct jfrc_layout *layout, struct jfrc_cursor *value
 {
     for (size_t i = 0; i < layout->part_count; i++)
         jfrc_part_read(&layout->parts[i], value, visit, context);
+}
+
+enum jfrc_pool_id jfrc_pool_of_type(const char *type_name)
+{
+    if (strcmp(type_name, "jdk.types.FrameType") == 0)
+        return JFRC_POOL_ID_COUNT;
+    size_t pool = 0;
+    while (pool < JFRC_SCHEMA_POOLS && strcmp(type_name, jfrc_layouts[pool].type_name) != 0)
+        pool++;
+    return (enum jfrc_pool_id)pool;
 }

@@ -28,7 +28,7 @@ enum jfrc_pool_id {
     JFRC_REFERRING_FIELDS = 12,
     JFRC_REFERRING_ELEMENTS = 13,
     JFRC_GC_ROOTS = 14,
-    /* The rest are labels: a value is one text. */
+    /* Labels: a value is one text. */
     JFRC_ROOT_SYSTEMS = 15,
     JFRC_ROOT_TYPES = 16,
     JFRC_THREAD_STATES = 17,
@@ -37,6 +37,8 @@ enum jfrc_pool_id {
     JFRC_GC_WHENS = 20,
     JFRC_FLAG_ORIGINS = 21,
     JFRC_OOP_MODES = 22,
+    /* Every pool that has no layout here. A value names its type, and is encoded as the schema says. */
+    JFRC_SCHEMA_POOLS = 23,
     JFRC_POOL_ID_COUNT,
 };
 
@@ -58,15 +60,43 @@ static inline uint64_t jfrc_ref_key(jfrc_ref ref)
     return ref >> 8;
 }
 
+enum {
+    JFRC_FIRST_VM_METHOD_ID =
+        1 << 22, /* its class's id is above the low 16 bits, and above those of the VM's types */
+};
+
+/*
+ * A thread, class or method that the VM has a number for gets its key from that, so it has one key whichever
+ * recorder saw it. For a method it is the number itself, which JDK 25's jdk.jfr writes into events.
+ */
+static inline jfrc_ref jfrc_ref_of_vm_id(enum jfrc_pool_id pool, uint64_t id)
+{
+    bool is_method = pool == JFRC_METHODS;
+    bool fits = id < UINT64_C(1) << 53 && (!is_method || id >= JFRC_FIRST_VM_METHOD_ID);
+    return fits ? jfrc_ref_of(pool, is_method ? id : 2 * id) : 0;
+}
+
+/* The other keys keep clear of those. `count` is from 1. */
+static inline jfrc_ref jfrc_ref_of_count(enum jfrc_pool_id pool, uint64_t count)
+{
+    if (pool == JFRC_THREADS || pool == JFRC_CLASSES)
+        return jfrc_ref_of(pool, 2 * count - 1);
+    return jfrc_ref_of(
+        pool, pool == JFRC_METHODS && count >= JFRC_FIRST_VM_METHOD_ID ? count | UINT64_C(1) << 53 : count);
+}
+
 enum jfrc_part_form {
     JFRC_PART_NUMBER, /* booleans too */
     JFRC_PART_TEXT,
     JFRC_PART_KEY,    /* into the pool `target` */
     JFRC_PART_FRAMES, /* a count, and that many values of jfrc_frame_layout */
+    JFRC_PART_REFS,   /* a count, and that many refs into any pool */
+    JFRC_PART_BYTES,  /* a count, and that many bytes */
 };
 
 enum {
     JFRC_MAX_PARTS = 7,
+    JFRC_THREAD_ID_PART = 3,      /* its Java id */
     JFRC_METHOD_ADDRESS_PART = 5, /* and the generation is next */
 };
 
@@ -104,5 +134,9 @@ void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfr
 /* Likewise for a whole value. */
 void jfrc_value_read(const struct jfrc_layout *layout, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
                      void *context);
+
+/* The pool that a pooled field of this type refers to. JFRC_POOL_ID_COUNT for frame types, whose keys are
+ * fixed. */
+enum jfrc_pool_id jfrc_pool_of_type(const char *type_name);
 
 #endif

@@ -1,5 +1,7 @@
-/* The periodic events about the operating system, the processors and the swap space. */
+/* The periodic events about the operating system, the processors, the swap space and other processes. */
+#include <dirent.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "jfr/emit/secrets.h"
 #include "jfr/emit/system.h"
 #include "os/clock.h"
 #include "os/lock.h"
@@ -153,4 +156,33 @@ void jfrc_emit_swap_space(struct jfrc_periodic_request *request)
     if (jfrc_file_read("/proc/meminfo", info, sizeof info))
         JFRC_EMIT(request, JFRC_NUMBER("totalSize", jfrc_file_bytes(info, "SwapTotal")),
                   JFRC_NUMBER("freeSize", jfrc_file_bytes(info, "SwapFree")));
+}
+
+/* Its arguments, or else its name, masked. For the caller to free. NULL if it has gone. */
+static char *describe_process(const char *pid, char *line, size_t line_bytes)
+{
+    char path[sizeof "/proc//cmdline" + NAME_MAX];
+    snprintf(path, sizeof path, "/proc/%s/cmdline", pid);
+    size_t size = jfrc_file_read(path, line, line_bytes);
+    if (size > 0)
+        return jfrc_secrets_mask_arguments(line, size + (line[size - 1] != '\0'));
+    snprintf(path, sizeof path, "/proc/%s/comm", pid);
+    return jfrc_file_read(path, line, line_bytes) ? strndup(line, strcspn(line, "\n")) : NULL;
+}
+
+void jfrc_emit_processes(struct jfrc_periodic_request *request)
+{
+    const size_t line_bytes = 128 << 10;
+    char *line = malloc(line_bytes);
+    struct dirent **entries = NULL;
+    int count = line ? scandir("/proc", &entries, NULL, NULL) : 0;
+    for (int i = 0; i < count; free(entries[i++])) {
+        const char *pid = entries[i]->d_name;
+        char *command = jfrc_file_number(pid, 1) > 0 ? describe_process(pid, line, line_bytes) : NULL;
+        if (command)
+            JFRC_EMIT(request, JFRC_TEXT("pid", pid), JFRC_TEXT("commandLine", command));
+        free(command);
+    }
+    free(entries);
+    free(line);
 }

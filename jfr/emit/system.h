@@ -21,7 +21,7 @@ typedef void jfrc_system_emitter(struct jfrc_periodic_request *request);
 
 /* machine.c */
 jfrc_system_emitter jfrc_emit_os, jfrc_emit_cpu, jfrc_emit_cpu_load, jfrc_emit_time_stamp_counter,
-    jfrc_emit_swap_space;
+    jfrc_emit_swap_space, jfrc_emit_processes;
 
 /* process.c */
 jfrc_system_emitter jfrc_emit_environment, jfrc_emit_libraries, jfrc_emit_resident_set;

@@ -4,6 +4,7 @@
 #include "jfr/runtime/threads.h"
 
 static const struct jfrc_schema *_Atomic known_schema;
+_Atomic bool jfrc_vm_events_are_imported;
 
 void jfrc_vm_types_learn(const uint8_t *descriptor, size_t size)
 {
@@ -32,6 +33,12 @@ static const struct jfrc_type *find(struct jfrc_vm_type *type)
     return type->found;
 }
 
+int64_t jfrc_vm_type_id(struct jfrc_vm_type *type)
+{
+    const struct jfrc_type *found = find(type);
+    return found ? (int64_t)found->id : 0;
+}
+
 const struct jfrc_event_settings *jfrc_vm_type_settings(struct jfrc_vm_type *type)
 {
     const struct jfrc_type *found = find(type);
@@ -42,7 +49,7 @@ bool jfrc_vm_type_is_on(struct jfrc_vm_type *type)
 {
     const struct jfrc_event_settings *settings = jfrc_vm_type_settings(type);
     return settings && (settings->enabled || settings->sampling_interval_ms > 0) &&
-           jfrc_process_is_recording();
+           jfrc_process_is_recording() && (!jfrc_vm_events_are_imported || type->is_never_imported);
 }
 
 jfrc_ref jfrc_vm_constant(enum jfrc_pool_id pool, const struct jfrc_vm_value *values, size_t count)

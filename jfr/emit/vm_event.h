@@ -11,12 +11,16 @@
 #include "jfr/format/schema.h"
 #include "os/macros.h"
 
-/* Define one statically, with only its name. */
+/* Define one statically, with only the first two. */
 struct jfrc_vm_type {
     const char *name;
+    bool is_never_imported; /* since only we know what it must say */
     const struct jfrc_type *_Atomic found;
     _Atomic bool was_sought;
 };
+
+/* Set once, before anything is recorded: the VM's own recorder is the source of its types. */
+extern _Atomic bool jfrc_vm_events_are_imported;
 
 /* The VM's types are the same in every descriptor, so only the first is read. */
 void jfrc_vm_types_learn(const uint8_t *descriptor, size_t size);
@@ -24,10 +28,13 @@ void jfrc_vm_types_learn(const uint8_t *descriptor, size_t size);
 /* NULL for an id that is not one of the VM's types. */
 const char *jfrc_vm_type_name(int64_t type_id);
 
+/* 0 if this JDK has no such type. */
+int64_t jfrc_vm_type_id(struct jfrc_vm_type *type);
+
 /* NULL if this JDK has no such type, or writes it from Java. Makes no call into the VM. */
 const struct jfrc_event_settings *jfrc_vm_type_settings(struct jfrc_vm_type *type);
 
-/* Is it enabled, while a recording runs? */
+/* Is it enabled while a recording runs, and ours to write? */
 bool jfrc_vm_type_is_on(struct jfrc_vm_type *type);
 
 /*

@@ -18,6 +18,11 @@ struct jfrc_cursor {
     bool failed;
 };
 
+static inline struct jfrc_cursor jfrc_cursor_over(const void *data, size_t size)
+{
+    return (struct jfrc_cursor){.at = data, .end = size ? (const uint8_t *)data + size : data};
+}
+
 static inline size_t jfrc_cursor_left(const struct jfrc_cursor *cursor)
 {
     return (size_t)(cursor->end - cursor->at);

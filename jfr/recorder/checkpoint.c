@@ -41,6 +41,7 @@ void jfrc_checkpoint_set_schema(struct jfrc_checkpoint *checkpoint, const struct
 {
     for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
         checkpoint->mappings[pool] = map_by_name(schema, &jfrc_layouts[pool]);
+    checkpoint->schema = schema;
     checkpoint->frame_mapping = map_by_name(schema, &jfrc_frame_layout);
     for (size_t pool = 0; pool < JFRC_POOL_ID_COUNT; pool++)
         checkpoint->is_verbatim[pool] = pool == JFRC_STRINGS || maps_to_itself(&checkpoint->mappings[pool]);
@@ -111,9 +112,29 @@ static struct jfrc_bytes *begin_entry(struct jfrc_pending_pool *pool, const stru
     return &pool->entries;
 }
 
+/* They are few, and a checkpoint may have any number of pools of one type. */
+static void add_as_its_own_pool(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value)
+{
+    struct jfrc_pending_pool *pools = &checkpoint->pools[JFRC_SCHEMA_POOLS];
+    uint64_t type_id = jfrc_cursor_varint(&value);
+    if (!checkpoint->schema || !jfrc_schema_find_id(checkpoint->schema, type_id))
+        return;
+    jfrc_cursor_skip_varints(&value, jfrc_cursor_count(&value));
+    size_t size = jfrc_cursor_count(&value);
+    pools->count++;
+    jfrc_bytes_put_varint(&pools->entries, type_id);
+    jfrc_bytes_put_varint(&pools->entries, 1);
+    jfrc_bytes_put_varint(&pools->entries, jfrc_ref_key(ref));
+    jfrc_bytes_put(&pools->entries, value.at, size);
+}
+
 void jfrc_checkpoint_add_value(struct jfrc_checkpoint *checkpoint, jfrc_ref ref, struct jfrc_cursor value)
 {
     enum jfrc_pool_id pool = jfrc_ref_pool(ref);
+    if (pool == JFRC_SCHEMA_POOLS) {
+        add_as_its_own_pool(checkpoint, ref, value);
+        return;
+    }
     const struct jfrc_mapping *mapping = &checkpoint->mappings[pool];
     if (!mapping->type)
         return;
@@ -194,15 +215,18 @@ void jfrc_checkpoint_encode(const struct jfrc_checkpoint *checkpoint, struct jfr
     /* Readers take an empty pool for an error. */
     size_t filled_count = 0;
     for (size_t i = 0; i < POOL_COUNT; i++)
-        filled_count += checkpoint->pools[i].count > 0;
+        filled_count +=
+            i == JFRC_SCHEMA_POOLS || checkpoint->pools[i].count == 0 ? checkpoint->pools[i].count : 1;
     jfrc_bytes_put_varint(out, filled_count);
 
     for (const struct jfrc_pending_pool *pool = checkpoint->pools; pool < checkpoint->pools + POOL_COUNT;
          pool++) {
         if (pool->count == 0)
             continue;
-        jfrc_bytes_put_varint(out, pool->type_id);
-        jfrc_bytes_put_varint(out, pool->count);
+        if (pool != &checkpoint->pools[JFRC_SCHEMA_POOLS]) {
+            jfrc_bytes_put_varint(out, pool->type_id);
+            jfrc_bytes_put_varint(out, pool->count);
+        }
         jfrc_bytes_put(out, pool->entries.data, pool->entries.size);
         out->failed |= pool->entries.failed;
     }

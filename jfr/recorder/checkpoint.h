@@ -18,6 +18,7 @@ struct jfrc_mapping {
 
 /* Starts zeroed. */
 struct jfrc_checkpoint {
+    const struct jfrc_schema *schema;
     struct jfrc_mapping mappings[JFRC_POOL_ID_COUNT];
     struct jfrc_mapping frame_mapping;
     bool is_verbatim[JFRC_POOL_ID_COUNT]; /* the schema wants its values as they are stored */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
+#include "buffers/pool.h"
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
 #include "jfr/recorder/scan.h"
@@ -39,6 +40,7 @@ struct jfrc_chunk_writer {
     bool has_frame_types;
     bool lacks_constants;           /* some could not be written, so what is unpublished must be taken back */
     struct jfrc_bytes late_strings; /* refs */
+    struct jfrc_bytes late_methods; /* refs that Java has written, and that HotSpot has yet to describe */
 
     /* Metadata arrives lazily. From here on, the file has events of types that were unknown. */
     uint64_t rescan_offset;
@@ -106,6 +108,8 @@ static void want_constant(void *context, jfrc_ref ref)
     bool found = jfrc_checkpoint_add(&writer->checkpoint, writer->constants, ref, writer->stamp);
     if (!found && jfrc_ref_pool(ref) == JFRC_STRINGS)
         jfrc_bytes_put(&writer->late_strings, &ref, sizeof ref);
+    if (!found && jfrc_ref_pool(ref) == JFRC_METHODS)
+        jfrc_bytes_put(&writer->late_methods, &ref, sizeof ref);
     if (jfrc_checkpoint_bytes(&writer->checkpoint) >= JFRC_CHECKPOINT_BYTES)
         write_checkpoint(writer);
 }
@@ -136,6 +140,7 @@ void jfrc_chunk_writer_destroy(struct jfrc_chunk_writer *writer)
     jfrc_scanner_destroy(writer->scanner);
     jfrc_checkpoint_clear(&writer->checkpoint);
     jfrc_bytes_free(&writer->late_strings);
+    jfrc_bytes_free(&writer->late_methods);
     free(writer);
 }
 
@@ -179,6 +184,7 @@ static void start_afresh(struct jfrc_chunk_writer *writer)
     jfrc_scanner_forget(writer->scanner);
     jfrc_checkpoint_clear(&writer->checkpoint);
     jfrc_bytes_clear(&writer->late_strings);
+    jfrc_bytes_clear(&writer->late_methods);
 }
 
 static void take_back_unpublished(struct jfrc_chunk_writer *writer)
@@ -279,10 +285,10 @@ static void append_buffers(struct jfrc_chunk_writer *writer, struct jfrc_buffer 
         writer->lost_bytes += bytes;
 }
 
-static void retry_late_strings(struct jfrc_chunk_writer *writer)
+static void retry(struct jfrc_chunk_writer *writer, struct jfrc_bytes *late)
 {
-    struct jfrc_bytes waiting = writer->late_strings;
-    writer->late_strings = (struct jfrc_bytes){0};
+    struct jfrc_bytes waiting = *late;
+    *late = (struct jfrc_bytes){0};
     for (size_t i = 0; i < waiting.size / sizeof(jfrc_ref); i++)
         want_constant(writer, ((const jfrc_ref *)waiting.data)[i]);
     jfrc_bytes_free(&waiting);
@@ -303,7 +309,8 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
         note_progress(writer, &writer->file.appended);
         jfrc_pool_give_back(writer->pool, list);
     }
-    retry_late_strings(writer); /* at least once an epoch, so before one could be freed again */
+    retry(writer, &writer->late_strings); /* at least once an epoch, so before one could be freed again */
+    retry(writer, &writer->late_methods);
 
     /* The store may free these constants next, and then only the file has them. */
     if (has_file(writer) && !write_checkpoint(writer))
@@ -340,7 +347,7 @@ static bool rescan(struct jfrc_chunk_writer *writer)
 static void await_late_strings(struct jfrc_chunk_writer *writer)
 {
     uint64_t deadline_ns = jfrc_monotonic_ns() + LATE_STRING_WAIT_MS * JFRC_NS_PER_MS;
-    retry_late_strings(writer);
+    retry(writer, &writer->late_strings);
     while (writer->late_strings.size > 0 && jfrc_monotonic_ns() < deadline_ns &&
            !jfrc_constants_overflowed(writer->constants)) {
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);

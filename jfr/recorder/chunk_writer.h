@@ -10,7 +10,7 @@
 #ifndef JFRC_RECORDER_CHUNK_WRITER_H
 #define JFRC_RECORDER_CHUNK_WRITER_H
 
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "jfr/constants/store.h"
 #include "jfr/recorder/finished_chunk.h"
 #include "jfr/recorder/journal.h"

@@ -73,12 +73,9 @@ static uint8_t step_for(const struct jfrc_field *field)
         [JFRC_KIND_BOOLEAN] = SKIP_BYTE,  [JFRC_KIND_BYTE] = SKIP_BYTE,     [JFRC_KIND_FLOAT] = SKIP_FLOAT,
         [JFRC_KIND_DOUBLE] = SKIP_DOUBLE, [JFRC_KIND_STRING] = READ_STRING, [JFRC_KIND_STRUCT] = READ_STRUCT,
     };
-    for (size_t pool = 0; field->is_pooled && pool < JFRC_POOL_ID_COUNT; pool++) {
-        if (strcmp(field->type->name, jfrc_layouts[pool].type_name) == 0)
-            return (uint8_t)pool;
-    }
-    /* That includes keys into pools whose constants are not ours to write. */
-    return field->is_pooled || !by_kind[field->type->kind] ? SKIP_VARINT : by_kind[field->type->kind];
+    if (field->is_pooled)
+        return (uint8_t)jfrc_pool_of_type(field->type->name); /* which is SKIP_VARINT for a frame type */
+    return by_kind[field->type->kind] ? by_kind[field->type->kind] : SKIP_VARINT;
 }
 
 static const uint8_t usual_steps[] = {SKIP_VARINT, SKIP_VARINT, JFRC_THREADS, JFRC_STACKS};

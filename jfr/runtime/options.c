@@ -40,6 +40,7 @@ static const struct form walker = {"fast, jvmti or verify", NULL, (const struct 
     {"fast", JFRC_WALKER_FAST}, {"jvmti", JFRC_WALKER_JVMTI}, {"verify", JFRC_WALKER_VERIFY}, {0}}};
 static const struct form allows_tsc = {"auto or monotonic", NULL, (const struct word[]){
     {"auto", 1}, {"monotonic", 0}, {0}}};
+static const struct form is_hotspot = {"hotspot or own", NULL, (const struct word[]){{"hotspot", 1}, {"own", 0}, {0}}};
 static const struct form blocks = {"drop or block", NULL, (const struct word[]){{"drop", 0}, {"block", 1}, {0}}};
 static const struct form probe_group = {"alloc, method, monitor or all", NULL, (const struct word[]){
     {"alloc", 0x1}, {"method", 0x2}, {"monitor", 0x4}, {"all", 0x7}, {0}}};
@@ -61,6 +62,7 @@ static const struct key {
     {"probes", JFRC_FOR_LIBRARY, &probe_group, 11, 0, NULL},
     {"probefilter", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
     {"jvmtitrace", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
+    {"vmevents", JFRC_FOR_LIBRARY, &is_hotspot, 11, 0, NULL},
     {"secrets", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
 
     {"name", JFRC_FOR_START, &text, 11, 0, NULL},

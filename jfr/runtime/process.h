@@ -2,7 +2,7 @@
 #ifndef JFRC_RUNTIME_PROCESS_H
 #define JFRC_RUNTIME_PROCESS_H
 
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "jfr/constants/cache.h"
 #include "jfr/constants/value.h"
 #include "jfr/recorder/recorder.h"

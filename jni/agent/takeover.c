@@ -8,6 +8,7 @@
 #include "jfr_vm.h"
 #include "jni/agent/event_hook.h"
 #include "jni/agent/forward.h"
+#include "jni/events/merge/merge.h"
 #include "jni/helpers/helpers.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/recorder.h"
@@ -113,10 +114,12 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread
 }
 
 /* After Runtime.halt() no shutdown hook has finished the chunk. */
-static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UNUSED)
+static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
 {
-    if (state == OURS)
-        jfr_vm_on_vm_shutdown(false, true);
+    if (state != OURS)
+        return;
+    jfrc_merge_end_chunk(env);
+    jfr_vm_on_vm_shutdown(false, true);
 }
 
 static bool connect_watcher(const struct jfrc_jvm *jvm)

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "jni/events/heap/leaks.h"
+#include "jni/events/merge/merge.h"
 #include "jni/events/source/pending.h"
 #include "jni/events/source/source.h"
 #include "jni/events/source/worker.h"
@@ -10,6 +11,7 @@
 #include "jni/events/threads/sampled_threads.h"
 #include "jni/events/threads/samples.h"
 #include "jni/events/vm/shutdown.h"
+#include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/stacks.h"
@@ -34,6 +36,7 @@ static const struct jfrc_worker_jobs jobs = {jfrc_java_samples_take, jfrc_java_s
 
 void jfrc_events_take_options(const struct jfrc_options *options)
 {
+    jfrc_merge_take_options(options);
     if (jfrc_options_find(options, JFRC_LEAKS_OPTION))
         jfrc_leaks_set_capacity(jfrc_options_number(options, JFRC_LEAKS_OPTION));
 }
@@ -91,13 +94,23 @@ void jfrc_events_follow_settings(JNIEnv *env)
     pthread_mutex_unlock(&lock);
 }
 
+void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    int64_t old_objects = jfrc_leaks_chosen_capacity();
+    if (old_objects >= 0 && jfrc_merge_is_wanted() &&
+        !jfrc_hotspot_set_old_object_count(jvm->vm, old_objects))
+        jfrc_log(JFRC_LOG_WARNING, "this VM takes " JFRC_LEAKS_OPTION " only from -XX:FlightRecorderOptions");
+    jfrc_merge_create(jvm, env);
+}
+
 void jfrc_events_begin(JNIEnv *env)
 {
+    jfrc_merge_begin(env);
     is_recording = true;
     jfrc_events_follow_settings(env);
 }
 
-void jfrc_events_catch_up(JNIEnv *env)
+static void write_pending(JNIEnv *env)
 {
     if (!is_prepared || !is_recording)
         return;
@@ -105,9 +118,16 @@ void jfrc_events_catch_up(JNIEnv *env)
     jfrc_worker_catch_up();
 }
 
+void jfrc_events_end_chunk(JNIEnv *env)
+{
+    jfrc_merge_end_chunk(env);
+    write_pending(env);
+}
+
 void jfrc_events_end(JNIEnv *env)
 {
-    jfrc_events_catch_up(env);
+    jfrc_merge_end(env);
+    write_pending(env);
     is_recording = false;
     jfrc_events_follow_settings(env);
 }

@@ -6,9 +6,13 @@
 #include <jvmti.h>
 
 #include "jfr/runtime/options.h"
+#include "jni/jdk/jvm.h"
 
 /* Acts on the options that concern the VM's events. */
 void jfrc_events_take_options(const struct jfrc_options *options);
+
+/* As the front end creates the recorder: decides where the VM's events come from. */
+void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env);
 
 /* Around recording. */
 void jfrc_events_begin(JNIEnv *env);
@@ -18,7 +22,7 @@ void jfrc_events_end(JNIEnv *env);
 void jfrc_events_follow_settings(JNIEnv *env);
 
 /* Before a chunk ends: writes what has happened but is not yet an event. */
-void jfrc_events_catch_up(JNIEnv *env);
+void jfrc_events_end_chunk(JNIEnv *env);
 
 /* For every platform thread, on itself. */
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread);

@@ -1,8 +1,13 @@
 #include "jni/hotspot/recorder.h"
 
+#include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include "jfr/recorder/symbols.h"
 #include "jni/hotspot/flags.h"
+#include "jni/hotspot/vm_structs.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
 #include "os/clock.h"
@@ -26,6 +31,40 @@ static const struct {
     {"logEvent", "(I[Ljava/lang/String;Z)V", &jfrc_hotspot_recorder.log_event},
     {"counterTime", "()J", &jfrc_hotspot_recorder.counter_time},
     {"getTicksFrequency", "()J", &jfrc_hotspot_recorder.ticks_frequency},
+    {JFRC_NATIVE_PREFIX "counterTime", "()J", &jfrc_hotspot_recorder.own_counter_time},
+    {"getTypeId", "(Ljava/lang/String;)J", &jfrc_hotspot_recorder.type_id_by_name},
+    {"createJFR", "(Z)Z", &jfrc_hotspot_recorder.create},
+    {"beginRecording", "()V", &jfrc_hotspot_recorder.begin},
+    {"endRecording", "()V", &jfrc_hotspot_recorder.end},
+    {"setOutput", "(Ljava/lang/String;)V", &jfrc_hotspot_recorder.set_output},
+    {"flush", "()V", &jfrc_hotspot_recorder.flush},
+    {"storeMetadataDescriptor", "([B)V", &jfrc_hotspot_recorder.store_descriptor},
+    {"emitDataLoss", "(J)V", &jfrc_hotspot_recorder.emit_data_loss},
+    {"setFileNotification", "(J)V", &jfrc_hotspot_recorder.set_chunk_bytes},
+    {"setGlobalBufferCount", "(J)V", &jfrc_hotspot_recorder.set_buffer_count},
+    {"setGlobalBufferSize", "(J)V", &jfrc_hotspot_recorder.set_buffer_bytes},
+    {"setMemorySize", "(J)V", &jfrc_hotspot_recorder.set_memory_bytes},
+    {"setThreadBufferSize", "(J)V", &jfrc_hotspot_recorder.set_thread_buffer_bytes},
+    {"setStackDepth", "(I)V", &jfrc_hotspot_recorder.set_stack_depth},
+    {"setSampleThreads", "(Z)V", &jfrc_hotspot_recorder.set_sample_threads},
+    {"setEnabled", "(JZ)V", &jfrc_hotspot_recorder.set_enabled},
+    {"setStackTraceEnabled", "(JZ)V", &jfrc_hotspot_recorder.set_stack_trace},
+    {"setThreshold", "(JJ)Z", &jfrc_hotspot_recorder.set_threshold},
+    {"setCutoff", "(JJ)Z", &jfrc_hotspot_recorder.set_cutoff},
+    {"setMiscellaneous", "(JJ)V", &jfrc_hotspot_recorder.set_miscellaneous},
+    {"setThrottle", "(JJJ)Z", &jfrc_hotspot_recorder.set_throttle},
+    {"setMethodSamplingInterval", "(JJ)V", &jfrc_hotspot_recorder.set_sampling_period},
+    {"setMethodSamplingPeriod", "(JJ)V", &jfrc_hotspot_recorder.set_sampling_period},
+    {"setCPURate", "(D)V", &jfrc_hotspot_recorder.set_cpu_rate},
+    {"setCPUPeriod", "(J)V", &jfrc_hotspot_recorder.set_cpu_period},
+    {"setMethodTraceFilters", "([Ljava/lang/String;[Ljava/lang/String;[Ljava/lang/String;[I)[J",
+     &jfrc_hotspot_recorder.set_trace_filters},
+    {"drainStaleMethodTracerIds", "()[J", &jfrc_hotspot_recorder.drain_tracer_ids},
+    {"emitEvent", "(JJJ)Z", &jfrc_hotspot_recorder.emit_event},
+    {"emitOldObjectSamples", "(JZ)V", &jfrc_hotspot_recorder.emit_old_objects},
+    {"emitOldObjectSamples", "(JZZ)V", &jfrc_hotspot_recorder.emit_old_objects},
+    {"exclude", "(Ljava/lang/Thread;)V", &jfrc_hotspot_recorder.exclude},
+    {"include", "(Ljava/lang/Thread;)V", &jfrc_hotspot_recorder.include},
 };
 
 static _Thread_local JNIEnv *capturing;
@@ -72,4 +111,48 @@ bool jfrc_hotspot_recorder_can_share_clock(const struct jfrc_jvm *jvm)
 {
     return jvm->has_hotspot_recorder && jfrc_vm_flag_is_on("UseFastUnorderedTimeStamps") &&
            jfrc_cpu_name_has_rate() && jfrc_clock_may_follow();
+}
+
+uint64_t jfrc_hotspot_class_id(JNIEnv *env, jclass class)
+{
+    return jfrc_hotspot_recorder.type_id ? (uint64_t)jfrc_hotspot_recorder.type_id(env, NULL, class) : 0;
+}
+
+static ptrdiff_t method_const, const_method_number;
+
+static void find_method_number(void)
+{
+    method_const = jfrc_vm_field_find("Method", "_constMethod").offset;
+    const_method_number = jfrc_vm_field_find("ConstMethod", "_method_idnum").offset;
+}
+
+uint64_t jfrc_hotspot_method_id(JNIEnv *env, jclass class, jmethodID method)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_method_number);
+    uint64_t class_id = method_const >= 0 && const_method_number >= 0 ? jfrc_hotspot_class_id(env, class) : 0;
+    const char *found = class_id ? jfrc_vm_pointer(method, 0) : NULL;
+    return found ? class_id << 16 | jfrc_vm_u16(jfrc_vm_pointer(found, method_const), const_method_number)
+                 : 0;
+}
+
+bool jfrc_hotspot_set_old_object_count(JavaVM *vm, int64_t count)
+{
+    int64_t *option =
+        jfrc_symbols_find_variable(*vm, "_ZN12JfrOptionSet22_old_object_queue_sizeE", sizeof *option);
+    if (option)
+        *option = count;
+    return option;
+}
+
+void jfrc_hotspot_remove_empty_dump(void)
+{
+    char name[32] = "hs_err_pid", digits[12], *first = digits + sizeof digits - 1;
+    *first = '\0';
+    for (pid_t pid = getpid(); pid > 0; pid /= 10)
+        *--first = (char)('0' + pid % 10);
+    stpcpy(stpcpy(name + strlen(name), first), ".jfr");
+    struct stat file;
+    if (lstat(name, &file) == 0 && S_ISREG(file.st_mode) && file.st_size == 0)
+        unlink(name);
 }

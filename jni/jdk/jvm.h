@@ -4,7 +4,7 @@
 
 #include <jvmti.h>
 
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "jfr/constants/cache.h"
 #include "jfr/recorder/recorder.h"
 #include "jni/jdk/jdk.h"

@@ -13,6 +13,7 @@
 #include "jfr/blackbox/crash.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
+#include "jni/events/merge/merge.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/process.h"
 #include "jni/java/java.h"
@@ -23,16 +24,22 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct sigaction earlier_action;
 static jfrc_abort_hook *earlier_hook;
 
+static void dump(void)
+{
+    jfrc_merge_on_crash();
+    jfr_vm_on_vm_shutdown(true, false);
+}
+
 static void JNICALL on_vm_abort(void)
 {
-    jfr_vm_on_vm_shutdown(true, false);
+    dump();
     if (earlier_hook)
         earlier_hook();
 }
 
 static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
-    jfr_vm_on_vm_shutdown(true, false);
+    dump();
     if (earlier_action.sa_handler == SIG_DFL) {
         sigaction(number, &earlier_action, NULL);
         raise(number); /* it stays blocked until we return */

@@ -102,6 +102,8 @@ jlong JNICALL jfr_type_id(JNIEnv *env, jobject receiver, jclass of)
 
 jlong JNICALL jfr_type_id_by_name(JNIEnv *env, jobject unused JFRC_UNUSED, jstring name)
 {
+    if (name && jfrc_hotspot_recorder.type_id_by_name) /* under which it writes its constants */
+        return jfrc_hotspot_recorder.type_id_by_name(env, NULL, name);
     struct jfrc_text text = jfrc_java_text(env, name);
     jlong id = -1;
     for (size_t i = 0; text.data && i < JFRC_COUNT(builtin_types); i++) {

@@ -1,14 +1,17 @@
 /* The natives that start, rotate, flush and stop the recorder. */
 #include "jni/natives/life_cycle.h"
 
+#include "buffers/pool.h"
 #include "jfr/blackbox/box.h"
 #include "jfr/emit/vm_event.h"
+#include "jfr/import/feed.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/tasks.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
 #include "jni/events/events.h"
+#include "jni/events/merge/merge.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
 #include "jni/natives/crash_hooks.h"
@@ -62,6 +65,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
         jfrc_java_throw(env, "java/lang/IllegalStateException", "Unable to start Jfr");
         return JNI_FALSE;
     }
+    jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;
     return JNI_TRUE;
 }
@@ -108,7 +112,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     if (!jvm)
         return;
-    jfrc_events_catch_up(env);
+    jfrc_events_end_chunk(env);
     struct jfrc_text text = jfrc_java_text(env, path);
     if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
@@ -120,8 +124,10 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
 
 void JNICALL jfr_flush(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    if (recorder_of(env))
-        jfrc_recorder_flush(recorder_of(env));
+    if (!recorder_of(env))
+        return;
+    jfrc_merge_catch_up(env);
+    jfrc_recorder_flush(recorder_of(env));
 }
 
 void JNICALL jfr_mark_chunk_final(JNIEnv *env, jobject unused JFRC_UNUSED)
@@ -151,6 +157,8 @@ void JNICALL jfr_store_metadata_descriptor(JNIEnv *env, jobject unused JFRC_UNUS
         jfrc_log(JFRC_LOG_ERROR, "out of memory: new event types will be missing from the recording");
     else
         jfrc_vm_types_learn((uint8_t *)bytes, size);
+    if (bytes && jfrc_merge_is_wanted())
+        jfrc_feed_set_descriptor((uint8_t *)bytes, size);
     if (bytes)
         (*env)->ReleaseByteArrayElements(env, descriptor, bytes, JNI_ABORT);
 }

@@ -7,6 +7,7 @@
 #include "jfr_jni.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
+#include "jni/natives/periodic.h"
 #include "jni/natives/set_up.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -34,7 +35,7 @@ static const struct native {
     {"emitDataLoss", "(J)V", jfr_emit_data_loss},
     {"emitEvent", "(JJJ)Z", jfr_emit_event},
     {"emitOldObjectSamples", "(JZ)V", jfr_emit_old_object_samples},
-    {"emitOldObjectSamples", "(JZZ)V", jfr_emit_old_object_samples}, /* a hint that we need not read */
+    {"emitOldObjectSamples", "(JZZ)V", jfrc_emit_old_object_samples},
     {"endRecording", "()V", jfr_end_recording},
     {"exclude", "(" THREAD ")V", jfr_exclude_thread},
     {"flush", "()V", jfr_flush},

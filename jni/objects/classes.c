@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "jfr/constants/cache.h"
+#include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/objects/tags.h"
 #include "jni/objects/threads.h"
@@ -184,7 +185,8 @@ static jfrc_ref describe_class(struct lookup lookup, jobject class, uint64_t ser
         const uint64_t parts[JFRC_MAX_PARTS] = {
             loader_ref(lookup, loader), jfrc_symbol_ref(lookup.jvm, spelling),
             package_ref(lookup, class, name), (uint32_t)modifiers & ~(uint32_t)JFRC_ACC_SUPER, dot != NULL};
-        ref = jfrc_intern_parts(lookup.jvm->constants, JFRC_CLASSES, parts);
+        ref = jfrc_intern_parts_as(lookup.jvm->constants, JFRC_CLASSES,
+                                   primitive ? 0 : jfrc_hotspot_class_id(lookup.env, class), parts);
     }
     free(spelling);
     jfrc_jvmti_free(jvmti, name);

@@ -155,6 +155,7 @@ static jfrc_ref describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     if ((*jvm->jvmti)->GetThreadInfo(jvm->jvmti, thread, &info) != JVMTI_ERROR_NONE)
         return 0;
     (*env)->DeleteLocalRef(env, info.context_class_loader);
+    known.is_of_jvm = true;
     known.group = group_ref(jvm, env, info.thread_group, 0);
     known.java_name = jfrc_java_text_in_place(info.name);
     if (!known.is_virtual)

@@ -2,6 +2,7 @@
 
 #include "jfr/constants/cache.h"
 #include "jni/hotspot/frames.h"
+#include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/objects/classes.h"
 #include "os/macros.h"
@@ -41,8 +42,9 @@ static struct jfrc_cached describe_method(const struct jfrc_jvm *jvm, JNIEnv *en
         const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_class_ref(jvm, env, class), jfrc_symbol_ref(jvm, name),
                                                 jfrc_symbol_ref(jvm, descriptor), (uint32_t)modifiers,
                                                 jfrc_hotspot_method_is_hidden(jvm, method)};
-        result =
-            (struct jfrc_cached){jfrc_intern_parts(jvm->constants, JFRC_METHODS, parts), (uint32_t)modifiers};
+        result = (struct jfrc_cached){jfrc_intern_parts_as(jvm->constants, JFRC_METHODS,
+                                                           jfrc_hotspot_method_id(env, class, method), parts),
+                                      (uint32_t)modifiers};
     }
     (*env)->DeleteLocalRef(env, class);
     jfrc_jvmti_free(jvmti, name);

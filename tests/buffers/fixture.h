@@ -4,7 +4,7 @@
 
 #include <criterion/criterion.h>
 
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "buffers/writer.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "buffers/epoch.h"
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "os/time.h"
 #include "tests/buffers/fixture.h"
 

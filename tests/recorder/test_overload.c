@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "buffers/epoch.h"
-#include "buffers/queue.h"
+#include "buffers/pool.h"
 #include "jfr/constants/intern.h"
 #include "os/time.h"
 #include "tests/recorder/fixture.h"

@@ -52,6 +52,11 @@ void jfrc_leaks_set_capacity(int64_t count)
     chosen_capacity = count;
 }
 
+int64_t jfrc_leaks_chosen_capacity(void)
+{
+    return chosen_capacity < MAX_CAPACITY ? chosen_capacity : MAX_CAPACITY;
+}
+
 /* HotSpot passes its other options on to the front end, but keeps this one to itself. */
 static size_t wanted_capacity(void)
 {

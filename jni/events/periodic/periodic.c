@@ -7,6 +7,8 @@
 #include "jni/events/periodic/emitters.h"
 #include "jni/java/java.h"
 
+/* Those that are never imported tell of our clock, or have arguments whose ends are needed to mask secrets.
+ */
 static struct periodic {
     struct jfrc_vm_type type;
     jfrc_emitter *emit; /* one or the other */
@@ -15,15 +17,15 @@ static struct periodic {
     {{.name = "jdk.BooleanFlag"}, .emit = jfrc_emit_flags},
     {{.name = "jdk.CPUInformation"}, .emit_system = jfrc_emit_cpu},
     {{.name = "jdk.CPULoad"}, .emit_system = jfrc_emit_cpu_load},
-    {{.name = "jdk.CPUTimeStampCounter"}, .emit_system = jfrc_emit_time_stamp_counter},
+    {{.name = "jdk.CPUTimeStampCounter", true}, .emit_system = jfrc_emit_time_stamp_counter},
     {{.name = "jdk.ClassLoadingStatistics"}, .emit = jfrc_emit_class_counts},
     {{.name = "jdk.DoubleFlag"}, .emit = jfrc_emit_flags},
     {{.name = "jdk.GCConfiguration"}, .emit = jfrc_emit_gc_configuration},
     {{.name = "jdk.GCHeapConfiguration"}, .emit = jfrc_emit_heap_configuration},
-    {{.name = "jdk.InitialEnvironmentVariable"}, .emit_system = jfrc_emit_environment},
-    {{.name = "jdk.InitialSystemProperty"}, .emit = jfrc_emit_properties},
+    {{.name = "jdk.InitialEnvironmentVariable", true}, .emit_system = jfrc_emit_environment},
+    {{.name = "jdk.InitialSystemProperty", true}, .emit = jfrc_emit_properties},
     {{.name = "jdk.IntFlag"}, .emit = jfrc_emit_flags},
-    {{.name = "jdk.JVMInformation"}, .emit = jfrc_emit_jvm},
+    {{.name = "jdk.JVMInformation", true}, .emit = jfrc_emit_jvm},
     {{.name = "jdk.JavaThreadStatistics"}, .emit = jfrc_emit_thread_counts},
     {{.name = "jdk.LongFlag"}, .emit = jfrc_emit_flags},
     {{.name = "jdk.NativeLibrary"}, .emit_system = jfrc_emit_libraries},
@@ -32,6 +34,7 @@ static struct periodic {
     {{.name = "jdk.ResidentSetSize"}, .emit_system = jfrc_emit_resident_set},
     {{.name = "jdk.StringFlag"}, .emit = jfrc_emit_flags},
     {{.name = "jdk.SwapSpace"}, .emit_system = jfrc_emit_swap_space},
+    {{.name = "jdk.SystemProcess", true}, .emit_system = jfrc_emit_processes},
     {{.name = "jdk.ThreadAllocationStatistics"}, .emit = jfrc_emit_thread_allocations},
     {{.name = "jdk.ThreadCPULoad"}, .emit = jfrc_emit_thread_loads},
     {{.name = "jdk.ThreadDump"}, .emit = jfrc_emit_thread_dump},
@@ -52,6 +55,12 @@ static struct periodic *find(const char *name)
             return &periodic[i];
     }
     return NULL;
+}
+
+bool jfrc_periodic_is_ours(int64_t type_id)
+{
+    const struct periodic *found = find(jfrc_vm_type_name(type_id));
+    return found && (!jfrc_vm_events_are_imported || found->type.is_never_imported);
 }
 
 bool jfrc_periodic_emit(JNIEnv *env, int64_t type_id, uint64_t ticks)

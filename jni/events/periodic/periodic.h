@@ -6,6 +6,9 @@
 
 #include "jfr/runtime/options.h"
 
+/* Is it one that we write ourselves? */
+bool jfrc_periodic_is_ours(int64_t type_id);
+
 /* Writes the events of that type, if it is on. Says whether there were any. */
 bool jfrc_periodic_emit(JNIEnv *env, int64_t type_id, uint64_t ticks);
 

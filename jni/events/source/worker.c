@@ -74,14 +74,13 @@ static void *run(void *unused JFRC_UNUSED)
     }
     for (;;) {
         uint64_t round = ++rounds_begun;
-        the_jobs->sample(env);
+        the_jobs->run(env);
         /* Said before the last look, so that whoever submits after it rings the bell. */
         is_idle = true;
-        bool has_written = the_jobs->write_pending(env);
+        bool has_written = the_jobs->write_pending && the_jobs->write_pending(env);
         end_round(round);
 
-        uint64_t due_ns = the_jobs->sample_due_ns(),
-                 soon_ns = jfrc_monotonic_ns() + GATHER_MS * JFRC_NS_PER_MS;
+        uint64_t due_ns = the_jobs->due_ns(), soon_ns = jfrc_monotonic_ns() + GATHER_MS * JFRC_NS_PER_MS;
         if (has_written && soon_ns < due_ns)
             due_ns = soon_ns;
         if (due_ns <= soon_ns)

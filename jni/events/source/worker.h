@@ -1,5 +1,5 @@
-/* The thread jfrcore-events, which samples the others and writes pending events. With neither to do, it
- * sleeps. */
+/* The thread jfrcore-events, which polls HotSpot's recorder, or else samples the others and writes pending
+ * events. With nothing to do, it sleeps. */
 #ifndef JFRC_JNI_EVENTS_SOURCE_WORKER_H
 #define JFRC_JNI_EVENTS_SOURCE_WORKER_H
 
@@ -8,9 +8,9 @@
 #include <stdint.h>
 
 struct jfrc_worker_jobs {
-    void (*sample)(JNIEnv *env);
-    uint64_t (*sample_due_ns)(void);
-    bool (*write_pending)(JNIEnv *env); /* says whether there was any */
+    void (*run)(JNIEnv *env);
+    uint64_t (*due_ns)(void);
+    bool (*write_pending)(JNIEnv *env); /* says whether there was any; may be NULL */
 };
 
 /* Once. It runs until the VM exits. */

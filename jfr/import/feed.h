@@ -1,0 +1,50 @@
+/*
+ * Where another recorder in this process writes its chunks, and the thread jfrcore-import that reads them.
+ *
+ * It writes to two files in memory by turns, so it meets no full disk and leaves nothing behind. What has
+ * been read is given back to the kernel at once. The thread enters no VM, so it can still read when one has
+ * crashed, and its stack is large enough for the longest chain of constants.
+ *
+ * There is one feed, and it lasts until the process ends. Calls must not overlap, unless they say so.
+ */
+#ifndef JFRC_IMPORT_FEED_H
+#define JFRC_IMPORT_FEED_H
+
+#include "jfr/constants/store.h"
+#include "jfr/import/importer.h"
+#include "jfr/import/tick_map.h"
+
+enum {
+    JFRC_FEED_MAX_UNREAD_BYTES = 64 << 20, /* the events of a larger piece are counted as lost */
+};
+
+/*  Returns what stands in the way, or NULL. */
+const char *jfrc_feed_open(struct jfrc_pool *pool, struct jfrc_constants *constants);
+
+/* Copies the metadata of both recorders. Any thread, at any time. */
+void jfrc_feed_set_descriptor(const uint8_t *descriptor, size_t size);
+
+/* Both clocks at this moment, and our ticks for one of theirs. If this is never called, they are one clock.
+ */
+void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate);
+
+/* Where the next chunk must go. Borrowed until jfrc_feed_read() ends this one. NULL if the file has been
+ * closed. */
+const char *jfrc_feed_next_path(void);
+
+struct jfrc_feed_state {
+    struct jfrc_import_state import;
+    uint64_t file_bytes; /* 0 if the recorder could not open it */
+    bool is_finished;    /* by the recorder's own choice, as it does when the VM ends */
+};
+
+/*
+ * Returns when all that the recorder has published is in our pool. `flags` are of jfrc_import_flag. With
+ * `ends_chunk`, it has finished the chunk, and any further one is at the next path.
+ */
+struct jfrc_feed_state jfrc_feed_read(unsigned flags, bool ends_chunk);
+
+/* Reads the rest, with null for what is missing. Waits two seconds at most. Any thread; signal-safe. */
+void jfrc_feed_read_last(void);
+
+#endif

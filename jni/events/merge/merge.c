@@ -1,0 +1,303 @@
+#include "jni/events/merge/merge.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+
+#include "jfr/emit/vm_event.h"
+#include "jfr/import/feed.h"
+#include "jni/events/source/worker.h"
+#include "jni/hotspot/recorder.h"
+#include "jni/java/java.h"
+#include "jni/jdk/threads.h"
+#include "os/clock.h"
+#include "os/log.h"
+#include "os/time.h"
+
+enum {
+    POLL_MS = 100,
+    ROTATING_POLL_MS = 1000, /* without flush(), each poll is a safepoint */
+    /* Only a rotation frees the stacks that HotSpot and the importer keep. */
+    MAX_CONSTANTS_BYTES = 4 << 20,
+    /* Only a rotation is sure to bring the constants that an event waits for. */
+    LEAST_CHUNK_MS = 1000,
+    PAIRING_TRIES = 8,
+};
+
+static const struct jfrc_hotspot_recorder *const hotspot = &jfrc_hotspot_recorder;
+
+static _Atomic enum {
+    BY_DEFAULT,
+    ASKED_FOR,
+    REFUSED
+} choice;
+static _Atomic bool is_decided, wants_all_methods;
+
+/*
+ * Held across HotSpot's natives, so a thread that holds it may wait for a safepoint. Those that wait for it
+ * are in native code, and hold none up. It comes after the front end's monitors.
+ */
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static bool is_running, has_complained;
+static uint64_t rotated_ns;
+static struct jfrc_feed_state last;
+static _Atomic uint64_t due_ns = JFRC_NEVER;
+
+void jfrc_merge_take_options(const struct jfrc_options *options)
+{
+    const struct jfrc_option *option = jfrc_options_find(options, "vmevents");
+    if (option && !is_decided)
+        choice = option->number ? ASKED_FOR : REFUSED;
+    else if (option && (bool)option->number != jfrc_vm_events_are_imported)
+        jfrc_log(JFRC_LOG_WARNING, "vmevents=%s has no effect, since the recorder has been created",
+                 option->text);
+}
+
+bool jfrc_merge_is_wanted(void)
+{
+    return is_decided ? jfrc_vm_events_are_imported : choice != REFUSED && hotspot->create;
+}
+
+void jfrc_merge_pause(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void jfrc_merge_resume(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void jfrc_merge_want_all_methods(void)
+{
+    wants_all_methods = true;
+}
+
+/* Our ticks for one of HotSpot's. */
+static double rate(JNIEnv *env)
+{
+    return hotspot->own_counter_time
+               ? (double)jfrc_clock_ticks_per_second() / (double)hotspot->ticks_frequency(env, NULL)
+               : 1;
+}
+
+jlong jfrc_merge_span(JNIEnv *env, jlong ticks)
+{
+    return ticks > 0 ? jfrc_ticks_scale(ticks, 1 / rate(env)) : ticks;
+}
+
+jlong jfrc_merge_time(JNIEnv *env, jlong ticks)
+{
+    return hotspot->own_counter_time ? hotspot->own_counter_time(env, NULL) -
+                                           jfrc_merge_span(env, (jlong)jfrc_clock_ticks() - ticks)
+                                     : ticks;
+}
+
+/* Of several tries, the one that was interrupted least. */
+static void note_clocks(JNIEnv *env)
+{
+    struct jfrc_tick_pair best = {0};
+    uint64_t best_gap = UINT64_MAX;
+    for (int i = 0; hotspot->own_counter_time && i < PAIRING_TRIES; i++) {
+        uint64_t before = jfrc_clock_ticks();
+        jlong theirs = hotspot->own_counter_time(env, NULL);
+        uint64_t gap = jfrc_clock_ticks() - before;
+        if (gap < best_gap) {
+            best = (struct jfrc_tick_pair){theirs, (int64_t)(before + gap / 2)};
+            best_gap = gap;
+        }
+    }
+    if (hotspot->own_counter_time)
+        jfrc_feed_note_clocks(best, rate(env));
+}
+
+static void import(JNIEnv *env, unsigned flags, bool ends_chunk)
+{
+    note_clocks(env);
+    last = jfrc_feed_read(flags | (wants_all_methods ? JFRC_IMPORT_ALL_METHODS : 0), ends_chunk);
+}
+
+/* Says whether HotSpot has been given the next file. It keeps its events in memory while it has none. */
+static bool choose_next_file(JNIEnv *env)
+{
+    const char *path = jfrc_feed_next_path();
+    jstring string = path ? (*env)->NewStringUTF(env, path) : NULL;
+    bool has_string = !jfrc_java_failed(env) && string;
+    if (has_string)
+        hotspot->set_output(env, NULL, string);
+    (*env)->DeleteLocalRef(env, string);
+    return !jfrc_java_failed(env) && has_string;
+}
+
+static void note_whether_it_writes(bool writes)
+{
+    if (!writes && !has_complained)
+        jfrc_log(JFRC_LOG_ERROR, "HotSpot's recorder cannot open its file in memory, for lack of descriptors "
+                                 "or memory. Until it can, it keeps only the newest of the VM's events");
+    has_complained = !writes;
+}
+
+static void rotate(JNIEnv *env, unsigned flags)
+{
+    bool has_rotated = choose_next_file(env);
+    if (!has_rotated && hotspot->flush)
+        hotspot->flush(env, NULL);
+    import(env, flags, has_rotated);
+    note_whether_it_writes(last.file_bytes > 0);
+    rotated_ns = jfrc_monotonic_ns();
+    if (has_rotated)
+        last.import.waiting_bytes = last.import.constants_bytes = 0;
+}
+
+static void flush(JNIEnv *env)
+{
+    /* A flush that finds no event writes no constant. The importer adds this one's zero to its losses. */
+    if (hotspot->emit_data_loss && (last.import.waiting_bytes > 0 || wants_all_methods))
+        hotspot->emit_data_loss(env, NULL, 0);
+    hotspot->flush(env, NULL);
+    import(env, 0, false);
+}
+
+static void poll_once(JNIEnv *env)
+{
+    if (!hotspot->flush) {
+        rotate(env, 0);
+        return;
+    }
+    flush(env);
+    if (last.import.waiting_bytes > 0) /* they mostly come with the next flush */
+        flush(env);
+    bool may_rotate = jfrc_monotonic_ns() - rotated_ns >= LEAST_CHUNK_MS * JFRC_NS_PER_MS;
+    if (!last.is_finished && (last.import.constants_bytes > MAX_CONSTANTS_BYTES ||
+                              (may_rotate && (last.import.waiting_bytes > 0 || last.file_bytes == 0))))
+        rotate(env, 0);
+}
+
+static void plan_next_poll(void)
+{
+    due_ns = is_running ? jfrc_monotonic_ns() + (hotspot->flush ? POLL_MS : ROTATING_POLL_MS) * JFRC_NS_PER_MS
+                        : JFRC_NEVER;
+}
+
+void jfrc_merge_catch_up(JNIEnv *env)
+{
+    pthread_mutex_lock(&lock);
+    plan_next_poll();
+    if (is_running)
+        poll_once(env);
+    pthread_mutex_unlock(&lock);
+}
+
+void jfrc_merge_end_chunk(JNIEnv *env)
+{
+    pthread_mutex_lock(&lock);
+    plan_next_poll();
+    if (is_running)
+        rotate(env, JFRC_IMPORT_ENDS_OUR_CHUNK);
+    pthread_mutex_unlock(&lock);
+}
+
+static void poll_if_due(JNIEnv *env)
+{
+    static bool is_excluded;
+    if (!is_excluded && hotspot->exclude)
+        hotspot->exclude(env, NULL, jfrc_thread_current(jfrc_jvm_if_ready()));
+    is_excluded = true;
+    if (jfrc_monotonic_ns() >= due_ns)
+        jfrc_merge_catch_up(env);
+}
+
+static uint64_t next_poll_ns(void)
+{
+    return due_ns;
+}
+
+/* Its buffers need hold only what happens in a moment, and it must never ask the front end to rotate. */
+static bool create_recorder(JNIEnv *env)
+{
+    const jlong buffer_count = 20, buffer_bytes = 512 << 10, thread_buffer_bytes = 8 << 10;
+    hotspot->set_chunk_bytes(env, NULL, INT64_MAX);
+    hotspot->set_buffer_count(env, NULL, buffer_count);
+    hotspot->set_buffer_bytes(env, NULL, buffer_bytes);
+    hotspot->set_memory_bytes(env, NULL, buffer_count * buffer_bytes);
+    hotspot->set_thread_buffer_bytes(env, NULL, thread_buffer_bytes);
+    bool is_created = hotspot->create(env, NULL, JNI_FALSE);
+    /* It would copy the real metadata into each of its chunks, where nobody reads it. */
+    jbyteArray no_descriptor = jfrc_java_failed(env) || !is_created ? NULL : (*env)->NewByteArray(env, 1);
+    if (no_descriptor)
+        hotspot->store_descriptor(env, NULL, no_descriptor);
+    return !jfrc_java_failed(env) && no_descriptor;
+}
+
+static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    static const struct jfrc_worker_jobs jobs = {poll_if_due, next_poll_ns, NULL};
+    if (!hotspot->create)
+        return "this VM has no recorder";
+    const char *obstacle = jfrc_feed_open(jvm->pool, jvm->constants);
+    if (obstacle)
+        return obstacle;
+    if (!create_recorder(env))
+        return "it fails to start";
+    return jfrc_worker_start(&jobs) ? NULL : "a thread cannot be started";
+}
+
+/* The front end calls this under a monitor. */
+void jfrc_merge_create(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (is_decided)
+        return;
+    if (choice == ASKED_FOR || jfrc_merge_is_wanted()) {
+        const char *obstacle = start(jvm, env);
+        jfrc_vm_events_are_imported = !obstacle;
+        if (obstacle)
+            jfrc_log(JFRC_LOG_WARNING,
+                     "fewer of the VM's events are recorded, as with vmevents=own, because HotSpot's "
+                     "recorder cannot be their source: %s",
+                     obstacle);
+    }
+    is_decided = true;
+    jfrc_log(JFRC_LOG_INFO, "the VM's events come from %s",
+             jfrc_vm_events_are_imported ? "HotSpot's recorder" : "JVMTI");
+}
+
+void jfrc_merge_begin(JNIEnv *env)
+{
+    static struct jfrc_vm_type loss_type = {.name = "jdk.DataLoss"};
+    if (!jfrc_vm_events_are_imported)
+        return;
+    pthread_mutex_lock(&lock);
+    if (!is_running) {
+        if (jfrc_vm_type_id(&loss_type))
+            hotspot->set_enabled(env, NULL, jfrc_vm_type_id(&loss_type), JNI_TRUE);
+        bool has_file = choose_next_file(env);
+        import(env, 0, has_file);
+        hotspot->begin(env, NULL);
+        is_running = true;
+        rotated_ns = jfrc_monotonic_ns();
+        plan_next_poll();
+        jfrc_worker_wake();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void jfrc_merge_end(JNIEnv *env)
+{
+    pthread_mutex_lock(&lock);
+    if (is_running) {
+        hotspot->end(env, NULL);
+        import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
+        jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",
+                 last.import.incomplete_count);
+        is_running = wants_all_methods = false;
+        plan_next_poll();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void jfrc_merge_on_crash(void)
+{
+    if (jfrc_vm_events_are_imported) {
+        jfrc_feed_read_last();
+        jfrc_hotspot_remove_empty_dump();
+    }
+}
