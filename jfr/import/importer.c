@@ -9,6 +9,7 @@
 #include "jfr/import/masking.h"
 #include "jfr/import/translate.h"
 #include "jfr/reader/skip.h"
+#include "os/log.h"
 
 struct jfrc_importer {
     struct jfrc_pool *pool;
@@ -176,6 +177,9 @@ static void import_event(struct jfrc_importer *importer, const struct jfrc_type 
             jfrc_pool_add_loss(importer->pool, size_of(&record));
     } else {
         importer->incomplete_count += translator->lacks_key;
+        if (translator->lacks_key)
+            jfrc_log(JFRC_LOG_DEBUG, "an imported %s lacks a constant of %s", type->name,
+                     translator->lacking_type->name);
         jfrc_mask_fields(type, &importer->fields);
         commit(importer, type, size_of(&record));
     }

@@ -23,6 +23,14 @@ struct target {
 
 static jfrc_ref translate_key(struct target from, const struct jfrc_type *type, uint64_t key);
 
+static void note_lack(struct jfrc_translator *translator, const struct jfrc_type *type, uint64_t key)
+{
+    if (key != 0) {
+        translator->lacks_key = true;
+        translator->lacking_type = type;
+    }
+}
+
 /* A string's own bytes, wherever they are kept. */
 static struct jfrc_cursor read_string(struct target target, struct jfrc_cursor *in)
 {
@@ -35,7 +43,8 @@ static struct jfrc_cursor read_string(struct target target, struct jfrc_cursor *
     const struct jfrc_type *strings = in->failed ? NULL : translator->schema->string_type;
     const struct jfrc_foreign_constant *found =
         strings ? jfrc_foreign_pools_find(target.pools, strings->id, key) : NULL;
-    translator->lacks_key |= !found && key != 0;
+    if (!found && strings)
+        note_lack(translator, strings, key);
     if (found && *jfrc_foreign_value(target.pools, found).at != JFRC_STRING_POOLED)
         return jfrc_foreign_value(target.pools, found);
     return (struct jfrc_cursor){.at = &null, .end = &null + 1};
@@ -273,7 +282,7 @@ static jfrc_ref translate_key(struct target from, const struct jfrc_type *type, 
         constant = jfrc_foreign_pools_find(from.pools, type->id, key);
     }
     if (!constant) { /* 0 is a key like any other in a pool that has it */
-        translator->lacks_key |= key != 0;
+        note_lack(translator, type, key);
         return 0;
     }
     if (constant->state != JFRC_UNTRANSLATED || translator->depth >= MAX_DEPTH)

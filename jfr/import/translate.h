@@ -16,6 +16,7 @@ struct jfrc_translator {
     /* Set by the caller, for each event or constant. */
     bool is_last_try; /* a key that the chunk lacks is sought in the one before, and is else null */
     bool lacks_key;   /* starts false */
+    const struct jfrc_type *lacking_type; /* of the last such key */
 
     double span_rate; /* our ticks for one of theirs, during the event */
     unsigned depth;

@@ -1,15 +1,18 @@
 #include "jni/events/events.h"
 
 #include <pthread.h>
+#include <string.h>
 
 #include "jni/events/heap/leaks.h"
 #include "jni/events/merge/merge.h"
+#include "jni/events/periodic/periodic.h"
 #include "jni/events/source/pending.h"
 #include "jni/events/source/source.h"
 #include "jni/events/source/worker.h"
 #include "jni/events/threads/lives.h"
 #include "jni/events/threads/sampled_threads.h"
 #include "jni/events/threads/samples.h"
+#include "jni/events/unrecorded.h"
 #include "jni/events/vm/shutdown.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
@@ -30,15 +33,17 @@ static struct state {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards `states` */
-static _Atomic bool is_recording, is_prepared;
+static _Atomic bool is_recording, is_prepared, has_capacity_option, have_settings_changed;
 static const struct jfrc_worker_jobs jobs = {jfrc_java_samples_take, jfrc_java_samples_due_ns,
                                              jfrc_pending_write_all};
 
 void jfrc_events_take_options(const struct jfrc_options *options)
 {
     jfrc_merge_take_options(options);
-    if (jfrc_options_find(options, JFRC_LEAKS_OPTION))
+    if (jfrc_options_find(options, JFRC_LEAKS_OPTION)) {
         jfrc_leaks_set_capacity(jfrc_options_number(options, JFRC_LEAKS_OPTION));
+        has_capacity_option = true;
+    }
 }
 
 static bool is_wanted(const struct jfrc_source *source)
@@ -86,6 +91,7 @@ static void follow(JNIEnv *env, struct state *state)
 void jfrc_events_follow_settings(JNIEnv *env)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    have_settings_changed = true;
     if (!jvm || (!is_prepared && !prepare(jvm, env)))
         return;
     pthread_mutex_lock(&lock);
@@ -96,9 +102,9 @@ void jfrc_events_follow_settings(JNIEnv *env)
 
 void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
-    int64_t old_objects = jfrc_leaks_chosen_capacity();
-    if (old_objects >= 0 && jfrc_merge_is_wanted() &&
-        !jfrc_hotspot_set_old_object_count(jvm->vm, old_objects))
+    bool is_needed = jfrc_merge_is_wanted() && (has_capacity_option || jvm->jdk->reads_options_late);
+    if (is_needed && !jfrc_hotspot_set_old_object_count(jvm->vm, (int64_t)jfrc_leaks_capacity()) &&
+        has_capacity_option)
         jfrc_log(JFRC_LOG_WARNING, "this VM takes " JFRC_LEAKS_OPTION " only from -XX:FlightRecorderOptions");
     jfrc_merge_create(jvm, env);
 }
@@ -108,6 +114,32 @@ void jfrc_events_begin(JNIEnv *env)
     jfrc_merge_begin(env);
     is_recording = true;
     jfrc_events_follow_settings(env);
+}
+
+static bool is_recorded(int64_t type_id)
+{
+    const char *name = jfrc_vm_type_name(type_id);
+    if (jfrc_vm_events_are_imported)
+        return strcmp(name, "jdk.Flush") != 0;
+    for (size_t i = 0; i < JFRC_COUNT(states); i++) {
+        for (struct jfrc_vm_type *const *type = states[i].source->types; *type; type++) {
+            if (strcmp((*type)->name, name) == 0)
+                return true;
+        }
+    }
+    return strcmp(name, "jdk.DataLoss") == 0 || jfrc_periodic_is_ours(type_id);
+}
+
+static void look_at_settings(void)
+{
+    if (is_recording && atomic_exchange(&have_settings_changed, false))
+        jfrc_warn_of_unrecorded(jfrc_jvm_if_ready(), is_recorded);
+}
+
+void jfrc_events_flush(JNIEnv *env)
+{
+    look_at_settings();
+    jfrc_merge_catch_up(env);
 }
 
 static void write_pending(JNIEnv *env)
@@ -120,12 +152,14 @@ static void write_pending(JNIEnv *env)
 
 void jfrc_events_end_chunk(JNIEnv *env)
 {
+    look_at_settings();
     jfrc_merge_end_chunk(env);
     write_pending(env);
 }
 
 void jfrc_events_end(JNIEnv *env)
 {
+    look_at_settings();
     jfrc_merge_end(env);
     write_pending(env);
     is_recording = false;

@@ -21,6 +21,9 @@ void jfrc_events_end(JNIEnv *env);
 /* After a type was enabled or disabled. */
 void jfrc_events_follow_settings(JNIEnv *env);
 
+/* Before a flush: takes what HotSpot's recorder has. */
+void jfrc_events_flush(JNIEnv *env);
+
 /* Before a chunk ends: writes what has happened but is not yet an event. */
 void jfrc_events_end_chunk(JNIEnv *env);
 

@@ -37,6 +37,7 @@ static const struct jfrc_jdk jdks[] = {
      UP_TO_17,
      .reflects_on_handler = true,
      .runs_out_of_chunk_names = true,
+     .reads_options_late = true,
      .sampler_favours_next_object = true,
      .start_parameters = start_11},
     {.feature = 17, UP_TO_17},

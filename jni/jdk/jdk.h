@@ -23,6 +23,7 @@ struct jfrc_jdk {
     bool vm_instruments_events; /* HotSpot makes that upcall for event classes, whoever retransforms */
 
     bool runs_out_of_chunk_names; /* after 99 in a second, 11.0.1 fails and 11 may use one twice */
+    bool reads_options_late; /* HotSpot 11.0.1 has no size for its leak samples until agents have started */
     bool has_static_string_cache;
     bool has_virtual_threads;
     /* Its allocation sampler picks the next object too, if its next byte would lie in the one just picked. */

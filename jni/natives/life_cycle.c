@@ -126,7 +126,7 @@ void JNICALL jfr_flush(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
     if (!recorder_of(env))
         return;
-    jfrc_merge_catch_up(env);
+    jfrc_events_flush(env);
     jfrc_recorder_flush(recorder_of(env));
 }
 

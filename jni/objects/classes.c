@@ -132,6 +132,8 @@ static jfrc_ref package_ref(struct lookup lookup, jclass class, char *class_name
     size_t dimensions = strspn(class_name, "[");
     char *package = class_name + dimensions + (dimensions > 0);
     char *end = strrchr(package, '/');
+    if (end && end[1] >= '0' && end[1] <= '9') /* JDK 11 puts one before the number of a lambda's class too */
+        end = memrchr(package, '/', (size_t)(end - package));
     if (!end)
         return 0;
     *end = '\0';

@@ -29,8 +29,10 @@ static _Atomic int64_t used_bytes = JFRC_UNKNOWN;
 static struct {
     uint64_t start_ticks;
     struct jfrc_heap_size before;
-    int64_t invocations[JFRC_PAUSE_KINDS];
 } pause;
+
+/* At the end of the last pause. Some collectors count one before they tell of its start. */
+static _Atomic int64_t invocations[JFRC_PAUSE_KINDS];
 
 uint64_t jfrc_gc_pause_count(void)
 {
@@ -47,11 +49,16 @@ int64_t jfrc_gc_heap_used_bytes(void)
     return used_bytes;
 }
 
+static void note_invocations(void)
+{
+    for (size_t kind = 0; kind < JFRC_PAUSE_KINDS; kind++)
+        invocations[kind] = counters.invocations[kind] ? *counters.invocations[kind] : 0;
+}
+
 static void JNICALL on_start(jvmtiEnv *jvmti JFRC_UNUSED)
 {
     pause.before = jfrc_heap_size();
-    for (size_t kind = 0; kind < JFRC_PAUSE_KINDS; kind++)
-        pause.invocations[kind] = counters.invocations[kind] ? *counters.invocations[kind] : 0;
+
     pause.start_ticks = jfrc_clock_ticks();
 }
 
@@ -60,7 +67,7 @@ static enum jfrc_pause_kind kind_of_pause(void)
 {
     static const enum jfrc_pause_kind order[] = {JFRC_PAUSE_FULL, JFRC_PAUSE_YOUNG, JFRC_PAUSE_CONCURRENT};
     for (size_t i = 0; i < JFRC_COUNT(order); i++) {
-        if (counters.invocations[order[i]] && *counters.invocations[order[i]] != pause.invocations[order[i]])
+        if (counters.invocations[order[i]] && *counters.invocations[order[i]] != invocations[order[i]])
             return order[i];
     }
     return JFRC_PAUSE_KINDS;
@@ -128,6 +135,9 @@ static void JNICALL on_finish(jvmtiEnv *jvmti JFRC_UNUSED)
 {
     uint64_t now = jfrc_clock_ticks();
     enum jfrc_pause_kind kind = kind_of_pause();
+    note_invocations();
+    if (collector && !collector->young) /* all its pauses have one name, whatever it counts */
+        kind = JFRC_PAUSE_CONCURRENT;
     bool was_called_off = kind == JFRC_PAUSE_KINDS && counters.invocations[JFRC_PAUSE_YOUNG];
     if (pause.start_ticks < watched_since_ticks || was_called_off)
         return;
@@ -151,6 +161,7 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
     if (watched_since_ticks == 0)
         look_at_vm();
     watched_since_ticks = jfrc_clock_ticks();
+    note_invocations();
     const jvmtiCapabilities needed = {.can_generate_garbage_collection_events = 1};
     bool done = jfrc_source_watch(JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
                                   JFRC_CALLBACK(GarbageCollectionFinish), on_finish, &needed, on) &&

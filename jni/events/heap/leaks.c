@@ -52,13 +52,8 @@ void jfrc_leaks_set_capacity(int64_t count)
     chosen_capacity = count;
 }
 
-int64_t jfrc_leaks_chosen_capacity(void)
-{
-    return chosen_capacity < MAX_CAPACITY ? chosen_capacity : MAX_CAPACITY;
-}
-
 /* HotSpot passes its other options on to the front end, but keeps this one to itself. */
-static size_t wanted_capacity(void)
+size_t jfrc_leaks_capacity(void)
 {
     static const char key[] = JFRC_LEAKS_OPTION "=";
     const char *flag = jfrc_vm_flag_text(jfrc_vm_flag_find("FlightRecorderOptions"));
@@ -210,7 +205,7 @@ static const char *turn(JNIEnv *env, bool on)
 {
     if (!lock_patiently())
         return "a thread is stuck in the middle of a sample";
-    capacity = on ? wanted_capacity() : 0;
+    capacity = on ? jfrc_leaks_capacity() : 0;
     reset(env, &young);
     reset(env, &old);
     bool lacks_memory = capacity > 0 && (!young.samples || !old.samples);

@@ -12,7 +12,9 @@ extern struct jfrc_vm_type jfrc_old_object_type;
 
 /* How many survivors to keep, from the next recording on. Moved into range. */
 void jfrc_leaks_set_capacity(int64_t count);
-int64_t jfrc_leaks_chosen_capacity(void); /* -1 if that was never called */
+
+/* That, or what HotSpot's own option says, or the default. */
+size_t jfrc_leaks_capacity(void);
 
 /* An object that the calling thread has just allocated, which stands for `weight` bytes. Never waits. */
 void jfrc_leaks_offer(JNIEnv *env, jobject object, jlong bytes, double weight);

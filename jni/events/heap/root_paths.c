@@ -43,6 +43,7 @@ struct jfrc_root_paths {
     struct class_info *classes; /* from 1 */
     uint32_t class_count;
     size_t missing_count;
+    bool follows_stacks; /* in the second walk, which is for what only a running method holds */
     uint64_t deadline_ticks, reference_count;
     uint32_t sought[];
 };
@@ -62,6 +63,9 @@ on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jl
     if (paths->node_count == MAX_NODES || (++paths->reference_count % REFERENCES_A_CLOCK_READ == 0 &&
                                            jfrc_clock_ticks() > paths->deadline_ticks))
         return JVMTI_VISIT_ABORT;
+    if (!paths->follows_stacks &&
+        (kind == JVMTI_HEAP_REFERENCE_STACK_LOCAL || kind == JVMTI_HEAP_REFERENCE_JNI_LOCAL))
+        return 0;
     bool is_field = kind == JVMTI_HEAP_REFERENCE_FIELD;
     jint from_referent =
         is_field ? info->field.index - class_at(paths, referrer_class_tag)->referent_field : -1;
@@ -72,7 +76,8 @@ on_reference(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jl
         *tag = ++paths->node_count;
 
     struct node *node = &paths->nodes[*tag];
-    uint32_t referrer = referrer_tag ? (uint32_t)*referrer_tag : 0, depth = paths->nodes[referrer].depth + 1;
+    uint32_t referrer = referrer_tag ? (uint32_t)*referrer_tag : 0,
+             depth = paths->nodes[referrer].depth + (referrer || !paths->follows_stacks ? 1 : MAX_NODES);
     if (node->depth == 0 && node->is_sought)
         paths->missing_count--;
     if (node->depth == 0 || depth < node->depth) {
@@ -141,6 +146,9 @@ static bool walk(JNIEnv *env, struct jfrc_root_paths *paths, const jweak *object
         const jvmtiHeapCallbacks callbacks = {.heap_reference_callback = on_reference};
         done = paths->missing_count > 0 &&
                (*jvmti)->FollowReferences(jvmti, 0, NULL, NULL, &callbacks, paths) == JVMTI_ERROR_NONE;
+        paths->follows_stacks = true;
+        if (done && paths->missing_count > 0)
+            (*jvmti)->FollowReferences(jvmti, 0, NULL, NULL, &callbacks, paths);
     }
     (*jvmti)->DisposeEnvironment(jvmti);
     return done;

@@ -1,4 +1,5 @@
-/* Finds what keeps objects alive, in one walk of the heap during which the application stands still. */
+/* Finds what keeps objects alive, by walks of the heap during which the application stands still. A path from
+a thread's stack is taken only if there is no other: it would name who uses a leak, and not who keeps it. */
 #ifndef JFRC_JNI_EVENTS_HEAP_ROOT_PATHS_H
 #define JFRC_JNI_EVENTS_HEAP_ROOT_PATHS_H
 

@@ -15,6 +15,7 @@
 #include "jni/stacks/raw_stack.h"
 #include "jni/stacks/stacks.h"
 #include "os/clock.h"
+#include "os/log.h"
 #include "os/time.h"
 
 enum {
@@ -66,11 +67,27 @@ static void watch_classes(JNIEnv *env, bool on)
     jfrc_jvmti_free(jvmti, classes);
 }
 
+/* Its frames are a virtual thread's, mostly on the heap, and nothing tells a signal handler which thread's.
+ */
+static bool is_carrier(JNIEnv *env, jthread thread)
+{
+    static jclass carrier_class;
+    static bool has_warned;
+    if (!carrier_class && jfrc_jvm_if_ready()->jdk->has_virtual_threads)
+        carrier_class = (*env)->NewGlobalRef(env, jfrc_java_class(env, "jdk/internal/misc/CarrierThread"));
+    bool is_one = carrier_class && (*env)->IsInstanceOf(env, thread, carrier_class);
+    if (is_one && !has_warned)
+        jfrc_log(JFRC_LOG_WARNING,
+                 "virtual threads and their carriers are not sampled: that needs vmevents=hotspot");
+    has_warned |= is_one;
+    return is_one;
+}
+
 static void write_sample(JNIEnv *env, struct jfrc_vm_type *type, jthread thread, uint64_t ticks,
                          const struct jfrc_raw_stack *stack)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    if (!jfrc_thread_is_excluded(jvm, thread))
+    if (!jfrc_thread_is_excluded(jvm, thread) && !is_carrier(env, thread))
         JFRC_VM_EVENT(type, ticks, JFRC_REF("sampledThread", jfrc_thread_ref(jvm, env, thread)),
                       JFRC_REF("stackTrace", jfrc_raw_stack_ref(jvm, env, stack)),
                       JFRC_TEXT("state", "STATE_RUNNABLE"));
