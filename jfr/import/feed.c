@@ -1,7 +1,6 @@
 #include "jfr/import/feed.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -23,10 +22,8 @@ enum {
 };
 
 static struct file {
-    int fd;
-    dev_t device;
-    ino_t inode;
-    char path[sizeof "/proc/self/fd/" + 10];
+    struct jfrc_file memory;
+    char path[sizeof "/proc/self/task//fd/" + 20];
     size_t read_bytes;
 } files[2];
 
@@ -48,16 +45,6 @@ static struct {
 static sem_t asked, answered;
 static _Atomic bool is_open, has_request, wants_last_read;
 
-/* The application may have closed our descriptor, and opened a file of its own under that number. */
-static bool is_ours(const struct file *file, size_t *size)
-{
-    struct stat now;
-    if (fstat(file->fd, &now) != 0 || now.st_dev != file->device || now.st_ino != file->inode)
-        return false;
-    *size = (size_t)now.st_size;
-    return true;
-}
-
 static void adopt_descriptor(void)
 {
     uint8_t *copy = atomic_exchange(&offered, NULL);
@@ -69,43 +56,70 @@ static void adopt_descriptor(void)
     free(copy);
 }
 
-static void import(struct file *file, size_t end, unsigned flags)
+/* What has been published since the last read. */
+struct news {
+    size_t start; /* of the page that it begins in */
+    size_t seen_bytes;
+    uint8_t *pages; /* from `start` to the header's size, or NULL */
+    struct jfrc_header header;
+    size_t file_bytes;
+};
+
+static bool map_news(int fd, void *context)
 {
-    size_t page_bytes = (size_t)getpagesize(), start = file->read_bytes / page_bytes * page_bytes;
-    uint8_t *pages = mmap(NULL, end - start, PROT_READ, MAP_SHARED, file->fd, (off_t)start);
-    if (pages == MAP_FAILED) /* the next read tries again */
-        return;
-    size_t size = end - file->read_bytes;
-    jfrc_importer_read(importer, jfrc_cursor_over(pages + (file->read_bytes - start), size),
+    struct news *news = context;
+    uint8_t bytes[JFRC_HEADER_BYTES];
+    struct stat status;
+    if (pread(fd, bytes, sizeof bytes, 0) != sizeof bytes || !jfrc_header_decode(bytes, &news->header) ||
+        fstat(fd, &status) != 0)
+        return false;
+    news->file_bytes = (size_t)status.st_size;
+    size_t end = news->header.size_bytes;
+    if (end > news->seen_bytes && end <= news->file_bytes) {
+        /* Writable, as MADV_REMOVE demands. If it fails, the next read tries again. */
+        void *pages =
+            mmap(NULL, end - news->start, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)news->start);
+        news->pages = pages == MAP_FAILED ? NULL : pages;
+    }
+    return true;
+}
+
+static void import(struct file *file, const struct news *news, unsigned flags)
+{
+    size_t page_bytes = (size_t)getpagesize(), end = news->header.size_bytes, size = end - file->read_bytes;
+    jfrc_importer_read(importer, jfrc_cursor_over(news->pages + (file->read_bytes - news->start), size),
                        flags | (size > JFRC_FEED_MAX_UNREAD_BYTES ? JFRC_IMPORT_SHEDS : 0));
-    munmap(pages, end - start);
     file->read_bytes = end;
-    size_t spent_bytes = end / page_bytes * page_bytes; /* but for the first page, which has the header */
-    if (spent_bytes > page_bytes)
-        fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)page_bytes,
-                  (off_t)(spent_bytes - page_bytes));
+    size_t first_spent = news->start ? news->start : page_bytes; /* the first page has the header */
+    size_t spent_end = end / page_bytes * page_bytes;
+    if (spent_end > first_spent)
+        madvise(news->pages + (first_spent - news->start), spent_end - first_spent, MADV_REMOVE);
+    munmap(news->pages, end - news->start);
 }
 
 static struct jfrc_feed_state read_file(struct file *file, unsigned flags)
 {
-    uint8_t bytes[JFRC_HEADER_BYTES];
-    struct jfrc_header header;
-    size_t size;
-    if (!has_schema || !is_ours(file, &size) || pread(file->fd, bytes, sizeof bytes, 0) != sizeof bytes ||
-        !jfrc_header_decode(bytes, &header))
+    size_t page_bytes = (size_t)getpagesize();
+    struct news news = {.start = file->read_bytes / page_bytes * page_bytes, .seen_bytes = file->read_bytes};
+    if (!has_schema || !jfrc_file_use(&file->memory, map_news, &news))
         return (struct jfrc_feed_state){0};
-    if (header.size_bytes > file->read_bytes && header.size_bytes <= size)
-        import(file, header.size_bytes, flags);
-    return (struct jfrc_feed_state){jfrc_importer_state(importer), size,
-                                    header.state == JFRC_CHUNK_COMPLETE && header.size_bytes == size};
+    if (news.pages)
+        import(file, &news, flags);
+    return (struct jfrc_feed_state){jfrc_importer_state(importer), news.file_bytes,
+                                    news.header.state == JFRC_CHUNK_COMPLETE &&
+                                        news.header.size_bytes == news.file_bytes};
+}
+
+static bool empty(int fd, void *unused JFRC_UNUSED)
+{
+    return ftruncate(fd, 0) == 0;
 }
 
 static void end_chunk(struct file *file)
 {
     if (has_schema)
         jfrc_importer_end_chunk(importer);
-    if (is_ours(file, &(size_t){0}))
-        (void)!ftruncate(file->fd, 0);
+    jfrc_file_use(&file->memory, empty, NULL);
     file->read_bytes = JFRC_HEADER_BYTES;
     current = !current;
 }
@@ -144,15 +158,22 @@ static void *run(void *unused JFRC_UNUSED)
     return NULL;
 }
 
+static int make_in_memory(void *holder)
+{
+    *(pid_t *)holder = gettid();
+    return jfrc_move_out_of_reach(memfd_create("jfrcore-import", MFD_CLOEXEC));
+}
+
 static bool create(struct file *file)
 {
-    struct stat status;
-    *file = (struct file){.fd = memfd_create("jfrcore-import", MFD_CLOEXEC), .read_bytes = JFRC_HEADER_BYTES};
-    if (file->fd < 0 || fstat(file->fd, &status) != 0)
+    pid_t holder;
+    if (!jfrc_file_make(&file->memory, make_in_memory, &holder))
         return false;
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
-    snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->fd);
+    if (file->memory.keeper)
+        snprintf(file->path, sizeof file->path, "/proc/self/task/%d/fd/%d", holder, file->memory.fd);
+    else
+        snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->memory.fd);
+    file->read_bytes = JFRC_HEADER_BYTES;
     return true;
 }
 
@@ -164,7 +185,7 @@ static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constant
     if (!create(&files[0]) || !create(&files[1]))
         return "no file can be made in memory";
     if (access(files[0].path, R_OK | W_OK) != 0)
-        return "/proc/self/fd cannot be used";
+        return "/proc cannot be used";
     pthread_t thread;
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);
@@ -177,11 +198,10 @@ static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constant
 
 const char *jfrc_feed_open(struct jfrc_pool *pool, struct jfrc_constants *constants)
 {
-    files[0].fd = files[1].fd = -1;
     const char *obstacle = start(pool, constants);
     if (obstacle) {
-        jfrc_close(files[0].fd);
-        jfrc_close(files[1].fd);
+        jfrc_file_close(&files[0].memory);
+        jfrc_file_close(&files[1].memory);
         jfrc_importer_destroy(importer);
     }
     return obstacle;
@@ -202,9 +222,15 @@ void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate)
     request.rate = rate;
 }
 
+static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
+{
+    return true;
+}
+
 const char *jfrc_feed_next_path(void)
 {
-    return is_ours(&files[!current], &(size_t){0}) ? files[!current].path : NULL;
+    const struct file *next = &files[!current];
+    return next->memory.keeper || jfrc_file_use(&next->memory, do_nothing, NULL) ? next->path : NULL;
 }
 
 struct jfrc_feed_state jfrc_feed_read(unsigned flags, bool ends_chunk)

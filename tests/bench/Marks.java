@@ -9,8 +9,20 @@ public class Marks {
         System.in.read();
     }
 
+    /** For a second mark in the middle of the program, after -Dmarks.after milliseconds. */
+    static void markLater() {
+        try {
+            Thread.sleep(Long.getLong("marks.after"));
+            mark();
+        } catch (IOException | InterruptedException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
     public static void main(String[] args) throws Exception {
         mark();
+        if (Long.getLong("marks.after") != null)
+            new Thread(Marks::markLater).start();
         if (args.length > 0)
             Class.forName(args[0])
                 .getMethod("main", String[].class)

@@ -3,6 +3,7 @@
 A machine's speed drifts, so the contenders take turns, and a figure is a median with its least and greatest.
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -34,6 +35,7 @@ class Usage:
     cpu_ms: float
     resident_mb: float
     private_mb: float  # without the pages of files, which processes share
+    recorder_ms: float  # the CPU time of both recorders' threads, and of the one that runs their safepoints
 
 
 @dataclass
@@ -54,11 +56,21 @@ def require(condition: object, complaint: str) -> None:
         raise SystemExit(f"FAILED: {complaint}")
 
 
+def recorder_ms(pid: int) -> float:
+    total_ns = 0
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(OSError):  # it has ended
+            if (task / "comm").read_text().startswith(("JFR ", "jfrcore-", "VM Thread")):
+                total_ns += int((task / "schedstat").read_text().split()[0])
+    return total_ns / 1e6
+
+
 def usage_of(pid: int, start: float) -> Usage:
     cpu_clock = ~pid << 3 | 2  # what clock_getcpuclockid() gives on Linux
     resident_mb, file_mb = (int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
                             for pages in Path(f"/proc/{pid}/statm").read_text().split()[1:3])
-    return Usage((time.monotonic() - start) * 1e3, time.clock_gettime(cpu_clock) * 1e3, resident_mb, resident_mb - file_mb)
+    return Usage((time.monotonic() - start) * 1e3, time.clock_gettime(cpu_clock) * 1e3, resident_mb,
+                 resident_mb - file_mb, recorder_ms(pid))
 
 
 def starting(recorder: str, options: str) -> list[str]:

@@ -1,0 +1,34 @@
+#include "import_target.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "jfrcore_reader.h"
+#include "round_trip.h"
+
+uint64_t imported_event_count;
+
+/* A damaged schema may give a pool that has a layout fields of another kind, so only the others are judged. */
+static void judge(void *context, enum jfrc_finding finding, const struct jfrc_problem *problem)
+{
+    (void)context;
+    if (finding == JFRC_FINDING_MISSING_KEY && strncmp(problem->text, "vm.", strlen("vm.")) == 0 && strstr(problem->text, "pool of vm.")) {
+        fprintf(stderr, "%s\n", problem->text);
+        abort();
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct jfrc_bytes result = {0};
+    struct jfrc_reader *reader;
+    round_trip(jfrc_cursor_over(data, size), 1 + size % 5, &result);
+    if (result.size > 0 && jfrc_reader_open_memory(result.data, result.size, NULL, &reader) == JFRC_OK) {
+        for (struct jfrc_chunk *chunk; (chunk = jfrc_reader_next(reader)); jfrc_chunk_destroy(chunk))
+            imported_event_count += jfrc_chunk_verify(chunk, judge, NULL);
+        jfrc_reader_destroy(reader);
+    }
+    jfrc_bytes_free(&result);
+    return 0;
+}
