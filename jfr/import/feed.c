@@ -1,6 +1,7 @@
 #include "jfr/import/feed.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -17,14 +18,18 @@
 #include "os/thread.h"
 #include "os/time.h"
 
+#define NOWHERE "/dev/null"
+
 enum {
-    LAST_READ_MS = 2000
+    LAST_READ_MS = 2000,
+    MAX_DESCRIPTORS = 1 << 20,
 };
 
 static struct file {
     struct jfrc_file memory;
     char path[sizeof "/proc/self/task//fd/" + 20];
     size_t read_bytes;
+    bool is_muted; /* the recorder writes to /dev/null in its place */
 } files[2];
 
 static uint8_t *_Atomic offered; /* a descriptor after its size, for the thread to free */
@@ -105,7 +110,7 @@ static struct jfrc_feed_state read_file(struct file *file, unsigned flags)
         return (struct jfrc_feed_state){0};
     if (news.pages)
         import(file, &news, flags);
-    return (struct jfrc_feed_state){jfrc_importer_state(importer), news.file_bytes,
+    return (struct jfrc_feed_state){jfrc_importer_state(importer), file->is_muted ? 0 : news.file_bytes,
                                     news.header.state == JFRC_CHUNK_COMPLETE &&
                                         news.header.size_bytes == news.file_bytes};
 }
@@ -121,6 +126,7 @@ static void end_chunk(struct file *file)
         jfrc_importer_end_chunk(importer);
     jfrc_file_use(&file->memory, empty, NULL);
     file->read_bytes = JFRC_HEADER_BYTES;
+    file->is_muted = false;
     current = !current;
 }
 
@@ -177,10 +183,16 @@ static bool create(struct file *file)
     return true;
 }
 
-static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constants)
+/* The limit binds files in memory too. */
+static bool file_size_is_limited(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constants)
+{
+    if (file_size_is_limited())
         return "the size of files is limited (ulimit -f), and a write that fails would end the JVM";
     if (!create(&files[0]) || !create(&files[1]))
         return "no file can be made in memory";
@@ -222,6 +234,29 @@ void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate)
     request.rate = rate;
 }
 
+/* The recorder's, which is in the application's table. It took the lowest free number. */
+static int find_descriptor(const struct jfrc_file *file)
+{
+    struct stat status;
+    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++) {
+        if ((file->keeper || fd != file->fd) && fstat(fd, &status) == 0 && status.st_dev == file->device &&
+            status.st_ino == file->inode)
+            return fd;
+    }
+    return -1;
+}
+
+void jfrc_feed_mute_if_limited(void)
+{
+    struct file *file = &files[current];
+    int nowhere = file->is_muted || !file_size_is_limited() ? -1 : jfrc_open(NOWHERE, O_RDWR, 0);
+    if (nowhere < 0)
+        return;
+    int fd = find_descriptor(&file->memory);
+    file->is_muted = fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd;
+    jfrc_close(nowhere);
+}
+
 static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
 {
     return true;
@@ -229,7 +264,11 @@ static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
 
 const char *jfrc_feed_next_path(void)
 {
-    const struct file *next = &files[!current];
+    struct file *next = &files[!current];
+    next->is_muted = file_size_is_limited();
+    if (next->is_muted)
+        return NOWHERE;
+
     return next->memory.keeper || jfrc_file_use(&next->memory, do_nothing, NULL) ? next->path : NULL;
 }
 

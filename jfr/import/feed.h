@@ -18,23 +18,27 @@ enum {
     JFRC_FEED_MAX_UNREAD_BYTES = 64 << 20, /* the events of a larger piece are counted as lost */
 };
 
-/*  Returns what stands in the way, or NULL. */
+/* Returns what stands in the way, or NULL. */
 const char *jfrc_feed_open(struct jfrc_pool *pool, struct jfrc_constants *constants);
 
 /* Copies the metadata of both recorders. Any thread, at any time. */
 void jfrc_feed_set_descriptor(const uint8_t *descriptor, size_t size);
 
-/* Both clocks at this moment, and our ticks for one of theirs. If this is never called, they are one clock.
- */
+/* Both clocks at this moment, and our ticks for one of theirs. Without a call, they are one clock. */
 void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate);
 
-/* Where the next chunk must go. Borrowed until jfrc_feed_read() ends this one. NULL if the file has been
- * closed. */
+/* Where the next chunk must go. Borrowed until this one ends. NULL if the file has been closed. */
 const char *jfrc_feed_next_path(void);
+
+/*
+ * For the moment before the recorder is made to write. It ends the process when a write fails, so while the
+ * size of files is limited, its descriptor and the next path lead to /dev/null.
+ */
+void jfrc_feed_mute_if_limited(void);
 
 struct jfrc_feed_state {
     struct jfrc_import_state import;
-    uint64_t file_bytes; /* 0 if the recorder could not open it */
+    uint64_t file_bytes; /* 0 if the recorder could not open it, or is muted */
     bool is_finished;    /* by the recorder's own choice, as it does when the VM ends */
 };
 

@@ -7,11 +7,12 @@ from harness import AttachTest, Child
 
 
 def runs_hotspots_recorder(jvm: Child) -> bool:
+    """By itself, and not as the source of the VM's events."""
+    names = set()
     for name in Path(f"/proc/{jvm.pid}/task").glob("*/comm"):
         with suppress(OSError):  # a compiler thread may end meanwhile
-            if "JFR Recorder" in name.read_text():
-                return True
-    return False
+            names.add(name.read_text().strip())
+    return "JFR Recorder Th" in names and "jfrcore-import" not in names
 
 
 class Commands(AttachTest):

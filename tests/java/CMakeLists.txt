@@ -21,16 +21,22 @@ foreach(target mixed launcher)
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endforeach()
 
-# add_java_test(CLASS [AS NAME] [COLD] [AGENT OPTIONS] [FLAGS FLAG...] [SPARED VM...]): for the VM in `vm`, `java`
+# add_java_test(CLASS [AS NAME] [COLD] [OWN] [AGENT OPTIONS] [FLAGS FLAG...] [SPARED VM...]): for the VM in `vm`, `java`
 # and `vm_flags`. A spared VM is like its neighbour in what the test is about, and runs it only in the full matrix.
 # COLD leaves out C2, here and in children, where the test is not about what compiled code does.
+# OWN takes the VM's events from JVMTI, and not from HotSpot's recorder.
 function(add_java_test class)
-    cmake_parse_arguments(PARSE_ARGV 1 test COLD "AS;AGENT" "FLAGS;SPARED")
+    cmake_parse_arguments(PARSE_ARGV 1 test "COLD;OWN" "AS;AGENT" "FLAGS;SPARED")
     if(vm IN_LIST test_SPARED AND NOT JFRC_FULL_MATRIX)
         return()
     endif()
     if(test_COLD)
         list(APPEND test_FLAGS -XX:TieredStopAtLevel=1 -Dtest.cold=true)
+    endif()
+    if(test_OWN)
+        string(JOIN "," test_AGENT vmevents=own ${test_AGENT})
+        list(APPEND test_FLAGS -Dtest.vmevents=own)
+        list(APPEND test_AS own)
     endif()
     string(JOIN "." name ${vm} ${class} ${test_AS})
     add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${java} ${vm_flags} ${test_FLAGS}
@@ -47,6 +53,12 @@ set(collector_jdk11 Parallel)
 set(collector_jdk17 Z)
 set(collector_jdk21 Serial)
 set(collector_jdk25 Z)
+# Those whose pauses are compared with the VM's log.
+set(logged_collectors_jdk11.0.1 G1)
+set(logged_collectors_jdk11 G1,Parallel)
+set(logged_collectors_jdk17 G1,Shenandoah)
+set(logged_collectors_jdk21 G1,Shenandoah)
+set(logged_collectors_jdk25 G1,Serial)
 if(JFRC_SANITIZE MATCHES address) # whose shadow memory lies where ZGC wants its heap
     set(collector_jdk17 G1)
     set(collector_jdk25 G1)
@@ -63,8 +75,9 @@ function(add_java_tests vm feature java vm_flags)
     add_java_test(StringPoolTest FLAGS -Xcheck:jni SPARED jdk11 jdk21 zero)
     add_java_test(MemoryTest AGENT memorysize=256k FLAGS -Xcheck:jni SPARED jdk11 jdk21 zero)
     add_java_test(StacksTest AGENT stacks=verify FLAGS -Xcheck:jni -Xbatch)
-    add_java_test(ThreadsTest+AllocationTest+CollectionsTest COLD FLAGS -Xcheck:jni -Xmx256m SPARED jdk11.0.1 zero)
-    add_java_test(SamplesTest SPARED jdk11.0.1)
+    add_java_test(ThreadsTest+AllocationTest+CollectionsTest COLD OWN FLAGS -Xcheck:jni -Xmx256m
+                  SPARED jdk11.0.1 zero)
+    add_java_test(SamplesTest OWN SPARED jdk11.0.1)
     add_java_test(LoadingTest COLD SPARED jdk11.0.1 jdk21)
     add_java_test(OptionsTest COLD SPARED jdk21)
     add_java_test(OperationTest COLD SPARED jdk11.0.1 jdk21)
@@ -75,8 +88,14 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(RotationTest AS c2 FLAGS -XX:-TieredCompilation SPARED jdk11.0.1 jdk21)
         add_java_test(ClockTest SPARED jdk11.0.1 jdk11 jdk21)
         add_java_test(RealProgramsTest SPARED jdk11.0.1 jdk17 jdk21)
-        add_java_test(CollectionsTest+ChurnTest FLAGS -Xmx256m -XX:+UnlockExperimentalVMOptions
-                      -XX:+Use${collector_${vm}}GC)
+        set(collector -Xmx256m -XX:+UnlockExperimentalVMOptions -XX:+Use${collector_${vm}}GC)
+        add_java_test(CollectionsTest+ChurnTest OWN FLAGS ${collector} SPARED jdk11.0.1 jdk21)
+        add_java_test(ChurnTest FLAGS ${collector} SPARED jdk11.0.1 jdk17)
+        add_java_test(MergeTest COLD FLAGS -Xcheck:jni --add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED
+                      SPARED jdk11.0.1 jdk21)
+        add_java_test(DiagnosesTest COLD FLAGS -Xmx256m -Dtest.collectors=${logged_collectors_${vm}} SPARED jdk17)
+        add_java_test(DiagnosesTest COLD OWN FLAGS -Xmx256m -Dtest.collectors=${logged_collectors_${vm}}
+                      SPARED jdk11.0.1 jdk17 jdk25)
     endif()
     if(feature GREATER_EQUAL 17)
         add_java_test(StreamTest COLD FLAGS -Xcheck:jni SPARED jdk21 zero)

@@ -54,7 +54,8 @@ class TraceTest {
     }
 
     static void testNativeAgent() throws Exception {
-        Child child = java("-Xcheck:jni", "-Xmn200m", Child.agent("jvmtitrace=all"), AGENT, "Traced");
+        Child child =
+            java("-Xcheck:jni", "-Xmn200m", Child.agent("jvmtitrace=all,vmevents=own"), AGENT, "Traced");
         String output = child.finish(0), origin = "libtraced_agent.so#1";
         int virtual = Check.JDK >= 21 ? 1 : 0;
         long collections = count(output, "* sent GarbageCollectionStart()");

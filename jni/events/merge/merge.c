@@ -131,13 +131,15 @@ static bool choose_next_file(JNIEnv *env)
 static void note_whether_it_writes(bool writes)
 {
     if (!writes && !has_complained)
-        jfrc_log(JFRC_LOG_ERROR, "HotSpot's recorder cannot open its file in memory, for lack of descriptors "
-                                 "or memory. Until it can, it keeps only the newest of the VM's events");
+        jfrc_log(JFRC_LOG_ERROR,
+                 "HotSpot's recorder cannot write its file in memory: descriptors or memory are short, or "
+                 "the size of files is limited. Until it can, the VM's events are lost");
     has_complained = !writes;
 }
 
 static void rotate(JNIEnv *env, unsigned flags)
 {
+    jfrc_feed_mute_if_limited();
     bool has_rotated = choose_next_file(env);
     if (!has_rotated && hotspot->flush)
         hotspot->flush(env, NULL);
@@ -150,6 +152,7 @@ static void rotate(JNIEnv *env, unsigned flags)
 
 static void flush(JNIEnv *env)
 {
+    jfrc_feed_mute_if_limited();
     /* A flush that finds no event writes no constant. The importer adds this one's zero to its losses. */
     if (hotspot->emit_data_loss && (last.import.waiting_bytes > 0 || wants_all_methods))
         hotspot->emit_data_loss(env, NULL, 0);
@@ -284,6 +287,7 @@ void jfrc_merge_end(JNIEnv *env)
 {
     pthread_mutex_lock(&lock);
     if (is_running) {
+        jfrc_feed_mute_if_limited();
         hotspot->end(env, NULL);
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
         jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",

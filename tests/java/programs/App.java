@@ -50,7 +50,7 @@ public class App {
         case "whose":
             var threads = Check.osThreadNames();
             System.out.println("recorder:" + (threads.contains("jfrcore-flush") ? " jfrcore" : "") +
-                               (threads.contains("JFR Recorder Th") ? " HotSpot" : ""));
+                               (Check.hotSpotRecordsByItself() ? " HotSpot" : ""));
             break;
         default:
             throw new IllegalArgumentException(step);

@@ -17,6 +17,9 @@ public final class Check {
     public static final int JDK = Runtime.version().feature();
     public static final boolean ZERO = System.getProperty("java.vm.name").contains("Zero");
 
+    /** Where the VM's events come from in this JVM. */
+    public static final String VM_EVENTS = ZERO ? "own" : System.getProperty("test.vmevents", "hotspot");
+
     private static final class Skipped extends RuntimeException {
         Skipped(String why) {
             super(why);
@@ -40,7 +43,12 @@ public final class Check {
                     fail(e.getCause());
                 System.out.printf("skipped %s: %s%n", method.getName(), e.getCause().getMessage());
             }
-            that(!osThreadNames().contains("JFR Recorder Th"), "HotSpot's recorder has started");
+            that(!hotSpotRecordsByItself(), "HotSpot's recorder has started without us");
+            that(VM_EVENTS.equals("hotspot") || !osThreadNames().contains("JFR Recorder Th"),
+                 "HotSpot's recorder has started");
+            that(VM_EVENTS.equals("own") || !osThreadNames().contains("jfrcore-flush") ||
+                     osThreadNames().contains("jfrcore-import"),
+                 "nothing is merged");
         }
         System.exit(0);
     }
@@ -93,6 +101,11 @@ public final class Check {
     public static void eventually(String what, Callable<Boolean> condition) throws Exception {
         for (long deadline = System.nanoTime() + 120_000_000_000L; !condition.call(); Thread.sleep(20))
             that(System.nanoTime() < deadline, "never happened: " + what);
+    }
+
+    public static boolean hotSpotRecordsByItself() throws IOException {
+        List<String> names = osThreadNames();
+        return names.contains("JFR Recorder Th") && !names.contains("jfrcore-import");
     }
 
     /** The kernel keeps 15 characters of each. */

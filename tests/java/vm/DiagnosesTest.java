@@ -7,7 +7,10 @@ import java.util.concurrent.CountDownLatch;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordedObject;
 
-/** Answers that must be right wherever the VM's events come from. -Dtest.collectors=G1,Z names the collectors. */
+/**
+ * Answers that must be right wherever the VM's events come from. -Dtest.collectors=G1,Z names the
+ * collectors.
+ */
 public class DiagnosesTest {
     static final Map<Integer, byte[]> CACHE = new HashMap<>();
     static volatile Object sink;
@@ -19,17 +22,27 @@ public class DiagnosesTest {
 
     static void testPausesMatchTheLog() throws Exception {
         for (String collector : System.getProperty("test.collectors").split(",")) {
-            Child app = Child.java("-XX:+UnlockExperimentalVMOptions", "-XX:+Use" + collector + "GC", "-Xmx96m", "-XX:InitiatingHeapOccupancyPercent=5",
-                                   collector.equals("Z") ? "-Xlog:gc+phases=info:file=gc.log" : "-Xlog:gc:file=gc.log", Child.agent("vmevents=" + Check.VM_EVENTS), "DiagnosesTest$Paused");
+            Child app = Child.java("-XX:+UnlockExperimentalVMOptions", "-XX:+Use" + collector + "GC",
+                                   "-Xmx96m", "-XX:InitiatingHeapOccupancyPercent=5",
+                                   collector.equals("Z") ? "-Xlog:gc+phases=info:file=gc.log"
+                                                         : "-Xlog:gc:file=gc.log",
+                                   Child.agent("vmevents=" + Check.VM_EVENTS), "DiagnosesTest$Paused");
             String[] marks = app.finish(0).strip().split(" ");
             List<String> log = Files.readAllLines(app.directory().resolve("gc.log"));
-            /* The log has the time since the start, and so tells which pauses were surely, or maybe, recorded. */
-            long least = countPauses(between(log, Double.parseDouble(marks[1]), Double.parseDouble(marks[2])));
+            /* The log has the time since the start, and so tells which pauses were surely, or maybe,
+             * recorded. */
+            long least =
+                countPauses(between(log, Double.parseDouble(marks[1]), Double.parseDouble(marks[2])));
             long most = countPauses(between(log, Double.parseDouble(marks[0]), Double.parseDouble(marks[3])));
             List<RecordedEvent> pauses = new VmEvents(app.directory().resolve("a.jfr")).of("GCPhasePause");
-            Check.that(least > 3 && least <= pauses.size() && pauses.size() <= most, collector + ": " + pauses.size() + " pauses, and the log has " + least + " to " + most);
+            Check.that(least > 3 && least <= pauses.size() && pauses.size() <= most,
+                       collector + ": " + pauses.size() + " pauses, and the log has " + least + " to " +
+                           most);
             if (collector.equals("G1"))
-                Check.that(String.join("", between(log, Double.parseDouble(marks[1]), Double.parseDouble(marks[2]))).contains("Pause Remark"), log);
+                Check.that(
+                    String.join("", between(log, Double.parseDouble(marks[1]), Double.parseDouble(marks[2])))
+                        .contains("Pause Remark"),
+                    log);
         }
     }
 
@@ -105,7 +118,8 @@ public class DiagnosesTest {
         CACHE.clear();
         List<String> fields = new ArrayList<>();
         for (RecordedEvent sample : events.in("useTheCache", "OldObjectSample")) {
-            for (RecordedObject link = sample.getValue("object.referrer"); link != null; link = link.getValue("object.referrer")) {
+            for (RecordedObject link = sample.getValue("object.referrer"); link != null;
+                 link = link.getValue("object.referrer")) {
                 if (link.getValue("field") != null)
                     fields.add(link.getString("field.name"));
             }
@@ -122,14 +136,16 @@ public class DiagnosesTest {
     }
 
     static void testAVirtualThreadsSamplesNameItOrAreLeftOut() throws Exception {
-        if (Check.JDK < 21)
-            return;
+        Check.skipIf(Check.JDK < 21, "there are no virtual threads");
         Child app = Child.java(Child.agent("vmevents=" + Check.VM_EVENTS), "DiagnosesTest$Virtual");
         String output = app.finish(0);
-        List<RecordedEvent> samples = new VmEvents(app.directory().resolve("a.jfr")).in("spin", "ExecutionSample");
+        List<RecordedEvent> samples =
+            new VmEvents(app.directory().resolve("a.jfr")).in("spin", "ExecutionSample");
         if (Check.VM_EVENTS.equals("own")) {
             Check.equal(List.of(), samples);
-            Check.equal("[jfrcore][warning] virtual threads and their carriers are not sampled: that needs vmevents=hotspot\n", output);
+            Check.equal(
+                "[jfrcore][warning] virtual threads and their carriers are not sampled: that needs vmevents=hotspot\n",
+                output);
             return;
         }
         Check.that(!samples.isEmpty(), "no sample");
@@ -149,8 +165,11 @@ public class DiagnosesTest {
             try (jdk.jfr.Recording recording = new jdk.jfr.Recording()) {
                 recording.enable("jdk.ExecutionSample").withPeriod(java.time.Duration.ofMillis(1));
                 recording.start();
-                Object factory = Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(Thread.class.getMethod("ofVirtual").invoke(null));
-                Thread thread = ((java.util.concurrent.ThreadFactory) factory).newThread(Virtual::blockAndSpin);
+                Object factory = Class.forName("java.lang.Thread$Builder")
+                                     .getMethod("factory")
+                                     .invoke(Thread.class.getMethod("ofVirtual").invoke(null));
+                Thread thread =
+                    ((java.util.concurrent.ThreadFactory) factory).newThread(Virtual::blockAndSpin);
                 thread.setName("roaming");
                 thread.start();
                 thread.join();
@@ -161,15 +180,16 @@ public class DiagnosesTest {
 
     static void testALambdaIsInThePackageOfItsHost() throws Exception {
         Class<?> lambda = java.util.function.Function.identity().getClass();
-        RecordedEvent event = Recordings.record(Typed.class, recording -> {
-            Typed typed = new Typed();
-            typed.type = lambda;
-            typed.commit();
-        }).get(0);
+        RecordedEvent event = Recordings
+                                  .record(Typed.class,
+                                          recording -> {
+                                              Typed typed = new Typed();
+                                              typed.type = lambda;
+                                              typed.commit();
+                                          })
+                                  .get(0);
         Check.equal("java/util/function", event.getString("type.package.name"));
     }
 
-    static class Typed extends jdk.jfr.Event {
-        Class<?> type;
-    }
+    static class Typed extends jdk.jfr.Event { Class<?> type; }
 }

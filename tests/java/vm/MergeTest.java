@@ -17,15 +17,16 @@ import jdk.jfr.consumer.RecordedMethod;
 public class MergeTest {
     static final Path BUILD = Path.of(Child.LIBRARY).getParent();
     /** One short run may have these and the next not. */
-    static final Set<String> BY_CHANCE = Set.of("Compilation", "CompilationFailure", "CompilerPhase", "Deoptimization", "JavaMonitorWait", "JavaMonitorEnter",
-        "JavaMonitorInflate", "ThreadSleep", "ThreadPark", "NativeMethodSample", "ExecutionSample", "NetworkUtilization", "BiasedLockRevocation", "BiasedLockSelfRevocation",
-        "BiasedLockClassRevocation", "FileRead", "FileWrite", "CPULoad", "ThreadCPULoad", "SweepCodeCache", "ThreadContextSwitchRate", "GCLocker");
+    static final Set<String> BY_CHANCE =
+        Set.of("Compilation", "CompilationFailure", "CompilerPhase", "Deoptimization", "JavaMonitorWait",
+               "JavaMonitorEnter", "JavaMonitorInflate", "ThreadSleep", "ThreadPark", "NativeMethodSample",
+               "ExecutionSample", "NetworkUtilization", "BiasedLockRevocation", "BiasedLockSelfRevocation",
+               "BiasedLockClassRevocation", "FileRead", "FileWrite", "CPULoad", "ThreadCPULoad",
+               "SweepCodeCache", "ThreadContextSwitchRate", "GCLocker");
 
     static class Lock {}
 
-    static class Outer extends Event {
-        Class<?> type = Lock.class;
-    }
+    static class Outer extends Event { Class<?> type = Lock.class; }
 
     static Set<String> typesIn(Path file) throws Exception {
         Set<String> types = new TreeSet<>();
@@ -46,9 +47,11 @@ public class MergeTest {
     /** The importer also gets HotSpot's file, and the JDK must read the same events from what comes out. */
     static void testNothingOfHotSpotsOwnRecordingIsMissing() throws Exception {
         String options = "settings=profile,filename=a.jfr,path-to-gc-roots=true";
-        Child alone = Child.java("-XX:+UseG1GC", "-Xmx128m", "-XX:StartFlightRecording=" + options, "Busy", "end", "1300");
+        Child alone = Child.java("-XX:+UseG1GC", "-Xmx128m", "-XX:StartFlightRecording=" + options, "Busy",
+                                 "end", "1300");
         alone.finish(0);
-        Child merged = Child.java("-XX:+UseG1GC", "-Xmx128m", Child.agent("start," + options), "Busy", "end", "1300");
+        Child merged =
+            Child.java("-XX:+UseG1GC", "-Xmx128m", Child.agent("start," + options), "Busy", "end", "1300");
         Check.that(!merged.finish(0).contains("jfrcore"), merged.output());
         Path theirs = alone.directory().resolve("a.jfr"), imported = theirs.resolveSibling("imported.jfr");
         Set<String> missing = typesIn(theirs);
@@ -77,7 +80,10 @@ public class MergeTest {
         Thread waiter = new Thread(() -> waitFor(lock), "waiter");
         synchronized (lock) {
             waiter.start();
-            Check.eventually("blocked", () -> waiter.getState() == Thread.State.BLOCKED && waiter.getStackTrace()[0].getMethodName().equals("waitFor"));
+            Check.eventually("blocked",
+                             ()
+                                 -> waiter.getState() == Thread.State.BLOCKED &&
+                                        waiter.getStackTrace()[0].getMethodName().equals("waitFor"));
         }
         waiter.join();
     }
@@ -107,7 +113,9 @@ public class MergeTest {
             for (RecordedEvent outer : outers) {
                 RecordedEvent enter = enters.get(outer.getThread().getJavaThreadId());
                 Check.equal("main", enter.getThread("previousOwner").getJavaName());
-                Check.that(!enter.getStartTime().isBefore(outer.getStartTime()) && !enter.getEndTime().isAfter(outer.getEndTime()), outer + "" + enter);
+                Check.that(!enter.getStartTime().isBefore(outer.getStartTime()) &&
+                               !enter.getEndTime().isAfter(outer.getEndTime()),
+                           outer + "" + enter);
                 Check.equal(outer.getThread().getId(), enter.getThread().getId());
                 Check.equal(outer.getClass("type").getId(), enter.getClass("monitorClass").getId());
             }
@@ -125,36 +133,45 @@ public class MergeTest {
     }
 
     static void testAnExcludedThreadHasNoEventsOfTheVm() throws Exception {
-        if (Check.JDK < 17)
-            return;
+        Check.skipIf(Check.JDK < 17, "no thread can be excluded");
         Class<?> jvm = Class.forName("jdk.jfr.internal.JVM");
         Object receiver = Check.JDK < 25 ? jvm.getMethod("getJVM").invoke(null) : null;
         VmEvents events = new VmEvents(List.of("ThreadPark#threshold=0 ms"), recording -> {
             for (String name : List.of("excluded", "included")) {
-                Thread thread = new Thread(() -> java.util.concurrent.locks.LockSupport.parkNanos(1000), name);
+                Thread thread =
+                    new Thread(() -> java.util.concurrent.locks.LockSupport.parkNanos(1000), name);
                 if (name.equals("excluded"))
                     jvm.getMethod("exclude", Thread.class).invoke(receiver, thread);
                 thread.start();
                 thread.join();
             }
         });
-        Set<String> names = events.of("ThreadPark").stream().map(event -> event.getThread().getJavaName()).collect(Collectors.toSet());
+        Set<String> names = events.of("ThreadPark")
+                                .stream()
+                                .map(event -> event.getThread().getJavaName())
+                                .collect(Collectors.toSet());
         Check.that(names.contains("included") && !names.contains("excluded"), names);
     }
 
     static List<String> filesOf(Child app) throws Exception {
-        return Check.list(app.directory()).stream().map(path -> path.getFileName().toString().replaceAll("[0-9]+", "")).filter(name -> name.endsWith(".jfr")).collect(Collectors.toList());
+        return Check.list(app.directory())
+            .stream()
+            .map(path -> path.getFileName().toString().replaceAll("[0-9]+", ""))
+            .filter(name -> name.endsWith(".jfr"))
+            .collect(Collectors.toList());
     }
 
     static void testACrashLeavesOneRecordingWithItsLastEvents() throws Exception {
         for (String ending : List.of("crash", "fill")) {
             Path dumps = Files.createDirectory(Recordings.scratch("dumps"));
-            Child app = Child.java("-Xmx64m", "-XX:+CrashOnOutOfMemoryError", "-XX:+UseSerialGC", Child.agent("start,dumppath=" + dumps), "Busy", ending, "0");
+            Child app = Child.java("-Xmx64m", "-XX:+CrashOnOutOfMemoryError", "-XX:+UseSerialGC",
+                                   Child.agent("start,dumppath=" + dumps), "Busy", ending, "0");
             app.finish(134);
             Check.equal(List.of(), filesOf(app));
             Check.equal(1, Check.list(dumps).size());
             VmEvents events = new VmEvents(Check.list(dumps).get(0));
-            Check.that(Recordings.column(events.of("GarbageCollection"), "cause").contains("System.gc()"), "the last moments are missing");
+            Check.that(Recordings.column(events.of("GarbageCollection"), "cause").contains("System.gc()"),
+                       "the last moments are missing");
             Check.equal(1, events.of("DumpReason").size());
         }
     }
@@ -169,25 +186,33 @@ public class MergeTest {
 
     /** How late the last of the VM's events may be is a matter of speed, and so of the benchmarks. */
     static void testTheBlackBoxGetsTheVmsEventsWithoutAnyFlushOfOurs() throws Exception {
-        try (Child app = Child.java("-Xmx128m", Child.agent("start,disk=false,blackbox=box"), "Busy", "kill", "600000")) {
+        try (Child app = Child.java("-Xmx128m", Child.agent("start,disk=false,blackbox=box"), "Busy", "kill",
+                                    "600000")) {
             app.awaitOutput("round 11 ");
             Path file = app.directory().resolve("box.jfr");
-            List<String> recover = List.of(BUILD + "/jfrc", "recover", app.directory() + "/box", "-o", file.toString());
+            List<String> recover =
+                List.of(BUILD + "/jfrc", "recover", app.directory() + "/box", "-o", file.toString());
             Check.eventually("the collection is in the box", () -> {
                 new Child(recover).process.waitFor();
-                return Files.exists(file) && Recordings.column(new VmEvents(file).of("GarbageCollection"), "cause").contains("System.gc()");
+                return Files.exists(file) &&
+                    Recordings.column(new VmEvents(file).of("GarbageCollection"), "cause")
+                        .contains("System.gc()");
             });
             app.process.destroyForcibly().waitFor();
             new Child(recover).finish(0);
-            Check.that(Recordings.read(file, "Busy$Round").size() >= app.output().split("round ").length - 1, "an event of the application is missing");
-            Check.that(Recordings.column(new VmEvents(file).of("GarbageCollection"), "cause").contains("System.gc()"), "the collection is missing");
+            Check.that(Recordings.read(file, "Busy$Round").size() >= app.output().split("round ").length - 1,
+                       "an event of the application is missing");
+            Check.that(Recordings.column(new VmEvents(file).of("GarbageCollection"), "cause")
+                           .contains("System.gc()"),
+                       "the collection is missing");
             new Child(List.of(BUILD + "/jfrc", "verify", file.toString())).finish(0);
         }
     }
 
     static void testWithALimitOnFileSizesItSaysWhyAndRecordsLess() throws Exception {
-        Child app = new Child(List.of("prlimit", "--fsize=100000000", System.getProperty("java.home") + "/bin/java", "-cp", System.getProperty("java.class.path"),
-                                      Child.agent("start,filename=a.jfr"), "Busy", "end", "0"));
+        Child app = new Child(List.of(
+            "prlimit", "--fsize=100000000", System.getProperty("java.home") + "/bin/java", "-cp",
+            System.getProperty("java.class.path"), Child.agent("start,filename=a.jfr"), "Busy", "end", "0"));
         String output = app.finish(0);
         Check.contains(output, "HotSpot's recorder cannot be their source: the size of files is limited");
         Check.equal(2, output.split("jfrcore").length);
@@ -198,7 +223,8 @@ public class MergeTest {
     static class Asking {
         public static void main(String[] args) throws Exception {
             for (int i = 0; i < 2; i++) {
-                try (Recording recording = new Recording(jdk.jfr.Configuration.getConfiguration("profile")); Recording plain = new Recording()) {
+                try (Recording recording = new Recording(jdk.jfr.Configuration.getConfiguration("profile"));
+                     Recording plain = new Recording()) {
                     recording.enable("jdk.ClassDefine");
                     recording.start();
                     recording.stop();
@@ -211,7 +237,9 @@ public class MergeTest {
 
     static void testATypeThatIsNamedAndCannotBeRecordedGetsOneWarning() throws Exception {
         String ending = " is not recorded: it needs HotSpot's recorder, and vmevents=hotspot\n";
-        Check.equal("[jfrcore][warning] jdk.ClassDefine" + ending + "[jfrcore][warning] jdk.Compilation" + ending, Child.java(Child.agent("vmevents=own"), "MergeTest$Asking").finish(0));
+        Check.equal("[jfrcore][warning] jdk.ClassDefine" + ending + "[jfrcore][warning] jdk.Compilation" +
+                        ending,
+                    Child.java(Child.agent("vmevents=own"), "MergeTest$Asking").finish(0));
     }
 
     static void traced() {
@@ -219,16 +247,19 @@ public class MergeTest {
     }
 
     static void testMethodTracingAndCpuTimeSamples() throws Exception {
-        if (Check.JDK < 25)
-            return;
-        VmEvents events = new VmEvents(List.of("MethodTrace#filter=MergeTest::traced", "MethodTiming#filter=MergeTest::traced", "MethodTiming#period=endChunk", "CPUTimeSample#throttle=2ms"), recording -> {
-            traced();
-            Recordings.rotateTwice();
-            traced();
-        });
+        Check.skipIf(Check.JDK < 25, "these types came with JDK 25");
+        VmEvents events = new VmEvents(List.of("MethodTrace#filter=MergeTest::traced",
+                                               "MethodTiming#filter=MergeTest::traced",
+                                               "MethodTiming#period=endChunk", "CPUTimeSample#throttle=2ms"),
+                                       recording -> {
+                                           traced();
+                                           Recordings.rotateTwice();
+                                           traced();
+                                       });
         Check.equal(2, events.of("MethodTrace").size());
         for (RecordedEvent event : events.of("MethodTrace"))
-            Check.equal("MergeTest.traced", event.getClass("method.type").getName() + "." + event.getString("method.name"));
+            Check.equal("MergeTest.traced",
+                        event.getClass("method.type").getName() + "." + event.getString("method.name"));
         List<RecordedEvent> timings = events.of("MethodTiming");
         for (RecordedEvent timing : timings)
             Check.equal("traced", timing.getString("method.name"));

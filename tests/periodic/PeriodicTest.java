@@ -16,14 +16,14 @@ import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** The periodic events, against what java.lang.management and /proc say. CMakeLists.txt plants the values. */
-class FactsTest {
+class PeriodicTest {
     static final List<String> FLAG_TYPES =
         List.of("Boolean", "Int", "UnsignedInt", "Long", "UnsignedLong", "Double", "String");
     static final String OTHER_TYPES =
         "JVMInformation OSInformation CPUInformation CPUTimeStampCounter PhysicalMemory SwapSpace ResidentSetSize "
         + "InitialSystemProperty InitialEnvironmentVariable NativeLibrary ThreadDump JavaThreadStatistics "
         + "ThreadAllocationStatistics ClassLoadingStatistics GCConfiguration GCHeapConfiguration";
-    static final String COMMAND = "FactsTest --api-key *** input.txt";
+    static final String COMMAND = "PeriodicTest --api-key *** input.txt";
     static final int CROWD = 70; // more than a native method has local references for
     static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     static final HotSpotDiagnosticMXBean VM =
@@ -52,8 +52,13 @@ class FactsTest {
             file = Recordings.dump(recording);
         }
         Recordings.forEach(file, event -> all(event.getEventType().getName().substring(4)).add(event));
-        Check.main(new String[] {"FactsTest"});
+        Check.main(
+            (Check.VM_EVENTS.equals("own") ? "PeriodicTest" : "PeriodicTest " + WITH_ANY_SOURCE).split(" "));
     }
+
+    /** The others are about how we get the values that HotSpot's recorder has by itself. */
+    static final String WITH_ANY_SOURCE =
+        "testJvmInformation testPropertiesAndEnvironment testNoSecretIsInTheFile testTheSecretsOptionArrives testLibraries";
 
     static Thread startAndPark(String name, Runnable work) throws Exception {
         CountDownLatch done = new CountDownLatch(1);
@@ -244,7 +249,7 @@ class FactsTest {
     static void testThreadDumpAndAllocations() {
         String dump = one("ThreadDump").getString("result");
         Check.contains(dump, "\"" + parked.getName() + "\"");
-        Check.contains(dump, "at FactsTest.main(");
+        Check.contains(dump, "at PeriodicTest.main(");
         int crowd = 0;
         for (RecordedEvent event : all("ThreadAllocationStatistics")) {
             if (event.getThread("thread").getJavaName().startsWith("crowd")) {

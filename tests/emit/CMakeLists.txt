@@ -1,0 +1,1 @@
+jfrc_add_suite(secrets test_secrets.c)
