@@ -312,6 +312,12 @@ typedef char *jfrc_mask_fn(const char *key, const char *text);
 /* Such a function, with the rules of the agent. Thread-safe. */
 JFRC_API char *jfrc_mask_secrets(const char *key, const char *text);
 
+/*
+ * Decodes the UTF-8 character at `*at`, which is before `end`, and moves past it. Malformed bytes give U+FFFD.
+ * The result may be half a surrogate pair, as a Java string may hold one.
+ */
+JFRC_API uint32_t jfrc_text_next(const char **at, const char *end);
+
 struct jfrc_cut_opts {
     size_t struct_size;
     jfrc_mask_fn *mask; /* for the events that hold properties, variables, flags and command lines */

@@ -2,6 +2,8 @@
 
 #include <stdbool.h>
 
+#include "jfrcore_reader.h"
+
 enum {
     REPLACEMENT = 0xfffd,
 };
@@ -22,19 +24,6 @@ static const uint8_t special[256] = {
 static bool is_plain(enum escaping escaping, uint32_t point)
 {
     return point <= UINT8_MAX && !(special[point] & escaping);
-}
-
-/* The reader's strings are well formed, but file names and messages cut to length need not be. */
-static uint32_t next_code_point(const uint8_t **at, const uint8_t *end)
-{
-    uint8_t lead = *(*at)++;
-    if (lead < 0xc2 || lead > 0xf4)
-        return lead < 0x80 ? lead : REPLACEMENT;
-    int trailing = 1 + (lead >= 0xe0) + (lead >= 0xf0);
-    uint32_t point = lead & 0x3fU >> trailing;
-    for (; trailing > 0 && *at < end && (**at & 0xc0) == 0x80; trailing--)
-        point = point << 6 | (*(*at)++ & 0x3fU);
-    return trailing == 0 && point >= 0x80 && point <= 0x10ffff ? point : REPLACEMENT;
 }
 
 static bool is_surrogate(uint32_t point)
@@ -112,15 +101,14 @@ void put_escaped(struct buffer *out, enum escaping escaping, const char *text, s
 {
     if (length == 0)
         return;
-    const uint8_t *at = (const uint8_t *)text;
-    const uint8_t *end = at + length;
+    const char *at = text, *end = at + length;
     while (at < end) {
-        const uint8_t *plain = at;
-        while (at < end && is_plain(escaping, *at))
+        const char *plain = at;
+        while (at < end && is_plain(escaping, (uint8_t)*at))
             at++;
         put_bytes(out, plain, (size_t)(at - plain));
         if (at < end)
-            put_code_point(out, escaping, next_code_point(&at, end));
+            put_code_point(out, escaping, jfrc_text_next(&at, end));
     }
 }
 

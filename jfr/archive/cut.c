@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "jfr/archive/scrub.h"
-#include "jfr/reader/options.h"
+#include "jfr/format/sized.h"
 #include "jfr/reader/records.h"
 #include "jfr/reader/references.h"
 #include "jfr/reader/skip.h"
@@ -27,7 +27,7 @@ enum jfrc_status jfrc_cut_create(struct jfrc_chunk *chunk, const struct jfrc_cut
                                  struct jfrc_cut **out)
 {
     struct jfrc_cut_opts own;
-    if (!jfrc_reader_options_copy(&own, sizeof own, opts))
+    if (!jfrc_read_sized(&own, sizeof own, opts))
         return JFRC_ERROR_ARGUMENT;
     enum jfrc_status status = jfrc_chunk_load(chunk);
     if (status)

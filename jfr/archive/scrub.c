@@ -26,12 +26,12 @@ static const struct rule {
     {"SystemProcess", ""},
 };
 
-static const struct rule *rule_of(const struct jfrc_type *type)
+const char *jfrc_scrub_key_field(const struct jfrc_type *type)
 {
     const char *dot = strrchr(type->name, '.');
     for (size_t i = 0; i < sizeof rules / sizeof *rules; i++) {
         if (strcmp(dot ? dot + 1 : type->name, rules[i].type) == 0)
-            return &rules[i];
+            return rules[i].key_field;
     }
     return NULL;
 }
@@ -66,13 +66,13 @@ static bool put_masked(struct jfrc_bytes *out, jfrc_mask_fn *mask, const char *k
 
 bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc_mask_fn *mask)
 {
-    const struct rule *rule = rule_of(event.type);
-    if (!rule)
+    const char *key_field = jfrc_scrub_key_field(event.type);
+    if (!key_field)
         return false;
-    char *key = copy_text(jfrc_value_field(event, rule->key_field));
+    char *key = copy_text(jfrc_value_field(event, key_field));
     out->failed |= !key;
     bool is_directory =
-        key && strstr(rule->type, "Environment") && (strcmp(key, "PWD") == 0 || strcmp(key, "OLDPWD") == 0);
+        key && strstr(event.type->name, "Environment") && (strcmp(key, "PWD") == 0 || strcmp(key, "OLDPWD") == 0);
     struct jfrc_cursor cursor = {.at = event.opaque[JFRC_VALUE_BYTES], .end = jfrc_value_chunk(&event)->end};
     struct jfrc_members members = jfrc_value_members(event);
     for (struct jfrc_value member; key && jfrc_members_next(&members, &member);) {
@@ -80,7 +80,7 @@ bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc
         jfrc_skip_field(&cursor, member.field);
         const char *name = member.field->name;
         bool is_value = strcasestr(name, "value") != NULL;
-        if (member.kind != JFRC_KIND_STRING || strcmp(name, rule->key_field) == 0 ||
+        if (member.kind != JFRC_KIND_STRING || strcmp(name, key_field) == 0 ||
             !put_masked(out, mask, is_value && !is_directory ? key : "", member))
             jfrc_bytes_put(out, start, (size_t)(cursor.at - start));
     }

@@ -8,4 +8,7 @@
 /* Appends the event's fields, masked. False, with nothing appended, if its type holds no secrets. */
 bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc_mask_fn *mask);
 
+/* NULL if the type holds no secrets. Else the name of the field that is the key to its values, or "". */
+const char *jfrc_scrub_key_field(const struct jfrc_type *type);
+
 #endif

@@ -21,7 +21,8 @@
 #define NOWHERE "/dev/null"
 
 enum {
-    LAST_READ_MS = 2000,
+    NOWHERE_INDEX = JFRC_FEED_PATH_COUNT - 1,
+ LAST_READ_MS = 2000,
     MAX_DESCRIPTORS = 1 << 20,
 };
 
@@ -262,14 +263,19 @@ static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
     return true;
 }
 
-const char *jfrc_feed_next_path(void)
+const char *jfrc_feed_path(int index)
+{
+    return index == NOWHERE_INDEX ? NOWHERE : files[index].path;
+}
+
+int jfrc_feed_next_path(void)
 {
     struct file *next = &files[!current];
     next->is_muted = file_size_is_limited();
     if (next->is_muted)
-        return NOWHERE;
+        return NOWHERE_INDEX;
 
-    return next->memory.keeper || jfrc_file_use(&next->memory, do_nothing, NULL) ? next->path : NULL;
+    return next->memory.keeper || jfrc_file_use(&next->memory, do_nothing, NULL) ? !current : -1;
 }
 
 struct jfrc_feed_state jfrc_feed_read(unsigned flags, bool ends_chunk)

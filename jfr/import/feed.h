@@ -15,6 +15,7 @@
 #include "jfr/import/tick_map.h"
 
 enum {
+    JFRC_FEED_PATH_COUNT = 3,
     JFRC_FEED_MAX_UNREAD_BYTES = 64 << 20, /* the events of a larger piece are counted as lost */
 };
 
@@ -27,8 +28,11 @@ void jfrc_feed_set_descriptor(const uint8_t *descriptor, size_t size);
 /* Both clocks at this moment, and our ticks for one of theirs. Without a call, they are one clock. */
 void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate);
 
-/* Where the next chunk must go. Borrowed until this one ends. NULL if the file has been closed. */
-const char *jfrc_feed_next_path(void);
+/* The paths never change. */
+const char *jfrc_feed_path(int index);
+
+/* The index of the path where the next chunk must go, or -1 if the application has closed that file. */
+int jfrc_feed_next_path(void);
 
 /*
  * For the moment before the recorder is made to write. It ends the process when a write fails, so while the

@@ -8,19 +8,6 @@
 #include "jfr/reader/skip.h"
 #include "os/macros.h"
 
-static const char *key_field_of(const struct jfrc_type *type)
-{
-    static const char *const rules[][2] = {{"jdk.StringFlag", "name"},
-                                           {"jdk.StringFlagChanged", "name"},
-                                           {"jdk.JavaAgent", ""},
-                                           {"jdk.NativeAgent", ""}};
-    for (size_t i = 0; i < JFRC_COUNT(rules); i++) {
-        if (strcmp(type->name, rules[i][0]) == 0)
-            return rules[i][1];
-    }
-    return NULL;
-}
-
 /* For the caller to free. NULL for the null string. */
 static char *copy_text(struct jfrc_cursor string, bool *failed)
 {
@@ -36,7 +23,7 @@ static char *copy_text(struct jfrc_cursor string, bool *failed)
 
 void jfrc_mask_fields(const struct jfrc_type *type, struct jfrc_bytes *fields)
 {
-    const char *key_field = key_field_of(type);
+    const char *key_field = jfrc_scrub_key_field(type);
     if (!key_field || fields->failed)
         return;
     struct jfrc_bytes out = {0};

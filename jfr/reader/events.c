@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jfr/reader/options.h"
+#include "jfr/format/sized.h"
 #include "jfr/reader/skip.h"
 #include "jfr/reader/value.h"
 
@@ -232,7 +232,7 @@ enum jfrc_status jfrc_events_create(struct jfrc_chunk *chunk, const struct jfrc_
     if (!events)
         return JFRC_ERROR_MEMORY;
     events->chunk = chunk;
-    enum jfrc_status status = jfrc_reader_options_copy(&events->opts, sizeof events->opts, opts)
+    enum jfrc_status status = jfrc_read_sized(&events->opts, sizeof events->opts, opts)
                                   ? jfrc_chunk_load(chunk)
                                   : JFRC_ERROR_ARGUMENT;
     events->offset = events->opts.start_offset ? (size_t)events->opts.start_offset : JFRC_HEADER_BYTES;

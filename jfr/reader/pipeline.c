@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "jfr/reader/options.h"
+#include "jfr/format/sized.h"
 #include "jfrcore_reader.h"
 
 enum {
@@ -87,7 +87,7 @@ enum jfrc_status jfrc_pipeline_run(const struct jfrc_pipeline *pipeline)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .progress = PTHREAD_COND_INITIALIZER,
     };
-    if (!jfrc_reader_options_copy(&state.steps, sizeof state.steps, pipeline) || !state.steps.take ||
+    if (!jfrc_read_sized(&state.steps, sizeof state.steps, pipeline) || !state.steps.take ||
         !state.steps.work || !state.steps.finish)
         return JFRC_ERROR_ARGUMENT;
 

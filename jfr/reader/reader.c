@@ -6,7 +6,7 @@
 
 #include "jfr/reader/chunk.h"
 #include "jfr/reader/legacy.h"
-#include "jfr/reader/options.h"
+#include "jfr/format/sized.h"
 
 enum {
     READ_AHEAD_BYTES = 64 * 1024,
@@ -26,7 +26,7 @@ static enum jfrc_status create(struct jfrc_input input, const struct jfrc_reader
                                struct jfrc_reader **out)
 {
     struct jfrc_reader_opts opts;
-    bool is_valid = jfrc_reader_options_copy(&opts, sizeof opts, their_opts);
+    bool is_valid = jfrc_read_sized(&opts, sizeof opts, their_opts);
     struct jfrc_reader *reader = is_valid ? calloc(1, sizeof *reader) : NULL;
     if (!reader) {
         jfrc_input_close(&input);

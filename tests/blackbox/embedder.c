@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <stdbool.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -22,15 +24,22 @@ static void say(const char *text)
         _exit(EXIT_FAILURE);
 }
 
+/* HotSpot 25 makes an empty file of that name as it begins its report. */
+static bool has_dump(void)
+{
+    struct stat status;
+    return stat(dump_path, &status) == 0 && status.st_size > 0;
+}
+
 static void JNICALL on_vm_abort(void)
 {
-    say(access(dump_path, F_OK) == 0 ? "hook after the dump\n" : "hook before the dump\n");
+    say(has_dump() ? "hook after the dump\n" : "hook before the dump\n");
 }
 
 static void on_signal(int number)
 {
     (void)number;
-    say(access(dump_path, F_OK) == 0 ? "signal after the dump\n" : "signal before the dump\n");
+    say(has_dump() ? "signal after the dump\n" : "signal before the dump\n");
 }
 
 int main(int argc, char **argv)

@@ -39,6 +39,7 @@ static _Atomic bool is_decided, wants_all_methods;
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static bool is_running, has_complained;
 static uint64_t rotated_ns;
+static jstring path_strings[JFRC_FEED_PATH_COUNT];
 static struct jfrc_feed_state last;
 static _Atomic uint64_t due_ns = JFRC_NEVER;
 
@@ -116,16 +117,26 @@ static void import(JNIEnv *env, unsigned flags, bool ends_chunk)
     last = jfrc_feed_read(flags | (wants_all_methods ? JFRC_IMPORT_ALL_METHODS : 0), ends_chunk);
 }
 
+/* Made in advance, since the heap may be full when one is needed. */
+static bool make_path_strings(JNIEnv *env)
+{
+    for (int i = 0; i < JFRC_FEED_PATH_COUNT; i++) {
+        jstring string = (*env)->NewStringUTF(env, jfrc_feed_path(i));
+        path_strings[i] = jfrc_java_failed(env) ? NULL : (*env)->NewGlobalRef(env, string);
+        (*env)->DeleteLocalRef(env, string);
+        if (!path_strings[i])
+            return false;
+    }
+    return true;
+}
+
 /* Says whether HotSpot has been given the next file. It keeps its events in memory while it has none. */
 static bool choose_next_file(JNIEnv *env)
 {
-    const char *path = jfrc_feed_next_path();
-    jstring string = path ? (*env)->NewStringUTF(env, path) : NULL;
-    bool has_string = !jfrc_java_failed(env) && string;
-    if (has_string)
-        hotspot->set_output(env, NULL, string);
-    (*env)->DeleteLocalRef(env, string);
-    return !jfrc_java_failed(env) && has_string;
+    int path = jfrc_feed_next_path();
+    if (path >= 0)
+        hotspot->set_output(env, NULL, path_strings[path]);
+    return !jfrc_java_failed(env) && path >= 0;
 }
 
 static void note_whether_it_writes(bool writes)
@@ -239,7 +250,7 @@ static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
     const char *obstacle = jfrc_feed_open(jvm->pool, jvm->constants);
     if (obstacle)
         return obstacle;
-    if (!create_recorder(env))
+    if (!make_path_strings(env) || !create_recorder(env))
         return "it fails to start";
     return jfrc_worker_start(&jobs) ? NULL : "a thread cannot be started";
 }

@@ -54,7 +54,9 @@ public final class VmEvents {
     public static List<String> methods(RecordedEvent event) {
         List<RecordedFrame> frames =
             event.getStackTrace() == null ? List.of() : event.getStackTrace().getFrames();
-        frames.forEach(Recordings::describe);
+        /* HotSpot 11's recorder names no loader for a hidden class. */
+        boolean lacksLoaders = Check.JDK == 11 && Check.VM_EVENTS.equals("hotspot");
+        frames.stream().filter(frame -> !lacksLoaders || !frame.getMethod().isHidden()).forEach(Recordings::describe);
         return frames.stream().map(frame -> frame.getMethod().getName()).collect(Collectors.toList());
     }
 
