@@ -15,8 +15,7 @@
 
 struct jfrc_attachment {
     struct jfrc_target target;
-    bool is_awake; /* HotSpot's listener runs */
-    int socket;    /* -1 once requests and answers may be out of step */
+    int socket; /* -1 once requests and answers may be out of step */
     int jdk_feature;
     char *filter;
     struct jfrc_message answer;
@@ -69,12 +68,15 @@ static bool ask(jvm_t *jvm, const char *command, size_t count, const char *const
     return fail_to_talk(jvm);
 }
 
-static bool connect_to(jvm_t *jvm, pid_t pid)
+static bool wake(jvm_t *jvm, pid_t pid)
 {
     jvm->socket = -1;
-    jvm->is_awake = jfrc_target_open(&jvm->target, pid) && jfrc_hotspot_wake(&jvm->target);
-    if (!jvm->is_awake || (jvm->socket = jfrc_library_connect(&jvm->target)) < 0 ||
-        !receive(jvm, JFRC_ATTACH_TIMEOUT_SECONDS))
+    return jfrc_target_open(&jvm->target, pid) && jfrc_hotspot_wake(&jvm->target);
+}
+
+static bool connect_to(jvm_t *jvm)
+{
+    if ((jvm->socket = jfrc_library_connect(&jvm->target)) < 0 || !receive(jvm, JFRC_ATTACH_TIMEOUT_SECONDS))
         return false;
     jvm->jdk_feature = (int)strtol(jvm->answer.words[1], NULL, 10);
     jfrc_attach_clear_error(); /* of a first try to load */
@@ -111,7 +113,7 @@ static bool check_words(int count, const char *const *words)
 jvm_t *jvm_attach(pid_t pid)
 {
     jvm_t *jvm = calloc(1, sizeof *jvm);
-    if (!require(jvm, "out of memory") || connect_to(jvm, pid))
+    if (!require(jvm, "out of memory") || (wake(jvm, pid) && connect_to(jvm)))
         return jvm;
     release(jvm);
     return NULL;
@@ -200,14 +202,36 @@ static bool check_options(const struct jfrc_recording_command *command, size_t c
     return is_valid;
 }
 
+static bool runs_hotspot_recorder(const jvm_t *jvm)
+{
+    return jfrc_target_has_thread(&jvm->target, "JFR Recorder Thread");
+}
+
+/* Leaves the JVM as it is: without our library, and without a first use of jdk.jfr, which settles its
+ * recorder. */
+static char *look(jvm_t *jvm, size_t count, const char *const *arguments)
+{
+    if (!runs_hotspot_recorder(jvm))
+        return copy_output(JFRC_NO_RECORDINGS);
+    char *its_output = pass_to_hotspot(jvm, "check", count, arguments), *output = NULL;
+    if (its_output && asprintf(&output, JFRC_HOTSPOT_IN_CHARGE ".\n%s", its_output) < 0) {
+        output = NULL;
+        jfrc_attach_set_error("out of memory");
+    }
+    free(its_output);
+    return output;
+}
+
 static char *run_command(jvm_t *jvm, pid_t pid, const struct jfrc_recording_command *recording,
                          const char *command, size_t count, const char *const *arguments)
 {
-    if (!connect_to(jvm, pid)) {
-        bool can_pass =
-            recording && jvm->is_awake && jfrc_target_has_thread(&jvm->target, "JFR Recorder Thread");
-        return can_pass ? pass_to_hotspot(jvm, command, count, arguments) : NULL;
-    }
+    if (!wake(jvm, pid))
+        return NULL;
+    if (recording && strcmp(command, "check") == 0 && !jvm->target.has_jfrcore)
+        return check_options(recording, count, arguments, INT_MAX) ? look(jvm, count, arguments) : NULL;
+    if (!connect_to(jvm))
+        return recording && runs_hotspot_recorder(jvm) ? pass_to_hotspot(jvm, command, count, arguments)
+                                                       : NULL;
     if ((recording && !check_options(recording, count, arguments, jvm->jdk_feature)) ||
         !ask(jvm, command, count, arguments))
         return NULL;

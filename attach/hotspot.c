@@ -17,7 +17,6 @@
 
 enum {
     MAX_ARGUMENT_BYTES = 1024,
-    START_UP_SECONDS = 3,
     RETRY_MS = 5,
     REFRESH_MS = 200,
 };
@@ -56,15 +55,17 @@ static bool is_listening(const struct jfrc_target *target)
     return socket >= 0 || errno == EAGAIN; /* its queue is full */
 }
 
-/* SIGQUIT ends any process that does not catch it, such as a JVM in its first moments. */
+/* SIGQUIT ends any process that does not catch it, such as a JVM in its first moments. With -Xrs it
+ * never does, and starts the listener by itself. */
 static bool await_signal_handler(struct jfrc_target *target)
 {
-    uint64_t deadline_ns = jfrc_deadline_ns(START_UP_SECONDS);
+    uint64_t deadline_ns = jfrc_deadline_ns(JFRC_START_UP_SECONDS);
     while (jfrc_target_refresh(target)) {
         if (jfrc_target_has_attach_disabled(target))
             return jfrc_attach_fail("process %d has attach disabled (-XX:+DisableAttachMechanism)",
                                     target->pid);
-        if (target->catches_quit && jfrc_target_has_thread(target, "Signal Dispatcher"))
+        if (is_listening(target) ||
+            (target->catches_quit && jfrc_target_has_thread(target, "Signal Dispatcher")))
             return true;
         if (!pause_before(deadline_ns))
             return jfrc_attach_fail("process %d does not take attach requests: its JVM has not started, or "
@@ -108,10 +109,11 @@ bool jfrc_hotspot_wake(struct jfrc_target *target)
         return true;
     /* Clients take turns, since a second signal would print the threads. Anyone can hold this lock for good.
      */
-    uint64_t deadline_ns = jfrc_deadline_ns(START_UP_SECONDS);
+    uint64_t deadline_ns = jfrc_deadline_ns(JFRC_START_UP_SECONDS);
     while (flock(target->proc, LOCK_EX | LOCK_NB) != 0 && pause_before(deadline_ns))
         continue;
-    bool is_awake = is_listening(target) || (await_signal_handler(target) && start_listener(target));
+    bool is_awake = is_listening(target) ||
+                    (await_signal_handler(target) && (is_listening(target) || start_listener(target)));
     flock(target->proc, LOCK_UN);
     return is_awake;
 }

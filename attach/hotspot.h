@@ -6,6 +6,7 @@
 #include "jfr/format/bytes.h"
 #include "os/time.h"
 
+#define JFRC_START_UP_SECONDS 3
 #define JFRC_ATTACH_TIMEOUT_SECONDS 10
 #define JFRC_COMMAND_TIMEOUT_SECONDS 300
 

@@ -132,8 +132,16 @@ static int load(struct meeting *meeting, const char *path)
     long status;
     int socket = -1;
     meeting->was_refused = false;
-    meeting->may_yet_load = !jfrc_hotspot_run(meeting->target, "load", (const char *[]){path, "true", option},
-                                              JFRC_ATTACH_TIMEOUT_SECONDS, &status, &output);
+    for (uint64_t deadline_ns = jfrc_deadline_ns(JFRC_START_UP_SECONDS);;) {
+        meeting->may_yet_load =
+            !jfrc_hotspot_run(meeting->target, "load", (const char *[]){path, "true", option},
+                              JFRC_ATTACH_TIMEOUT_SECONDS, &status, &output);
+        /* So later JDKs answer while they start. */
+        if (meeting->may_yet_load || !strstr((char *)output.data, "live phase") ||
+            jfrc_monotonic_ns() >= deadline_ns)
+            break;
+        jfrc_sleep_until(jfrc_monotonic_ns() + 10 * JFRC_NS_PER_MS);
+    }
     if (!meeting->may_yet_load && (socket = accept_target(meeting)) < 0) {
         char *text = (char *)output.data;
         for (char *end; (end = strchr(text, '\n'));)
@@ -187,6 +195,11 @@ static int load_any(struct meeting *meeting)
     /* The dynamic linker knows a loaded library by this name, wherever it came from. */
     if (meeting->target->has_jfrcore)
         return load(meeting, SONAME);
+    if (meeting->target->hides_libraries) {
+        int socket = load(meeting, SONAME);
+        if (!meeting->was_refused)
+            return socket;
+    }
     char path[PATH_MAX];
     if (!find_library(path))
         return -1;

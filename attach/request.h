@@ -34,4 +34,8 @@ const struct jfrc_recording_command *jfrc_request_find_command(const char *name)
 bool jfrc_request_read_options(const struct jfrc_recording_command *command, size_t count,
                                const char *const *arguments, int jdk_feature, struct jfrc_options *options);
 
+/* Both ends say these. */
+#define JFRC_NO_RECORDINGS "No available recordings.\n"
+#define JFRC_HOTSPOT_IN_CHARGE "HotSpot's own recorder is in charge"
+
 #endif

@@ -103,6 +103,23 @@ static bool read_maps(struct jfrc_target *target)
     return is_jvm || jfrc_attach_fail("process %d is not a HotSpot JVM", target->pid);
 }
 
+/* A process with capabilities hides its root and its mappings even from its own user, but not these. */
+static bool look_from_outside(struct jfrc_target *target)
+{
+    struct jfrc_bytes ours = read_file(AT_FDCWD, "/proc/self/mountinfo"),
+                      theirs = read_file(target->proc, "mountinfo");
+    bool has_our_view = ours.size > 0 && strcmp(text_of(&ours), text_of(&theirs)) == 0;
+    jfrc_bytes_free(&ours);
+    jfrc_bytes_free(&theirs);
+    if (!has_our_view || (target->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return jfrc_attach_fail("cannot look into process %d, which has mounts of its own: attach as root",
+                                target->pid);
+    target->hides_libraries = true;
+    target->has_jfrcore = jfrc_target_has_thread(target, "jfrcore-flush");
+    return jfrc_target_has_thread(target, "VM Thread") ||
+           jfrc_attach_fail("process %d is not a HotSpot JVM", target->pid);
+}
+
 /* In another root, a link would lead into our own files. */
 static bool open_tmp(struct jfrc_target *target)
 {
@@ -126,6 +143,8 @@ bool jfrc_target_open(struct jfrc_target *target, pid_t pid)
     if (!jfrc_target_refresh(target))
         return false;
     target->root = openat(target->proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (target->root < 0 && errno == EACCES)
+        return look_from_outside(target) && open_tmp(target);
     if (target->root < 0)
         return jfrc_attach_fail("cannot look into process %d: %s/root: %m", pid, path);
     return read_maps(target) && open_tmp(target);
@@ -148,7 +167,8 @@ bool jfrc_target_has_thread(const struct jfrc_target *target, const char *name)
             char path[sizeof "task//comm" + NAME_MAX];
             snprintf(path, sizeof path, "task/%s/comm", threads[i]->d_name);
             struct jfrc_bytes its_name = read_file(target->proc, path);
-            is_found = strncmp(text_of(&its_name), name, 15) == 0;
+            size_t length = strnlen(name, 15);
+            is_found = strncmp(text_of(&its_name), name, length) == 0 && text_of(&its_name)[length] == '\n';
             jfrc_bytes_free(&its_name);
         }
         free(threads[i]);

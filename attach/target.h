@@ -10,7 +10,8 @@ struct jfrc_target {
     pid_t pid;
     pid_t own_pid; /* in its namespace */
     uid_t user;
-    bool has_jfrcore; /* mapped already */
+    bool has_jfrcore;     /* mapped already */
+    bool hides_libraries; /* so it may have ours, if that has never recorded */
     bool catches_quit;
     char counters[PATH_MAX]; /* the path of its hsperfdata file, or all zeros */
 

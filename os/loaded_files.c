@@ -17,6 +17,7 @@
 enum {
     HEAD_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
     MAPS_BYTES = 64 << 10,
+    LISTING_TRIES = 4,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,6 +30,41 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
     int result = dl_iterate_phdr(visit, context);
     jfrc_unlock(&lock);
     return result;
+}
+
+struct search {
+    const char *needed;
+    char *found;
+};
+
+static int find_user(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *context)
+{
+    struct search *search = context;
+    const ElfW(Dyn) *entries = NULL;
+    for (size_t i = 0; i < file->dlpi_phnum && file->dlpi_name[0]; i++) {
+        if (file->dlpi_phdr[i].p_type == PT_DYNAMIC)
+            entries = (const ElfW(Dyn) *)(file->dlpi_addr + file->dlpi_phdr[i].p_vaddr);
+    }
+    uintptr_t strings = 0;
+    for (const ElfW(Dyn) *entry = entries; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_STRTAB) /* which the linker has made an address, unless it is read-only */
+            strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < file->dlpi_addr ? file->dlpi_addr : 0);
+    }
+    for (const ElfW(Dyn) *entry = entries; strings && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_NEEDED &&
+            strncmp((const char *)strings + entry->d_un.d_val, search->needed, strlen(search->needed)) == 0) {
+            search->found = strdup(file->dlpi_name);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+char *jfrc_loaded_library_that_needs(const char *name)
+{
+    struct search search = {name, NULL};
+    jfrc_visit_loaded_files(find_user, &search);
+    return search.found;
 }
 
 static int read_counts(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *counts)
@@ -119,15 +155,28 @@ static bool find_paths(void *files)
     return fd >= 0;
 }
 
+/* If a file is unloaded before the kernel is asked, the path at its address may be its successor's. */
 struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts)
 {
-    struct listing listing = {.counts = counts};
-    jfrc_visit_loaded_files(list_file, &listing);
-    if (!jfrc_with_private_files(find_paths, listing.files)) {
-        for (struct jfrc_loaded_file *file = listing.files; file; file = file->next)
-            set_path(file, file->name); /* then only the head vouches for it */
+    for (int tries = 1;; tries++) {
+        struct listing listing = {.counts = counts};
+        jfrc_visit_loaded_files(list_file, &listing);
+        if (!jfrc_with_private_files(find_paths, listing.files)) {
+            for (struct jfrc_loaded_file *file = listing.files; file; file = file->next)
+                set_path(file, file->name); /* then only the head vouches for it */
+        }
+        if (jfrc_load_counts().unloaded == counts->unloaded)
+            return listing.files;
+        for (struct jfrc_loaded_file *file = listing.files, *next; file; file = next) {
+            next = file->next;
+            free(file->path);
+            file->path = NULL;
+            if (tries < LISTING_TRIES)
+                jfrc_loaded_file_destroy(file);
+        }
+        if (tries == LISTING_TRIES)
+            return listing.files;
     }
-    return listing.files;
 }
 
 void jfrc_loaded_file_destroy(struct jfrc_loaded_file *file)

@@ -11,6 +11,9 @@
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
                             void *context);
 
+/* The name of a library that links one whose name starts so, for the caller to free. Or NULL. */
+char *jfrc_loaded_library_that_needs(const char *name);
+
 /* How often the linker has loaded a file, and unloaded one. */
 struct jfrc_load_counts {
     uint64_t loaded, unloaded;

@@ -5,8 +5,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 /* Not thread-local, since a thread's first use of that may allocate. */
@@ -91,4 +93,34 @@ bool jfrc_memory_can_read(const void *address)
 {
     return address && syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 &&
            errno == EINVAL;
+}
+
+static bool is_mapped(struct jfrc_peeker *peeker, uintptr_t address)
+{
+    const uintptr_t least_page_bytes = 4096, page = address & -least_page_bytes;
+    if (page != peeker->mapped_page && !jfrc_memory_can_read((const void *)page))
+        return false;
+    peeker->mapped_page = page;
+    return page != 0;
+}
+
+bool jfrc_peek(struct jfrc_peeker *peeker, void *out, const void *address, size_t size)
+{
+    static _Atomic bool is_refused; /* as by a container's filter */
+    bool is_read = peeker->trust == JFRC_TRUST_FULLY || size == 0;
+    if (!is_read && peeker->trust == JFRC_TRUST_NOT && !is_refused) {
+        ssize_t count = process_vm_readv(gettid(), &(struct iovec){out, size}, 1,
+                                         &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
+        if (count == (ssize_t)size)
+            return true;
+        if (count < 0 && (errno == EPERM || errno == ENOSYS))
+            is_refused = true;
+    }
+    if (!is_read && (peeker->trust == JFRC_TRUST_IF_MAPPED || is_refused))
+        is_read = is_mapped(peeker, (uintptr_t)address) && is_mapped(peeker, (uintptr_t)address + size - 1);
+    if (is_read && size > 0)
+        memcpy(out, address, size);
+    else
+        memset(out, 0, size);
+    return is_read;
 }

@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* For one thread at a time, the calling one. It must free memory in the way in which it took it. */
 void jfrc_memory_avoid_heap(bool avoids);
@@ -22,5 +23,21 @@ void jfrc_sort(void *items, size_t count, size_t item_bytes, int (*compare)(cons
 
 /* Could eight bytes be read there, at this moment? Signal-safe, but it changes errno. */
 bool jfrc_memory_can_read(const void *address);
+
+/* How much is known of memory that belongs to somebody else. */
+enum jfrc_trust {
+    JFRC_TRUST_FULLY,
+    JFRC_TRUST_IF_MAPPED, /* the address may be wrong, but what is there now will stay */
+    JFRC_TRUST_NOT,       /* it may be unmapped at any moment, so the kernel does the reading */
+};
+
+/* Starts with only `trust`, and serves for one short look. */
+struct jfrc_peeker {
+    enum jfrc_trust trust;
+    uintptr_t mapped_page; /* the last that was found so */
+};
+
+/* Copies up to a page. If that cannot be read, gives zeros and false. Signal-safe, but it changes errno. */
+bool jfrc_peek(struct jfrc_peeker *peeker, void *out, const void *address, size_t size);
 
 #endif

@@ -180,7 +180,7 @@ struct use {
     void *context;
 };
 
-static bool is_still_ours(const struct jfrc_file *file)
+bool jfrc_file_is_intact(const struct jfrc_file *file)
 {
     struct stat status;
     if (file->keeper)
@@ -194,7 +194,7 @@ static bool is_still_ours(const struct jfrc_file *file)
 static bool check_and_use(void *context)
 {
     const struct use *use = context;
-    return is_still_ours(use->file) && use->job(use->file->fd, use->context);
+    return jfrc_file_is_intact(use->file) && use->job(use->file->fd, use->context);
 }
 
 bool jfrc_file_use(const struct jfrc_file *file, bool (*job)(int fd, void *context), void *context)

@@ -23,7 +23,7 @@ bool jfrc_with_private_files(bool (*job)(void *context), void *context);
 /* Zeroed, it is closed. It has one user at a time. */
 struct jfrc_file {
     bool is_open;
-    int fd;                     /* for jobs alone */
+    int fd;                     /* for jobs alone, unless it was adopted */
     struct jfrc_keeper *keeper; /* NULL if it is in the application's table */
     dev_t device;
     ino_t inode;
@@ -35,6 +35,9 @@ bool jfrc_file_open(struct jfrc_file *file, const char *path, int flags, mode_t 
 
 /* Takes over a descriptor of the application's table, or fails for -1. Signal-safe. */
 bool jfrc_file_adopt(struct jfrc_file *file, int fd);
+
+/* For one who uses an adopted descriptor itself: is it still that file's? Signal-safe. */
+bool jfrc_file_is_intact(const struct jfrc_file *file);
 
 /* Fails with EBADF if the file is closed, by us or by the application. Signal-safe if the job is. */
 bool jfrc_file_use(const struct jfrc_file *file, bool (*job)(int fd, void *context), void *context);

@@ -48,11 +48,6 @@ static _Atomic uint64_t generation = 1;
 static uint64_t unloaded_count;
 static _Atomic uint64_t change_count; /* loads and unloads that `files` knows of; stored after `generation` */
 
-uint64_t jfrc_symbols_generation(void)
-{
-    return generation;
-}
-
 /* Takes it over. */
 static void note_file(struct jfrc_loaded_file *loaded, uint64_t generation_before)
 {
@@ -212,8 +207,6 @@ static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
 
 jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in)
 {
-    if (taken_in == generation)
-        jfrc_symbols_refresh();
     jfrc_lock(&lock);
     struct file *file = find_file(address, taken_in);
     char *name = function_name(file, address);

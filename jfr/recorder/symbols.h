@@ -9,12 +9,10 @@
 #define JFRC_NATIVE_DESCRIPTOR "()V"
 #define JFRC_NATIVE_MODIFIERS 0x108 /* static native */
 
-/* An address means something only with the generation in which it was taken. Signal-safe. */
-uint64_t jfrc_symbols_generation(void);
-
 /*
- * Notes what is loaded now, and returns the generation, which is new if a file has gone. Call it while the
- * code at an address is surely still there. It is quick if nothing has changed.
+ * An address means something only with the generation in which it was taken. This notes what is loaded now,
+ * and returns that, which is new if a file has gone. Call it while the code at the address is surely still
+ * there. It is quick if nothing has changed.
  */
 uint64_t jfrc_symbols_refresh(void);
 

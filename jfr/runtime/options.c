@@ -54,6 +54,7 @@ static const struct key {
     const char *alias;
 } keys[] = {
     {"start", JFRC_FOR_START, &flag, 0, 0, NULL},
+    {"help", JFRC_FOR_LIBRARY, &flag, 11, 0, NULL},
     {"log", JFRC_FOR_LIBRARY, &level, 0, 0, NULL},
     {"stacks", JFRC_FOR_LIBRARY, &walker, 11, 0, NULL},
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
@@ -143,6 +144,33 @@ static bool read_value(const struct form *form, const char *value, int64_t *numb
            !__builtin_mul_overflow(digits, word->value, number);
 }
 
+static bool exists_on(const struct key *key, int jdk_feature)
+{
+    return jdk_feature >= key->since && (!key->until || jdk_feature <= key->until);
+}
+
+void jfrc_options_print(FILE *out, int jdk_feature)
+{
+    static const char *const headings[] = {
+        [JFRC_FOR_LIBRARY] = "Of jfrcore itself",
+        [JFRC_FOR_START] = "Of the recording that 'start' starts, as for jcmd JFR.start",
+        [JFRC_FOR_CONFIGURE] = "Of the recorder, as for -XX:FlightRecorderOptions",
+    };
+    fprintf(out, "jfrcore " JFRC_VERSION " on JDK %d: -agentpath:libjfrcore.so=KEY[=VALUE],...\n",
+            jdk_feature);
+    for (size_t use = 0; use < sizeof headings / sizeof headings[0]; use++) {
+        fprintf(out, "\n%s:\n", headings[use]);
+        for (const struct key *key = keys; key < keys + sizeof keys / sizeof keys[0]; key++) {
+            if (key->use == use && exists_on(key, jdk_feature))
+                fprintf(out, "  %-22s %s\n", key->name, key->form->description);
+        }
+        if (event_setting.use == use && exists_on(&event_setting, jdk_feature))
+            fprintf(out, "  %-22s %s\n", "TYPE#SETTING", "a value, as in jdk.FileRead#threshold=1ms");
+    }
+    fputs("\nA key that takes true or false may stand alone. docs/agent.md says what each does.\n", out);
+    fflush(out);
+}
+
 static bool add(struct jfrc_options *options, const char *name, const char *value, int jdk_feature,
                 unsigned uses)
 {
@@ -151,7 +179,7 @@ static bool add(struct jfrc_options *options, const char *name, const char *valu
         jfrc_log(JFRC_LOG_ERROR, "unknown option '%s'", name);
         return false;
     }
-    if (jdk_feature < key->since || (key->until && jdk_feature > key->until)) {
+    if (!exists_on(key, jdk_feature)) {
         if (jdk_feature)
             jfrc_log(JFRC_LOG_ERROR, "JDK %d does not have the option '%s'", jdk_feature, name);
         else

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* The values of the option `stacks`. */
 enum jfrc_stack_walker {
@@ -40,6 +41,9 @@ struct jfrc_options {
  */
 bool jfrc_options_parse(const char *text, int jdk_feature, unsigned uses, struct jfrc_options *options);
 void jfrc_options_free(struct jfrc_options *options);
+
+/* Lists the keys that this JDK has, and what each takes. */
+void jfrc_options_print(FILE *out, int jdk_feature);
 
 /* The last with that key, or NULL. */
 const struct jfrc_option *jfrc_options_find(const struct jfrc_options *options, const char *key);

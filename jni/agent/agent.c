@@ -1,6 +1,7 @@
 /* The agent as a host of jfr_vm.h. */
 #include "jni/agent/agent.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,12 +10,14 @@
 #include "attach/error.h"
 #include "attach/wire.h"
 #include "jfr/runtime/start_up.h"
+#include "jfr/runtime/unrecorded.h"
 #include "jfr_vm.h"
 #include "jni/agent/clients.h"
 #include "jni/agent/commands.h"
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
 #include "jni/events/periodic/periodic.h"
+#include "jni/hotspot/flags.h"
 #include "jni/hotspot/mount.h"
 #include "jni/java/java.h"
 #include "jni/natives/c_events.h"
@@ -24,6 +27,8 @@
 #include "jni/probes/switch.h"
 #include "jni/stacks/stacks.h"
 #include "jni/trace/trace.h"
+#include "os/loaded_files.h"
+#include "os/log.h"
 
 static pthread_once_t takeover_once = PTHREAD_ONCE_INIT;
 
@@ -70,6 +75,8 @@ static bool apply_own_options(const struct jfrc_options *options)
     if (jfrc_options_find(options, "stacks"))
         jfrc_stacks_set_walker((enum jfrc_stack_walker)jfrc_options_number(options, "stacks"));
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    if (jfrc_options_number(options, "help"))
+        jfrc_options_print(stdout, jvm->jdk->feature);
     jfrc_events_take_options(options);
     return jfrc_periodic_take_options(options) && jfrc_probes_take_options(jvm->vm, options) &&
            jfrc_trace_take_options(jvm, options);
@@ -99,7 +106,8 @@ static char *list_own_options(const struct jfrc_options *options)
     FILE *out = open_memstream(&list, &(size_t){0});
     for (size_t i = 0; out && i < options->count; i++) {
         const struct jfrc_option *option = &options->items[i];
-        if (option->use == JFRC_FOR_LIBRARY || option->use == JFRC_FOR_NOTHING)
+        if ((option->use == JFRC_FOR_LIBRARY || option->use == JFRC_FOR_NOTHING) &&
+            strcmp(option->key, "help") != 0)
             fprintf(out, "%s=\"%s\",", option->key, option->text);
     }
     return out && fclose(out) == 0 ? list : NULL;
@@ -125,14 +133,29 @@ static bool find_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct 
                jfrc_attach_fail("the JVM cannot keep that black box: its standard error says why");
     if (!jvm->has_hotspot_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
         return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
-    fprintf(out, "HotSpot's own recorder is in charge%s.\n",
+    fprintf(out, JFRC_HOTSPOT_IN_CHARGE "%s.\n",
             jfrc_options_any(options, JFRC_FOR_LIBRARY) ? ", and ignores jfrcore's options" : "");
     return true;
+}
+
+/* Without loading it, after which it would be too late to take over. */
+static bool is_front_end_loaded(JNIEnv *env)
+{
+    jclass(JNICALL * find)(JNIEnv *, jobject loader, jstring name) =
+        dlsym(RTLD_DEFAULT, "JVM_FindLoadedClass");
+    jstring name = jfrc_java_string(env, JFRC_JVM_CLASS);
+    bool is_loaded = !find || !name || find(env, NULL, name);
+    return jfrc_java_failed(env) || is_loaded;
 }
 
 static bool run_command(JNIEnv *env, const struct jfrc_recording_command *command,
                         const struct jfrc_options *options, FILE *out)
 {
+    /* Only a start is a reason to change the JVM's recorder. */
+    if (strcmp(command->name, "start") != 0 && !is_front_end_loaded(env))
+        return strcmp(command->name, "check") == 0
+                   ? fputs(JFRC_NO_RECORDINGS, out) >= 0
+                   : jfrc_attach_fail("cannot %s the recording: this JVM has none", command->name);
     const struct jfrc_jvm *jvm = jfrc_jvm(env);
     if (!jvm)
         return jfrc_attach_fail("jfrcore cannot record this JVM: its standard error says why");
@@ -155,6 +178,35 @@ jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
 
 jint jfrc_agent_on_load_library(JavaVM *vm)
 {
-    jfrc_agent_on_attach(vm, NULL);
+    bool was_in_charge = jfrc_process_controller();
+    /* The JVM finds our JNI_OnLoad through any library that links us and has none of its own. */
+    char *user = jfrc_agent_on_attach(vm, NULL) == JNI_OK && !was_in_charge
+                     ? jfrc_loaded_library_that_needs("libjfrcore.so")
+                     : NULL;
+    if (user)
+        jfrc_log(
+            JFRC_LOG_WARNING,
+            "jfrcore is now this JVM's Flight Recorder, because %s links it and has no JNI_OnLoad. Give it "
+            "one to keep HotSpot's, or load jfrcore first to choose this",
+            user);
+    free(user);
     return JNI_VERSION_1_8;
+}
+
+/* Not before there is a VM: what is not found in it is never looked for again. */
+static enum jfrc_foreign_runtime look_at_vm(void)
+{
+    jint(JNICALL * list_vms)(JavaVM **, jsize, jsize *) = dlsym(RTLD_DEFAULT, "JNI_GetCreatedJavaVMs");
+    JavaVM *vm;
+    jsize count = 0;
+    static _Atomic bool has_seen_vm; /* it is off the list once it is destroyed */
+    if (!has_seen_vm && (!list_vms || list_vms(&vm, 1, &count) != JNI_OK || count == 0))
+        return JFRC_NO_RUNTIME;
+    has_seen_vm = true;
+    return jfrc_vm_flag_is_on("FlightRecorder") ? JFRC_RUNTIME_RECORDS : JFRC_RUNTIME_IS_IDLE;
+}
+
+__attribute__((constructor(101))) static void offer_witness(void)
+{
+    jfrc_unrecorded_set_witness(look_at_vm);
 }

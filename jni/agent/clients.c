@@ -1,6 +1,7 @@
 #include "jni/agent/clients.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,8 +15,10 @@
 #include "jni/jdk/jdk.h"
 #include "jni/probes/switch.h"
 #include "jvm_dtrace.h"
+#include "os/file.h"
 #include "os/log.h"
 #include "os/macros.h"
+#include "os/private_file.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -28,7 +31,7 @@ struct client {
     jfrc_command_fn *run_command;
     JavaVM *vm;
     JNIEnv *env;
-    int socket;
+    struct jfrc_file socket; /* in the application's table, so it is checked before each use */
     int jdk_feature;
     bool has_enabled; /* else its end need not wait for the switch */
     struct jfrc_message request;
@@ -38,15 +41,19 @@ static _Atomic int client_count;
 
 static void drop(struct jfrc_probe_client *probes)
 {
-    shutdown(((struct client *)probes)->socket, SHUT_RDWR);
+    const struct jfrc_file *socket = &((struct client *)probes)->socket;
+    if (jfrc_file_is_intact(socket))
+        shutdown(socket->fd, SHUT_RDWR);
 }
 
 /* NULL `text` sends the thread's last error. */
-static bool answer(int socket, const char *text)
+static bool answer(const struct client *client, const char *text)
 {
     const char *error = jvm_get_last_error() ? jvm_get_last_error() : "the JVM is out of memory";
-    return jfrc_wire_send(socket, text ? JFRC_ANSWER_OK : JFRC_ANSWER_ERROR, 1, text ? &text : &error,
-                          JFRC_MAX_ANSWER_BYTES, jfrc_deadline_ns(JFRC_ATTACH_TIMEOUT_SECONDS));
+    return jfrc_file_is_intact(&client->socket) &&
+           jfrc_wire_send(client->socket.fd, text ? JFRC_ANSWER_OK : JFRC_ANSWER_ERROR, 1,
+                          text ? &text : &error, JFRC_MAX_ANSWER_BYTES,
+                          jfrc_deadline_ns(JFRC_ATTACH_TIMEOUT_SECONDS));
 }
 
 static bool enable(struct client *client, size_t count, const char *const *arguments)
@@ -104,7 +111,9 @@ static bool run_request(struct client *client, FILE *out)
 
 static bool serve_request(struct client *client)
 {
-    if (!jfrc_wire_receive(client->socket, &client->request, JFRC_MAX_REQUEST_BYTES, JFRC_NEVER))
+    const struct jfrc_file *socket = &client->socket;
+    if (!jfrc_socket_wait(socket->fd, POLLIN, JFRC_NEVER) || !jfrc_file_is_intact(socket) ||
+        !jfrc_wire_receive(socket->fd, &client->request, JFRC_MAX_REQUEST_BYTES, JFRC_NEVER))
         return false;
     jfrc_attach_clear_error();
     char *text = NULL;
@@ -115,7 +124,7 @@ static bool serve_request(struct client *client)
         (*client->env)->PopLocalFrame(client->env, NULL);
     }
     is_done = out && fclose(out) == 0 && is_done;
-    bool is_answered = answer(client->socket, is_done ? text : NULL);
+    bool is_answered = answer(client, is_done ? text : NULL);
     free(text);
     return is_answered;
 }
@@ -123,7 +132,7 @@ static bool serve_request(struct client *client)
 static void release(struct client *client)
 {
     atomic_fetch_sub(&client_count, 1);
-    close(client->socket);
+    jfrc_file_close(&client->socket);
     jfrc_bytes_free(&client->request.storage);
     free(client);
 }
@@ -137,14 +146,14 @@ static void *serve(void *context)
                                            &(JavaVMAttachArgs){JNI_VERSION_1_8, name, NULL}) == JNI_OK) {
         char feature[16];
         snprintf(feature, sizeof feature, "%d", client->jdk_feature);
-        for (bool is_open = answer(client->socket, feature); is_open;)
+        for (bool is_open = answer(client, feature); is_open;)
             is_open = serve_request(client);
         if (client->has_enabled)
             jfrc_probes_disable(client->env, &client->probes, JFRC_PROBES_ALL);
         (*vm)->DetachCurrentThread(vm);
     } else {
         jfrc_attach_set_error("the JVM cannot take another thread: it is ending, or out of memory");
-        answer(client->socket, NULL);
+        answer(client, NULL);
     }
     release(client);
     return NULL;
@@ -154,8 +163,13 @@ static void *serve(void *context)
 static bool find_feature(struct client *client)
 {
     jvmtiEnv *jvmti;
-    if ((*client->vm)->GetEnv(client->vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK)
-        return jfrc_attach_fail("the JVM has no JVMTI, or has not started yet");
+    /* HotSpot takes attach requests before JVMTI's live phase. */
+    uint64_t deadline_ns = jfrc_deadline_ns(JFRC_START_UP_SECONDS);
+    while ((*client->vm)->GetEnv(client->vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) {
+        if (jfrc_monotonic_ns() >= deadline_ns)
+            return jfrc_attach_fail("the JVM has no JVMTI, or has not started yet");
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
     jint version = 0;
     (*jvmti)->GetVersionNumber(jvmti, &version);
     (*jvmti)->DisposeEnvironment(jvmti);
@@ -190,12 +204,13 @@ bool jfrc_clients_connect(JavaVM *vm, const char *socket_path, jfrc_command_fn *
     uid_t user = jfrc_socket_peer(socket).uid;
     struct client *client = user == 0 || user == geteuid() ? calloc(1, sizeof *client) : NULL;
     if (!client) {
-        close(socket);
+        jfrc_close(socket);
         return false;
     }
-    *client = (struct client){.probes.drop = drop, .run_command = run_command, .vm = vm, .socket = socket};
+    *client = (struct client){.probes.drop = drop, .run_command = run_command, .vm = vm};
+    jfrc_file_adopt(&client->socket, socket);
     if (!start(client)) {
-        answer(socket, NULL);
+        answer(client, NULL);
         release(client);
     }
     return true;

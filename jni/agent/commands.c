@@ -3,11 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "attach/error.h"
 #include "jni/java/java.h"
 #include "jni/natives/logging.h"
 #include "jvm_dtrace.h"
+#include "os/file.h"
 
 enum {
     MAX_PARAMETERS = 12
@@ -21,6 +23,7 @@ struct command {
     FILE *out;
     jobject object;
     jobject result;
+    int no_settings; /* a descriptor, or 0 */
 };
 
 static void tell_failure(const struct command *command, jthrowable exception)
@@ -102,8 +105,23 @@ static jmethodID find_execute(const struct command *command, char **descriptor)
     return found;
 }
 
+/* JDK 11's front end knows no settings of the name "none", so it is given a file that has none. */
+static jstring settings_name(struct command *command, const char *name)
+{
+    static const char empty[] = "<configuration version=\"2.0\"/>";
+    if (strcmp(name, "none") != 0)
+        return jfrc_java_string(command->env, name);
+    if (command->no_settings <= 0) {
+        command->no_settings = jfrc_move_out_of_reach(memfd_create("none.jfc", MFD_CLOEXEC));
+        jfrc_write_fully(command->no_settings, empty, strlen(empty));
+    }
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", command->no_settings);
+    return jfrc_java_string(command->env, path);
+}
+
 /* All values of a key that may be repeated, which only `settings` is. */
-static jobjectArray all_values(const struct command *command, const char *key)
+static jobjectArray all_values(struct command *command, const char *key)
 {
     JNIEnv *env = command->env;
     const struct jfrc_option *items = command->options->items, *end = items + command->options->count;
@@ -115,13 +133,13 @@ static jobjectArray all_values(const struct command *command, const char *key)
     count = 0;
     for (const struct jfrc_option *option = items; array && option < end; option++) {
         if (strcmp(option->key, key) == 0)
-            (*env)->SetObjectArrayElement(env, array, count++, jfrc_java_string(env, option->text));
+            (*env)->SetObjectArrayElement(env, array, count++, settings_name(command, option->text));
     }
     return jfrc_java_failed(env) ? NULL : array;
 }
 
 /* `type` points at a parameter in a descriptor. */
-static jobject argument_for(const struct command *command, const char *key, const char *type)
+static jobject argument_for(struct command *command, const char *key, const char *type)
 {
     JNIEnv *env = command->env;
     const struct jfrc_option *option = jfrc_options_find(command->options, key);
@@ -200,6 +218,8 @@ static bool run(struct command command, const char *class_name, const char *cons
         execute_with_objects(&command, keys);
     else if (command.object)
         execute_with_text(&command);
+    if (command.no_settings > 0)
+        jfrc_close(command.no_settings);
     bool succeeded = has_succeeded(&command);
     (*command.env)->PopLocalFrame(command.env, NULL);
     return succeeded;
@@ -208,7 +228,7 @@ static bool run(struct command command, const char *class_name, const char *cons
 bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
                             FILE *out)
 {
-    return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL},
+    return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL, 0},
                "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->jdk->configure_parameters);
 }
 
@@ -219,6 +239,6 @@ bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc
     snprintf(failure, sizeof failure, "cannot %s the recording", command->name);
     /* A front end whose start parses text has that in the other commands too. */
     const char *const *start_keys = jvm->jdk->start_parameters;
-    return run((struct command){jvm, env, options, failure, out, NULL, NULL}, command->class_name,
+    return run((struct command){jvm, env, options, failure, out, NULL, NULL, 0}, command->class_name,
                start_keys && command->keys ? command->keys : start_keys);
 }

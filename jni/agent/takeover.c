@@ -13,6 +13,7 @@
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
+#include "jni/objects/threads.h"
 #include "os/log.h"
 #include "os/macros.h"
 
@@ -77,6 +78,36 @@ static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_class
     free(unknown);
 }
 
+/* The first use of the live phase, which may be another agent's: its VMInit can come before ours. */
+static bool is_first_in_live_phase(JNIEnv *env)
+{
+    static atomic_flag has_begun = ATOMIC_FLAG_INIT;
+    jvmtiPhase phase = JVMTI_PHASE_PRIMORDIAL;
+    (*watcher)->GetPhase(watcher, &phase);
+    return env && phase == JVMTI_PHASE_LIVE && !atomic_flag_test_and_set(&has_begun);
+}
+
+static bool watch(jvmtiEvent event, bool on)
+{
+    jvmtiEventMode mode = on ? JVMTI_ENABLE : JVMTI_DISABLE;
+    return (*watcher)->SetEventNotificationMode(watcher, mode, event, NULL) == JVMTI_ERROR_NONE;
+}
+
+static void begin_live_phase(JNIEnv *env)
+{
+    if (!is_first_in_live_phase(env))
+        return;
+    watch(JVMTI_EVENT_CLASS_LOAD, false);
+    watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, state == PENDING || !jfrc_jvm_if_ready()->has_hotspot_recorder);
+    jfrc_threads_settle_current(jfrc_jvm_if_ready(), env);
+}
+
+static void JNICALL on_class_load(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED,
+                                  jclass class JFRC_UNUSED)
+{
+    begin_live_phase(env);
+}
+
 static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jclass redefined, jobject loader,
                                   const char *name, jobject protection_domain JFRC_UNUSED, jint size,
                                   const unsigned char *data, jint *new_size, unsigned char **new_data)
@@ -102,14 +133,9 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jcla
     (*env)->PopLocalFrame(env, NULL);
 }
 
-static bool watch(jvmtiEvent event, bool on)
-{
-    jvmtiEventMode mode = on ? JVMTI_ENABLE : JVMTI_DISABLE;
-    return (*watcher)->SetEventNotificationMode(watcher, mode, event, NULL) == JVMTI_ERROR_NONE;
-}
-
 static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED)
 {
+    begin_live_phase(env);
     vm_init_hook(env);
 }
 
@@ -122,12 +148,19 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
     jfr_vm_on_vm_shutdown(false, true);
 }
 
+static bool may_have_aot_cache(void)
+{
+    struct jfrc_vm_flag cache = jfrc_vm_flag_find("AOTCache");
+    return cache.exists && (cache.was_set || jfrc_vm_flag_find("SharedArchiveFile").was_set);
+}
+
 static bool connect_watcher(const struct jfrc_jvm *jvm)
 {
     const jvmtiCapabilities needed = {.can_set_native_method_prefix = jvm->has_hotspot_recorder,
                                       .can_generate_native_method_bind_events = jvm->has_hotspot_recorder};
     const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
                                            .VMDeath = on_vm_death,
+                                           .ClassLoad = on_class_load,
                                            .ClassFileLoadHook = on_class_file,
                                            .NativeMethodBind = jfrc_hotspot_recorder_on_bind};
     if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&watcher, JVMTI_VERSION_1_2) != JNI_OK ||
@@ -136,8 +169,9 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
         return false;
 
     /* For its JFR options, HotSpot loads the front end before agents normally hear of any class. */
-    if (jfrc_vm_flag_find("StartFlightRecording").was_set ||
-        jfrc_vm_flag_find("FlightRecorderOptions").was_set) {
+    bool is_early = jfrc_vm_flag_find("StartFlightRecording").was_set ||
+                    jfrc_vm_flag_find("FlightRecorderOptions").was_set;
+    if (is_early) {
         const jvmtiCapabilities early = {.can_generate_early_vmstart = 1}; /* refused once the VM runs */
         (*watcher)->AddCapabilities(watcher, &early);
         (*jvm->jvmti)->AddCapabilities(jvm->jvmti, &early);
@@ -146,8 +180,14 @@ static bool connect_watcher(const struct jfrc_jvm *jvm)
         ((*watcher)->SetNativeMethodPrefix(watcher, JFRC_NATIVE_PREFIX) != JVMTI_ERROR_NONE ||
          !watch(JVMTI_EVENT_NATIVE_METHOD_BIND, true)))
         return false;
-    return watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, true) && watch(JVMTI_EVENT_VM_INIT, true) &&
-           watch(JVMTI_EVENT_VM_DEATH, true);
+    /* HotSpot discards its AOT cache if any agent watches class files from the start. */
+    jvmtiPhase phase = JVMTI_PHASE_LIVE;
+    (*watcher)->GetPhase(watcher, &phase);
+    bool is_starting = phase == JVMTI_PHASE_ONLOAD;
+    bool can_wait = is_starting && !is_early && jvm->has_hotspot_recorder && may_have_aot_cache();
+    return watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, !can_wait) &&
+           watch(JVMTI_EVENT_CLASS_LOAD, is_starting && (can_wait || is_early)) &&
+           watch(JVMTI_EVENT_VM_INIT, true) && watch(JVMTI_EVENT_VM_DEATH, true);
 }
 
 void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_controller *controller,
@@ -174,13 +214,27 @@ static bool event_root_is_closed(const struct jfrc_jvm *jvm, JNIEnv *env)
     return modifiers & JFRC_ACC_FINAL;
 }
 
+/* A modular application need not have resolved it. HotSpot's own commands load it in the same way. */
+static bool find_front_end(JNIEnv *env)
+{
+    if (jfrc_java_class(env, JFRC_JVM_CLASS))
+        return true;
+    jfrc_java_call_static(env, "jdk/internal/module/Modules", "loadModule",
+                          "(Ljava/lang/String;)Ljava/lang/Module;", jfrc_java_string(env, "jdk.jfr"));
+    return !jfrc_java_failed(env) && jfrc_java_class(env, JFRC_JVM_CLASS);
+}
+
 static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     bool may_load = jvm->has_hotspot_recorder || !event_root_is_closed(jvm, env);
-    if (may_load && !jfrc_java_class(env, JFRC_JVM_CLASS))
-        stand_aside("the module jdk.jfr is not loaded", " (try --add-modules jdk.jfr)");
+    if (may_load && !find_front_end(env))
+        stand_aside("the module jdk.jfr is not loaded",
+                    " (it must be in the image, and not be left out by --limit-modules)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
         take_charge(ANOTHER_COPY);
+    else if (may_have_aot_cache())
+        stand_aside("jdk.jfr was loaded before it, perhaps from the AOT cache",
+                    " (train without jdk.jfr, or add -XX:AOTMode=off)");
     else /* unless our hook has just seen the class */
         stand_aside("it was loaded too late, after the first use of jdk.jfr",
                     " (load it earlier, or use -agentpath)");

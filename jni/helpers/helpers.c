@@ -103,6 +103,12 @@ void jfrc_helper_entry_remove(JNIEnv *env, jobject entry, uint64_t java_thread_i
         set_slot(env, java_thread_id, NULL);
 }
 
+void jfrc_helper_entry_evict(JNIEnv *env, uint64_t java_thread_id)
+{
+    if (entries.table)
+        set_slot(env, java_thread_id, NULL);
+}
+
 void jfrc_helper_entry_install(JNIEnv *env, jobject entry, uint64_t java_thread_id)
 {
     if (entry)

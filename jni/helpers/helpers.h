@@ -26,4 +26,7 @@ void jfrc_helper_entry_remove(JNIEnv *env, jobject entry, uint64_t java_thread_i
 /* Where Java publishes the thread's events, or NULL to have it call jfr_commit(). */
 void jfrc_helper_entry_set_position(JNIEnv *env, jobject entry, const void *position_address);
 
+/* Removes another thread's entry, which that thread installs again with its next event. */
+void jfrc_helper_entry_evict(JNIEnv *env, uint64_t java_thread_id);
+
 #endif

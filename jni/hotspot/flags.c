@@ -151,6 +151,6 @@ const char *jfrc_vm_flag_text(struct jfrc_vm_flag flag)
 void jfrc_vm_describe_all_compiled_code(bool on)
 {
     struct jfrc_vm_flag flag = jfrc_vm_flag_find("DebugNonSafepoints");
-    if (flag.exists && !flag.was_set)
-        *(volatile bool *)(uintptr_t)flag.value = on;
+    if (on && flag.exists && !flag.was_set)
+        *(volatile bool *)(uintptr_t)flag.value = true;
 }

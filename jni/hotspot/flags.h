@@ -53,7 +53,8 @@ enum {
 /* In the words of HotSpot's recordings. */
 extern const char *const jfrc_vm_flag_origins[JFRC_FLAG_ORIGIN_COUNT];
 
-/* Without it, compiled code tells which inlined method runs only at safepoints and calls. */
+/* Without it, compiled code tells which inlined method runs only at safepoints and calls. It never goes off
+ * again: another profiler may have come to rely on it, and nothing would show that. */
 void jfrc_vm_describe_all_compiled_code(bool on);
 
 #endif

@@ -76,7 +76,7 @@ static void add(struct decoded *out, const char *method, ptrdiff_t bytecode_inde
 static bool add_compiled(struct decoded *out, const char *nmethod, const char *pc)
 {
     struct jfrc_scopes scopes;
-    if (jfrc_scopes_find(&scopes, nmethod, pc) != JFRC_SCOPE_EXACT || !scopes.next) {
+    if (jfrc_scopes_find(&scopes, nmethod, pc, JFRC_TRUST_FULLY) != JFRC_SCOPE_EXACT || !scopes.next) {
         add(out, jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method), 0, JFRC_FRAME_COMPILED);
         return true;
     }

@@ -1,17 +1,50 @@
 #include "jni/hotspot/method_wrapper.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #include "jni/hotspot/vm_structs.h"
 #include "jni/java/java.h"
+#include "jni/jdk/jvm.h"
+
+/* Another agent may have made the method plain Java, which calls a native whose name has a prefix. */
+static jmethodID find_native(jclass class, const struct jfrc_method_wrapper *wrapper)
+{
+    jvmtiEnv *jvmti = jfrc_jvm_if_ready()->jvmti;
+    jint count = 0;
+    jmethodID *methods = NULL, found = NULL;
+    size_t found_length = SIZE_MAX, wanted_length = strlen(wrapper->name);
+    (*jvmti)->GetClassMethods(jvmti, class, &count, &methods);
+    for (jint i = 0; i < count; i++) {
+        jboolean is_native = JNI_FALSE;
+        char *name, *descriptor;
+        (*jvmti)->IsMethodNative(jvmti, methods[i], &is_native);
+        if (!is_native ||
+            (*jvmti)->GetMethodName(jvmti, methods[i], &name, &descriptor, NULL) != JVMTI_ERROR_NONE)
+            continue;
+        size_t length = strlen(name);
+        if (length >= wanted_length && length < found_length &&
+            strcmp(name + length - wanted_length, wrapper->name) == 0 &&
+            strcmp(descriptor, wrapper->descriptor) == 0) {
+            found = methods[i];
+            found_length = length;
+        }
+        jfrc_jvmti_free(jvmti, name);
+        jfrc_jvmti_free(jvmti, descriptor);
+    }
+    jfrc_jvmti_free(jvmti, methods);
+    return found;
+}
 
 /* JNI does not tell what a method is bound to. HotSpot keeps it right behind the Method. */
 static void *bound_function(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wrapper)
 {
+    /* This also initialises the class, which binds its natives. */
     jmethodID method = (wrapper->is_static ? (*env)->GetStaticMethodID : (*env)->GetMethodID)(
         env, class, wrapper->name, wrapper->descriptor);
+    method = !jfrc_java_failed(env) && method ? find_native(class, wrapper) : NULL;
     size_t method_bytes = jfrc_vm_type_bytes("Method");
-    if (jfrc_java_failed(env) || !method || method_bytes == 0)
+    if (!method || method_bytes == 0)
         return NULL;
     const char *function = jfrc_vm_pointer(jfrc_vm_pointer(method, 0), (ptrdiff_t)method_bytes);
     return dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;

@@ -21,19 +21,29 @@ bool jfrc_hotspot_can_sample(void)
     return jfrc_memory_can_read("somewhere") && !jfrc_memory_can_read((const char *)sizeof(void *));
 }
 
-static const char *follow(const char *base, ptrdiff_t offset)
+static const char *follow(enum jfrc_trust trust, const char *base, ptrdiff_t offset)
 {
-    return base && jfrc_memory_can_read(base + offset) ? jfrc_vm_pointer(base, offset) : NULL;
+    const char *value = NULL;
+    if (base)
+        jfrc_peek(&(struct jfrc_peeker){.trust = trust}, (void *)&value, base + offset, sizeof value);
+    return value;
 }
 
-static const char *class_of(const char *method)
+/* The low bytes of the word that is read. */
+static uint16_t const_method_u16(enum jfrc_trust trust, const char *const_method, ptrdiff_t field)
 {
-    return follow(follow(follow(method, jfrc_hotspot.method_const), jfrc_hotspot.const_method_pool),
-                  jfrc_hotspot.pool_holder);
+    return (uint16_t)(uintptr_t)follow(trust, const_method, field);
+}
+
+static const char *class_of(enum jfrc_trust trust, const char *method)
+{
+    const char *pool =
+        follow(trust, follow(trust, method, jfrc_hotspot.method_const), jfrc_hotspot.const_method_pool);
+    return follow(trust, pool, jfrc_hotspot.pool_holder);
 }
 
 /* NULL unless `method` is a Method. */
-static jmethodID id_of(const char *method)
+static jmethodID id_of(enum jfrc_trust trust, const char *method)
 {
     _Atomic jmethodID *known =
         &known_ids[(uintptr_t)method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_ID_BITS)];
@@ -41,15 +51,15 @@ static jmethodID id_of(const char *method)
     if (id && method && jfrc_vm_pointer(id, 0) == method)
         return id;
 
-    const char *class = class_of(method), *ids = follow(class, jfrc_hotspot.class_method_ids);
-    /* The low bytes of the word that is read. The array begins with its length. */
-    uint16_t number = (uint16_t)(uintptr_t)follow(follow(method, jfrc_hotspot.method_const),
-                                                  jfrc_hotspot.const_method_idnum);
-    if (number >= (uintptr_t)follow(ids, 0))
+    const char *class = class_of(trust, method), *ids = follow(trust, class, jfrc_hotspot.class_method_ids);
+    uint16_t number = const_method_u16(trust, follow(trust, method, jfrc_hotspot.method_const),
+                                       jfrc_hotspot.const_method_idnum);
+    if (number >= (uintptr_t)follow(trust, ids, 0)) /* the array begins with its length */
         return NULL;
-    const char *found = follow(ids, (ptrdiff_t)((number + 1U) * sizeof(void *)));
-    const char *current = follow(found, 0); /* another, if the class was redefined while `method` ran */
-    if (current != method && class_of(current) != class)
+    const char *found = follow(trust, ids, (ptrdiff_t)((number + 1U) * sizeof(void *)));
+    const char *current =
+        follow(trust, found, 0); /* another, if the class was redefined while `method` ran */
+    if (current != method && class_of(trust, current) != class)
         return NULL;
     id = (jmethodID)(uintptr_t)found;
     atomic_store_explicit(known, id, memory_order_relaxed);
@@ -73,17 +83,26 @@ static bool has_moved(const struct sample *sample)
             jfrc_vm_pointer(thread, vm->thread_anchor + vm->anchor_sp) != (const char *)sample->native_sp);
 }
 
+/* While we walk our own stack, no class can be unloaded. Another thread may return at any moment, and then
+ * can. */
+static enum jfrc_trust trust_of(const struct sample *sample)
+{
+    return sample->native_thread ? JFRC_TRUST_NOT : JFRC_TRUST_IF_MAPPED;
+}
+
 /* Takes the first of two places in the bytecode that is in the method, as an address or as an index. */
 static bool add(struct sample *sample, const char *method, enum jfrc_frame_type type, uintptr_t place,
                 uintptr_t other_place)
 {
-    jmethodID id = has_moved(sample) ? NULL : id_of(method);
+    jmethodID id = has_moved(sample) ? NULL : id_of(trust_of(sample), method);
     if (!id)
         return false;
-    const char *const_method = jfrc_vm_pointer(method, jfrc_hotspot.method_const);
+    enum jfrc_trust trust =
+        sample->native_thread ? JFRC_TRUST_NOT : JFRC_TRUST_FULLY; /* its id vouches for it */
+    const char *const_method = follow(trust, method, jfrc_hotspot.method_const);
     uintptr_t origin =
         type == JFRC_FRAME_INTERPRETED ? (uintptr_t)const_method + jfrc_hotspot.const_method_bytes : 0;
-    size_t code_bytes = jfrc_vm_u16(const_method, jfrc_hotspot.const_method_code_bytes);
+    size_t code_bytes = const_method_u16(trust, const_method, jfrc_hotspot.const_method_code_bytes);
     size_t index = place - origin < code_bytes ? place - origin : other_place - origin;
     struct jfrc_raw_stack *stack = sample->stack;
     if (stack->count == stack->capacity)
@@ -102,10 +121,10 @@ static bool add_outermost(struct sample *sample, const char *nmethod)
 static bool add_compiled(struct sample *sample, const char *nmethod, const char *pc, bool is_described)
 {
     /* Only an nmethod that is in use has a method. */
-    if (has_moved(sample) || !id_of(jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method)))
+    if (has_moved(sample) || !id_of(trust_of(sample), jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method)))
         return false;
     struct jfrc_scopes scopes;
-    enum jfrc_scope_match match = jfrc_scopes_find(&scopes, nmethod, pc);
+    enum jfrc_scope_match match = jfrc_scopes_find(&scopes, nmethod, pc, trust_of(sample));
     if (match == JFRC_SCOPE_NEAREST && is_described)
         return false;
     if (!scopes.next)

@@ -32,12 +32,15 @@ static const char *const builtin_types[] = {
 struct event_class {
     jweak class;
     jfieldID handler;
+    uint64_t number; /* in the order of listing */
 };
 
-/* No Java code runs under this lock. */
+/* Never held across a call into the VM, where a debugger may suspend the holder. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_bytes event_classes; /* of struct event_class */
-static jlong unloaded_count;
+static struct jfrc_bytes unloaded;      /* likewise; their references go once nobody has a copy of them */
+static unsigned copy_count;
+static _Atomic jlong unloaded_count;
 
 static jint status_of(const struct jfrc_jvm *jvm, jclass class)
 {
@@ -84,6 +87,8 @@ static void list_if_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
     if (jfrc_java_failed(env))
         return;
     pthread_mutex_lock(&lock);
+    static uint64_t listed_count;
+    entry.number = listed_count++;
     jfrc_bytes_put(&event_classes, &entry, sizeof entry);
     event_classes.failed = false;
     pthread_mutex_unlock(&lock);
@@ -114,30 +119,62 @@ jlong JNICALL jfr_type_id_by_name(JNIEnv *env, jobject unused JFRC_UNUSED, jstri
     return id;
 }
 
-/* Needs the lock. Returns how many remain. */
-static size_t drop_unloaded(JNIEnv *env)
+/* The references in it stay good until end_copy(). */
+static struct jfrc_bytes begin_copy(void)
+{
+    struct jfrc_bytes copy = {0};
+    pthread_mutex_lock(&lock);
+    copy_count++;
+    jfrc_bytes_put(&copy, event_classes.data, event_classes.size);
+    pthread_mutex_unlock(&lock);
+    return copy;
+}
+
+/* Needs the lock. Both lists are in the same order, though others may have dropped some of `gone` already. */
+static void drop(const struct event_class *gone, size_t gone_count)
 {
     struct event_class *entries = (struct event_class *)event_classes.data;
-    size_t kept = 0;
+    size_t kept = 0, next = 0;
     for (size_t i = 0; i < event_classes.size / sizeof *entries; i++) {
-        if ((*env)->IsSameObject(env, entries[i].class, NULL)) {
-            (*env)->DeleteWeakGlobalRef(env, entries[i].class);
+        while (next < gone_count && gone[next].number < entries[i].number)
+            next++;
+        if (next < gone_count && gone[next].number == entries[i].number) {
+            jfrc_bytes_put(&unloaded, &entries[i], sizeof *entries);
             unloaded_count++;
         } else {
             entries[kept++] = entries[i];
         }
     }
     event_classes.size = kept * sizeof *entries;
-    return kept;
+}
+
+/* Also drops the classes that have been unloaded. */
+static void end_copy(JNIEnv *env, struct jfrc_bytes copy)
+{
+    struct event_class *entries = (struct event_class *)copy.data;
+    size_t gone_count = 0;
+    for (size_t i = 0; i < copy.size / sizeof *entries; i++) {
+        if ((*env)->IsSameObject(env, entries[i].class, NULL))
+            entries[gone_count++] = entries[i];
+    }
+    struct jfrc_bytes unused = {0};
+    pthread_mutex_lock(&lock);
+    drop(entries, gone_count);
+    if (--copy_count == 0) {
+        unused = unloaded;
+        unloaded = (struct jfrc_bytes){0};
+    }
+    pthread_mutex_unlock(&lock);
+    for (size_t i = 0; i < unused.size / sizeof *entries; i++)
+        (*env)->DeleteWeakGlobalRef(env, ((const struct event_class *)unused.data)[i].class);
+    jfrc_bytes_free(&unused);
+    jfrc_bytes_free(&copy);
 }
 
 jlong JNICALL jfr_get_unloaded_event_classes_count(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
-    pthread_mutex_lock(&lock);
-    drop_unloaded(env);
-    jlong count = unloaded_count;
-    pthread_mutex_unlock(&lock);
-    return count;
+    end_copy(env, begin_copy());
+    return unloaded_count;
 }
 
 /*
@@ -154,20 +191,20 @@ static bool can_be_listed(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class,
     return handler != NULL;
 }
 
-/* Appends global references, so that the list can be built, which runs Java code, without the lock. */
+/* Appends global references. */
 static void snapshot(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_bytes *classes)
 {
-    pthread_mutex_lock(&lock);
-    size_t count = drop_unloaded(env);
-    const struct event_class *entries = (const struct event_class *)event_classes.data;
-    for (size_t i = 0; i < count && !classes->failed; i++) {
+    struct jfrc_bytes copy = begin_copy();
+    const struct event_class *entries = (const struct event_class *)copy.data;
+    classes->failed = copy.failed;
+    for (size_t i = 0; i < copy.size / sizeof *entries && !classes->failed; i++) {
         jclass class = (*env)->NewGlobalRef(env, entries[i].class);
         if (class && can_be_listed(jvm, env, class, entries[i].handler))
             jfrc_bytes_put(classes, &class, sizeof(jclass));
         else
             (*env)->DeleteGlobalRef(env, class);
     }
-    pthread_mutex_unlock(&lock);
+    end_copy(env, copy);
 }
 
 jobject JNICALL jfr_get_all_event_classes(JNIEnv *env, jobject unused JFRC_UNUSED)
@@ -197,6 +234,22 @@ static jfieldID initialise_and_find_handler(const struct jfrc_jvm *jvm, JNIEnv *
     return (*env)->GetMethodID(env, class, "hashCode", "()I") ? find_handler_field(jvm, class) : NULL;
 }
 
+/* Has the VM called the front end, a few frames down, in the middle of a retransformation? */
+static bool is_retransforming(const struct jfrc_jvm *jvm)
+{
+    jvmtiFrameInfo frames[6];
+    jint count = 0;
+    bool is_found = false;
+    (*jvm->jvmti)->GetStackTrace(jvm->jvmti, NULL, 0, JFRC_COUNT(frames), frames, &count);
+    while (count-- > 0 && !is_found) {
+        char *name = NULL;
+        (*jvm->jvmti)->GetMethodName(jvm->jvmti, frames[count].method, &name, NULL, NULL);
+        is_found = name && strcmp(name, "onRetransform") == 0;
+        jfrc_jvmti_free(jvm->jvmti, name);
+    }
+    return is_found;
+}
+
 /* Initialising a class registers it, and the front end counts on that when it has no handler yet. */
 jobject JNICALL jfr_get_handler(JNIEnv *env, jobject unused JFRC_UNUSED, jclass event_class)
 {
@@ -205,7 +258,8 @@ jobject JNICALL jfr_get_handler(JNIEnv *env, jobject unused JFRC_UNUSED, jclass 
         return NULL;
     jfieldID field = find_handler_field(jvm, event_class);
     jobject handler = field ? (*env)->GetStaticObjectField(env, event_class, field) : NULL;
-    if (handler)
+    /* Whoever initialises the class may retransform it too, and so would wait for a thread that does now. */
+    if (handler || is_retransforming(jvm))
         return handler;
     field = initialise_and_find_handler(jvm, env, event_class);
     return field ? (*env)->GetStaticObjectField(env, event_class, field) : NULL;

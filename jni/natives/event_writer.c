@@ -125,6 +125,8 @@ jobject JNICALL jfr_get_event_writer(JNIEnv *env, jclass unused JFRC_UNUSED)
     if (jfrc_thread_is_virtual(jvm, env, thread))
         return self->guest.object ? lend_to(jvm, env, &self->guest, thread) : NULL;
     jfrc_helper_entry_install(env, self->helper_entry, self->java_id);
+    if (self->own.object && jfrc_java_thread_take_new_name(jvm, env, self))
+        (*env)->SetLongField(env, self->own.object, the_class.thread_key, (jlong)jfrc_ref_key(self->ref));
     return (*env)->NewLocalRef(env, self->own.object);
 }
 

@@ -18,6 +18,7 @@
 #include "jni/natives/fresh_metadata.h"
 #include "jni/natives/rotation.h"
 #include "jni/natives/set_up.h"
+#include "jni/objects/threads.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -84,6 +85,7 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
     if (!recorder_of(env))
         return;
     jfrc_crash_hooks_update(env);
+    jfrc_threads_look_for_new_names(jfrc_jvm(env), env);
     jfrc_recorder_begin(recorder_of(env));
     jfrc_metadata_fetch_if_stale(env);
     jfrc_events_begin(env);
@@ -117,6 +119,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
     if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_rotation_note_output(text.data);
+    jfrc_threads_look_for_new_names(jvm, env);
     jfrc_text_free(text);
     if (path && jvm->jdk->runs_out_of_chunk_names)
         pace_chunks();

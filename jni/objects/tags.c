@@ -1,6 +1,6 @@
 #include "jni/objects/tags.h"
 
-#include <pthread.h>
+#include "jni/objects/tag_change.h"
 
 union tag {
     jlong bits;
@@ -11,9 +11,7 @@ union tag {
     };
 };
 
-/* Makes read-and-write of a tag atomic. Taken once or twice in an object's life. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static union tag last;
+static union tag last; /* only changes of tags use it */
 
 static union tag get(const struct jfrc_jvm *jvm, jobject object)
 {
@@ -23,9 +21,31 @@ static union tag get(const struct jfrc_jvm *jvm, jobject object)
     return tag;
 }
 
-static bool set(const struct jfrc_jvm *jvm, jobject object, union tag tag)
+/* What a tag is to have, and what came of it. */
+struct wish {
+    bool needs_serial, needs_ordinal;
+    unsigned added_marks, removed_marks;
+    union tag before, after;
+};
+
+static jlong grant(jlong bits, void *context)
 {
-    return object && (*jvm->jvmti)->SetTag(jvm->jvmti, object, tag.bits) == JVMTI_ERROR_NONE;
+    struct wish *wish = context;
+    union tag tag = wish->before = (union tag){bits};
+    if (!tag.serial && wish->needs_serial)
+        tag.serial = ++last.serial;
+    if (!tag.ordinal && wish->needs_ordinal)
+        tag.ordinal = ++last.ordinal;
+    tag.marks = (tag.marks | wish->added_marks) & ~wish->removed_marks & 7U;
+    wish->after = tag;
+    return tag.bits;
+}
+
+static bool change(const struct jfrc_jvm *jvm, jobject object, struct wish *wish)
+{
+    JNIEnv *env;
+    return object && (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
+           jfrc_tag_change(jvm->jvmti, env, object, grant, wish);
 }
 
 static union tag numbered(const struct jfrc_jvm *jvm, jobject object, bool with_ordinal)
@@ -33,15 +53,8 @@ static union tag numbered(const struct jfrc_jvm *jvm, jobject object, bool with_
     union tag tag = get(jvm, object);
     if (tag.serial && (tag.ordinal || !with_ordinal))
         return tag;
-    pthread_mutex_lock(&lock);
-    tag = get(jvm, object);
-    if (!tag.serial)
-        tag.serial = ++last.serial;
-    if (!tag.ordinal && with_ordinal)
-        tag.ordinal = ++last.ordinal;
-    bool stored = set(jvm, object, tag);
-    pthread_mutex_unlock(&lock);
-    return stored ? tag : (union tag){0};
+    struct wish wish = {.needs_serial = true, .needs_ordinal = with_ordinal};
+    return change(jvm, object, &wish) ? wish.after : (union tag){0};
 }
 
 uint64_t jfrc_object_serial(const struct jfrc_jvm *jvm, jobject object)
@@ -61,11 +74,6 @@ bool jfrc_object_has_mark(const struct jfrc_jvm *jvm, jobject object, enum jfrc_
 
 bool jfrc_object_set_mark(const struct jfrc_jvm *jvm, jobject object, enum jfrc_mark mark, bool on)
 {
-    pthread_mutex_lock(&lock);
-    union tag tag = get(jvm, object);
-    bool differs = (bool)(tag.marks & mark) != on;
-    tag.marks ^= mark & 7U;
-    bool changed = differs && set(jvm, object, tag);
-    pthread_mutex_unlock(&lock);
-    return changed;
+    struct wish wish = {.added_marks = on ? mark : 0, .removed_marks = on ? 0 : mark};
+    return change(jvm, object, &wish) && wish.after.bits != wish.before.bits;
 }

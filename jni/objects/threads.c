@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "buffers/writer.h"
@@ -23,6 +24,9 @@ static _Thread_local struct jfrc_java_thread *current;
 
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_java_thread *registry; /* by java_id; those that have a buffer of their own */
+
+/* A cache entry's own word is the hash of a platform thread's name, or this for a virtual one: it is odd. */
+static _Atomic uint32_t chunk_mark = 1;
 
 static _Atomic bool any_was_excluded; /* spares the look at a tag until then */
 
@@ -120,17 +124,22 @@ void jfrc_java_thread_close(JNIEnv *env)
         destroy(env, current);
 }
 
+/*
+ * If an agent has had early events, HotSpot replaces the main thread's JVMTI state when anyone first names
+ * that thread here. That crashes if the thread is redefining a class just then.
+ */
+void jfrc_threads_settle_current(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    jthread self = jfrc_thread_current(jvm);
+    jfrc_thread_os_id(jvm, self);
+    (*env)->DeleteLocalRef(env, self);
+}
+
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     jfrc_thread_is_virtual(jvm, env, NULL);
     jfrc_thread_java_id(env, NULL);
-    /*
-     * If an agent has had early events, JDK 25 replaces the main thread's JVMTI state when it is first named
-     * here. That crashes if the thread is redefining a class, as it may be when an event comes.
-     */
-    jthread self = jfrc_thread_current(jvm);
-    jfrc_thread_os_id(jvm, self);
-    (*env)->DeleteLocalRef(env, self);
+    jfrc_threads_settle_current(jvm, env);
 }
 
 /* Takes over the local reference. */
@@ -148,12 +157,18 @@ static jfrc_ref group_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthreadGroup 
     return ref;
 }
 
-static jfrc_ref describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread,
-                         struct jfrc_thread_info known)
+static uint32_t hash_of(const char *name)
+{
+    return name ? (uint32_t)XXH3_64bits(name, strlen(name)) << 1 : 0;
+}
+
+static struct jfrc_cached describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread,
+                                   struct jfrc_thread_info known)
 {
     jvmtiThreadInfo info;
     if ((*jvm->jvmti)->GetThreadInfo(jvm->jvmti, thread, &info) != JVMTI_ERROR_NONE)
-        return 0;
+        return (struct jfrc_cached){0};
+    uint32_t extra = known.is_virtual ? chunk_mark : hash_of(info.name);
     (*env)->DeleteLocalRef(env, info.context_class_loader);
     known.is_of_jvm = true;
     known.group = group_ref(jvm, env, info.thread_group, 0);
@@ -162,17 +177,24 @@ static jfrc_ref describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
         known.os_name = known.java_name;
     jfrc_ref ref = jfrc_intern_thread(jvm->constants, &known);
     jfrc_jvmti_free(jvm->jvmti, info.name);
-    return ref;
+    return (struct jfrc_cached){ref, extra};
 }
 
 jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
 {
     struct jfrc_thread_info info = {.java_id = jfrc_thread_java_id(env, thread)};
-    if (!thread || (current && current->ref && current->java_id == info.java_id))
+    if (!thread || (current && current->ref && current->java_id == info.java_id && !current->is_renamed))
         return thread ? current->ref : 0;
     struct jfrc_cache_query query = jfrc_cache_query_of(&info.java_id, 1);
     struct jfrc_cached found = {0};
-    if (jfrc_cache_find(jvm->threads, &query, &found))
+    bool is_known = jfrc_cache_find(jvm->threads, &query, &found);
+    /* Nothing lists virtual threads, so one that outlives a chunk is described again in each. */
+    const uint64_t in_this_chunk[] = {info.java_id, chunk_mark};
+    if (is_known && found.extra & 1 && found.extra != in_this_chunk[1]) {
+        query = jfrc_cache_query_of(in_this_chunk, 2);
+        is_known = jfrc_cache_find(jvm->threads, &query, &found);
+    }
+    if (is_known)
         return found.ref;
 
     void *os_id = NULL;
@@ -180,10 +202,90 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     bool is_alive = info.is_virtual ||
                     (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
     info.os_id = (uintptr_t)os_id & ~IS_ENDING;
-    found.ref = describe(jvm, env, thread, info);
+    found = describe(jvm, env, thread, info);
     if (found.ref && is_alive && info.java_id) /* one that is still attaching has none */
         jfrc_cache_insert(jvm->threads, &query, found);
     return found.ref;
+}
+
+static uint32_t present_name_hash(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread)
+{
+    jvmtiThreadInfo info;
+    if ((*jvm->jvmti)->GetThreadInfo(jvm->jvmti, thread, &info) != JVMTI_ERROR_NONE)
+        return 0;
+    uint32_t hash = hash_of(info.name);
+    (*env)->DeleteLocalRef(env, info.context_class_loader);
+    (*env)->DeleteLocalRef(env, info.thread_group);
+    jfrc_jvmti_free(jvm->jvmti, info.name);
+    return hash;
+}
+
+/* Without its entry in the helper's table, the thread comes to the natives for its next event. */
+static bool tell_if_renamed(JNIEnv *env, uint64_t java_id, uint32_t name_hash)
+{
+    struct jfrc_java_thread *state;
+    pthread_mutex_lock(&registry_lock);
+    HASH_FIND(hh, registry, &java_id, sizeof java_id, state);
+    bool is_renamed = state && state->name_hash != name_hash;
+    if (is_renamed)
+        state->is_renamed = true;
+    pthread_mutex_unlock(&registry_lock);
+    if (is_renamed)
+        jfrc_helper_entry_evict(env, java_id);
+    return is_renamed;
+}
+
+void jfrc_threads_look_for_new_names(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    chunk_mark += 2;
+    if (!jfrc_java_push_frame(env, 16))
+        return;
+    jthread *all = NULL;
+    jint count = 0, cached_count = 0;
+    bool any_is_renamed = false;
+    (*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &all);
+    jfrc_java_count_references(env, count);
+    for (jint i = 0; i < count; i++) {
+        uint64_t java_id = jfrc_thread_java_id(env, all[i]);
+        uint32_t name_hash = present_name_hash(jvm, env, all[i]);
+        struct jfrc_cache_query query = jfrc_cache_query_of(&java_id, 1);
+        struct jfrc_cached found;
+        any_is_renamed |= tell_if_renamed(env, java_id, name_hash);
+        if (jfrc_cache_find(jvm->threads, &query, &found)) {
+            any_is_renamed |= found.extra != name_hash;
+            all[cached_count++] = all[i];
+        }
+    }
+    if (any_is_renamed) {
+        jfrc_cache_clear(jvm->threads);
+        for (jint i = 0; i < cached_count; i++) /* now, since an ending thread has lost its group */
+            jfrc_thread_ref(jvm, env, all[i]);
+        jfrc_threads_ask_again();
+    }
+    jfrc_jvmti_free(jvm->jvmti, all);
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+static void take_name(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self, jthread thread)
+{
+    struct jfrc_cached described = describe(
+        jvm, env, thread, (struct jfrc_thread_info){.os_id = (uint64_t)gettid(), .java_id = self->java_id});
+    if (!jfrc_constants_hold(jvm->constants, described.ref))
+        return;
+    if (self->ref)
+        jfrc_constants_release(jvm->constants, self->ref);
+    self->ref = described.ref;
+    self->name_hash = described.extra;
+}
+
+bool jfrc_java_thread_take_new_name(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self)
+{
+    if (!self->is_renamed || !atomic_exchange(&self->is_renamed, false))
+        return false;
+    jthread thread = jfrc_thread_current(jvm);
+    take_name(jvm, env, self, thread);
+    (*env)->DeleteLocalRef(env, thread);
+    return true;
 }
 
 bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread)
@@ -225,9 +327,7 @@ bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_
         return false;
     jfrc_writer_open_event(self->own.writer);
     self->java_id = java_id;
-    jfrc_ref ref = describe(jvm, env, thread,
-                            (struct jfrc_thread_info){.os_id = (uint64_t)gettid(), .java_id = java_id});
-    self->ref = jfrc_constants_hold(jvm->constants, ref) ? ref : 0;
+    take_name(jvm, env, self, thread);
 
     pthread_mutex_lock(&registry_lock);
     HASH_ADD(hh, registry, java_id, sizeof self->java_id, self);

@@ -14,11 +14,13 @@ struct jfrc_java_writer {
 
 /*
  * The state of an OS thread, made when it first records and freed by itself when it ends. Others
- * reach it only through the registry, under its lock, and then use only `own.writer`.
+ * reach it only through the registry, under its lock, and then use only `own.writer` and the name.
  */
 struct jfrc_java_thread {
     uint64_t java_id;
     jfrc_ref ref; /* held */
+    _Atomic uint32_t name_hash;
+    _Atomic bool is_renamed; /* since `ref` was made */
     struct jfrc_java_writer own;
     jobject helper_entry;
 
@@ -52,11 +54,20 @@ bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_th
 void jfrc_java_thread_pause(JNIEnv *env);
 void jfrc_java_thread_resume(void);
 
+/* On the main thread, before it can be redefining a class. Runs no Java code. */
+void jfrc_threads_settle_current(const struct jfrc_jvm *jvm, JNIEnv *env);
+
 /* Once this has returned, nothing here that takes a jthread runs Java code. */
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
 
 /* Also for threads that have not started or have ended. Call inside an open event. */
 jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread);
+
+/* As a chunk begins: from now on, events have the names that their threads have now. */
+void jfrc_threads_look_for_new_names(const struct jfrc_jvm *jvm, JNIEnv *env);
+
+/* Gives the calling platform thread a new `ref`, if that has found it renamed. Returns whether it has. */
+bool jfrc_java_thread_take_new_name(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self);
 
 void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool excluded);
 bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);

@@ -6,17 +6,20 @@
 #define SDT_USE_VARIADIC
 #include "jni/probes/monitors.h"
 
-#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/sdt.h>
 
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
+#include "jni/objects/tag_change.h"
 #include "jni/probes/hooks.h"
 #include "os/macros.h"
 
 enum {
     MAX_BLOCKED = (1 << 22) - 1
 };
+
+#define MAX_ID ((UINT64_C(1) << 41) - 1)
 
 union state {
     jlong tag;
@@ -34,11 +37,9 @@ enum change {
     ENTERED,
 };
 
-/* Guards the tags and these. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static union state last;
-static uint64_t last_stale_id; /* tags up to this are from before the probes were last switched */
-static jint awaited_count;
+static _Atomic uint64_t last_id;
+static _Atomic uint64_t last_stale_id; /* tags up to this are from before the probes were last switched */
+static _Atomic jint awaited_count;
 
 static bool is_awaited(union state state)
 {
@@ -50,7 +51,7 @@ static union state changed(union state state, enum change change)
     if (change == UNLOCKING)
         state.is_handed_over |= state.blocked_count > 0;
     else if (!state.id)
-        state.id = ++last.id;
+        state.id = ++last_id & MAX_ID;
     if (change == BLOCKED && state.blocked_count < MAX_BLOCKED)
         state.blocked_count++;
     if (change == ENTERED) {
@@ -61,22 +62,40 @@ static union state changed(union state state, enum change change)
     return state;
 }
 
+/* Repeats until the count holds still, since another thread may have written an older one over ours. */
+static void show_awaited_count(JNIEnv *env)
+{
+    jint count;
+    do
+        jfrc_hooks_set_awaited_monitors(env, count = awaited_count);
+    while (count != awaited_count);
+}
+
+struct step {
+    enum change change;
+    union state before, after;
+};
+
+static jlong take_step(jlong tag, void *context)
+{
+    struct step *step = context;
+    step->before.tag = tag;
+    if (step->before.id <= last_stale_id)
+        step->before.tag = 0;
+    step->after = changed(step->before, step->change);
+    awaited_count += is_awaited(step->after) - is_awaited(step->before);
+    return step->after.tag;
+}
+
 /* Returns the state as it was, but with any new id. */
 static union state update(JNIEnv *env, jobject object, enum change change)
 {
-    jvmtiEnv *jvmti = jfrc_probes_jvmti;
-    union state before = {0};
-    pthread_mutex_lock(&lock);
-    (*jvmti)->GetTag(jvmti, object, &before.tag);
-    if (before.id <= last_stale_id)
-        before.tag = 0;
-    union state after = changed(before, change);
-    if (after.tag != before.tag && (*jvmti)->SetTag(jvmti, object, after.tag) == JVMTI_ERROR_NONE &&
-        is_awaited(after) != is_awaited(before))
-        jfrc_hooks_set_awaited_monitors(env, awaited_count += is_awaited(after) ? 1 : -1);
-    pthread_mutex_unlock(&lock);
-    before.id = after.id;
-    return before;
+    struct step step = {.change = change};
+    jfrc_tag_change(jfrc_probes_jvmti, env, object, take_step, &step);
+    if (is_awaited(step.after) != is_awaited(step.before))
+        show_awaited_count(env);
+    step.before.id = step.after.id;
+    return step.before;
 }
 
 /* STAP_PROBEV, since wait has one argument more. */
@@ -151,10 +170,9 @@ void jfrc_monitors_add_callbacks(jvmtiEventCallbacks *callbacks)
 
 static void forget_states(JNIEnv *env)
 {
-    pthread_mutex_lock(&lock);
-    last_stale_id = last.id;
-    jfrc_hooks_set_awaited_monitors(env, awaited_count = 0);
-    pthread_mutex_unlock(&lock);
+    last_stale_id = last_id;
+    awaited_count = 0;
+    show_awaited_count(env);
 }
 
 bool jfrc_monitors_switch(JNIEnv *env, bool on)

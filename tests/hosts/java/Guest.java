@@ -1,0 +1,152 @@
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.nio.file.Path;
+import java.security.ProtectionDomain;
+import java.util.List;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
+import jdk.jfr.Configuration;
+import jdk.jfr.Event;
+import jdk.jfr.Name;
+import jdk.jfr.Recording;
+
+/** A program with a JNI library, and a Java agent too. Its argument names the method to run. */
+public class Guest {
+    private static Instrumentation instrumentation;
+    static volatile Object sink;
+
+    @Name("test.Job")
+    static class Job extends Event {}
+
+    static native void note(String text);
+
+    static native void noteInCriticalRegion(byte[] array, boolean prepares);
+
+    static native void noteInHandlers();
+
+    static native boolean isSampledOnlyWhileAttached();
+
+    public static void premain(String options, Instrumentation given) {
+        instrumentation = given;
+    }
+
+    static void loadNatives() {
+        System.load(System.getProperty("test.natives"));
+    }
+
+    static Recording begin() {
+        Recording recording = new Recording();
+        recording.start();
+        return recording;
+    }
+
+    static void writeText() throws Exception {
+        loadNatives();
+        Recording recording = begin();
+        note(HostsTest.AWKWARD);
+        note(HostsTest.AWKWARD.repeat(30));
+        Check.that(isSampledOnlyWhileAttached(), "the sampler's signal is blocked, or stays open");
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    static void runVirtual(String name, Runnable work) throws Exception {
+        Thread thread = (Thread) Thread.class.getMethod("startVirtualThread", Runnable.class)
+                            .invoke(null, (Runnable) () -> {
+                                Thread.currentThread().setName(name);
+                                work.run();
+                            });
+        thread.join();
+    }
+
+    static void useCriticalRegions() throws Exception {
+        loadNatives();
+        Recording recording = begin();
+        runVirtual("first", () -> noteInCriticalRegion(new byte[1], true));
+        runVirtual("second", () -> noteInCriticalRegion(new byte[1], false));
+        runVirtual("third", () -> noteInCriticalRegion(new byte[1], true));
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    /** The handler interrupts plain Java, while threads are renamed and stacks are turned on. */
+    static void useHandlers() throws Exception {
+        loadNatives();
+        Recording recording = begin();
+        Thread worker = new Thread(() -> {
+            noteInHandlers();
+            while (true)
+                sink = new byte[64];
+        });
+        worker.setDaemon(true);
+        worker.start();
+        for (int round = 0; round < 5 || Recordings.read(Path.of("a.jfr"), "test.Note").size() < 100;
+             round++) {
+            new Job().commit();
+            Thread.currentThread().setName("round " + round);
+            recording.enable("test.Note").withStackTrace();
+            System.gc();
+            recording.dump(Path.of("a.jfr"));
+        }
+    }
+
+    static void rename() throws Exception {
+        loadNatives();
+        Recording recording = begin();
+        Runnable work = () -> {
+            for (String name : List.of("idle", "billing")) {
+                Thread.currentThread().setName(name);
+                Recordings.rotateTwice();
+                new Job().commit();
+                note("");
+            }
+        };
+        work.run();
+        if (Check.JDK >= 21)
+            runVirtual("", work);
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    static void startWhileRetransforming() throws Exception {
+        FutureTask<Object> start = new FutureTask<>(() -> {
+            new Recording(Configuration.getConfiguration("default")).start();
+            Recordings.rotateTwice();
+            return null;
+        });
+        Class<?> chosen = App.class;
+        instrumentation.addTransformer(new ClassFileTransformer() {
+            @Override
+            public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain,
+                                    byte[] bytes) {
+                if (old == chosen) {
+                    new Thread(start).start();
+                    while (!start.isDone())
+                        LockSupport.parkNanos(1_000_000);
+                    for (int i = 0; i < 1000; i++)
+                        sink = new byte[20000];
+                }
+                return null;
+            }
+        }, true);
+        instrumentation.retransformClasses(chosen);
+        start.get();
+    }
+
+    static void retransformWhileInitialising() throws Exception {
+        Recording recording = begin();
+        var getInstance =
+            Class.forName("jdk.jfr.internal.MetadataRepository").getDeclaredMethod("getInstance");
+        getInstance.setAccessible(true);
+        Class<?> type = Job.class;
+        Thread user = new Thread(() -> new Job().commit());
+        synchronized (getInstance.invoke(null)) {
+            user.start();
+            Check.eventually("the user waits", () -> user.getState() == Thread.State.BLOCKED);
+            instrumentation.retransformClasses(type);
+        }
+        user.join();
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    public static void main(String[] args) throws Exception {
+        Guest.class.getDeclaredMethod(args[0]).invoke(null);
+    }
+}

@@ -1,0 +1,141 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
+import java.util.stream.Collectors;
+import jdk.jfr.consumer.RecordedEvent;
+
+/** JVMs with JNI libraries and other agents, and as they are deployed. */
+class HostsTest {
+    static final String AWKWARD = "caf\u00e9 \ud83d\ude00 \0 \u20ac";
+    static final String NATIVES = "-Dtest.natives=" + System.getProperty("test.natives");
+
+    static Child guest(String method, String... flags) throws Exception {
+        List<String> all = new ArrayList<>(List.of(flags));
+        all.addAll(List.of(Child.agent(""), NATIVES, "Guest", method));
+        Child child = Child.java(all.toArray(new String[0]));
+        Check.equal("", child.finish(0));
+        return child;
+    }
+
+    static List<RecordedEvent> read(Child child, String type) throws Exception {
+        List<RecordedEvent> events = Recordings.read(child.directory().resolve("a.jfr"), type);
+        events.sort((a, b) -> a.getStartTime().compareTo(b.getStartTime()));
+        return events;
+    }
+
+    static List<String> threadNames(List<RecordedEvent> events) {
+        return events.stream().map(event -> event.getThread().getJavaName()).collect(Collectors.toList());
+    }
+
+    /** With one class, or none: an agent's is on the class path. */
+    static Path jar(String agent, Class<?> content) throws Exception {
+        Manifest manifest = new Manifest();
+        for (String line : List.of("Manifest-Version=1.0", "Premain-Class=" + agent,
+                                   "Can-Retransform-Classes=true", "Can-Set-Native-Method-Prefix=true"))
+            manifest.getMainAttributes().putValue(line.split("=")[0], line.split("=")[1]);
+        Path path = Recordings.scratch("a.jar");
+        try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(path), manifest)) {
+            if (content != null) {
+                out.putNextEntry(new JarEntry(content.getName() + ".class"));
+                content.getResourceAsStream(content.getName() + ".class").transferTo(out);
+            }
+        }
+        return path;
+    }
+
+    static void testTextFromJniAndThreadsWithSignalsBlocked() throws Exception {
+        Check.equal(List.of(AWKWARD, AWKWARD.repeat(30)),
+                    Recordings.column(read(guest("writeText"), "test.Note"), "text"));
+    }
+
+    static void testACriticalRegionOnAVirtualThreadSeesNoJniCall() throws Exception {
+        Child child = guest("useCriticalRegions", "-Xcheck:jni", "-XX:+UseSerialGC",
+                            "-Djdk.virtualThreadScheduler.parallelism=1");
+        Check.equal(java.util.Arrays.asList("first", null, "third"), threadNames(read(child, "test.Note")));
+    }
+
+    static void testHandlersNeverEnterTheVm() throws Exception {
+        for (RecordedEvent event : read(guest("useHandlers", "-Xcheck:jni"), "test.Note"))
+            Check.that(event.getStackTrace() == null && event.getThread().getJavaName() != null, event);
+    }
+
+    static void testARenamedThreadHasItsNewNameInTheNextChunk() throws Exception {
+        Child child = guest("rename", "-Xcheck:jni");
+        List<String> names =
+            List.of("idle", "billing", "idle", "billing").subList(0, Check.JDK >= 21 ? 4 : 2);
+        Check.equal(names, threadNames(read(child, "test.Job")));
+        Check.equal(names, threadNames(read(child, "test.Note")));
+    }
+
+    static void testARecordingStartsWhileTheMainThreadRetransforms() throws Exception {
+        guest("startWhileRetransforming", "-XX:FlightRecorderOptions=stackdepth=128",
+              "-javaagent:" + jar("Guest", null));
+    }
+
+    static void testAnEventClassIsRetransformedWhileItIsInitialised() throws Exception {
+        Child child =
+            guest("retransformWhileInitialising", "--add-opens=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED",
+                  "-javaagent:" + jar("Guest", null));
+        Check.equal(1, read(child, "test.Job").size());
+    }
+
+    static void testParksAreRecordedUnderAnotherAgentsPrefix() throws Exception {
+        Child child =
+            Child.java("-XX:+AllowRedefinitionToAddDeleteMethods", "-XX:-PrintWarnings",
+                       "--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED",
+                       "-javaagent:" + jar("ParkWrapper", null), Child.agent(OWN_EVENTS), "ParkWrapper");
+        child.finish(0);
+        Check.that(threadNames(read(child, "jdk.ThreadPark")).contains("main"), child.output());
+    }
+
+    static final String OWN_EVENTS = "";
+
+    static void testEventsFromCThatGoNowhereAreSpokenOf() throws Exception {
+        Check.contains(Child.java("-XX:StartFlightRecording", NATIVES, "Guest", "loadNatives").finish(0),
+                       "events from C are not in this JVM's recordings");
+        Check.equal("", Child.java(NATIVES, "Guest", "loadNatives").finish(0));
+    }
+
+    static void testALibraryWithoutOnLoadSaysThatItTakesOver() throws Exception {
+        String bare = "-Dtest.natives=" + System.getProperty("test.bareNatives");
+        Check.contains(Child.java(bare, "Guest", "loadNatives").finish(0), "links it and has no JNI_OnLoad");
+        Check.equal("", Child.java(Child.agent(""), bare, "Guest", "loadNatives").finish(0));
+    }
+
+    static void testSettingsNoneAndHelp() throws Exception {
+        Child child = Child.java(Child.agent("help,start,settings=none,filename=a.jfr"), "App", "commit=1");
+        Check.that(child.finish(0).matches("(?s).*blackbox .*maxage +a time.*stackdepth .*"), child.output());
+        Check.equal(1, read(child, "app.Step").size());
+        Check.equal(List.of(), read(child, "jdk.JVMInformation"));
+    }
+
+    /** In a whole JDK, services bring the module in. */
+    static void testTheModuleIsLoadedIfNobodyRequiresIt() throws Exception {
+        Path image = Recordings.scratch("image");
+        Child.tool("jlink", "--add-modules=jdk.jfr,jdk.jartool", "--output=" + image).finish(0);
+        Child child =
+            new Child(List.of(image + "/bin/java", Child.agent("start,filename=a.jfr"), "-Djava.io.tmpdir=.",
+                              "-m", "jdk.jartool/sun.tools.jar.Main", "--version"));
+        Check.that(!child.finish(0).contains("jfrcore"), child.output());
+        Check.that(!read(child, "jdk.JVMInformation").isEmpty(), "nothing was recorded");
+    }
+
+    static void testAnAotCacheIsStillUsed() throws Exception {
+        Path jar = jar("None", Hello.class), cache = jar.resolveSibling("a.aot");
+        Child.tool("java", "-XX:AOTCacheOutput=" + cache, "-cp", jar.toString(), "Hello").finish(0);
+        Child child = Child.tool("java", "-XX:AOTMode=on", "-XX:AOTCache=" + cache, "-Djava.io.tmpdir=.",
+                                 Child.agent("start,filename=a.jfr"), "-cp", jar.toString(), "Hello");
+        Check.equal("hello\n", child.finish(0));
+        Check.that(!read(child, "jdk.JVMInformation").isEmpty(), "nothing was recorded");
+    }
+}
+
+class Hello {
+    public static void main(String[] args) {
+        System.out.println("hello");
+    }
+}

@@ -1,0 +1,43 @@
+"""Attaching to JVMs as they are deployed."""
+
+import os
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import CLASSES, JAVA, JFRC, LIBRARY, AttachTest
+
+
+class Attaching(AttachTest):
+    def test_looking_changes_nothing(self):
+        jvm = self.start_jvm()
+        self.assertEqual(self.jfrc("attach", jvm.pid, "check"), "No available recordings.\n")
+        self.assertNotIn("libjfrcore", Path(f"/proc/{jvm.pid}/maps").read_text())
+        self.jfrc("probes", jvm.pid)
+        self.assertEqual(self.jfrc("attach", jvm.pid, "check"), "No available recordings.\n")
+        self.refused("this JVM has none", "attach", jvm.pid, "dump", "filename=a.jfr")
+        self.tool(Path(JAVA[0]).with_name("jcmd"), jvm.pid, "JFR.start", "name=theirs", "settings=none")
+        self.assertRegex(self.jfrc("attach", jvm.pid, "check"), "(?s)HotSpot's own recorder is in charge.*theirs")
+        self.finish(jvm, "standing aside")
+
+    def test_a_jvm_that_is_starting_is_waited_for(self):
+        for flag in "-Xshare:off", "-Xrs":
+            jvm = self.start(*JAVA, flag, "-cp", CLASSES, "Workload")
+            maps = Path(f"/proc/{jvm.pid}/maps")
+            while "libjvm.so" not in maps.read_text():
+                self.assertIsNone(jvm.poll())
+            self.assertIn("Probes on: none", self.jfrc("probes", jvm.pid))
+            jvm.thread_id = int(jvm.ask("ready"))
+            self.finish(jvm)
+
+    @unittest.skipUnless(os.geteuid() == 0 and shutil.which("setpriv"), "needs root and setpriv")
+    def test_its_own_user_gets_into_a_jvm_that_has_capabilities(self):
+        self.folder.chmod(0o777)
+        nobody = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
+        jvm = self.start_jvm(prefix=(*nobody, "--inh-caps=+net_bind_service", "--ambient-caps=+net_bind_service"),
+                             classes=shutil.copytree(CLASSES, self.folder / "classes"))
+        attach = (*nobody, shutil.copy(JFRC, self.folder), "attach", jvm.pid)
+        library = {**os.environ, "JFRCORE_LIBRARY": shutil.copy(LIBRARY, self.folder / "libjfrcore.so")}
+        self.tool(*attach, "start", "name=mine", "settings=none", env=library)
+        self.assertIn("mine", self.tool(*attach, "check", env=library))
+        self.finish(jvm)

@@ -1,0 +1,105 @@
+/* The host's descriptors are its own. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "os/private_file.h"
+#include "tests/hosts/fixture.h"
+
+TestSuite(descriptors, .init = enter_directory, .fini = leave_directory);
+
+enum {
+    DESCRIPTORS = 1024
+};
+
+static void keep_none_in_the_hosts_table(void)
+{
+    size_t before = count_files("/proc/self/fd/*");
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = "box"});
+    commit_range(0, 10);
+    REQUIRE(jfrc_rotate() == JFRC_OK && count_files("/proc/self/fd/*") == before);
+}
+
+Test(descriptors, none_of_ours_is_in_the_hosts_table)
+{
+    cr_assert_str_empty(run_host(keep_none_in_the_hosts_table));
+}
+
+/* Every number becomes the database's, also the standard ones and the high ones. */
+static void take_every_descriptor(void)
+{
+    static char large[20 << 20];
+    memset(large, 'x', sizeof large - 1);
+    for (int fd = 0; fd < STDERR_FILENO; fd++)
+        close(fd);
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = "box"});
+    REQUIRE(fcntl(STDIN_FILENO, F_GETFD) < 0 && fcntl(STDOUT_FILENO, F_GETFD) < 0);
+    commit_range(0, 10);
+    int database = open("database", O_RDWR | O_CREAT, 0600);
+    for (int fd = STDERR_FILENO; fd < DESCRIPTORS - 8; fd++)
+        dup2(database, fd);
+    text_commit(large);  /* for which the black box grows */
+    text_commit("\xff"); /* of which there is a warning */
+    commit_range(10, 20);
+    REQUIRE(jfrc_stop() == JFRC_OK);
+    for (int fd = STDERR_FILENO; fd < DESCRIPTORS - 8; fd++)
+        REQUIRE(lseek(fd, 0, SEEK_END) == 0);
+}
+
+Test(descriptors, a_host_that_takes_them_all_loses_nothing)
+{
+    run_host(take_every_descriptor);
+    cr_assert(expect_run_up_to("a.jfr", 20) == 0 && read_events("a.jfr", "test.Text").count == 2);
+}
+
+Test(descriptors, without_private_tables_they_are_checked_and_opened_again)
+{
+    jfrc_files_force_sharing();
+    run_host(take_every_descriptor);
+    cr_assert(expect_run_up_to("a.jfr", 20) == 0 && read_events("a.jfr", "jdk.DataLoss").count > 0);
+}
+
+static void write_to_broken_pipes(void)
+{
+    signal(SIGPIPE, SIG_DFL);
+    int ends[2];
+    REQUIRE(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) >= 0 && close(ends[0]) == 0);
+    start((struct jfrc_recording_opts){0});
+    commit_range(0, 100000);
+    REQUIRE(mkfifo("pipe", 0600) == 0);
+    if (fork() == 0)
+        _exit(read(open("pipe", O_RDONLY), ends, 1) != 1);
+    REQUIRE(jfrc_dump("pipe") == JFRC_ERROR_IO && jfrc_dump("a.jfr") == JFRC_OK);
+}
+
+Test(descriptors, a_pipe_without_a_reader_is_an_error_and_no_signal)
+{
+    run_host(write_to_broken_pipes);
+    jfrc_files_force_sharing();
+    unlink("pipe");
+    run_host(write_to_broken_pipes);
+}
+
+static void change_user(void)
+{
+    umask(0);
+    REQUIRE(chmod(".", 0777) == 0);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    jfrc_rotate();
+    commit_range(10, 20);
+    REQUIRE(setgid(65534) == 0 && setuid(65534) == 0);
+    commit_range(20, 30);
+    jfrc_rotate();
+    commit_range(30, 40);
+}
+
+Test(descriptors, a_recording_goes_on_under_another_user)
+{
+    if (geteuid() != 0)
+        cr_skip_test("needs root");
+    cr_assert(strstr(run_host(change_user), "the process has changed its user"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 40), 0);
+}

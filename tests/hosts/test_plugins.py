@@ -1,0 +1,54 @@
+"""Frames have the names of the code that ran, and events that go nowhere are spoken of."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+JFRC, HOST, STATIC_HOST = os.environ["JFRC"], os.environ["HOST"], os.environ["STATIC_HOST"]
+
+
+class Plugins(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        shutil.copy(os.environ["FIRST_PLUGIN"], self.folder / "plugin.so")
+        shutil.copy(os.environ["SECOND_PLUGIN"], self.folder / "next.so")
+
+    def tool(self, *command):
+        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=120, check=True)
+
+    def names(self, steps):
+        self.assertEqual(self.tool(HOST, *steps.split()).stderr, "")
+        lines = self.tool(JFRC, "print", "--jsonl", "a.jfr").stdout.splitlines()
+        return [json.loads(line)["values"]["stackTrace"]["frames"][0]["method"]["name"] for line in lines]
+
+    def test_names_outlast_a_change_of_folder(self):
+        self.assertEqual(self.names("load start chdir work"), ["first_function"])
+
+    def test_names_outlast_the_library(self):
+        self.assertEqual(self.names("start load work unload"), ["first_function"])
+
+    def test_a_replaced_library_gives_offsets(self):
+        self.assertRegex(self.names("load start deploy work")[0], "^0x")
+
+    def test_a_successor_at_the_same_address_has_its_own_names(self):
+        self.assertEqual(self.names("start load work rotate unload deploy load work"), ["first_function", "other_function"])
+
+    def test_a_successor_does_not_lend_its_names(self):
+        earlier, later = self.names("start load work unload deploy load work")
+        self.assertRegex(earlier, "^(0x|first_function)")
+        self.assertEqual(later, "other_function")
+
+    def test_a_cxx_function_has_one_parameter_list(self):
+        self.tool(HOST, "start", "cxx")
+        self.assertRegex(self.tool(JFRC, "print", "a.jfr").stdout, r"\.db::Table::scan\(int\) const\s")
+
+    def test_two_copies_of_the_library_say_so(self):
+        self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
+
+    def test_jfrc_record_says_that_it_records_no_program_without_a_jvm(self):
+        self.assertIn("this process was not recorded", self.tool(JFRC, "record", "--", HOST, "cxx").stderr)
+        self.assertEqual(self.tool(JFRC, "record", "--", HOST, "start", "cxx").stderr, "")
