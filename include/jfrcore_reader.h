@@ -313,8 +313,8 @@ typedef char *jfrc_mask_fn(const char *key, const char *text);
 JFRC_API char *jfrc_mask_secrets(const char *key, const char *text);
 
 /*
- * Decodes the UTF-8 character at `*at`, which is before `end`, and moves past it. Malformed bytes give U+FFFD.
- * The result may be half a surrogate pair, as a Java string may hold one.
+ * Decodes the UTF-8 character at `*at`, which is before `end`, and moves past it. Malformed bytes give
+ * U+FFFD. The result may be half a surrogate pair, as a Java string may hold one.
  */
 JFRC_API uint32_t jfrc_text_next(const char **at, const char *end);
 

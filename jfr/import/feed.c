@@ -22,7 +22,7 @@
 
 enum {
     NOWHERE_INDEX = JFRC_FEED_PATH_COUNT - 1,
- LAST_READ_MS = 2000,
+    LAST_READ_MS = 2000,
     MAX_DESCRIPTORS = 1 << 20,
 };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jfr/archive/scrub.h"
 #include "jfr/emit/secrets.h"
 #include "jfr/format/text.h"
 #include "jfr/reader/skip.h"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jfr/format/sized.h"
 #include "jfr/reader/chunk.h"
 #include "jfr/reader/legacy.h"
-#include "jfr/format/sized.h"
 
 enum {
     READ_AHEAD_BYTES = 64 * 1024,

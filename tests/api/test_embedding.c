@@ -39,7 +39,8 @@ Test(embedding, messages_go_to_the_callback_from_its_level_up_until_it_is_taken_
     const char *start = "5 cannot declare the event type 'first\\", *printed = logged();
     cr_assert(strncmp(kept, start, strlen(start)) == 0 && !strchr(kept, '\n'), "%s", kept);
     cr_assert(!strstr(kept, "second") && !strstr(kept, "third"), "%s", kept);
-    cr_assert(strstr(printed, "third") && !strstr(printed, "first") && !strstr(printed, "second"), "%s", printed);
+    cr_assert(strstr(printed, "third") && !strstr(printed, "first") && !strstr(printed, "second"), "%s",
+              printed);
 }
 
 static const char *description_of(const struct jfrc_field *field)
@@ -55,12 +56,14 @@ static const char *description_of(const struct jfrc_field *field)
 Test(embedding, details_of_a_later_release_are_taken_unless_they_set_what_is_new)
 {
     cr_redirect_stderr();
-    const struct jfrc_field_def fields[] = {{"plain", NULL, JFRC_VALUE_INT32}, {"told", NULL, JFRC_VALUE_INT32}};
+    const struct jfrc_field_def fields[] = {{"plain", NULL, JFRC_VALUE_INT32},
+                                            {"told", NULL, JFRC_VALUE_INT32}};
     struct {
         struct jfrc_field_details known;
         const char *unknown;
     } details[] = {{{sizeof *details, NULL}, NULL}, {{sizeof *details, "What it is"}, "set"}};
-    struct jfrc_event_def def = {sizeof def, "test.Told", .fields = fields, .field_count = 2, .field_details = &details->known};
+    struct jfrc_event_def def = {sizeof def, "test.Told", .fields = fields, .field_count = 2,
+                                 .field_details = &details->known};
     struct jfrc_event_type *type;
     cr_assert_eq(jfrc_event_declare(&def, &type), JFRC_ERROR_ARGUMENT);
     details[1].unknown = NULL;
@@ -78,7 +81,8 @@ Test(embedding, details_of_a_later_release_are_taken_unless_they_set_what_is_new
 
 Test(embedding, text_is_decoded_a_character_at_a_time)
 {
-    const char text[] = "a\xc3\xa9\xf0\x9f\x98\x80\xff\xed\xa0\x80\xe2\x82", *at = text, *end = text + sizeof text - 1;
+    const char text[] = "a\xc3\xa9\xf0\x9f\x98\x80\xff\xed\xa0\x80\xe2\x82", *at = text,
+               *end = text + sizeof text - 1;
     const uint32_t expected[] = {'a', 0xe9, 0x1f600, 0xfffd, 0xd800, 0xfffd};
     for (size_t i = 0; i < sizeof expected / sizeof *expected; i++)
         cr_assert_eq(jfrc_text_next(&at, end), expected[i]);

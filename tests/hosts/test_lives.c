@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
+#include "buffers/queue.h"
 #include "jfr/runtime/process.h"
 #include "os/lock.h"
 #include "os/system_files.h"

@@ -9,11 +9,13 @@
 
 uint64_t imported_event_count;
 
-/* A damaged schema may give a pool that has a layout fields of another kind, so only the others are judged. */
+/* A damaged schema may give a pool that has a layout fields of another kind, so only the others are judged.
+ */
 static void judge(void *context, enum jfrc_finding finding, const struct jfrc_problem *problem)
 {
     (void)context;
-    if (finding == JFRC_FINDING_MISSING_KEY && strncmp(problem->text, "vm.", strlen("vm.")) == 0 && strstr(problem->text, "pool of vm.")) {
+    if (finding == JFRC_FINDING_MISSING_KEY && strncmp(problem->text, "vm.", strlen("vm.")) == 0 &&
+        strstr(problem->text, "pool of vm.")) {
         fprintf(stderr, "%s\n", problem->text);
         abort();
     }

@@ -27,14 +27,16 @@ static struct jfrc_cursor next_piece(struct jfrc_cursor *records, size_t count)
     return piece;
 }
 
-static void record(struct jfrc_recorder *recorder, struct jfrc_importer *importer, struct jfrc_cursor chunk, size_t records_a_piece, struct jfrc_bytes *out)
+static void record(struct jfrc_recorder *recorder, struct jfrc_importer *importer, struct jfrc_cursor chunk,
+                   size_t records_a_piece, struct jfrc_bytes *out)
 {
     char path[64];
     int file = memfd_create("chunk", 0);
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
     jfrc_recorder_set_output(recorder, path);
     jfrc_recorder_begin(recorder);
-    for (struct jfrc_cursor records = {chunk.at + JFRC_HEADER_BYTES, chunk.end, false}; jfrc_cursor_left(&records) > 0;)
+    for (struct jfrc_cursor records = {chunk.at + JFRC_HEADER_BYTES, chunk.end, false};
+         jfrc_cursor_left(&records) > 0;)
         jfrc_importer_read(importer, next_piece(&records, records_a_piece), JFRC_IMPORT_ENDS_OUR_CHUNK);
     jfrc_importer_end_chunk(importer);
     jfrc_recorder_end(recorder);
@@ -51,12 +53,16 @@ void round_trip(struct jfrc_cursor recording, size_t records_a_piece, struct jfr
     static const struct jfrc_tick_map same_clock;
     struct jfrc_recorder *recorder = jfrc_recorder_create(NULL);
     jfrc_pool_set_blocking(jfrc_recorder_pool(recorder), true);
-    struct jfrc_importer *importer = jfrc_importer_create(jfrc_recorder_pool(recorder), jfrc_recorder_constants(recorder), &same_clock);
+    struct jfrc_importer *importer =
+        jfrc_importer_create(jfrc_recorder_pool(recorder), jfrc_recorder_constants(recorder), &same_clock);
     struct jfrc_header header;
     while (jfrc_cursor_left(&recording) >= JFRC_HEADER_BYTES && jfrc_header_decode(recording.at, &header) &&
-           header.size_bytes <= jfrc_cursor_left(&recording) && header.metadata_offset < header.size_bytes && header.size_bytes > JFRC_HEADER_BYTES) {
-        struct jfrc_cursor chunk = jfrc_cursor_over(jfrc_cursor_take(&recording, header.size_bytes), header.size_bytes);
-        struct jfrc_cursor descriptor = next_piece(&(struct jfrc_cursor){chunk.at + header.metadata_offset, chunk.end, false}, 1);
+           header.size_bytes <= jfrc_cursor_left(&recording) && header.metadata_offset < header.size_bytes &&
+           header.size_bytes > JFRC_HEADER_BYTES) {
+        struct jfrc_cursor chunk =
+            jfrc_cursor_over(jfrc_cursor_take(&recording, header.size_bytes), header.size_bytes);
+        struct jfrc_cursor descriptor =
+            next_piece(&(struct jfrc_cursor){chunk.at + header.metadata_offset, chunk.end, false}, 1);
         jfrc_cursor_skip_varints(&descriptor, 5); /* size, type, time, duration and id */
         struct jfrc_schema *schema;
         if (jfrc_schema_parse(descriptor.at, jfrc_cursor_left(&descriptor), &schema) != JFRC_OK)

@@ -3,7 +3,9 @@
 
 #include "jfr/import/tick_map.h"
 
-enum { STEP = 100000000 };
+enum {
+    STEP = 100000000
+};
 
 /* Their clock drifts and is read with some noise, for longer than the map remembers. */
 Test(tick_map, times_keep_their_order_and_their_place_as_readings_are_added)

@@ -1,4 +1,5 @@
 /* The races that a safepoint would rule out, each forced. */
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
 

@@ -3,11 +3,11 @@ import java.util.ArrayList;
 import java.util.List;
 import jdk.jfr.Event;
 
-/** Busy ENDING MILLISECONDS: allocates, collects, sleeps and starts threads, and then ends in the way named. */
+/**
+ * Busy ENDING MILLISECONDS: allocates, collects, sleeps and starts threads, and then ends in the way named.
+ */
 public class Busy {
-    static class Round extends Event {
-        int number;
-    }
+    static class Round extends Event { int number; }
 
     static final List<Object> KEPT = new ArrayList<>();
     static volatile Object sink;

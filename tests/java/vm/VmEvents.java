@@ -56,7 +56,9 @@ public final class VmEvents {
             event.getStackTrace() == null ? List.of() : event.getStackTrace().getFrames();
         /* HotSpot 11's recorder names no loader for a hidden class. */
         boolean lacksLoaders = Check.JDK == 11 && Check.VM_EVENTS.equals("hotspot");
-        frames.stream().filter(frame -> !lacksLoaders || !frame.getMethod().isHidden()).forEach(Recordings::describe);
+        frames.stream()
+            .filter(frame -> !lacksLoaders || !frame.getMethod().isHidden())
+            .forEach(Recordings::describe);
         return frames.stream().map(frame -> frame.getMethod().getName()).collect(Collectors.toList());
     }
 
