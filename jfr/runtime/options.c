@@ -146,7 +146,8 @@ static bool read_value(const struct form *form, const char *value, int64_t *numb
 
 static bool exists_on(const struct key *key, int jdk_feature)
 {
-    return jdk_feature >= key->since && (!key->until || jdk_feature <= key->until);
+    return jdk_feature == JFRC_ANY_JDK ||
+           (jdk_feature >= key->since && (!key->until || jdk_feature <= key->until));
 }
 
 void jfrc_options_print(FILE *out, int jdk_feature)

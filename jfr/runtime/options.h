@@ -35,6 +35,10 @@ struct jfrc_options {
     char *file_name; /* with %p and %t filled in */
 };
 
+enum {
+    JFRC_ANY_JDK = -1 /* for one whose keys we do not know, and leave to its front end */
+};
+
 /*
  * `jdk_feature` is 0 without a Java front end, and `uses` has a bit for each use that is allowed. Logs what
  * is wrong and returns false, if anything is. Call jfrc_options_free() whatever the result.

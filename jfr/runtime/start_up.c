@@ -43,9 +43,14 @@ static struct pending *take_list(void)
     return list;
 }
 
-void jfrc_start_up_drop_options(void)
+bool jfrc_start_up_pass_options(bool (*run)(const struct jfrc_options *options, void *context), void *context)
 {
-    free_list(take_list());
+    struct pending *list = take_list();
+    bool is_done = true;
+    for (const struct pending *entry = list; entry; entry = entry->next)
+        is_done &= run(&entry->options, context);
+    free_list(list);
+    return is_done;
 }
 
 enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,

@@ -12,8 +12,9 @@
 enum jfrc_status jfrc_start_up_add_options(const char *text, int jdk_feature, unsigned uses,
                                            bool (*peek)(const struct jfrc_options *options));
 
-/* For a host that stands aside. */
-void jfrc_start_up_drop_options(void);
+/* For a host that stands aside: gives each list of options away, and forgets it. True if every `run` was. */
+bool jfrc_start_up_pass_options(bool (*run)(const struct jfrc_options *options, void *context),
+                                void *context);
 
 /* The three phases of jfr_vm.h. */
 void jfrc_start_up_begin(bool disabled);

@@ -14,6 +14,7 @@
 #include "jfr_vm.h"
 #include "jni/agent/clients.h"
 #include "jni/agent/commands.h"
+#include "jni/agent/handover.h"
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
 #include "jni/events/periodic/periodic.h"
@@ -37,13 +38,8 @@ static bool run_options(const struct jfrc_options *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     JNIEnv *env;
-    if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
-        return false;
-    bool configured =
-        !jfrc_options_any(options, JFRC_FOR_CONFIGURE) || jfrc_command_configure(jvm, env, options, NULL);
-    return (!jfrc_options_number(options, "start") ||
-            jfrc_command_run(jvm, env, jfrc_request_find_command("start"), options, NULL)) &&
-           configured;
+    return (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
+           jfrc_command_run_options(jvm, env, options);
 }
 
 static const struct jfrc_controller controller = {
@@ -59,8 +55,7 @@ static bool finish_start_up(JNIEnv *env)
 {
     if (jfrc_takeover_finish(jfrc_jvm(env), env))
         return jfr_vm_on_create_vm_3() == JFRC_OK;
-    jfrc_start_up_drop_options();
-    return false;
+    return jfrc_handover_run(jfrc_jvm(env), env);
 }
 
 static void begin_takeover(void)
@@ -93,10 +88,19 @@ static bool begin_start_up(const struct jfrc_jvm *jvm, const char *options, bool
     return true;
 }
 
+static bool keep_for_handover(const char *options)
+{
+    return jfrc_start_up_add_options(options, JFRC_ANY_JDK, ~0U, NULL) == JFRC_OK;
+}
+
 jint jfrc_agent_on_load(JavaVM *vm, const char *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
-    return !jvm || begin_start_up(jvm, options, &(bool){0}) ? JNI_OK : JNI_ERR;
+    if (jvm)
+        return begin_start_up(jvm, options, &(bool){0}) ? JNI_OK : JNI_ERR;
+    if ((jvm = jfrc_handover_jvm(vm)))
+        jfrc_handover_run_later(jvm);
+    return keep_for_handover(options) ? JNI_OK : JNI_ERR;
 }
 
 /* Of a client's options, those that are not for the front end. For the caller to free. */
@@ -111,6 +115,16 @@ static char *list_own_options(const struct jfrc_options *options)
             fprintf(out, "%s=\"%s\",", option->key, option->text);
     }
     return out && fclose(out) == 0 ? list : NULL;
+}
+
+static bool find_own_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
+                              FILE *out)
+{
+    if (!jvm || !jfrc_handover_is_possible(jvm, env))
+        return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
+    fprintf(out, JFRC_HOTSPOT_IN_CHARGE "%s.\n",
+            jfrc_options_any(options, JFRC_FOR_LIBRARY) ? ", and ignores jfrcore's options" : "");
+    return true;
 }
 
 /* True if some recorder can take commands. */
@@ -131,11 +145,7 @@ static bool find_recorder(const struct jfrc_jvm *jvm, JNIEnv *env, const struct 
     if (is_ours)
         return !lacks_box ||
                jfrc_attach_fail("the JVM cannot keep that black box: its standard error says why");
-    if (!jvm->has_hotspot_recorder || jvm->is_switched_off || !jfrc_java_class(env, JFRC_JVM_CLASS))
-        return jfrc_attach_fail("jfrcore cannot record this JVM: %s", jfrc_takeover_why_aside());
-    fprintf(out, JFRC_HOTSPOT_IN_CHARGE "%s.\n",
-            jfrc_options_any(options, JFRC_FOR_LIBRARY) ? ", and ignores jfrcore's options" : "");
-    return true;
+    return find_own_recorder(jvm, env, options, out);
 }
 
 /* Without loading it, after which it would be too late to take over. */
@@ -156,10 +166,11 @@ static bool run_command(JNIEnv *env, const struct jfrc_recording_command *comman
         return strcmp(command->name, "check") == 0
                    ? fputs(JFRC_NO_RECORDINGS, out) >= 0
                    : jfrc_attach_fail("cannot %s the recording: this JVM has none", command->name);
-    const struct jfrc_jvm *jvm = jfrc_jvm(env);
-    if (!jvm)
-        return jfrc_attach_fail("jfrcore cannot record this JVM: its standard error says why");
-    return find_recorder(jvm, env, options, out) &&
+    JavaVM *vm;
+    (*env)->GetJavaVM(env, &vm);
+    bool is_known = jfrc_jvm_of(vm);
+    const struct jfrc_jvm *jvm = is_known ? jfrc_jvm_of(vm) : jfrc_handover_jvm(vm);
+    return (is_known ? find_recorder : find_own_recorder)(jvm, env, options, out) &&
            (!jfrc_options_any(options, JFRC_FOR_CONFIGURE) ||
             jfrc_command_configure(jvm, env, options, out)) &&
            jfrc_command_run(jvm, env, command, options, out);
@@ -171,9 +182,12 @@ jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
         return jfrc_clients_connect(vm, options + strlen(JFRC_CLIENT_OPTION), run_command) ? JNI_OK : JNI_ERR;
     const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
     JNIEnv *env;
-    bool done = jvm && (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
-                begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env);
-    return done ? JNI_OK : JNI_ERR;
+    if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+        return JNI_ERR;
+    if (jvm)
+        return begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env) ? JNI_OK : JNI_ERR;
+    jvm = jfrc_handover_jvm(vm);
+    return jvm && keep_for_handover(options) && jfrc_handover_run(jvm, env) ? JNI_OK : JNI_ERR;
 }
 
 jint jfrc_agent_on_load_library(JavaVM *vm)

@@ -8,8 +8,8 @@
 jint jfrc_agent_on_load(JavaVM *vm, const char *options);
 
 /*
- * jcmd JVMTI.agent_load, which fails if jfrcore stands aside or the recording cannot start; or a client of
- * jvm_dtrace.h.
+ * jcmd JVMTI.agent_load, which fails if the recording cannot start, or if jfrcore stands aside and was asked
+ * for none; or a client of jvm_dtrace.h.
  */
 jint jfrc_agent_on_attach(JavaVM *vm, const char *options);
 

@@ -56,6 +56,12 @@ static bool answer(const struct client *client, const char *text)
                           jfrc_deadline_ns(JFRC_ATTACH_TIMEOUT_SECONDS));
 }
 
+static bool can_probe(const struct client *client)
+{
+    return jfrc_jdk_find(client->jdk_feature) ||
+           jfrc_attach_fail("this is JDK %d, and jfrcore knows %s", client->jdk_feature, jfrc_supported_jdks);
+}
+
 static bool enable(struct client *client, size_t count, const char *const *arguments)
 {
     unsigned groups;
@@ -91,10 +97,10 @@ static bool run_request(struct client *client, FILE *out)
     const char *name = client->request.words[0], *const *arguments = client->request.words + 1;
     size_t count = client->request.count - 1;
     if (strcmp(name, JFRC_REQUEST_ENABLE) == 0)
-        return enable(client, count, arguments);
+        return can_probe(client) && enable(client, count, arguments);
     if (strcmp(name, JFRC_REQUEST_PROBES) == 0) {
         for (size_t i = 0; i < count; i++) {
-            if (!set_switch(client->env, arguments[i]))
+            if (!can_probe(client) || !set_switch(client->env, arguments[i]))
                 return false;
         }
         jfrc_probes_report(out);
@@ -173,10 +179,8 @@ static bool find_feature(struct client *client)
     jint version = 0;
     (*jvmti)->GetVersionNumber(jvmti, &version);
     (*jvmti)->DisposeEnvironment(jvmti);
-    client->jdk_feature = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
-    return jfrc_jdk_find(client->jdk_feature) ||
-           jfrc_attach_fail("this is JDK %d, and jfrcore knows %s",
-                            client->jdk_feature == 1 ? 8 : client->jdk_feature, jfrc_supported_jdks);
+    client->jdk_feature = jfrc_jdk_feature(version);
+    return true;
 }
 
 static bool start(struct client *client)

@@ -242,3 +242,12 @@ bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc
     return run((struct command){jvm, env, options, failure, out, NULL, NULL, 0}, command->class_name,
                start_keys && command->keys ? command->keys : start_keys);
 }
+
+bool jfrc_command_run_options(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options)
+{
+    bool configured =
+        !jfrc_options_any(options, JFRC_FOR_CONFIGURE) || jfrc_command_configure(jvm, env, options, NULL);
+    return (!jfrc_options_number(options, "start") ||
+            jfrc_command_run(jvm, env, jfrc_request_find_command("start"), options, NULL)) &&
+           configured;
+}

@@ -15,4 +15,7 @@ bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struc
 bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_recording_command *command,
                       const struct jfrc_options *options, FILE *out);
 
+/* What the agent's options ask for: to configure, and to start. Failures are logged. */
+bool jfrc_command_run_options(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options);
+
 #endif

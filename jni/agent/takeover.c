@@ -215,7 +215,7 @@ static bool event_root_is_closed(const struct jfrc_jvm *jvm, JNIEnv *env)
 }
 
 /* A modular application need not have resolved it. HotSpot's own commands load it in the same way. */
-static bool find_front_end(JNIEnv *env)
+bool jfrc_takeover_find_front_end(JNIEnv *env)
 {
     if (jfrc_java_class(env, JFRC_JVM_CLASS))
         return true;
@@ -227,7 +227,7 @@ static bool find_front_end(JNIEnv *env)
 static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     bool may_load = jvm->has_hotspot_recorder || !event_root_is_closed(jvm, env);
-    if (may_load && !find_front_end(env))
+    if (may_load && !jfrc_takeover_find_front_end(env))
         stand_aside("the module jdk.jfr is not loaded",
                     " (it must be in the image, and not be left out by --limit-modules)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))

@@ -15,6 +15,9 @@ void jfrc_takeover_begin(const struct jfrc_jvm *jvm, const struct jfrc_controlle
 /* In the live phase: loads the class if nobody has. True if jdk.jfr now runs on jfrcore. Repeatable. */
 bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env);
 
+/* Loads the class, and its module if need be. False if the JVM does not have them. */
+bool jfrc_takeover_find_front_end(JNIEnv *env);
+
 /* Once jfrc_takeover_finish() has given false. */
 const char *jfrc_takeover_why_aside(void);
 

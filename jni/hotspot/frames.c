@@ -126,7 +126,7 @@ static void find_hidden_flag(void)
 bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID id)
 {
     pthread_once(&hidden_once, find_hidden_flag);
-    const char *method = method_const < 0 ? NULL : jfrc_vm_pointer(id, 0);
+    const char *method = method_const < 0 ? NULL : jfrc_vm_method_of(id);
     if (method && method_hidden_flag && method_flags >= 0)
         return jfrc_vm_u16(method, method_flags) & method_hidden_flag;
     if (!method || const_method_flags < 0)

@@ -140,7 +140,7 @@ static void find_nmethod(struct search *search, struct jfrc_hotspot_layout *layo
     }
 }
 
-static void find_method(struct search *search, struct jfrc_hotspot_layout *layout)
+static void find_method(struct search *search, JNIEnv *env, struct jfrc_hotspot_layout *layout)
 {
     layout->method_const = offset_of(search, "Method", "_constMethod");
     layout->const_method_bytes = size_of(search, "ConstMethod");
@@ -149,6 +149,9 @@ static void find_method(struct search *search, struct jfrc_hotspot_layout *layou
     layout->const_method_code_bytes = offset_of(search, "ConstMethod", "_code_size");
     layout->pool_holder = offset_of(search, "ConstantPool", "_pool_holder");
     layout->class_method_ids = offset_of(search, "InstanceKlass", "_methods_jmethod_ids");
+    jclass class = jfrc_java_class(env, "java/lang/Object");
+    jmethodID any = class ? (*env)->GetMethodID(env, class, "<init>", "()V") : NULL;
+    search->complete &= !jfrc_java_failed(env) && jfrc_vm_method_of(any);
 }
 
 static const char *find_continuation_entry(JNIEnv *env)
@@ -157,7 +160,7 @@ static const char *find_continuation_entry(JNIEnv *env)
     jmethodID method =
         class ? (*env)->GetStaticMethodID(env, class, "enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V")
               : NULL;
-    return jfrc_java_failed(env) || !method ? NULL : jfrc_vm_pointer(method, 0);
+    return jfrc_java_failed(env) ? NULL : jfrc_vm_method_of(method);
 }
 
 static bool find_all(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspot_layout *layout)
@@ -167,7 +170,7 @@ static bool find_all(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_hotspo
     find_thread(&search, jvm, env, layout);
     find_code(&search, layout);
     find_nmethod(&search, layout);
-    find_method(&search, layout);
+    find_method(&search, env, layout);
     if (search.complete && jvm->jdk->has_virtual_threads) {
         layout->continuation_entry = find_continuation_entry(env);
         search.complete = layout->continuation_entry != NULL;

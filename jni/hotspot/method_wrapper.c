@@ -44,9 +44,9 @@ static void *bound_function(JNIEnv *env, jclass class, const struct jfrc_method_
         env, class, wrapper->name, wrapper->descriptor);
     method = !jfrc_java_failed(env) && method ? find_native(class, wrapper) : NULL;
     size_t method_bytes = jfrc_vm_type_bytes("Method");
-    if (!method || method_bytes == 0)
+    if (!jfrc_vm_method_of(method) || method_bytes == 0)
         return NULL;
-    const char *function = jfrc_vm_pointer(jfrc_vm_pointer(method, 0), (ptrdiff_t)method_bytes);
+    const char *function = jfrc_vm_pointer(jfrc_vm_method_of(method), (ptrdiff_t)method_bytes);
     return dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;
 }
 

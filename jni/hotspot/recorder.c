@@ -131,7 +131,7 @@ uint64_t jfrc_hotspot_method_id(JNIEnv *env, jclass class, jmethodID method)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_method_number);
     uint64_t class_id = method_const >= 0 && const_method_number >= 0 ? jfrc_hotspot_class_id(env, class) : 0;
-    const char *found = class_id ? jfrc_vm_pointer(method, 0) : NULL;
+    const char *found = class_id ? jfrc_vm_method_of(method) : NULL;
     return found ? class_id << 16 | jfrc_vm_u16(jfrc_vm_pointer(found, method_const), const_method_number)
                  : 0;
 }

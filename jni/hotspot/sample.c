@@ -48,7 +48,7 @@ static jmethodID id_of(enum jfrc_trust trust, const char *method)
     _Atomic jmethodID *known =
         &known_ids[(uintptr_t)method * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_ID_BITS)];
     jmethodID id = atomic_load_explicit(known, memory_order_relaxed); /* it is checked */
-    if (id && method && jfrc_vm_pointer(id, 0) == method)
+    if (method && jfrc_vm_method_of(id) == method)
         return id;
 
     const char *class = class_of(trust, method), *ids = follow(trust, class, jfrc_hotspot.class_method_ids);

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "os/memory.h"
+
 struct table {
     const char *entries; /* NULL if absent; ends at an entry without a name */
     ptrdiff_t stride;
@@ -99,4 +101,20 @@ void *jfrc_vm_symbol(const char *name)
 {
     pthread_once(&once, find_tables);
     return dlsym(library, name);
+}
+
+/*
+ * Up to JDK 25 an id is the address of a word that holds the Method's. From 26 it is a serial number, too
+ * small for an address. The first one that we see tells which.
+ */
+const char *jfrc_vm_method_of(jmethodID id)
+{
+    static _Atomic enum {
+        UNSEEN,
+        ADDRESSES,
+        NUMBERS
+    } ids;
+    if (id && ids == UNSEEN)
+        ids = (uintptr_t)id % sizeof(void *) == 0 && jfrc_memory_can_read(id) ? ADDRESSES : NUMBERS;
+    return id && ids == ADDRESSES ? jfrc_vm_pointer(id, 0) : NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef JFRC_JNI_HOTSPOT_VM_STRUCTS_H
 #define JFRC_JNI_HOTSPOT_VM_STRUCTS_H
 
+#include <jni.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +24,9 @@ bool jfrc_vm_constant_find(const char *name, int32_t *value);
 
 /* An export of the VM's library, or NULL. */
 void *jfrc_vm_symbol(const char *name);
+
+/* The Method that an id stands for. NULL if it has gone, or if this VM's ids do not tell. Signal-safe. */
+const char *jfrc_vm_method_of(jmethodID id);
 
 #define JFRC_VM_READER(name, type)                                 \
     static inline type name(const void *base, ptrdiff_t offset)    \

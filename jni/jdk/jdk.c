@@ -1,6 +1,9 @@
 #include "jni/jdk/jdk.h"
 
+#include <jvmti.h>
 #include <stddef.h>
+
+#include "os/macros.h"
 
 const char jfrc_supported_jdks[] = "11, 17, 21 and 25";
 
@@ -18,6 +21,10 @@ static const char *const configure_21[] = {"repository", "dumppath", SIZE_PARAME
 static const char *const start_11[] = {"name",       "settings",         "delay",  "duration",
                                        "disk",       "filename",         "maxage", "maxsize",
                                        "dumponexit", "path-to-gc-roots", NULL};
+
+static const char *const start_14[] = {
+    "name",    "settings",       "delay",      "duration",         "disk", "filename", "maxage",
+    "maxsize", "flush-interval", "dumponexit", "path-to-gc-roots", NULL};
 
 #define UP_TO_17                                                                                  \
     .writer_class = "jdk/jfr/internal/EventWriter", .writer_arguments = "SMPTV",                  \
@@ -47,9 +54,25 @@ static const struct jfrc_jdk jdks[] = {
 
 const struct jfrc_jdk *jfrc_jdk_find(int feature)
 {
-    for (size_t i = 0; i < sizeof jdks / sizeof jdks[0]; i++) {
+    for (size_t i = 0; i < JFRC_COUNT(jdks); i++) {
         if (jdks[i].feature == feature)
             return &jdks[i];
     }
     return NULL;
+}
+
+const struct jfrc_jdk *jfrc_jdk_like(int feature)
+{
+    static const struct jfrc_jdk from_14 = {
+        .feature = 14, .start_parameters = start_14, .configure_parameters = configure_11};
+    const struct jfrc_jdk *like = jdks;
+    while (like + 1 < jdks + JFRC_COUNT(jdks) && like[1].feature <= feature)
+        like++;
+    return feature >= from_14.feature && like->feature < from_14.feature ? &from_14 : like;
+}
+
+int jfrc_jdk_feature(int32_t jvmti_version)
+{
+    int major = (jvmti_version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    return major == 1 ? 8 : major;
 }

@@ -41,6 +41,12 @@ struct jfrc_jdk {
 /* NULL for a JDK that is not supported. */
 const struct jfrc_jdk *jfrc_jdk_find(int feature);
 
+/* For any other: the last one before it, of which only the parameters of the commands may be believed. */
+const struct jfrc_jdk *jfrc_jdk_like(int feature);
+
+/* 17 for JDK 17, from what JVMTI's GetVersionNumber() gives. */
+int jfrc_jdk_feature(int32_t jvmti_version);
+
 /* For messages. */
 extern const char jfrc_supported_jdks[];
 

@@ -32,7 +32,7 @@ void jfrc_jvm_publish(const struct jfrc_jvm *jvm);
 const struct jfrc_jvm *jfrc_jvm_if_ready(void);
 
 /* Starts a message that ends with why. */
-#define JFRC_STANDING_ASIDE "standing aside, and the application runs as it would without jfrcore: "
+#define JFRC_STANDING_ASIDE "standing aside, which leaves any recording to the JVM's own recorder: "
 
 /* Makes the calling thread a daemon of the VM, unless it is one of its threads. NULL if the VM refuses. */
 JNIEnv *jfrc_jvm_join(const struct jfrc_jvm *jvm, const char *thread_name);

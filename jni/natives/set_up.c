@@ -77,15 +77,17 @@ static bool set_up(struct jfrc_jvm *jvm, JavaVM *vm)
         return false;
     }
     (*jvm->jvmti)->GetVersionNumber(jvm->jvmti, &version);
-    int feature = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+    int feature = jfrc_jdk_feature(version);
     jvm->jdk = jfrc_jdk_find(feature);
     jvm->has_hotspot_recorder = jfrc_vm_flag_find("StartFlightRecording").exists;
     struct jfrc_vm_flag flag = jfrc_vm_flag_find("FlightRecorder");
     jvm->is_switched_off = flag.exists && flag.was_set && !jfrc_vm_flag_is_on(flag.name);
 
     if (!jvm->jdk)
-        jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "this is JDK %d, and jfrcore knows %s",
-                 feature == 1 ? 8 : feature, jfrc_supported_jdks);
+        jfrc_log(JFRC_LOG_WARNING,
+                 JFRC_STANDING_ASIDE
+                 "this is JDK %d, and jfrcore knows %s; its own options, such as blackbox, have no effect",
+                 feature, jfrc_supported_jdks);
     else if (!create_recorder(jvm))
         jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "out of memory or address space");
     else if (!connect_jvmti(jvm->jvmti))

@@ -58,6 +58,20 @@ class LoadingTest {
         Check.equal(List.of(0, 1), steps(child, "a.jfr"));
     }
 
+    static void testALateStartGoesToHotSpot() throws Exception {
+        Check.skipIf(Check.ZERO, "Zero has no recorder");
+        Child child =
+            Child.java("App", "begin", "await=agent", "commit=2", "whose").awaitOutput("awaiting agent");
+        Check.contains(Child
+                           .tool("jcmd", "" + child.process.pid(), "JVMTI.agent_load", Child.LIBRARY,
+                                 "\"start,filename=a.jfr\"")
+                           .finish(0),
+                       "return code: 0");
+        checkOneMessage(child.finish(0).replace("awaiting agent\n", "").replaceAll("WARNING: .*\n", ""),
+                        "too late", "recorder: HotSpot\n");
+        Check.equal(List.of(0, 1), steps(child, "a.jfr"));
+    }
+
     static void testAFrontEndWithAnUnknownNative() throws Exception {
         String name = "jdk/jfr/internal/JVM.class";
         String bytes = new String(jdk.jfr.Event.class.getModule().getResourceAsStream(name).readAllBytes(),
@@ -69,7 +83,9 @@ class LoadingTest {
 
         String[] rest = {"--patch-module=jdk.jfr=" + patch, "-Xlog:disable", "App", "whose"};
         String output = Child.java(Child.agent("start"), rest[0], rest[1], rest[2], rest[3]).finish(0);
-        checkOneMessage(output, "getTocksFrequency()J", Child.java(rest).finish(0));
+        Check.contains(output.substring(0, output.indexOf('\n')), "getTocksFrequency()J");
+        // The JVM's own recorder is asked, and cannot bind that native either.
+        Check.contains(output, Check.ZERO ? "recorder:\n" : "cannot start the recording");
     }
 
     static void testWithoutTheModule() throws Exception {
