@@ -6,6 +6,7 @@
 #include "select/selection.h"
 #include "support/output.h"
 #include "support/recordings.h"
+#include "support/tally.h"
 
 struct cutting {
     struct selection *selection;
@@ -15,6 +16,10 @@ struct cutting {
     bool has_chunks;           /* in the selected time */
     struct jfrc_clock clock;   /* of the last chunk that was written */
     int64_t end_ns;
+    struct tally
+        type_names; /* by the id of a type of constants; counter 0 is 1 more than an index in `names` */
+    struct tally names;
+    bool has_warned;
 };
 
 struct part {
@@ -46,6 +51,26 @@ static void *cut_chunk(const void *context, struct jfrc_chunk *chunk)
     return part;
 }
 
+/* The JDK takes a constant for one of the type that first had its type's id in the file. */
+static void check_type_ids(struct cutting *cutting, const char *name, struct jfrc_chunk *chunk)
+{
+    const struct jfrc_type *type;
+    for (size_t i = 0; (type = jfrc_chunk_type(chunk, i)) && !cutting->has_warned; i++) {
+        if (jfrc_type_is_event(type) || jfrc_type_super_name(type) ||
+            jfrc_type_kind(type) != JFRC_KIND_STRUCT)
+            continue;
+        uint64_t own = tally_get_text(&cutting->names, jfrc_type_name(type))->index + 1;
+        uint64_t *first =
+            tally_get(&cutting->type_names, &(uint64_t){jfrc_type_id(type)}, sizeof(uint64_t))->counts;
+        *first = *first ? *first : own;
+        cutting->has_warned = *first != own;
+        if (cutting->has_warned)
+            message("warning: %s numbers its types differently from the chunks before it, as another JDK or "
+                    "a profiler does; the JDK's tools may fail on the result",
+                    name);
+    }
+}
+
 /*
  * The JDK keeps the constants of the chunk before for the keys that the next defines again, which is wrong if
  * that is another process's. A chunk without constants between the two makes it forget them.
@@ -70,10 +95,10 @@ static void separate_processes(struct cutting *cutting, struct jfrc_chunk *chunk
 
 static void write_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *result)
 {
-    (void)name;
     struct cutting *cutting = context;
     struct part *part = result;
     if (part->event_count > 0) {
+        check_type_ids(cutting, name, chunk);
         separate_processes(cutting, chunk);
         output_flush(&part->bytes);
     } else if (!cutting->has_chunks) {
@@ -112,6 +137,8 @@ static int run(int argc, char **argv)
         output_flush(&cutting.empty_chunk);
     }
     buffer_free(&cutting.empty_chunk);
+    tally_free(&cutting.type_names);
+    tally_free(&cutting.names);
     selection_destroy(cutting.selection);
     return output_close(status);
 }

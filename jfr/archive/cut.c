@@ -161,20 +161,22 @@ static uint64_t put_checkpoints(struct jfrc_cut *cut, struct jfrc_bytes *out, ui
     return offset;
 }
 
-/* The oldest comes first. Returns the offset of the last record. */
+/*
+ * The oldest comes first. Returns the offset of the last record. A chunk without events gets other ids, so
+ * that the JDK makes its parsers anew after it: each remembers the last constant that it read.
+ */
 static uint64_t put_metadata(struct jfrc_cut *cut, struct jfrc_bytes *out, uint64_t ticks)
 {
     uint64_t offset = 0;
     for (size_t i = cut->chunk->schema_count; i-- > 0;) {
         struct jfrc_cursor descriptor = cut->chunk->descriptors[i];
         offset = out->size;
-        jfrc_metadata_put(out, ticks, descriptor.at, jfrc_cursor_left(&descriptor));
+        jfrc_metadata_put(out, ticks, descriptor.at, jfrc_cursor_left(&descriptor), cut->events.size == 0);
     }
     return offset;
 }
 
-/* The start moves by whole seconds, and not past an event, so that the times of events stay.
- */
+/* The start moves by whole seconds, and not past an event, so that the times of events stay. */
 static void narrow_time(const struct jfrc_cut *cut, struct jfrc_header *header)
 {
     int64_t start_ns = (int64_t)header->start_ns;

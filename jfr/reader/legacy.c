@@ -337,7 +337,7 @@ static enum jfrc_status put_chunk(struct converter *converter, struct jfrc_bytes
     if (status)
         return status;
     jfrc_bytes_extend(out, JFRC_HEADER_BYTES);
-    jfrc_metadata_put(out, types->start_ticks, descriptor->data, descriptor->size);
+    jfrc_metadata_put(out, types->start_ticks, descriptor->data, descriptor->size, 0);
     if (!find_definitions(converter))
         return JFRC_ERROR_MEMORY;
     struct jfrc_header header = {

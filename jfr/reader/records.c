@@ -31,10 +31,11 @@ void jfrc_record_put(struct jfrc_bytes *out, const struct jfrc_bytes *body)
 }
 
 /* The JDK keeps the types of the chunk before if the id is the same, so the id follows from the types. */
-void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, const void *descriptor, size_t size)
+void jfrc_metadata_put(struct jfrc_bytes *out, uint64_t ticks, const void *descriptor, size_t size,
+                       uint64_t seed)
 {
-    put_record(out, (uint64_t[]){JFRC_TYPE_METADATA, ticks, 0, XXH3_64bits(descriptor, size) >> 1}, 4,
-               descriptor, size);
+    uint64_t id = XXH3_64bits_withSeed(descriptor, size, seed) >> 1;
+    put_record(out, (uint64_t[]){JFRC_TYPE_METADATA, ticks, 0, id}, 4, descriptor, size);
 }
 
 uint64_t jfrc_checkpoint_put(struct jfrc_bytes *out, uint64_t previous, uint64_t ticks, size_t pool_count,

@@ -105,6 +105,14 @@ class Cut(CommandTest):
         self.jfrc("cut", "-o", "cut.jfr", given=bytes(Scene().at(1, 1).at(2, 2))[:-1], status=3)
         self.assertEqual([event["n"] for event in self.values("cut.jfr")], [1])
 
+    def test_writers_that_number_their_types_differently_get_a_warning(self):
+        self.write("a.jfr", Chunk().sample(1, "A run"))
+        self.jfrc("cut", "a.jfr", "a.jfr", "-o", "cut.jfr")
+        self.assertEqual(self.errors, "")
+        other = Chunk(types={"Other": ["n int"], **Chunk().types}).sample(1, "B run")
+        self.jfrc("cut", "a.jfr", self.write("b.jfr", other), "-o", "cut.jfr")
+        self.assertIn("b.jfr numbers its types differently", self.errors)
+
     def test_an_empty_selection_still_opens(self):
         self.jfrc("cut", "--thread", "none", self.write("a.jfr", Scene().at(1, 1)), "-o", "cut.jfr")
         self.assertIn("no event passes", self.errors)

@@ -12,6 +12,7 @@ from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
+from chunks import START_NS, Chunk
 from harness import JFRC, CommandTest
 
 AGENT = f"-agentpath:{Path(JFRC).with_name('libjfrcore.so')}"
@@ -90,6 +91,14 @@ class Server(CommandTest):
                 if our_event["type"] in ("web.Request", "jdk.ExecutionSample"):
                     self.assertEqual(our_event, their_event)
             self.assertEqual(sum(event["type"] == "web.Request" for event in theirs), 60)
+
+    def test_the_jdk_keeps_two_processes_apart_in_a_cut(self):
+        """Both give the same keys to other methods."""
+        self.jfrc("cut", "-o", "cut.jfr", self.write("a.jfr", Chunk().sample(2, "app/First run")),
+                  self.write("b.jfr", Chunk(start_ns=START_NS + 10**12).sample(3, "app/Second walk")))
+        events = json.loads(self.tool("jfr", "print", "--json", "cut.jfr"))["recording"]["events"]
+        self.assertEqual([event["values"]["stackTrace"]["frames"][0]["method"]["name"] for event in events],
+                         ["run"] * 2 + ["walk"] * 3)
 
     def test_scrub_masks_hotspot_s_file_as_the_agent_masks_ours(self):
         hotspot, ours = self.recordings
