@@ -234,11 +234,14 @@ int samples_conclude(struct samples *samples, const struct sample_query *query, 
         return conclude_weight(&samples->weight_doubt, query, status);
     struct buffer others = {0};
     bool has_wanted = false;
+    int64_t from_ns;
+    int64_t to_ns;
+    selection_window(query->selection, &from_ns, &to_ns);
     for (size_t i = 0; i < samples->types.count; i++) {
         has_wanted |= samples->types.entries[i]->counts[0] != 0;
         put_format(&others, "%s%s", i ? ", " : "; --event can choose from ", samples->types.entries[i]->key);
     }
-    if (has_wanted)
+    if (has_wanted || (samples->types.count == 0 && (from_ns > INT64_MIN || to_ns < INT64_MAX)))
         message("warning: no %s event passes the selection", query->event);
     else
         message("warning: there are no %s events with stack traces%s", query->event, buffer_text(&others));

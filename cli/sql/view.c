@@ -2,6 +2,9 @@
  * jfrc view: the queries of views/. A file's first line is a comment that says what it shows. If that starts
  * with "Form: ", the result is a line for each column.
  */
+#include <stdio.h>
+
+#include "select/doubt.h"
 #include "sql/engine/embedded.h"
 #include "sql/options.h"
 #include "support/output.h"
@@ -14,13 +17,19 @@ static bool is_form(const char *sql)
     return strncmp(sql, FORM_MARK, strlen(FORM_MARK)) == 0;
 }
 
+/* NULL for a file that is no view. The name ends at a dot. */
+static const char *name_of(const struct embedded *file)
+{
+    return strncmp(file->path, FOLDER, strlen(FOLDER)) == 0 ? file->path + strlen(FOLDER) : NULL;
+}
+
 static void list_views(void)
 {
     struct buffer out = {0};
     for (const struct embedded *file = embedded_files; file->path; file++) {
-        if (strncmp(file->path, FOLDER, strlen(FOLDER)) != 0)
+        const char *name = name_of(file);
+        if (!name)
             continue;
-        const char *name = file->path + strlen(FOLDER);
         const char *purpose = file->text + strlen(is_form(file->text) ? FORM_MARK : "-- ");
         put_format(&out, "%-32.*s%.*s\n", (int)strcspn(name, "."), name, (int)strcspn(purpose, "\n"),
                    purpose);
@@ -29,15 +38,24 @@ static void list_views(void)
     buffer_free(&out);
 }
 
-static const char *find_view(const char *name)
+static const char *find_view(const char *given)
 {
-    struct buffer path = {0};
-    put_format(&path, FOLDER "%s.sql", name);
-    const char *sql = embedded_text(buffer_text(&path));
-    buffer_free(&path);
-    if (!sql)
-        usage_error("there is no view '%s'; 'jfrc view' lists them", name);
-    return sql;
+    char nearest[64] = "";
+    size_t least = SIZE_MAX;
+    for (const struct embedded *file = embedded_files; file->path; file++) {
+        char name[sizeof nearest];
+        if (!name_of(file) || sscanf(name_of(file), "%63[^.]", name) != 1)
+            continue;
+        if (strcmp(name, given) == 0)
+            return file->text;
+        if (name_distance(given, name) < least) {
+            least = name_distance(given, name);
+            memcpy(nearest, name, sizeof nearest);
+        }
+    }
+    if (least > MAX_SLIPS)
+        usage_error("there is no view '%s'; 'jfrc view' lists them", given);
+    usage_error("there is no view '%s'; the nearest is %s", given, nearest);
 }
 
 /* A recording that does not even declare a type has no events of it. */

@@ -69,6 +69,14 @@ class FlamePage(CommandTest):
             self.assertEqual(self.text("matched"), "")
             self.click_frame("all")
 
+    def test_bytes_and_times_get_a_fitting_unit(self) -> None:
+        chunk = Chunk().event_type("Made", "stackTrace jdk.types.StackTrace*", "size long @DataAmount=BYTES", "took long @Timespan=TICKS")
+        self.write("a.jfr", chunk.event("Made", 0, chunk.stack("a/App make"), 3 * 2**19, 12_340_000))
+        for field, shown in ("size", "1.5 MB"), ("took", "12.34 ms"):
+            self.jfrc("flame", "--event", "Made", "--weight", field, "-o", "page.html", "a.jfr")
+            self.browser.open(self.folder / "page.html")
+            self.assertEqual(self.text("about"), f"Made, {shown}")
+
     def test_names_stay_text(self) -> None:
         name = "<!--<script></script><img/src=x/onerror=window.hit=1>@PROFILE@\"'&amp"
         self.show(Chunk().sample(1, "A " + name), "<b>&amp;.jfr")

@@ -92,6 +92,7 @@ class Commands(SqlTest):
                 (["sql", "SELEKT", "a.jfr"], 1, "syntax error"), (["sql", "", "a.jfr"], 1, "empty"),
                 (["sql", "INSTALL httpfs", "a.jfr"], 1, "neither installs nor loads"),
                 (["sql", "a.jfr", "SELECT 1"], 2, "query comes before"), (["sql", "--csv", "--json", "SELECT 1"], 2, "not both"),
+                (["view", "hot-method", "a.jfr"], 2, "the nearest is hot-methods"),
                 (["view", "hot", "a.jfr"], 2, "no view 'hot'"), (["export", "a.jfr"], 2, "no folder"),
                 (["report", "-o", "a.jfr", "a.jfr"], 2, "HTML page")]:
             self.assertEqual(self.jfrc(*arguments, status=status), "")

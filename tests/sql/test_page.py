@@ -70,6 +70,8 @@ class Page(SqlTest):
         self.assertEqual(self.browser.evaluate("[innerWidth, document.documentElement.scrollWidth]"), [360, 360])
         self.assertEqual(set(self.each("svg, iframe, .finding", "element.getBoundingClientRect().width")), {328})
         self.assertEqual(self.each("iframe", "element.contentDocument.documentElement.scrollWidth <= element.clientWidth"), [True, True])
+        lines = self.each("#coverage th", "(range = new Range(), range.selectNodeContents(element), range.getClientRects().length)")
+        self.assertLessEqual(max(lines), 2, "a topic has two words, and none is broken")
 
     def test_names_stay_text(self) -> None:
         self.show(eventful(HOSTILE))
