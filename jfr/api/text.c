@@ -1,5 +1,5 @@
 /* What the library does with text, for those who print or rewrite recordings. */
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/format/utf8.h"
 #include "jfrcore_reader.h"
 

@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE cut.c pack.c scrub.c)
+target_sources(jfrc_objects PRIVATE cut.c pack.c scrub.c secrets.c)

@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/emit/system.h"
 #include "os/clock.h"
 #include "os/lock.h"

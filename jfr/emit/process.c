@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/emit/system.h"
 #include "os/system_files.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "jfr/archive/scrub.h"
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/format/text.h"
 #include "jfr/reader/skip.h"
 #include "os/macros.h"

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jfr/archive/secrets.h"
 #include "jfr/constants/store.h"
-#include "jfr/emit/secrets.h"
 #include "jfr/emit/system.h"
 #include "jni/events/periodic/emitters.h"
 #include "jni/hotspot/collectors.h"

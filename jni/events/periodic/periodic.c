@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/emit/system.h"
 #include "jni/events/periodic/emitters.h"
 #include "jni/java/java.h"

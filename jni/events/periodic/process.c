@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 #include "jfr/emit/system.h"
 #include "jfr/format/bytes.h"
 #include "jni/events/periodic/emitters.h"

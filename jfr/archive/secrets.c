@@ -1,4 +1,4 @@
-#include "jfr/emit/secrets.h"
+#include "jfr/archive/secrets.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

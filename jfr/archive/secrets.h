@@ -1,6 +1,6 @@
 /* Masks the values whose keys look like secrets. Thread-safe. docs/vm-events.md has the rules. */
-#ifndef JFRC_EMIT_SECRETS_H
-#define JFRC_EMIT_SECRETS_H
+#ifndef JFRC_ARCHIVE_SECRETS_H
+#define JFRC_ARCHIVE_SECRETS_H
 
 #include <stdbool.h>
 #include <stddef.h>
