@@ -36,12 +36,16 @@ target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig:
 
 add_executable(jfrc main.c attach.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
     stats.c summary.c timeline.c verify.c
-    diff/changes.c diff/side.c select/options.c select/survey.c stats/series.c
+    diff/changes.c diff/side.c record/native.c select/options.c select/survey.c stats/series.c
     timeline/arguments.c timeline/tracks.c
     support/folder.c support/follow.c support/gzip.c support/kept.c support/recordings.c support/source.c)
 target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")
+
+if(TARGET jfrcore-preload)
+    add_dependencies(jfrc jfrcore-preload)
+endif()
 
 install(TARGETS jfrc)
 install(FILES jfrc.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

@@ -45,6 +45,7 @@ static int run(int argc, char **argv)
     const char *path = NULL;
     enum format format = FORMAT_BY_NAME;
     for (int option; (option = next_option(argc, argv)) != -1;) {
+        optarg = sample_query_alias(&profile.query, option, optarg);
         if (option == 'o')
             option_text("-o", &path);
         else if (selection_option(profile.query.selection, option))

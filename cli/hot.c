@@ -157,6 +157,7 @@ static int run(int argc, char **argv)
     uint64_t most_rows = 25;
     int order = SELF;
     for (int option; (option = next_option(argc, argv)) != -1;) {
+        optarg = sample_query_alias(&ranking.query, option, optarg);
         if (selection_option(ranking.query.selection, option))
             sample_query_note(&ranking.query, option, optarg);
         else if (option == 'w')

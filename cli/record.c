@@ -1,5 +1,6 @@
 /* jfrc record: becomes the command, so that its signals, terminal and exit status need no passing on. */
 #include <errno.h>
+#include <inttypes.h>
 #include <jvm_dtrace.h>
 #include <libgen.h>
 #include <limits.h>
@@ -8,6 +9,8 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "record/native.h"
+#include "select/literals.h"
 #include "support/buffer.h"
 
 enum {
@@ -45,6 +48,16 @@ static void put_agent_value(struct buffer *out, const char *key, const char *val
     buffer_free(&whole);
 }
 
+static uint64_t interval_option(const char *option, const char *text, double least_ns)
+{
+    const double hour_ns = 3600e9;
+    struct quantity given = {0};
+    if (text && !(parse_quantity(text, &given) && given.dimension == DIMENSION_TIME &&
+                  given.amount >= least_ns && given.amount <= hour_ns))
+        usage_error("%s needs a time from %gms to 1h, such as 10ms, not '%s'", option, least_ns / 1e6, text);
+    return (uint64_t)(given.amount + 0.5L);
+}
+
 /* Better now than when a long run ends. */
 static void check_writable(const char *path)
 {
@@ -68,9 +81,7 @@ static void add_tool_option(const char *option)
             put_char(&options, *at);
     }
     put_char(&options, '\'');
-    /* By the second, a program that has the library and no JVM knows to say that it is not recorded. */
-    if (setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), true) != 0 ||
-        setenv("JFRC_RECORD", "1", true) != 0)
+    if (setenv("JAVA_TOOL_OPTIONS", buffer_text(&options), true) != 0)
         die("cannot set JAVA_TOOL_OPTIONS: %s", strerror(errno));
     buffer_free(&options);
 }
@@ -80,11 +91,17 @@ static int run(int argc, char **argv)
     const char *path = NULL;
     const char *settings = NULL;
     const char *blackbox = NULL;
+    const char *cpu = NULL;
+    const char *wall = NULL;
     for (int option; (option = next_option(argc, argv)) != -1;) {
         if (option == 'o')
             option_text("-o", &path);
         else if (option == 's')
             option_text("--settings", &settings);
+        else if (option == 'c')
+            option_text("--cpu", &cpu);
+        else if (option == 'w')
+            option_text("--wall", &wall);
         else
             option_text("--blackbox", &blackbox);
     }
@@ -94,6 +111,8 @@ static int run(int argc, char **argv)
     path = path ? path : "recording.jfr";
     if (blackbox && !blackbox[0])
         usage_error("--blackbox needs a directory");
+    struct native_plan plan = {path, blackbox, interval_option("--cpu", cpu, 1e5),
+                               interval_option("--wall", wall, 1e6)};
     check_writable(path);
 
     struct buffer agent = {0};
@@ -105,6 +124,10 @@ static int run(int argc, char **argv)
         put_agent_value(&agent, "settings", settings, strpbrk(settings, "./") && access(settings, F_OK) == 0);
     if (blackbox)
         put_agent_value(&agent, "blackbox", blackbox, true);
+    if (cpu)
+        put_format(&agent, ",cpu=%" PRIu64 "ns", plan.cpu_ns);
+    if (wall)
+        put_format(&agent, ",wall=%" PRIu64 "ns", plan.wall_ns);
     buffer_text(&agent);
 
     /* As an argument, the agent reaches only that JVM and not those it starts, and the JVM stays quiet. */
@@ -115,6 +138,7 @@ static int run(int argc, char **argv)
         command[1] = agent.data;
     } else {
         add_tool_option(agent.data);
+        prepare_native(command[0], &plan);
     }
     execvp(command[0], command);
     int cause = errno;
@@ -125,23 +149,29 @@ static int run(int argc, char **argv)
 
 const struct command record_command = {
     .name = "record",
-    .purpose = "Run a Java program and record it",
-    .arguments = "[-o FILE] [--settings NAME] [--blackbox DIR] -- COMMAND [ARGUMENT...]",
-    .details = "  -o, --output FILE  written when the JVM ends (default recording.jfr);\n"
+    .purpose = "Run a program, and record and profile it",
+    .arguments = "[OPTION...] -- COMMAND [ARGUMENT...]",
+    .details = "  -o, --output FILE  written when the program ends (default recording.jfr);\n"
                "                     %p stands for its process id and %t for the time\n"
-               "  --settings NAME    default, profile, or a .jfc file\n"
-               "  --blackbox DIR     keep a black box there, for 'jfrc recover' if the JVM is killed\n"
+               "  --cpu INTERVAL     sample by CPU time, with native frames (10ms if there is no JVM)\n"
+               "  --wall INTERVAL    sample running and waiting threads alike\n"
+               "  --settings NAME    for a JVM: default, profile, or a .jfc file\n"
+               "  --blackbox DIR     keep a black box there, for 'jfrc recover' if it is killed\n"
                "\n"
                "The exit status and signals are the command's own. If COMMAND is not java itself,\n"
                "every JVM that it starts is recorded: put %p in FILE if there are several.\n"
+               "Other child processes get files with their ids in the names.\n"
                "\n"
                "Examples:\n"
                "  jfrc record -o app.jfr --settings profile -- java -jar app.jar\n"
-               "  jfrc record -o build-%p.jfr -- mvn test\n",
+               "  jfrc record -o build-%p.jfr -- mvn test\n"
+               "  jfrc record --cpu 10ms --wall 50ms -- ./service\n",
     .short_options = "+:ho:",
     .options =
         (const struct option[]){
             {"output", required_argument, NULL, 'o'},
+            {"cpu", required_argument, NULL, 'c'},
+            {"wall", required_argument, NULL, 'w'},
             {"settings", required_argument, NULL, 's'},
             {"blackbox", required_argument, NULL, 'b'},
             {"help", no_argument, NULL, 'h'},

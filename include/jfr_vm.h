@@ -86,6 +86,39 @@ JFRC_API void jfr_vm_exclude_thread(struct jfr_vm_thread *thread);
 JFRC_API void jfr_vm_include_thread(struct jfr_vm_thread *thread);
 JFRC_API bool jfr_vm_is_excluded(const struct jfr_vm_thread *thread);
 
+/* ---- Frames ---- */
+
+struct jfr_vm_stack;
+
+/* How a thread's stack in the runtime is read. It then shows in the thread's events and CPU samples. */
+struct jfr_vm_frame_source {
+    size_t struct_size;
+    void *context;
+    /* On the thread itself, and never in a signal handler: adds its frames, the innermost first. */
+    void (*walk)(void *context, struct jfr_vm_stack *stack);
+    /*
+     * In a signal handler of the thread, for each sample: makes it call jfr_vm_on_safepoint() soon. Returns
+     * false if the runtime is not running there. Without this, samples have only native frames.
+     */
+    bool (*interrupt)(void *context);
+    /*
+     * Any address in the runtime's machine code. The native frames from the innermost in that file on make
+     * way for the runtime's. With NULL, all do.
+     */
+    const void *code;
+};
+
+/* For the calling OS thread, until it ends. NULL removes the source, after which none of it is called. */
+JFRC_API enum jfrc_status jfr_vm_set_frame_source(const struct jfr_vm_frame_source *source);
+
+/* For `walk`. Tools show `module` as a class. A `line` of 0 is unknown. False once there are 128 frames. */
+JFRC_API bool jfr_vm_stack_add(struct jfr_vm_stack *stack, const char *module, const char *function,
+                               int32_t line);
+
+/* Where the thread's stack can be walked: gives the samples that have asked their frames. Else it is quick.
+ */
+JFRC_API void jfr_vm_on_safepoint(void);
+
 /* ---- Code ---- */
 
 /*

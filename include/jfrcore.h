@@ -42,7 +42,9 @@ struct jfrc_recording_opts {
     uint64_t memory_bytes;   /* for events that are not in a chunk yet; 10 MiB */
     uint64_t in_memory;      /* not 0: no repository, and only the newest events are kept */
     const char *blackbox; /* a directory for the file that `jfrc recover` reads if the process dies; none */
-    uint64_t overflow_blocks; /* not 0: a thread waits for a disk that is too slow, and drops nothing */
+    uint64_t overflow_blocks;  /* not 0: a thread waits for a disk that is too slow, and drops nothing */
+    uint64_t cpu_interval_ns;  /* not 0: samples each thread as it uses that much CPU time; from 100 us */
+    uint64_t wall_interval_ns; /* not 0: samples running and waiting threads alike that often; from 1 ms */
 };
 
 /*
@@ -76,6 +78,12 @@ JFRC_API enum jfrc_status jfrc_stop(void);
 
 /* In a JVM, whether any Java recording is running. Signal-safe. */
 JFRC_API bool jfrc_is_recording(void);
+
+/*
+ * For a new thread of a program that is profiled: samples it from now on, and unblocks SIGURG for it. Without
+ * this, a thread is found within 100 ms, and gives no samples while it blocks that signal.
+ */
+JFRC_API void jfrc_thread_profile(void);
 
 /* ---- Event types ---- */
 

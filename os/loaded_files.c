@@ -85,6 +85,24 @@ struct listing {
     struct jfrc_load_counts *counts;
 };
 
+static void read_build_id(struct jfrc_loaded_file *file, const ElfW(Phdr) * notes)
+{
+    const uint64_t padding = notes->p_align == 8 ? 7 : 3;
+    const uint8_t *start = (const uint8_t *)(uintptr_t)(file->bias + notes->p_vaddr);
+    ElfW(Nhdr) head;
+    for (uint64_t at = 0; at + sizeof head <= notes->p_filesz;) {
+        memcpy(&head, start + at, sizeof head);
+        uint64_t name = at + sizeof head, content = (name + head.n_namesz + padding) & ~padding;
+        at = (content + head.n_descsz + padding) & ~padding;
+        if (head.n_type != NT_GNU_BUILD_ID || content + head.n_descsz > notes->p_filesz ||
+            head.n_namesz != sizeof "GNU" || memcmp(start + name, "GNU", sizeof "GNU") != 0 ||
+            head.n_descsz > sizeof file->build_id / 2)
+            continue;
+        for (size_t i = 0; i < head.n_descsz; i++)
+            snprintf(file->build_id + 2 * i, sizeof "00", "%02x", start[content + i]);
+    }
+}
+
 static int list_file(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct listing *listing = context;
@@ -97,6 +115,8 @@ static int list_file(struct dl_phdr_info *info, size_t size, void *context)
     file->bias = info->dlpi_addr;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
+        if (segment->p_type == PT_NOTE)
+            read_build_id(file, segment);
         if (segment->p_type != PT_LOAD)
             continue;
         if (!file->end) {

@@ -24,7 +24,8 @@ struct jfrc_load_counts jfrc_load_counts(void);
 /* One as it was while it was loaded. It may have been unloaded, moved or replaced since. */
 struct jfrc_loaded_file {
     uint64_t start, end, bias;
-    char *name; /* the linker's; empty for the program itself */
+    char *name;                /* the linker's; empty for the program itself */
+    char build_id[2 * 32 + 1]; /* in hexadecimal; empty if it has none */
     struct jfrc_loaded_file *next;
 
     /* These tell it from any other file that has had its name or its address. */

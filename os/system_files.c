@@ -9,8 +9,10 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/macros.h"
+#include "os/private_file.h"
+#include "os/thread.h"
 
-size_t jfrc_file_read(const char *path, char *text, size_t size)
+static size_t read_here(const char *path, char *text, size_t size)
 {
     size_t length = 0;
     int file = jfrc_open(path, O_RDONLY, 0), cancellation = jfrc_cancellation_off();
@@ -21,6 +23,29 @@ size_t jfrc_file_read(const char *path, char *text, size_t size)
     jfrc_close(file);
     text[length] = '\0';
     return length;
+}
+
+struct reading {
+    const char *path;
+    char *text;
+    size_t size;
+};
+
+static bool read_apart(void *context)
+{
+    struct reading *reading = context;
+    reading->size = read_here(reading->path, reading->text, reading->size);
+    return true;
+}
+
+/* Our threads run beside the application's, whose next descriptor they must not take even for a moment. */
+size_t jfrc_file_read(const char *path, char *text, size_t size)
+{
+    if (!jfrc_thread_is_ours())
+        return read_here(path, text, size);
+    struct reading reading = {path, text, size};
+    jfrc_with_private_files(read_apart, &reading);
+    return reading.size;
 }
 
 const char *jfrc_file_field(const char *text, const char *name)

@@ -69,6 +69,11 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
     return error;
 }
 
+bool jfrc_is_own_thread_routine(void *(*run)(void *))
+{
+    return run == run_counted;
+}
+
 bool jfrc_thread_is_ours(void)
 {
     return is_ours;

@@ -15,6 +15,9 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
 /* Did that start the calling thread? */
 bool jfrc_thread_is_ours(void);
 
+/* Is it what that gives to pthread_create()? */
+bool jfrc_is_own_thread_routine(void *(*run)(void *));
+
 /* Have all of the application's threads ended? False if that cannot be told, as without /proc. */
 bool jfrc_only_our_threads_remain(void);
 

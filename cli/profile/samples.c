@@ -37,6 +37,15 @@ struct reading {
     struct buffer name;
 };
 
+char *sample_query_alias(struct sample_query *query, int option, char *text)
+{
+    static char wall[] = "jfrcore.WallSample", cpu[] = "jdk.ExecutionSample";
+    if (option != SELECT_SUBJECT)
+        return text;
+    query->is_wall = strcmp(text, "wall") == 0;
+    return query->is_wall ? wall : strcmp(text, "cpu") == 0 ? cpu : text;
+}
+
 void sample_query_note(struct sample_query *query, int option, const char *text)
 {
     if (option == SELECT_SUBJECT || (option == SELECT_EVENTS && !query->event))
@@ -47,6 +56,8 @@ void sample_query_note(struct sample_query *query, int option, const char *text)
 
 void sample_query_finish(struct sample_query *query)
 {
+    if (query->is_wall && !query->weight)
+        query->weight = "samples";
     if (query->event)
         return;
     query->event = "ExecutionSample";

@@ -7,8 +7,9 @@
 #include "select/selection.h"
 #include "support/tally.h"
 
-#define SAMPLES_HELP                                                               \
-    "  --event NAME       the event type (default ExecutionSample, or --events)\n" \
+#define SAMPLES_HELP                                                                \
+    "  --event NAME       the event type (default ExecutionSample, or --events),\n" \
+    "                     or cpu, or wall\n"                                        \
     "  --weight FIELD     add up this field instead of counting events\n"
 
 struct sample_query {
@@ -18,9 +19,13 @@ struct sample_query {
     const char *weight; /* a field's name, or NULL to count */
     const char *by;     /* the text of --by; if there is one, each stack's outermost frame is its group */
     bool has_threads;   /* the outermost frame but for that one is the thread */
+    bool is_wall;
     bool has_parameters;
     bool has_lines;
 };
+
+/* For each option, before the selection sees it: turns the events cpu and wall into their types. */
+char *sample_query_alias(struct sample_query *query, int option, char *text);
 
 /* For each option that the selection took. */
 void sample_query_note(struct sample_query *query, int option, const char *text);

@@ -10,6 +10,7 @@
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/start_up.h"
+#include "jfr/sampler/native.h"
 #include "jfr_vm.h"
 
 enum jfrc_status jfr_vm_on_flight_recorder_option(const char *text)
@@ -41,7 +42,7 @@ enum jfrc_status jfr_vm_on_create_vm_2(void)
 
 enum jfrc_status jfr_vm_on_create_vm_3(void)
 {
-    return jfrc_start_up_finish();
+    return jfrc_start_up_finish(&jfrc_native_profile);
 }
 
 bool jfr_vm_is_enabled(void)

@@ -2,13 +2,20 @@
 #include "jfr/format/sized.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
+#include "jfr/sampler/handler.h"
+#include "jfr/sampler/launch.h"
+#include "jfr/sampler/native.h"
+#include "jfr/sampler/task_list.h"
 
 enum jfrc_status jfrc_start(const struct jfrc_recording_opts *given)
 {
     struct jfrc_recording_opts opts = {0};
     if (!jfrc_read_sized(&opts, sizeof opts, given))
         return JFRC_ERROR_ARGUMENT;
-    return jfrc_session_start(&opts, (struct jfrc_schedule){0});
+    enum jfrc_status status;
+    return jfrc_launch_join(opts.path, &status)
+               ? status
+               : jfrc_session_start(&opts, (struct jfrc_schedule){.companion = &jfrc_native_profile});
 }
 
 enum jfrc_status jfrc_start_file(const char *path)
@@ -29,10 +36,17 @@ enum jfrc_status jfrc_dump(const char *path)
 
 enum jfrc_status jfrc_stop(void)
 {
-    return jfrc_session_stop();
+    enum jfrc_status status;
+    return jfrc_launch_leave(&status) ? status : jfrc_session_stop();
 }
 
 bool jfrc_is_recording(void)
 {
     return jfrc_process_is_recording();
+}
+
+void jfrc_thread_profile(void)
+{
+    jfrc_handler_change_mask(SIG_UNBLOCK);
+    jfrc_task_list_arrive();
 }

@@ -1,5 +1,5 @@
 target_sources(jfrc_objects PRIVATE
-    backtrace.c commit.c machine.c process.c vm_event.c vm_settings.c)
+    backtrace.c commit.c hosted_stack.c machine.c process.c vm_event.c vm_settings.c)
 
 # With descriptors, finding the thread's state is a few instructions that keep all registers, and never
 # takes from the heap once the thread has been here, which a signal handler relies on. The option goes

@@ -5,6 +5,7 @@
 #include "jfr/blackbox/box.h"
 #include "jfr/constants/cache.h"
 #include "jfr/constants/intern.h"
+#include "jfr/emit/hosted_stack.h"
 #include "jfr/recorder/symbols.h"
 
 enum {
@@ -25,8 +26,8 @@ static jfrc_ref intern(struct jfrc_constants *constants, const uint64_t *address
     struct jfrc_frame frames[JFRC_MAX_NATIVE_FRAMES];
     size_t kept = count < JFRC_MAX_NATIVE_FRAMES ? count : JFRC_MAX_NATIVE_FRAMES;
     for (size_t i = 0; i < kept; i++) /* a return address may already be in the next function */
-        frames[i] =
-            (struct jfrc_frame){method_at(constants, addresses[i] - 1, generation), -1, 0, JFRC_FRAME_NATIVE};
+        frames[i] = (struct jfrc_frame){method_at(constants, addresses[i] - 1, generation), -1,
+                                        jfrc_symbols_offset(addresses[i] - 1, generation), JFRC_FRAME_NATIVE};
     if (below && kept == count)
         return jfrc_intern_stack_over(constants, frames, kept, below);
     return jfrc_intern_stack(constants, frames, kept, kept < count);
@@ -45,6 +46,13 @@ jfrc_ref jfrc_backtrace_ref(const struct jfrc_process *process, const void *top)
     jfrc_ref below = controller ? controller->stack() : 0;
     if (below && end > start)
         end--;
+    struct jfrc_code_range code;
+    if (!below && (below = jfrc_hosted_stack_ref(process->constants, &code))) {
+        int inside = start;
+        while (inside < end && !jfrc_code_range_has(code, (uintptr_t)found[inside]))
+            inside++;
+        end = inside;
+    }
 
     uint64_t words[HEAD_WORDS + JFRC_MAX_NATIVE_FRAMES + 1] = {jfrc_symbols_refresh(), below};
     size_t count = 0;

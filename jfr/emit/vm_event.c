@@ -1,6 +1,7 @@
 #include "jfr/emit/vm_event.h"
 
 #include "buffers/writer.h"
+#include "jfr/format/event.h"
 #include "jfr/runtime/threads.h"
 
 static const struct jfrc_schema *_Atomic known_schema;
@@ -65,6 +66,23 @@ bool jfrc_vm_event_open(void)
     return writer;
 }
 
+void jfrc_vm_event_cancel(void)
+{
+    jfrc_writer_cancel_event(jfrc_thread_vm_writer());
+}
+
+static void put(struct jfrc_writer *writer, const struct jfrc_flat_event *event)
+{
+    size_t room_bytes = event->size_bytes + JFRC_VARINT_MAX_BYTES;
+    if (jfrc_buffer_room(jfrc_writer_buffer(writer)) < room_bytes &&
+        !jfrc_writer_refill(writer, 0, room_bytes))
+        return;
+    struct jfrc_buffer *buffer = jfrc_writer_buffer(writer);
+    jfrc_buffer_commit(buffer, jfrc_flat_event_put(event, buffer->data + jfrc_buffer_end(buffer)));
+    if (jfrc_writer_is_oversized(writer))
+        jfrc_writer_refill(writer, 0, 0);
+}
+
 void jfrc_vm_event_write(struct jfrc_vm_type *type, uint64_t start_ticks, const struct jfrc_vm_value *values,
                          size_t count)
 {
@@ -77,12 +95,24 @@ void jfrc_vm_event_write(struct jfrc_vm_type *type, uint64_t start_ticks, const 
         jfrc_writer_cancel_event(writer);
         return;
     }
-    size_t room_bytes = event.size_bytes + JFRC_VARINT_MAX_BYTES;
-    if (jfrc_buffer_room(jfrc_writer_buffer(writer)) < room_bytes &&
-        !jfrc_writer_refill(writer, 0, room_bytes))
-        return;
-    struct jfrc_buffer *buffer = jfrc_writer_buffer(writer);
-    jfrc_buffer_commit(buffer, jfrc_flat_event_put(&event, buffer->data + jfrc_buffer_end(buffer)));
-    if (jfrc_writer_is_oversized(writer))
-        jfrc_writer_refill(writer, 0, 0);
+    put(writer, &event);
+}
+
+void jfrc_vm_event_write_declared(const struct jfrc_event_type *type, uint64_t start_ticks,
+                                  uint64_t duration_ticks, jfrc_ref thread, jfrc_ref stack,
+                                  const struct jfrc_arg *args)
+{
+    const uint64_t head[] = {type->id, start_ticks, duration_ticks, jfrc_ref_key(thread),
+                             jfrc_ref_key(stack)};
+    struct jfrc_flat_event event = {.size_bytes = JFRC_PADDED_BYTES};
+    for (size_t i = 0; i < JFRC_COUNT(head) + type->def.field_count; i++, event.count++) {
+        bool is_head = i < JFRC_COUNT(head);
+        event.encodings[i] = is_head ? JFRC_ENCODE_LONG : type->encodings[i - JFRC_COUNT(head)];
+        event.values[i] = is_head ? jfrc_arg_unsigned(head[i]) : args[i - JFRC_COUNT(head)];
+        event.size_bytes += jfrc_field_bytes(event.encodings[i], &event.values[i]);
+    }
+    if (head[0] && type->is_on)
+        put(jfrc_thread_vm_writer(), &event);
+    else
+        jfrc_vm_event_cancel();
 }

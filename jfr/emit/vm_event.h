@@ -9,6 +9,7 @@
 #include "jfr/constants/named.h"
 #include "jfr/emit/vm_settings.h"
 #include "jfr/format/schema.h"
+#include "jfr/runtime/event_type.h"
 #include "os/macros.h"
 
 /* Define one statically, with only the first two. */
@@ -43,9 +44,16 @@ bool jfrc_vm_type_is_on(struct jfrc_vm_type *type);
  */
 bool jfrc_vm_event_open(void);
 
+void jfrc_vm_event_cancel(void);
+
 /* Writes it whether or not the type is enabled. A duration that is not given is 0. */
 void jfrc_vm_event_write(struct jfrc_vm_type *type, uint64_t start_ticks, const struct jfrc_vm_value *values,
                          size_t count);
+
+/* Likewise for a declared type, and in the name of any thread. Without an id, the type is not written. */
+void jfrc_vm_event_write_declared(const struct jfrc_event_type *type, uint64_t start_ticks,
+                                  uint64_t duration_ticks, jfrc_ref thread, jfrc_ref stack,
+                                  const struct jfrc_arg *args);
 
 /* Both, with the values worked out in between. */
 #define JFRC_VM_EVENT(type, start_ticks, ...)                                     \

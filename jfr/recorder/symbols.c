@@ -150,10 +150,15 @@ static bool read_symbols(void *context)
     return true;
 }
 
+/* Of the names of one function, the plainest comes first: malloc before __libc_malloc. */
 static int by_start(const void *a, const void *b)
 {
-    uint64_t first = ((const struct symbol *)a)->start, second = ((const struct symbol *)b)->start;
-    return (first > second) - (first < second);
+    const struct symbol *first = a, *second = b;
+    if (first->start != second->start)
+        return first->start > second->start ? 1 : -1;
+    int order = (int)strspn(first->name, "_") - (int)strspn(second->name, "_");
+    order = order ? order : (int)strlen(first->name) - (int)strlen(second->name);
+    return order ? order : strcmp(first->name, second->name);
 }
 
 static int by_containment(const void *address, const void *element)
@@ -175,8 +180,8 @@ static void read_functions(struct file *file)
               by_start);
 }
 
-/* For the caller to free. Without a symbol it is the offset in the file, which addr2line understands. */
-static char *function_name(struct file *file, uint64_t address)
+/* For the caller to free. Without a symbol it is the offset of `start`, which addr2line understands. */
+static char *function_name(struct file *file, uint64_t address, uint64_t start)
 {
     if (file && !file->was_read)
         read_functions(file);
@@ -187,7 +192,9 @@ static char *function_name(struct file *file, uint64_t address)
                            sizeof *function, by_containment);
     char *name = NULL;
     if (!function)
-        return asprintf(&name, "0x%" PRIx64, offset) < 0 ? NULL : name;
+        return asprintf(&name, "0x%" PRIx64, offset - (address - start)) < 0 ? NULL : name;
+    while (function > (const struct symbol *)file->functions.data && function[-1].start == function->start)
+        function--;
     if (__cxa_demangle && strncmp(function->name, "_Z", 2) == 0)
         name = __cxa_demangle(function->name, NULL, NULL, &(int){0});
     return name ? name : strdup(function->name);
@@ -205,21 +212,76 @@ static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
     return jfrc_intern_symbol(constants, (struct jfrc_text){text, text ? strlen(text) : 0});
 }
 
-jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in)
+static jfrc_ref method_in(struct jfrc_constants *constants, const char *library, jfrc_ref package,
+                          const char *name)
 {
-    jfrc_lock(&lock);
-    struct file *file = find_file(address, taken_in);
-    char *name = function_name(file, address);
-    const char *library =
-        !file ? "unknown" : basename(file->loaded->name[0] ? file->loaded->name : program_path());
-    const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library)};
-    jfrc_unlock(&lock);
-
+    const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library), package};
     const uint64_t method[JFRC_MAX_PARTS] = {
         jfrc_intern_parts(constants, JFRC_CLASSES, class), symbol(constants, name),
         symbol(constants, JFRC_NATIVE_DESCRIPTOR), JFRC_NATIVE_MODIFIERS};
-    free(name);
     return jfrc_intern_parts(constants, JFRC_METHODS, method);
+}
+
+jfrc_ref jfrc_symbols_method(struct jfrc_constants *constants, const char *library, const char *name)
+{
+    return method_in(constants, library, 0, name);
+}
+
+/* Needs the lock. */
+static jfrc_ref method_at(struct jfrc_constants *constants, struct file *file, uint64_t address,
+                          uint64_t start)
+{
+    const char *library = "unknown";
+    jfrc_ref package = 0;
+    if (file) {
+        const struct jfrc_loaded_file *loaded = file->loaded;
+        const char *path = loaded->name[0] ? loaded->name : program_path(), *slash = strrchr(path, '/');
+        library = slash ? slash + 1 : path;
+        const uint64_t module[JFRC_MAX_PARTS] = {symbol(constants, library),
+                                                 symbol(constants, loaded->build_id),
+                                                 symbol(constants, loaded->path ? loaded->path : path)};
+        const uint64_t parts[JFRC_MAX_PARTS] = {module[0],
+                                                jfrc_intern_parts(constants, JFRC_MODULES, module)};
+        package = jfrc_intern_parts(constants, JFRC_PACKAGES, parts);
+    }
+    char *name = function_name(file, address, start);
+    jfrc_ref method = method_in(constants, library, package, name);
+    free(name);
+    return method;
+}
+
+jfrc_ref jfrc_symbols_resolve(struct jfrc_constants *constants, uint64_t address, uint64_t taken_in)
+{
+    jfrc_lock(&lock);
+    jfrc_ref method = method_at(constants, find_file(address, taken_in), address, address);
+    jfrc_unlock(&lock);
+    return method;
+}
+
+static int32_t offset_in(const struct file *file, uint64_t address)
+{
+    return file && address - file->loaded->bias <= INT32_MAX ? (int32_t)(address - file->loaded->bias) : 0;
+}
+
+int32_t jfrc_symbols_offset(uint64_t address, uint64_t taken_in)
+{
+    jfrc_lock(&lock);
+    int32_t offset = offset_in(find_file(address, taken_in), address);
+    jfrc_unlock(&lock);
+    return offset;
+}
+
+struct jfrc_frame jfrc_symbols_frame(struct jfrc_constants *constants, uint64_t address, uint64_t start,
+                                     uint64_t earliest, uint64_t latest)
+{
+    jfrc_lock(&lock);
+    struct file *file = find_file(address, latest);
+    file = file && file->first_generation <= earliest ? file : NULL;
+    struct jfrc_frame frame = {file ? method_at(constants, file, address, start)
+                                    : jfrc_symbols_method(constants, "unknown", "code"),
+                               -1, offset_in(file, address), JFRC_FRAME_NATIVE};
+    jfrc_unlock(&lock);
+    return frame;
 }
 
 void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size)

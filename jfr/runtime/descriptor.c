@@ -38,6 +38,10 @@ struct field {
 #define KEY(name, label, type) {name, label, type, POOLED, NULL, NULL}
 #define SYMBOL(name, label) KEY(name, label, "jdk.types.Symbol")
 #define START_TIME {"startTime", "Start Time", "long", PLAIN, "jdk.jfr.Timestamp", "TICKS"}
+#define BYTES(name, label) {name, label, "long", PLAIN, "jdk.jfr.DataAmount", "BYTES"}
+#define SHARE(name, label) {name, label, "float", PLAIN, "jdk.jfr.Percentage", NULL}
+#define ADDRESS(name, label) {name, label, "long", PLAIN, "jdk.jfr.MemoryAddress", NULL}
+#define FIRST_PROFILE_TYPE "jdk.types.ThreadState"
 #define VALUE FIELD("value", NULL, STRING)
 
 /* The names, and the order of fields, are those that JFR's tools know. */
@@ -94,6 +98,23 @@ static const struct builtin {
     {"jdk.DataLoss", EVENT, "Data Loss", .fields = {
         START_TIME, {"amount", "Amount", "long", PLAIN, "jdk.jfr.DataAmount", "BYTES"},
         {"total", "Total", "long", PLAIN, "jdk.jfr.DataAmount", "BYTES"}}},
+
+    /* From here on, only in a process that has been profiled. */
+    {FIRST_PROFILE_TYPE, .is_simple = true, .fields = {FIELD("name", "Name", STRING)}},
+    {"jdk.ExecutionSample", EVENT, "Method Profiling Sample", .fields = {
+        START_TIME, KEY("sampledThread", "Thread", "java.lang.Thread"),
+        KEY("stackTrace", "Stack Trace", "jdk.types.StackTrace"), KEY("state", "Thread State", FIRST_PROFILE_TYPE)}},
+    {"jdk.CPULoad", EVENT, "CPU Load", .fields = {
+        START_TIME, SHARE("jvmUser", "Process User"), SHARE("jvmSystem", "Process System"),
+        SHARE("machineTotal", "Machine Total")}},
+    {"jdk.ResidentSetSize", EVENT, "Resident Set Size", .fields = {
+        START_TIME, BYTES("size", "Resident Set Size"), BYTES("peak", "Peak Resident Set Size")}},
+    {"jdk.JavaThreadStatistics", EVENT, "Thread Statistics", .fields = {
+        START_TIME, FIELD("activeCount", "Active Threads", "long"), FIELD("daemonCount", "Daemon Threads", "long"),
+        FIELD("accumulatedCount", "Accumulated Threads", "long"), FIELD("peakCount", "Peak Threads", "long")}},
+    {"jdk.NativeLibrary", EVENT, "Native Library", .fields = {
+        START_TIME, FIELD("name", "Name", STRING), ADDRESS("baseAddress", "Base Address"),
+        ADDRESS("topAddress", "Top Address")}},
 };
 
 static const struct field common_fields[] = {
@@ -129,9 +150,17 @@ static size_t builtin_id(const char *name)
     return 0;
 }
 
+_Atomic bool jfrc_descriptor_has_profile_types;
+
+static size_t builtin_count(void)
+{
+    return jfrc_descriptor_has_profile_types ? JFRC_COUNT(builtins)
+                                             : builtin_id(FIRST_PROFILE_TYPE) - FIRST_BUILTIN_ID;
+}
+
 bool jfrc_descriptor_has_builtin_type(const char *name)
 {
-    return builtin_id(name) != 0;
+    return builtin_id(name) != 0 && builtin_id(name) - FIRST_BUILTIN_ID < builtin_count();
 }
 
 bool jfrc_descriptor_has_common_field(const char *name)
@@ -295,7 +324,7 @@ static void put_region(struct builder *builder)
 
 void jfrc_descriptor_write(const struct jfrc_event_type *types, struct jfrc_bytes *out)
 {
-    size_t count = JFRC_COUNT(builtins);
+    size_t own_count = builtin_count(), count = own_count;
     for (const struct jfrc_event_type *type = types; type; type = type->next)
         count++;
     struct builder builder = {0};
@@ -303,7 +332,7 @@ void jfrc_descriptor_write(const struct jfrc_event_type *types, struct jfrc_byte
     begin_children(&builder, 2);
     begin_element(&builder, "metadata", 0);
     begin_children(&builder, count);
-    for (size_t i = 0; i < JFRC_COUNT(builtins); i++)
+    for (size_t i = 0; i < own_count; i++)
         put_builtin(&builder, &builtins[i]);
     for (const struct jfrc_event_type *type = types; type; type = type->next)
         put_event(&builder, type);

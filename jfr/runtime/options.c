@@ -60,6 +60,8 @@ static const struct key {
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
     {"blackbox", JFRC_FOR_LIBRARY, &text, 0, 0, NULL},
     {"overflow", JFRC_FOR_LIBRARY, &blocks, 0, 0, NULL},
+    {"cpu", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
+    {"wall", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
     {"probes", JFRC_FOR_LIBRARY, &probe_group, 11, 0, NULL},
     {"probefilter", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},
     {"jvmtitrace", JFRC_FOR_LIBRARY, &text, 11, 0, NULL},

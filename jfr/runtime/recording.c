@@ -41,6 +41,8 @@ bool jfrc_recording_switch_output(bool to_chunk)
     struct jfrc_stored_chunk *next = to_chunk ? jfrc_repository_prepare(&self->repository) : NULL;
     if (to_chunk && !next)
         return false;
+    if (self->companion && jfrc_recorder_is_recording(self->recorder))
+        self->companion->end_chunk();
     jfrc_recorder_set_output(self->recorder, next ? next->path : NULL);
     jfrc_repository_advance(&self->repository, jfrc_recorder_finished_chunk(self->recorder), next);
     snprintf(self->chunk_path, sizeof self->chunk_path, "%s", next && !self->in_memory ? next->path : "");
@@ -69,12 +71,16 @@ enum jfrc_status jfrc_recording_begin(void)
     enum jfrc_status status = jfrc_recorder_begin(self->recorder);
     jfrc_types_set_recording(status == JFRC_OK);
     jfrc_periodic_allow(status == JFRC_OK);
+    if (self->companion && status == JFRC_OK)
+        self->companion->begin(&self->settings);
     return status;
 }
 
 /* No thread of ours outlives this, but for a black box's, and the one that then watches over the process. */
 void jfrc_recording_discard(bool keeps_files)
 {
+    if (self->companion)
+        self->companion->end();
     jfrc_types_set_recording(false);
     jfrc_periodic_allow(false);
     jfrc_recorder_end(self->recorder);
@@ -135,6 +141,8 @@ void jfrc_recording_await_dumps(void)
 
 enum jfrc_status jfrc_recording_write(void)
 {
+    if (self->settle_path && self->path[0] && self->written_count == 0)
+        self->settle_path(self->path);
     enum jfrc_status status = self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
     if (status != JFRC_OK)
         self->path[0] = '\0';

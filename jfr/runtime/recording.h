@@ -5,6 +5,15 @@
 #include <pthread.h>
 
 #include "jfr/runtime/repository.h"
+#include "jfrcore.h"
+
+/* A source of events that lives as long as the recording, and must be told. All is called under its lock. */
+struct jfrc_companion {
+    bool (*accepts)(const struct jfrc_recording_opts *opts); /* logs why not */
+    void (*begin)(const struct jfrc_recording_opts *opts);
+    void (*end_chunk)(void);
+    void (*end)(void);
+};
 
 /* Written under its lock. A crash handler reads the paths without it, which is why they are arrays. */
 struct jfrc_recording {
@@ -14,6 +23,9 @@ struct jfrc_recording {
     _Atomic bool are_chunks_claimed;
     struct jfrc_recorder *recorder;
     struct jfrc_repository repository;
+    struct jfrc_recording_opts settings;    /* of which the texts are gone */
+    const struct jfrc_companion *companion; /* or NULL */
+    void (*settle_path)(char *path);        /* for `jfrc record`: may change it, before it is first written */
     bool in_memory;
     uint64_t max_bytes, max_age_ns;
     uint64_t begin_ns, end_ns; /* monotonic; JFRC_NEVER once it has begun, and if it has no end */

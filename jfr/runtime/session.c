@@ -29,7 +29,6 @@ static struct jfrc_recording *const recording = &jfrc_recording;
 
 /* Under the recording's lock. */
 static bool is_retired;
-static struct jfrc_recording_opts settings; /* without their texts */
 
 static enum jfrc_status fail(enum jfrc_status status, const char *what, const char *why)
 {
@@ -54,6 +53,7 @@ static bool set_path(const char *pattern)
 
 static void set_limits(void)
 {
+    const struct jfrc_recording_opts settings = recording->settings;
     uint64_t chunk_bytes =
         settings.chunk_bytes ? settings.chunk_bytes : jfrc_recorder_initial_size(JFRC_SIZE_CHUNK_BYTES);
     uint64_t share = settings.max_size_bytes / CHUNKS_PER_LIMIT;
@@ -155,7 +155,11 @@ static enum jfrc_status launch(enum jfrc_status status, bool is_delayed)
 
 static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
 {
-    settings = *opts;
+    if (schedule.companion && !schedule.companion->accepts(opts))
+        return JFRC_ERROR_ARGUMENT;
+    recording->settings = *opts;
+    recording->companion = schedule.companion;
+    recording->settle_path = schedule.settle_path;
     recording->path[0] = '\0';
     if (opts->path && !set_path(opts->path))
         return jfrc_recording_fail_to_write(opts->path);
@@ -232,7 +236,9 @@ enum jfrc_status jfrc_session_stop(void)
 
 bool jfrc_session_retire(void)
 {
-    bool exists = jfrc_recording_enter();
+    if (jfrc_recording_enter() && recording->settle_path) /* the program has turned out to be a JVM */
+        jfrc_recording_discard(false);
+    bool exists = recording->exists;
     is_retired = !exists;
     jfrc_recording_leave(JFRC_OK);
     return !exists;

@@ -7,6 +7,8 @@
 /* When a recording from the command line starts and stops by itself. 0 is at once, and never. */
 struct jfrc_schedule {
     uint64_t delay_ns, duration_ns;
+    const struct jfrc_companion *companion; /* these two are as in recording.h */
+    void (*settle_path)(char *path);
 };
 
 enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule);

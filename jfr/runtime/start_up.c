@@ -137,7 +137,7 @@ enum jfrc_status jfrc_start_up_create_recorder(void)
 }
 
 /* There is one recording, so all the options are its. */
-static enum jfrc_status run_without_controller(struct pending *list)
+static enum jfrc_status run_without_controller(struct pending *list, const struct jfrc_companion *companion)
 {
     enum jfrc_status status = apply_early_options(list);
     if (status != JFRC_OK)
@@ -162,10 +162,12 @@ static enum jfrc_status run_without_controller(struct pending *list)
         .chunk_bytes = number(list, "maxchunksize", 0),
         .memory_bytes = number(list, "memorysize", global_bytes * global_count),
         .in_memory = !number(list, "disk", true),
+        .cpu_interval_ns = number(list, "cpu", 0),
+        .wall_interval_ns = number(list, "wall", 0),
         .overflow_blocks = number(list, "overflow", false),
     };
-    return jfrc_session_start(&opts,
-                              (struct jfrc_schedule){number(list, "delay", 0), number(list, "duration", 0)});
+    return jfrc_session_start(&opts, (struct jfrc_schedule){number(list, "delay", 0),
+                                                            number(list, "duration", 0), companion, NULL});
 }
 
 static void warn_of_idle_options(const struct jfrc_options *options)
@@ -179,11 +181,11 @@ static void warn_of_idle_options(const struct jfrc_options *options)
     }
 }
 
-enum jfrc_status jfrc_start_up_finish(void)
+enum jfrc_status jfrc_start_up_finish(const struct jfrc_companion *companion)
 {
     struct pending *list = take_list();
     const struct jfrc_controller *controller = jfrc_process_controller();
-    enum jfrc_status status = list && !controller ? run_without_controller(list) : JFRC_OK;
+    enum jfrc_status status = list && !controller ? run_without_controller(list, companion) : JFRC_OK;
     for (const struct pending *entry = list; entry; entry = entry->next) {
         warn_of_idle_options(&entry->options);
         if (controller && !controller->run_options(&entry->options))

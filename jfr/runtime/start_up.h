@@ -3,7 +3,7 @@
 #define JFRC_RUNTIME_START_UP_H
 
 #include "jfr/runtime/options.h"
-#include "jfrcore_status.h"
+#include "jfr/runtime/recording.h"
 
 /*
  * Parses `text` and queues it. `jdk_feature` is 0 without a Java front end. `uses` has a bit for each
@@ -19,6 +19,6 @@ bool jfrc_start_up_pass_options(bool (*run)(const struct jfrc_options *options, 
 /* The three phases of jfr_vm.h. */
 void jfrc_start_up_begin(bool disabled);
 enum jfrc_status jfrc_start_up_create_recorder(void);
-enum jfrc_status jfrc_start_up_finish(void);
+enum jfrc_status jfrc_start_up_finish(const struct jfrc_companion *companion);
 
 #endif

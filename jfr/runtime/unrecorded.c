@@ -113,6 +113,7 @@ __attribute__((destructor(103))) static void tell_at_exit(void)
     if (recording_parent && ((kill(recording_parent, 0) != 0 && errno == ESRCH) || getsid(0) == getpid()))
         jfrc_log_last_words("this process was not recorded: ", jfrc_unrecorded_after_fork());
     else if (is_unheard() && look_for_runtime() == JFRC_NO_RUNTIME && secure_getenv("JFRC_RECORD"))
-        jfrc_log_last_words("this process was not recorded: ",
-                            "'jfrc record' records JVMs, and any other program must call jfrc_start()");
+        jfrc_log_last_words(
+            "this process was not recorded: ",
+            "'jfrc record' has not reached this copy of jfrcore, so it must call jfrc_start()");
 }

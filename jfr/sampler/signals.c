@@ -1,11 +1,11 @@
 #include "jfr/sampler/signals.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "jfr/sampler/handler.h"
 #include "os/clock.h"
 #include "os/thread.h"
 
@@ -34,7 +34,6 @@ static struct question {
 } questions[MAX_QUESTIONS];
 
 static const struct jfrc_walker *the_walker;
-static struct sigaction earlier;
 
 static void answer(struct question *question, const ucontext_t *context)
 {
@@ -42,9 +41,8 @@ static void answer(struct question *question, const ucontext_t *context)
     question->state = the_walker->walk(question->walked, context, question->stack) ? ANSWERED : DECLINED;
 }
 
-static void on_signal(int signal, siginfo_t *info, void *context)
+static bool on_signal(const siginfo_t *info, const ucontext_t *context)
 {
-    int saved_errno = errno;
     pid_t self = gettid();
     struct question *question = questions;
     for (; question < questions + MAX_QUESTIONS; question++) {
@@ -54,50 +52,27 @@ static void on_signal(int signal, siginfo_t *info, void *context)
     }
     if (question < questions + MAX_QUESTIONS)
         answer(question, context);
-    errno = saved_errno;
-
-    bool is_ours = question < questions + MAX_QUESTIONS && info->si_code == SI_TKILL;
-    if (is_ours || earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN)
-        return;
-    if (earlier.sa_flags & SA_SIGINFO)
-        earlier.sa_sigaction(signal, info, context);
-    else
-        earlier.sa_handler(signal);
+    return question < questions + MAX_QUESTIONS && info->si_code == SI_TKILL;
 }
 
 static _Thread_local bool was_blocked;
 
-/* Returns whether it was blocked before. */
-static bool change_mask(int how)
-{
-    sigset_t ours, before;
-    sigemptyset(&ours);
-    sigaddset(&ours, SIGURG);
-    pthread_sigmask(how, &ours, &before);
-    return sigismember(&before, SIGURG);
-}
-
 void jfrc_signals_reach_thread(void)
 {
-    was_blocked = !jfrc_thread_is_ours() && change_mask(SIG_UNBLOCK);
+    was_blocked = !jfrc_thread_is_ours() && jfrc_handler_change_mask(SIG_UNBLOCK);
 }
 
 void jfrc_signals_release_thread(void)
 {
     if (was_blocked)
-        change_mask(SIG_BLOCK);
+        jfrc_handler_change_mask(SIG_BLOCK);
 }
 
 bool jfrc_signals_install(const struct jfrc_walker *walker)
 {
-    static bool is_installed;
-    /* On the alternate stack if there is one, which Go requires of the handlers on its threads. */
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    if (!is_installed) {
+    if (!the_walker)
         the_walker = walker;
-        is_installed = sigaction(SIGURG, NULL, &earlier) == 0 && sigaction(SIGURG, &action, NULL) == 0;
-    }
-    return is_installed;
+    return jfrc_handler_install(JFRC_LISTENER_QUESTIONS, on_signal);
 }
 
 bool jfrc_signals_ask(struct jfrc_sampled_thread *thread)
@@ -115,7 +90,7 @@ bool jfrc_signals_ask(struct jfrc_sampled_thread *thread)
     question->asked_ticks = jfrc_clock_ticks();
     question->state = thread->os_id;
     thread->question_count++;
-    tgkill(getpid(), thread->os_id, SIGURG);
+    tgkill(getpid(), thread->os_id, JFRC_SAMPLING_SIGNAL);
     return true;
 }
 

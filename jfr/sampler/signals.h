@@ -1,10 +1,4 @@
-/*
- * Asks a running thread for its stack, with a signal.
- *
- * The signal is SIGURG, which is ignored by default: a program that resets the handler loses samples, and
- * not its life. Profilers leave it alone too. A handler that was there before gets the ones that are not
- * ours.
- */
+/* Asks a running thread for its stack, with the signal of handler.h. */
 #ifndef JFRC_SAMPLER_SIGNALS_H
 #define JFRC_SAMPLER_SIGNALS_H
 

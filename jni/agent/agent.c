@@ -18,6 +18,7 @@
 #include "jni/agent/takeover.h"
 #include "jni/events/events.h"
 #include "jni/events/periodic/periodic.h"
+#include "jni/events/threads/mixed_profile.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/mount.h"
 #include "jni/java/java.h"
@@ -73,8 +74,8 @@ static bool apply_own_options(const struct jfrc_options *options)
     if (jfrc_options_number(options, "help"))
         jfrc_options_print(stdout, jvm->jdk->feature);
     jfrc_events_take_options(options);
-    return jfrc_periodic_take_options(options) && jfrc_probes_take_options(jvm->vm, options) &&
-           jfrc_trace_take_options(jvm, options);
+    return jfrc_mixed_profile_take_options(options) && jfrc_periodic_take_options(options) &&
+           jfrc_probes_take_options(jvm->vm, options) && jfrc_trace_take_options(jvm, options);
 }
 
 /* False if the options are wrong. A black box that cannot be had is no reason to stop the application. */

@@ -10,6 +10,8 @@
 #include "jni/events/source/source.h"
 #include "jni/events/source/worker.h"
 #include "jni/events/threads/lives.h"
+#include "jni/events/threads/mixed_profile.h"
+#include "jni/events/threads/profiled_threads.h"
 #include "jni/events/threads/sampled_threads.h"
 #include "jni/events/threads/samples.h"
 #include "jni/events/unrecorded.h"
@@ -112,6 +114,7 @@ void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env)
 void jfrc_events_begin(JNIEnv *env)
 {
     jfrc_merge_begin(env);
+    jfrc_mixed_profile_begin();
     is_recording = true;
     jfrc_events_follow_settings(env);
 }
@@ -153,6 +156,7 @@ static void write_pending(JNIEnv *env)
 void jfrc_events_end_chunk(JNIEnv *env)
 {
     look_at_settings();
+    jfrc_mixed_profile_end_chunk();
     jfrc_merge_end_chunk(env);
     write_pending(env);
 }
@@ -160,6 +164,7 @@ void jfrc_events_end_chunk(JNIEnv *env)
 void jfrc_events_end(JNIEnv *env)
 {
     look_at_settings();
+    jfrc_mixed_profile_end();
     jfrc_merge_end(env);
     write_pending(env);
     is_recording = false;
@@ -168,6 +173,7 @@ void jfrc_events_end(JNIEnv *env)
 
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 {
+    jfrc_profiled_threads_on_start(env, thread);
     if (!is_prepared || jfrc_is_worker())
         return;
     jfrc_sampled_threads_on_start(env, thread);
@@ -176,6 +182,7 @@ void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 
 void jfrc_events_on_thread_end(JNIEnv *env, jthread thread)
 {
+    jfrc_profiled_threads_on_end();
     if (!is_prepared)
         return;
     jfrc_sampled_threads_on_end(env, thread);

@@ -71,6 +71,7 @@ struct sample {
     const char *bytecode_register; /* of an interrupted interpreter */
     const char *native_thread; /* if it is another thread, whose frames last while it stays at native_sp */
     jfrc_stack_slot native_sp;
+    int32_t native_state;
 };
 
 static bool has_moved(const struct sample *sample)
@@ -79,7 +80,7 @@ static bool has_moved(const struct sample *sample)
     const char *thread = sample->native_thread;
     atomic_thread_fence(memory_order_acquire); /* after all that was read of its frames */
     return thread &&
-           (jfrc_vm_int(thread, vm->thread_state) != vm->state_in_native ||
+           (jfrc_vm_int(thread, vm->thread_state) != sample->native_state ||
             jfrc_vm_pointer(thread, vm->thread_anchor + vm->anchor_sp) != (const char *)sample->native_sp);
 }
 
@@ -279,14 +280,39 @@ void jfrc_hotspot_sample_self(const char *thread, const ucontext_t *context, str
         walk_from_stub(&sample, top, thread);
 }
 
-bool jfrc_hotspot_sample_native(const char *thread, struct jfrc_raw_stack *stack)
+bool jfrc_hotspot_sample_caller(const char *thread, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                                struct jfrc_raw_stack *stack)
+{
+    struct jfrc_walk top = {(jfrc_stack_slot)sp, (jfrc_stack_slot)fp, (const char *)pc, NULL};
+    if (top.sp <= begin(thread, stack, &top) || top.sp >= top.stack_end - 1)
+        return false;
+    return walk_on(&(struct sample){.stack = stack}, top, AT_ANY_CALL);
+}
+
+static bool sample_anchored(const char *thread, struct sample sample)
 {
     struct jfrc_walk top;
-    jfrc_stack_slot lowest = begin(thread, stack, &top);
+    jfrc_stack_slot lowest = begin(thread, sample.stack, &top);
     if (jfrc_walk_resume(&top, thread + jfrc_hotspot.thread_anchor, lowest) != JFRC_STEP_FOUND)
         return false;
-    struct sample sample = {.stack = stack, .native_thread = thread, .native_sp = top.sp};
+    sample.native_sp = top.sp;
     walk_on(&sample, top, AT_ANY_CALL);
     /* It may have come back to the same depth meanwhile, so a broken walk proves nothing. */
-    return !has_moved(&sample) && stack->count > 0;
+    return !has_moved(&sample) && sample.stack->count > 0;
+}
+
+bool jfrc_hotspot_sample_native(const char *thread, struct jfrc_raw_stack *stack)
+{
+    return sample_anchored(thread, (struct sample){.stack = stack,
+                                                   .native_thread = thread,
+                                                   .native_state = jfrc_hotspot.state_in_native});
+}
+
+bool jfrc_hotspot_sample_last_frame(const char *thread, bool is_caller, struct jfrc_raw_stack *stack)
+{
+    int32_t state = jfrc_vm_int(thread, jfrc_hotspot.thread_state);
+    return state != jfrc_hotspot.state_in_java &&
+           sample_anchored(thread, (struct sample){.stack = stack,
+                                                   .native_thread = is_caller ? NULL : thread,
+                                                   .native_state = state});
 }

@@ -10,6 +10,7 @@
 #define JFRC_JNI_HOTSPOT_SAMPLE_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <ucontext.h>
 
 #include "jni/jdk/frames.h"
@@ -22,5 +23,13 @@ void jfrc_hotspot_sample_self(const char *thread, const ucontext_t *context, str
 
 /* `thread` must not exit meanwhile. False if it is not in a native method, or has left it since. */
 bool jfrc_hotspot_sample_native(const char *thread, struct jfrc_raw_stack *stack);
+
+/* `thread` is the calling one, and C code that it runs returns to that frame. False if it is none of Java's.
+ */
+bool jfrc_hotspot_sample_caller(const char *thread, uintptr_t pc, uintptr_t sp, uintptr_t fp,
+                                struct jfrc_raw_stack *stack);
+
+/* From where it left Java, whether for native code or the VM. False if it has not, or has come back since. */
+bool jfrc_hotspot_sample_last_frame(const char *thread, bool is_caller, struct jfrc_raw_stack *stack);
 
 #endif

@@ -7,6 +7,7 @@
 #include "jni/events/events.h"
 #include "jni/events/merge/merge.h"
 #include "jni/events/source/worker.h"
+#include "jni/events/threads/mixed_profile.h"
 #include "jni/hotspot/recorder.h"
 
 static const struct jfrc_hotspot_recorder *const hotspot = &jfrc_hotspot_recorder;
@@ -38,6 +39,7 @@ void JNICALL jfr_set_sample_threads(JNIEnv *env, jobject unused JFRC_UNUSED, jbo
 
 void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id, jboolean enabled)
 {
+    enabled = enabled && !jfrc_mixed_profile_writes(type_id);
     if (is_passed_on(type_id) && !is_named(type_id, "jdk.DataLoss")) { /* which is always on */
         jfrc_merge_pause(); /* this may start or stop the search for leaks */
         hotspot->set_enabled(env, NULL, type_id, enabled);
@@ -113,6 +115,7 @@ jboolean JNICALL jfr_set_throttle(JNIEnv *env, jobject unused JFRC_UNUSED, jlong
 void JNICALL jfr_set_method_sampling_interval(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id,
                                               jlong interval_ms)
 {
+    interval_ms = jfrc_mixed_profile_writes(type_id) ? 0 : interval_ms;
     if (jfrc_event_settings(type_id))
         jfrc_event_settings(type_id)->sampling_interval_ms = interval_ms;
     if (is_passed_on(type_id))

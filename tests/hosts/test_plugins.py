@@ -49,6 +49,6 @@ class Plugins(unittest.TestCase):
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 
-    def test_jfrc_record_says_that_it_records_no_program_without_a_jvm(self):
-        self.assertIn("this process was not recorded", self.tool(JFRC, "record", "--", HOST, "cxx").stderr)
+    def test_jfrc_record_says_that_it_cannot_reach_a_static_copy(self):
+        self.assertIn("this process was not recorded", self.tool(JFRC, "record", "--", STATIC_HOST, "cxx").stderr)
         self.assertEqual(self.tool(JFRC, "record", "--", HOST, "start", "cxx").stderr, "")

@@ -6,6 +6,7 @@
 #include "jfr/sampler/signals.h"
 #include "jni/events/source/source.h"
 #include "jni/events/source/worker.h"
+#include "jni/events/threads/method_ids.h"
 #include "jni/events/threads/sampled_threads.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/sample.h"
@@ -44,27 +45,11 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
 
 const struct jfrc_source jfrc_sample_source = {JFRC_TYPES(&execution_type, &native_type), turn};
 
-/* A signal handler cannot make a method's id, so all are made beforehand. */
-static void JNICALL make_method_ids(jvmtiEnv *jvmti, JNIEnv *env JFRC_UNUSED, jthread thread JFRC_UNUSED,
-                                    jclass class)
-{
-    jint count;
-    jmethodID *methods;
-    if ((*jvmti)->GetClassMethods(jvmti, class, &count, &methods) == JVMTI_ERROR_NONE)
-        jfrc_jvmti_free(jvmti, methods);
-}
-
 static void watch_classes(JNIEnv *env, bool on)
 {
-    jvmtiEnv *jvmti = jfrc_source_jvmti;
-    jfrc_source_watch(JVMTI_EVENT_CLASS_PREPARE, JFRC_CALLBACK(ClassPrepare), make_method_ids, NULL, on);
-    jint count;
-    jclass *classes;
-    if (!on || (*jvmti)->GetLoadedClasses(jvmti, &count, &classes) != JVMTI_ERROR_NONE)
-        return;
-    for (jint i = 0; i < count; i++)
-        make_method_ids(jvmti, env, NULL, classes[i]);
-    jfrc_jvmti_free(jvmti, classes);
+    jfrc_source_watch(JVMTI_EVENT_CLASS_PREPARE, JFRC_CALLBACK(ClassPrepare), jfrc_method_ids_make, NULL, on);
+    if (on)
+        jfrc_method_ids_make_all(jfrc_source_jvmti, env);
 }
 
 /* Its frames are a virtual thread's, mostly on the heap, and nothing tells a signal handler which thread's.

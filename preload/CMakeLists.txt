@@ -1,0 +1,8 @@
+# What `jfrc record` preloads. A sanitizer's runtime cannot be loaded after the start of a program.
+if(NOT JFRC_SANITIZE)
+    add_library(jfrcore-preload SHARED preload.c)
+    target_include_directories(jfrcore-preload PRIVATE ${PROJECT_SOURCE_DIR})
+    target_link_libraries(jfrcore-preload PRIVATE jfrcore ${CMAKE_DL_LIBS} jfrc_warnings)
+    set_target_properties(jfrcore-preload PROPERTIES INSTALL_RPATH $ORIGIN)
+    install(TARGETS jfrcore-preload DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -1,0 +1,41 @@
+"""What the profiler's tests share."""
+
+import json
+import os
+from pathlib import Path
+
+from harness import CommandTest
+
+PROGRAMS = Path(os.environ["PROGRAMS"])
+SOURCE = Path(__file__).resolve().parents[2]
+
+
+class Stacks(dict):
+    """Weights by stack, outermost frame first, with ";" between frames."""
+
+    def count(self, *parts):
+        return sum(weight for stack, weight in self.items() if all(part in stack for part in parts))
+
+    def share(self, first, second):
+        return 100 * self.count(first) / (self.count(first) + self.count(second))
+
+    def having(self, part):
+        return [stack for stack in self if part in stack]
+
+
+class ProfileTest(CommandTest):
+    def stacks(self, *arguments):
+        lines = self.jfrc("flame", "--format", "collapsed", "-o", "-", *arguments).splitlines()
+        return Stacks((line.rpartition(" ")[0], int(line.rpartition(" ")[2])) for line in lines)
+
+    def jdk_events(self, file, names):
+        """As the JDK's own reader has them, by type."""
+        text = self.tool(os.environ["JDK"] + "/bin/jfr", "-J-XX:TieredStopAtLevel=1", "print", "--json",
+                         "--stack-depth", "1", "--events", names, file)
+        events = {}
+        for event in json.loads(text)["recording"]["events"]:
+            events.setdefault(event["type"], []).append(event["values"])
+        return events
+
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())

@@ -1,0 +1,179 @@
+/* A program that knows nothing of jfrcore. Its first argument says what it does. */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "work.h"
+
+KEPT static void three_quarters(int64_t us)
+{
+    spin(us * 3 / 4);
+}
+
+KEPT static void one_quarter(int64_t us)
+{
+    spin(us / 4);
+}
+
+KEPT static void *shares(void *us)
+{
+    three_quarters((intptr_t)us);
+    one_quarter((intptr_t)us);
+    return us;
+}
+
+static void *named_shares(void *us)
+{
+    prctl(PR_SET_NAME, "worker");
+    shares(us);
+    return NULL;
+}
+
+/* As servers do, it starts them with every signal blocked. */
+static void run_threads(void *(*run)(void *), int count, intptr_t argument)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (int i = 0; i < count; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, run, (void *)argument);
+        pthread_join(thread, NULL);
+    }
+}
+
+/* The array makes its frame one that only the frame pointer describes. */
+KEPT static int64_t asleep(int ms)
+{
+    volatile char room[ms];
+    room[0] = 0;
+    int64_t start = read_us(CLOCK_MONOTONIC);
+    if (nanosleep(&(struct timespec){0, ms * 1000000L}, NULL) != 0)
+        exit(EXIT_FAILURE);
+    return read_us(CLOCK_MONOTONIC) - start + room[0];
+}
+
+KEPT static int64_t awake(int64_t us)
+{
+    int64_t start = read_us(CLOCK_MONOTONIC);
+    while (read_us(CLOCK_MONOTONIC) < start + us)
+        spin(1);
+    return read_us(CLOCK_MONOTONIC) - start;
+}
+
+KEPT static void half_asleep(void)
+{
+    int64_t asleep_us = 0, awake_us = 0;
+    for (int i = 0; i < 3; i++) {
+        asleep_us += asleep(200 + (int)(asleep_us & 1));
+        awake_us += awake(200000);
+    }
+    printf("%f\n", (double)asleep_us / (double)(asleep_us + awake_us));
+}
+
+/* It is nearly always in the kernel, and about to block. */
+KEPT static void blocking_calls(void)
+{
+    static char zeros[1 << 20];
+    int fd = open("/dev/zero", O_RDONLY), interrupted = 0;
+    while (read_us(CLOCK_THREAD_CPUTIME_ID) < 300000) {
+        interrupted += read(fd, zeros, sizeof zeros) != sizeof zeros;
+        interrupted += ppoll(NULL, 0, &(struct timespec){0, 1000}, NULL) != 0;
+        interrupted += nanosleep(&(struct timespec){0, 1000}, NULL) != 0;
+    }
+    printf("%d\n", interrupted);
+}
+
+static volatile sig_atomic_t signal_count;
+
+KEPT static void in_handler(int number)
+{
+    signal_count++;
+    if (number == SIGUSR1)
+        spin(100000);
+}
+
+KEPT static void own_signals(void)
+{
+    struct sigaction old;
+    sigaction(SIGTERM, NULL, &old);
+    signal(SIGURG, in_handler);
+    signal(SIGUSR1, in_handler);
+    spin(50000);
+    raise(SIGURG);
+    raise(SIGUSR1);
+    printf("%d %d\n", (int)signal_count, old.sa_handler == SIG_DFL);
+}
+
+static void *wait_for_ever(void *unused)
+{
+    pause();
+    return unused;
+}
+
+static void crowd(int count)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 128 << 10);
+    for (int i = 0; i < count; i++)
+        pthread_create(&(pthread_t){0}, &attributes, wait_for_ever, NULL);
+    int64_t start = read_us(CLOCK_PROCESS_CPUTIME_ID);
+    sleep(2);
+    printf("%lld\n", (long long)(read_us(CLOCK_PROCESS_CPUTIME_ID) - start));
+}
+
+/* It works until it is being profiled, which takes a moment after fork(). */
+static void fork_child(void)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        char line[256];
+        for (bool is_sampled = false; !is_sampled; usleep(1000)) {
+            FILE *timers = fopen("/proc/self/timers", "r");
+            is_sampled = !timers || fgets(line, sizeof line, timers);
+            if (timers)
+                fclose(timers);
+        }
+        one_quarter(400000);
+        _exit(EXIT_SUCCESS);
+    }
+    waitpid(child, NULL, 0);
+    three_quarters(100000);
+    printf("%d\n", (int)child);
+}
+
+int main(int argc, char **argv)
+{
+    const char *mode = argv[1];
+    intptr_t number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+    if (strcmp(mode, "shares") == 0)
+        shares((void *)number);
+    else if (strcmp(mode, "threads") == 0 && number > 0)
+        run_threads(named_shares, (int)number, 400000 / number);
+    else if (strcmp(mode, "half-asleep") == 0)
+        half_asleep();
+    else if (strcmp(mode, "blocking") == 0)
+        blocking_calls();
+    else if (strcmp(mode, "signals") == 0)
+        own_signals();
+    else if (strcmp(mode, "crowd") == 0)
+        crowd((int)number);
+    else if (strcmp(mode, "fork") == 0)
+        fork_child();
+    else if (strcmp(mode, "die") == 0 && shares((void *)100000))
+        raise((int)number);
+    else if (strcmp(mode, "exec") == 0 && shares((void *)250000))
+        execl(argv[0], argv[0], "shares", "100000", (char *)NULL);
+    fflush(stdout);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,134 @@
+"""jfrc record, on programs that know nothing of it."""
+
+import os
+import signal
+import socket
+from unittest import mock
+
+from profiles import PROGRAMS, ProfileTest
+
+SUBJECT = str(PROGRAMS / "profile_subject")
+
+
+class Record(ProfileTest):
+    def setUp(self):
+        super().setUp()
+        patch = mock.patch.dict(os.environ, TMPDIR=str(self.folder))  # so that files() shows what is left
+        patch.start()
+        self.addCleanup(patch.stop)
+
+    def record(self, *arguments, options=("--cpu", "1ms"), status=0, program=SUBJECT):
+        output = self.jfrc("record", *options, "-o", "a.jfr", "--", program, *arguments, status=status)
+        self.assertEqual(self.errors, "")
+        return output.split()
+
+    def test_shares_and_whole_stacks_without_frame_pointers(self):
+        self.record("shares", "800000")
+        stacks = self.stacks("a.jfr")
+        self.assertAlmostEqual(stacks.share("three_quarters", "one_quarter"), 75, delta=3)
+        self.assertAlmostEqual(stacks.count(".shares"), 800, delta=120)
+        for stack in stacks.having("quarter"):
+            self.assertRegex(stack, r"^profile_subject._start;.*\.main;profile_subject.shares;profile_subject.\w+_quarter")
+        self.assertEqual(self.files(), ["a.jfr"])
+
+        events = self.jdk_events("a.jfr", "jdk.*,jfrcore.*")
+        self.assertEqual(len(events["jdk.ExecutionSample"]), stacks.count(""))
+        self.assertEqual({event["state"] for event in events["jdk.ExecutionSample"]}, {"STATE_RUNNABLE"})
+        process = events["jfrcore.Process"][0]
+        self.assertEqual((process["host"], process["command"]), (socket.gethostname(), SUBJECT + " shares 800000"))
+        self.assertEqual(process["pid"], events["jdk.ExecutionSample"][0]["sampledThread"]["osThreadId"])
+        self.assertTrue(any("libc.so" in event["name"] for event in events["jdk.NativeLibrary"]))
+        self.assertGreater(events["jdk.CPULoad"][0]["jvmUser"], 0)
+        self.assertGreater(events["jdk.ResidentSetSize"][0]["size"], 1 << 20)
+        self.assertEqual(events["jdk.JavaThreadStatistics"][0]["activeCount"], 1)
+
+    def test_timers_alone(self):
+        with mock.patch.dict(os.environ, JFRC_CPU_CLOCK="timer"):
+            self.record("shares", "400000")
+            self.assertGreater(self.stacks("a.jfr").count("three_quarters"), self.stacks("a.jfr").count("one_quarter"))
+            self.assertEqual({event["cpuClock"] for event in self.values("--events", "Profiler", "a.jfr")}, {"timer"})
+            self.assertEqual(self.record("blocking"), ["0"])
+
+    def test_short_threads_that_block_every_signal(self):
+        self.record("threads", "200")
+        self.assertAlmostEqual(self.stacks("--thread", "worker", "a.jfr").count("named_shares"), 400, delta=200)
+
+    def test_a_thread_that_sleeps_half_of_its_time(self):
+        [share] = self.record("half-asleep", options=("--wall", "5ms"))
+        stacks = self.stacks("--event", "wall", "a.jfr")
+        self.assertAlmostEqual(stacks.share(".asleep", ".awake"), 100 * float(share), delta=5)
+        for stack in stacks.having("clock_nanosleep"):
+            self.assertRegex(stack, r"_start;.*\.main;profile_subject.half_asleep;profile_subject.asleep;libc")
+        self.assertEqual(self.values("--events", "ExecutionSample", "a.jfr"), [])
+
+    def test_each_of_many_idle_threads_has_its_time(self):
+        self.record("crowd", "500", options=("--wall", "10ms"))
+        times = {}
+        for event in self.values("--events", "WallSample", "a.jfr"):
+            thread = event["eventThread"]["osThreadId"]
+            times[thread] = times.get(thread, 0) + event["samples"]
+        self.assertGreater(len(times), 100)
+        self.assertLess(len(self.values("--events", "WallSample", "a.jfr")), sum(times.values()))
+
+    def test_blocking_calls_are_not_cut_short_and_their_cpu_time_shows(self):
+        self.assertEqual(self.record("blocking", options=("--cpu", "100us", "--wall", "1ms")), ["0"])
+        stacks = self.stacks("a.jfr")
+        self.assertGreater(stacks.count("blocking_calls;libc.so.6."), 1000)
+
+    def test_the_program_gets_its_own_signals_and_no_others(self):
+        self.assertEqual(self.record("signals"), ["2", "1"])
+        self.assertGreater(self.stacks("a.jfr").count("_start;", ".own_signals;", ".in_handler"), 50)
+
+    def test_a_fatal_signal_leaves_the_file(self):
+        for number in signal.SIGINT, signal.SIGTERM:
+            with self.subTest(number):
+                signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+                self.record("die", str(int(number)), status=-number)
+                self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
+                self.assertEqual(self.files(), ["a.jfr"])
+                os.remove(self.folder / "a.jfr")
+
+    def test_a_child_has_its_own_file(self):
+        [child] = self.record("fork")
+        self.assertEqual(self.files(), [f"a-{child}.jfr", "a.jfr"])
+        self.assertGreater(self.stacks(f"a-{child}.jfr").count("one_quarter"), 50)
+        self.assertEqual(self.stacks("a.jfr").count("one_quarter"), 0)
+
+    def test_a_busy_program_keeps_its_profile_when_it_is_replaced(self):
+        self.record("exec")
+        before, after = self.files()
+        self.assertRegex(before, r"^a-\d+-profile_subject.jfr$")
+        self.assertGreater(self.stacks(before).count(".shares"), self.stacks(after).count(".shares"))
+
+    def test_without_an_interval_idle_helpers_leave_no_file(self):
+        self.record("-c", f"/bin/true; exec {SUBJECT} shares 100000", options=(), program="sh")
+        self.assertEqual(self.files(), ["a.jfr"])
+        self.assertGreater(self.stacks("a.jfr").count(".shares"), 0)
+
+    def test_a_program_with_its_own_recording_shares_it(self):
+        self.record("own.jfr", "0", "0", program=str(PROGRAMS / "profile_linked"))
+        for name in "a.jfr", "own.jfr":
+            self.assertEqual(len(self.values("--events", "test.Job", name)), 1)
+            self.assertGreater(self.stacks(name).count(".in_job"), 40)
+
+    def test_what_cannot_be_profiled_is_refused(self):
+        static = str(PROGRAMS / "profile_static")
+        self.jfrc("record", "--cpu", "10ms", static, "shares", status=1)
+        self.assertIn("it is linked statically", self.errors)
+        self.jfrc("record", static, "shares")
+        self.assertIn("warning: only the JVMs that", self.errors)
+        for interval in "10", "1us", "2h", "fast":
+            self.jfrc("record", "--cpu", interval, SUBJECT, "shares", status=2)
+            self.assertIn("--cpu needs a time from 0.1ms to 1h", self.errors)
+        self.assertEqual(self.files(), [])
+
+    def test_threads_forks_loads_and_exceptions(self):
+        """JFRC_SOAK_SECONDS makes it longer, up to the two minutes that a command may take."""
+        plugins = [str(PROGRAMS / f"libprofile_plugin_{size}.so") for size in (16, 4000)]
+        self.record(os.environ.get("JFRC_SOAK_SECONDS", "1"), *plugins, program=str(PROGRAMS / "profile_stress"),
+                    options=("--cpu", "1ms", "--wall", "1ms"))
+        self.assertEqual([name for name in self.files() if not name.endswith(".jfr")], [])
+        self.jfrc("verify", *self.files())
+        stacks = self.stacks("a.jfr")
+        for inside in "dlopen", "__cxa_throw", "shop::allocate(int)":
+            self.assertGreater(stacks.count(inside), 0, inside)

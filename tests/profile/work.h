@@ -1,0 +1,25 @@
+/* Work whose shares are known, because it watches its thread's CPU clock. */
+#ifndef TESTS_PROFILE_WORK_H
+#define TESTS_PROFILE_WORK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define KEPT __attribute__((noinline, used))
+
+static inline int64_t read_us(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+__attribute__((always_inline)) static inline void spin(int64_t us)
+{
+    for (int64_t end = read_us(CLOCK_THREAD_CPUTIME_ID) + us; read_us(CLOCK_THREAD_CPUTIME_ID) < end;) {
+        for (int i = 0; i < 100000; i++)
+            __asm__ volatile(""); /* SPIN_LINE */
+    }
+}
+
+#endif
