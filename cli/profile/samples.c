@@ -27,12 +27,14 @@ struct reading {
     const struct sample_query *query;
     char *weight_path;
     const struct jfrc_type *weighed_type; /* the last one that was asked for the field */
+    struct jfrc_chunk *chunk;
     struct occasions occasions;
     struct buffer stacks;         /* of struct summed_stack */
     struct buffer stack_numbers;  /* by constant: a uint32_t, 1 more than its latest index in `stacks` */
     struct tally stack_keys;      /* where there are groups or threads; counter 0 is such a number */
     struct buffer method_numbers; /* by constant: a uint32_t, 1 more than its index in the methods */
     struct buffer frames;
+    struct buffer frame_methods; /* of uint32_t constants */
     struct buffer raw_name;
     struct buffer name;
 };
@@ -108,14 +110,46 @@ static uint32_t name_index(struct reading *reading)
 
 static uint32_t method_index(struct reading *reading, struct jfrc_value method)
 {
-    uint32_t *number = buffer_item(&reading->method_numbers, method.constant, sizeof *number);
-    if (*number && method.constant)
-        return *number - 1;
-    reading->raw_name.size = 0;
-    put_method_name(&reading->raw_name, method,
-                    METHOD_STABLE | (reading->query->has_parameters ? METHOD_PARAMETERS : 0));
-    *number = name_index(reading) + 1;
-    return *number - 1;
+    uint64_t *known = &(uint64_t){0};
+    if (reading->samples->spellings) {
+        reading->raw_name.size = 0;
+        put_method_spelling(&reading->raw_name, method);
+        known =
+            tally_get(reading->samples->spellings, reading->raw_name.data, reading->raw_name.size)->counts;
+    }
+    if (!*known) {
+        reading->raw_name.size = 0;
+        put_method_name(&reading->raw_name, method,
+                        METHOD_STABLE | (reading->query->has_parameters ? METHOD_PARAMETERS : 0));
+        *known = name_index(reading) + 1;
+    }
+    return (uint32_t)*known - 1;
+}
+
+static void read_frames(struct reading *reading, struct jfrc_value array, struct frame *frames, size_t count)
+{
+    uint32_t *constants = buffer_item(&reading->frame_methods, 0, count * sizeof *constants);
+    uint32_t *numbers =
+        buffer_item(&reading->method_numbers, 0,
+                    (jfrc_chunk_constant_count(reading->chunk) + (size_t)1) * sizeof *numbers);
+    jfrc_value_constants(array, "method", constants, count);
+    bool needs_walk = reading->query->has_lines;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *number = &numbers[constants[i]];
+        if (constants[i] && !*number)
+            *number = method_index(reading, jfrc_chunk_constant(reading->chunk, constants[i])) + 1;
+        frames[i] = (struct frame){*number - 1, 0};
+        needs_walk |= !constants[i];
+    }
+    struct jfrc_members members = jfrc_value_members(array);
+    struct jfrc_value frame;
+    for (size_t i = 0; needs_walk && jfrc_members_next(&members, &frame); i++) {
+        if (!constants[i]) /* it is missing, or stored in the frame itself */
+            frames[i].method = method_index(reading, jfrc_value_field(frame, "method"));
+        int64_t line =
+            reading->query->has_lines ? jfrc_value_integer(jfrc_value_field(frame, "lineNumber")) : 0;
+        frames[i].line = line > 0 ? (uint32_t)line : 0;
+    }
 }
 
 /* For a group's text, or else for a thread. */
@@ -132,19 +166,15 @@ static struct frame posing_frame(struct reading *reading, const char *text, stru
 static void report_stack(struct reading *reading, const struct summed_stack *summed, stack_fn *on_stack,
                          void *context)
 {
-    struct jfrc_members members = jfrc_value_members(jfrc_value_field(summed->stack, "frames"));
-    size_t count = members.left > 0 ? members.left : 1;
+    struct jfrc_value array = jfrc_value_field(summed->stack, "frames");
+    size_t count = jfrc_value_members(array).left;
     reading->frames.size = 0;
-    struct frame *frames = buffer_extend(&reading->frames, (count + 2) * sizeof *frames);
-    if (members.left == 0)
-        frames[0] = (struct frame){tally_get_text(&reading->samples->methods, "[no stack trace]")->index, 0};
-    struct jfrc_value frame;
-    for (struct frame *next = frames; jfrc_members_next(&members, &frame); next++) {
-        int64_t line =
-            reading->query->has_lines ? jfrc_value_integer(jfrc_value_field(frame, "lineNumber")) : 0;
-        next->method = method_index(reading, jfrc_value_field(frame, "method"));
-        next->line = line > 0 ? (uint32_t)line : 0;
-    }
+    struct frame *frames = buffer_extend(&reading->frames, (count + 3) * sizeof *frames);
+    if (count > 0)
+        read_frames(reading, array, frames, count);
+    else
+        frames[count++] =
+            (struct frame){tally_get_text(&reading->samples->methods, "[no stack trace]")->index, 0};
     if (reading->query->has_threads)
         frames[count++] = summed->key.thread;
     if (reading->query->by)
@@ -178,6 +208,7 @@ void samples_read(struct samples *samples, const struct sample_query *query, str
     struct reading reading = {
         .samples = samples,
         .query = query,
+        .chunk = chunk,
         .weight_path = query->weight ? path_compile(query->weight) : NULL,
     };
     struct jfrc_events_opts opts = {.struct_size = sizeof opts, .select = is_sample, .context = &reading};
@@ -210,6 +241,7 @@ void samples_read(struct samples *samples, const struct sample_query *query, str
     tally_free(&reading.stack_keys);
     buffer_free(&reading.method_numbers);
     buffer_free(&reading.frames);
+    buffer_free(&reading.frame_methods);
     buffer_free(&reading.raw_name);
     buffer_free(&reading.name);
 }

@@ -41,7 +41,8 @@ struct frame {
 
 /* Starts zeroed. */
 struct samples {
-    struct tally methods; /* names that are safe for a terminal; the counters are the caller's */
+    struct tally methods;    /* names that are safe for a terminal; the counters are the caller's */
+    struct tally *spellings; /* NULL, or remembers how chunks spell the methods, for reading many */
     uint64_t event_count;
     uint64_t weight;
     struct doubt weight_doubt;

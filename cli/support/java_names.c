@@ -132,3 +132,24 @@ void put_method_name(struct buffer *out, struct jfrc_value method, unsigned styl
     if (out->size == start)
         put(out, "[unknown]");
 }
+
+static void put_counted(struct buffer *out, struct jfrc_value string, bool *has_parenthesis)
+{
+    size_t length;
+    const char *text = jfrc_value_string(string, &length);
+    put_bytes(out, &length, sizeof length);
+    put_bytes(out, text, length);
+    if (has_parenthesis)
+        *has_parenthesis = length > 0 && memchr(text, '(', length);
+}
+
+void put_method_spelling(struct buffer *out, struct jfrc_value method)
+{
+    bool has_parenthesis;
+    put_counted(out, jfrc_value_field(jfrc_value_field(method, "type"), "name"), NULL);
+    put_counted(out, jfrc_value_field(method, "name"), &has_parenthesis);
+    put_counted(out, jfrc_value_field(method, "descriptor"), NULL);
+    if (has_parenthesis)
+        put_char(out,
+                 jfrc_value_integer(jfrc_value_field(method, "modifiers")) & NATIVE_MODIFIER ? 'n' : 'j');
+}
