@@ -136,7 +136,8 @@ reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t
     jfrc_thread_set_busy(self, true);
     enum jfrc_status status = JFRC_OK;
     /* A JVM's recording may turn stacks on at any time. A prepared thread relies on what C has set. */
-    bool has_stack_trace = type->has_stack_trace && (!self->is_prepared || type->expects_stack_trace);
+    bool has_stack_trace = type->has_stack_trace && (!self->is_prepared || type->expects_stack_trace) &&
+                           !jfrc_holds_a_lock(); /* as in the application's malloc(), when we call it */
     if (!jfrc_thread_is_ready(self) || jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)
         status = make_room(self, type, max_bytes, has_stack_trace);
     const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
