@@ -195,6 +195,10 @@ static int run(int argc, char **argv)
         optarg = sample_query_alias(&ranking.query, option, optarg);
         if (selection_option(ranking.query.selection, option))
             sample_query_note(&ranking.query, option, optarg);
+        else if (option == 'l')
+            ranking.query.names_lines = true;
+        else if (option == 'y')
+            option_symbols();
         else if (option == 'w')
             option_text("--weight", &ranking.query.weight);
         else if (option == 's')
@@ -238,6 +242,8 @@ const struct command hot_command = {
     .options =
         (const struct option[]){
             {"event", required_argument, NULL, SELECT_SUBJECT},
+            {"lines", no_argument, NULL, 'l'},
+            {"symbols", required_argument, NULL, 'y'},
             {"weight", required_argument, NULL, 'w'},
             {"sort", required_argument, NULL, 's'},
             {"top", required_argument, NULL, 'n'},
