@@ -1,7 +1,6 @@
 #include "jfr/recorder/symbols.h"
 
 #include <errno.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
@@ -12,6 +11,7 @@
 #include <utlist.h>
 
 #include "jfr/constants/intern.h"
+#include "os/elf_symbols.h"
 #include "os/file.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
@@ -30,14 +30,14 @@ extern char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *s
 
 struct symbol {
     uint64_t start, bytes;
-    const char *name; /* in the mapped file */
+    const char *name; /* among its file's names */
 };
 
 struct file {
     struct jfrc_loaded_file *loaded;
     uint64_t first_generation, last_generation; /* in which it was seen loaded */
     bool was_read;
-    Elf *elf;
+    struct jfrc_elf_names names;
     struct jfrc_bytes functions; /* by address */
     struct file *next;
 };
@@ -74,7 +74,7 @@ static void forget_oldest_gone_files(void)
             continue;
         }
         *link = file->next;
-        elf_end(file->elf);
+        jfrc_elf_names_free(&file->names);
         jfrc_bytes_free(&file->functions);
         jfrc_loaded_file_destroy(file->loaded);
         free(file);
@@ -111,14 +111,23 @@ static struct file *find_file(uint64_t address, uint64_t taken_in)
     return file;
 }
 
-/* Which symbols to read, and what was found. Their names are in `elf`, which may be NULL. */
+/* Which symbols to read, and what was found. */
 struct reading {
     const struct file *file;
     unsigned type;
     size_t only_bytes;
     struct jfrc_bytes symbols;
-    Elf *elf;
+    struct jfrc_elf_names names;
 };
+
+static void take_symbol(void *context, const Elf64_Sym *entry, const char *name)
+{
+    struct reading *reading = context;
+    struct symbol symbol = {entry->st_value, entry->st_size, name};
+    if (ELF64_ST_TYPE(entry->st_info) == reading->type && entry->st_shndx != SHN_UNDEF && entry->st_size &&
+        (!reading->only_bytes || entry->st_size == reading->only_bytes))
+        jfrc_bytes_put(&reading->symbols, &symbol, sizeof symbol);
+}
 
 static bool read_symbols(void *context)
 {
@@ -126,26 +135,7 @@ static bool read_symbols(void *context)
     int fd = jfrc_loaded_file_open(reading->file->loaded);
     if (fd < 0)
         return false;
-    /* Read, not mapped: overwriting a mapped file would crash us. Only the tables are read. */
-    elf_version(EV_CURRENT);
-    Elf *elf = reading->elf = elf_begin(fd, ELF_C_READ, NULL);
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-            continue;
-        Elf_Data *data = elf_getdata(section, NULL);
-        GElf_Sym entry;
-        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-            if (GELF_ST_TYPE(entry.st_info) != reading->type || entry.st_shndx == SHN_UNDEF ||
-                !entry.st_size || (reading->only_bytes && entry.st_size != reading->only_bytes))
-                continue;
-            struct symbol symbol = {entry.st_value, entry.st_size,
-                                    elf_strptr(elf, header.sh_link, entry.st_name)};
-            if (symbol.name)
-                jfrc_bytes_put(&reading->symbols, &symbol, sizeof symbol);
-        }
-    }
-    elf_cntl(elf, ELF_C_FDDONE);
+    jfrc_elf_symbols_visit(fd, &reading->names, take_symbol, reading);
     jfrc_close(fd);
     return true;
 }
@@ -173,7 +163,7 @@ static void read_functions(struct file *file)
     file->was_read = true;
     struct reading reading = {.file = file, .type = STT_FUNC};
     jfrc_with_private_files(read_symbols, &reading);
-    file->elf = reading.elf;
+    file->names = reading.names;
     file->functions = reading.symbols;
     if (file->functions.size > 0)
         qsort(file->functions.data, file->functions.size / sizeof(struct symbol), sizeof(struct symbol),
@@ -299,7 +289,7 @@ void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t
         }
     }
     jfrc_unlock(&lock);
-    elf_end(reading.elf);
+    jfrc_elf_names_free(&reading.names);
     jfrc_bytes_free(&reading.symbols);
     return found;
 }
