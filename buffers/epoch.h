@@ -9,6 +9,11 @@
  * Writers pay nothing for this, not even a fence. The price is that a look at a writer may miss its
  * last few stores, so what is seen on entering an epoch is only trusted for the one before. Epochs
  * last many milliseconds, and a store waits in a core for well under one.
+ *
+ * That needs no order among the writer's stores, so it holds on AArch64 as on x86. All it takes from C11 is
+ * that a store becomes visible in a reasonable time (7.17.3). An event whose first bytes are not visible yet
+ * began moments ago, and so did its look-ups, even if the processor made them early. The events themselves
+ * are read only below `committed`, which is released and acquired.
  */
 #ifndef JFRC_BUFFERS_EPOCH_H
 #define JFRC_BUFFERS_EPOCH_H

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "os/fence.h"
 #include "os/lock.h"
 #include "os/time.h"
 
@@ -140,7 +141,7 @@ bool jfrc_writer_collect(struct jfrc_writer *writer)
         jfrc_queue_place(copy, buffer->writer_id, buffer->stream_offset + buffer->consumed, buffer->epoch);
         jfrc_queue_push(writer, copy);
     }
-    atomic_signal_fence(memory_order_release); /* the copy first, whenever the process dies */
+    jfrc_fence_stores(); /* the copy first, whenever the process dies */
     buffer->consumed += (uint32_t)bytes;
     jfrc_buffer_set_epoch(buffer, writer->open_epoch);
     return true;

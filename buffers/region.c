@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "os/fence.h"
 #include "os/lock.h"
 
 enum {
@@ -276,7 +277,7 @@ static struct block *take_free(struct jfrc_region *region, size_t size_class, si
     if (block && block->lines > lines) {
         struct block *rest = (struct block *)((char *)block + lines * JFRC_LINE_BYTES);
         rest->lines = block->lines - (uint32_t)lines;
-        atomic_signal_fence(memory_order_release); /* an image has a size wherever a block ends */
+        jfrc_fence_stores(); /* an image has a size wherever a block ends */
         block->lines = (uint32_t)lines;
         put_free(region, rest);
     }
@@ -319,7 +320,7 @@ static void merge_free(struct jfrc_region *region)
             struct block *neighbour = block_at(region, next);
             next = neighbour->payload[0];
             block->lines += neighbour->lines;
-            atomic_signal_fence(memory_order_release); /* only now does no image need its size */
+            jfrc_fence_stores(); /* only now does no image need its size */
             neighbour->lines = 0;
             neighbour->payload[0] = 0;
         }
@@ -387,6 +388,8 @@ void jfrc_region_release(struct jfrc_region *region, void *payload)
     }
     if (block->type != JFRC_BLOCK_UNUSED)
         atomic_exchange(&block->type, JFRC_BLOCK_UNUSED);
+    jfrc_fence_stores(); /* pairs with is_still() of a snapshot: who sees a zero sees that the type has gone
+                          */
     zero(region, payload, jfrc_block_bytes(payload) - sizeof *block);
 
     jfrc_lock(&region->lock);

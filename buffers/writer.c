@@ -51,7 +51,8 @@ struct jfrc_writer *jfrc_writer_create(struct jfrc_pool *pool)
     jfrc_lock(&pool->writers_lock);
     writer->open_epoch = jfrc_epoch_now(pool) - 1;
     jfrc_queue_place(buffer, ++pool->last_writer_id, 0, writer->open_epoch);
-    DL_APPEND(pool->writers, writer);
+    DL_APPEND(pool->writers,
+              writer); /* the consumer walks this list under the same lock, so sees all of the above */
     jfrc_unlock(&pool->writers_lock);
     return writer;
 }
@@ -119,7 +120,7 @@ bool jfrc_writer_refill(struct jfrc_writer *writer, size_t used_bytes, size_t wa
     fresh->ticket = old->ticket;
     jfrc_queue_place(fresh, old->writer_id, old->stream_offset + end, writer->open_epoch);
     struct jfrc_buffer *spent = hand_over(writer);
-    writer->buffer = fresh;
+    writer->buffer = fresh; /* other threads read this only under the lock */
     writer->is_busy = fresh->stream_offset - writer->visited_offset >= BUSY_BYTES;
     atomic_store_explicit(&writer->is_uniform, writer->promises_uniform,
                           memory_order_relaxed); /* under the lock */
@@ -158,6 +159,7 @@ void jfrc_writer_beware_of_handlers(struct jfrc_writer *writer)
 
 void jfrc_writer_note_mixed(struct jfrc_writer *writer)
 {
+    /* Relaxed: the event's commit releases it, and jfrc_queue_push() reads it after acquiring that. */
     atomic_store_explicit(&writer->is_uniform, false, memory_order_relaxed);
 }
 

@@ -127,7 +127,7 @@ static enum source running_source(void)
 
 uint64_t jfrc_clock_ticks_slowly(void)
 {
-    uint64_t now = read_source(running_source());
+    uint64_t now = read_source(running_source()); /* whose acquire shows the origin that publish() stored */
     return now - origin;
 }
 
@@ -135,6 +135,10 @@ static void calibrate(void)
 {
     if (running_source() != TSC)
         return;
+    if (jfrc_cpu_counter_rate()) {
+        ticks_per_second = jfrc_cpu_counter_rate();
+        return;
+    }
     jfrc_sleep_until(started.other + CALIBRATION_MS * JFRC_NS_PER_MS);
     struct pair now = pair_with(TSC, jfrc_monotonic_ns);
     ticks_per_second = (uint64_t)((double)(now.count - started.count) * (double)JFRC_NS_PER_SECOND /

@@ -1,4 +1,7 @@
-/* The one clock of all event times: the TSC where the kernel itself trusts it, else CLOCK_MONOTONIC. */
+/*
+ * The one clock of all event times: the processor's counter where the kernel itself trusts it, else
+ * CLOCK_MONOTONIC. The names call that counter the TSC, on AArch64 too.
+ */
 #ifndef JFRC_OS_CLOCK_H
 #define JFRC_OS_CLOCK_H
 

@@ -4,6 +4,8 @@
 
 #if defined(__x86_64__)
 #include "os/x86_64/cpu.h"
+#elif defined(__aarch64__)
+#include "os/aarch64/cpu.h"
 #else
 #include "os/generic/cpu.h"
 #endif

@@ -1,5 +1,7 @@
 #include "jfr/recorder/journal.h"
 
+#include "os/fence.h"
+
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,7 +19,8 @@ void jfrc_journal_save(struct jfrc_journal *journal)
 {
     struct jfrc_progress_record *record = journal->record;
     record->slots[(record->serial + 1) % 2] = journal->progress;
-    record->serial++; /* sequentially consistent: after the slot, and before whatever the caller does next */
+    record->serial++;    /* a release, so after the slot */
+    jfrc_fence_stores(); /* and before whatever the caller does next, such as filling the other slot */
 }
 
 static bool knows(const struct jfrc_journal *journal, const char *directory)

@@ -1,3 +1,3 @@
 target_sources(jfrc_objects PRIVATE
-    collectors.c flags.c frames.c heap.c layout.c management.c method_wrapper.c mount.c perf_data.c process.c
+    arm_code.c collectors.c flags.c frames.c heap.c layout.c management.c method_wrapper.c mount.c perf_data.c process.c
     recorder.c sample.c scopes.c threads.c vm_structs.c x86_code.c)

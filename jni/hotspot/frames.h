@@ -1,5 +1,5 @@
 /*
- * Walks the calling thread's Java stack in HotSpot's own memory, on x86-64.
+ * Walks the calling thread's Java stack in HotSpot's own memory, on x86-64 and AArch64.
  *
  * The caller is in a native method or a JVMTI callback. That makes it safe without a safepoint: its frames
  * stay where they are, and nothing that they refer to can be freed. Another thread may only mark one for

@@ -9,6 +9,10 @@
 
 #define NMETHOD "nmethod|CompiledMethod"
 
+enum {
+    ARM_WRAPPER_SLOT = -8 /* which the VM's tables give only on x86 */
+};
+
 struct jfrc_hotspot_layout jfrc_hotspot;
 _Atomic bool jfrc_hotspot_was_found;
 
@@ -56,8 +60,11 @@ static void find_thread(struct search *search, const struct jfrc_jvm *jvm, JNIEn
     layout->anchor_pc = offset_of(search, "JavaFrameAnchor", "_last_Java_pc");
     layout->wrapper_anchor = offset_of(search, "JavaCallWrapper", "_anchor");
     layout->wrapper_bytes = layout->wrapper_anchor + (ptrdiff_t)size_of(search, "JavaFrameAnchor");
+    layout->entry_frame_wrapper_slot = ARM_WRAPPER_SLOT;
     search->complete &=
-        jfrc_vm_constant_find("frame::entry_frame_call_wrapper_offset", &layout->entry_frame_wrapper_slot);
+        jfrc_vm_constant_find("frame::entry_frame_call_wrapper_offset", &layout->entry_frame_wrapper_slot) ||
+        JFRC_CPU_IS_ARM;
+    layout->bytecode_slot = JFRC_CPU_IS_ARM ? -9 : -8;
 
     /* A JNIEnv is a member of its JavaThread, whose address java.lang.Thread keeps. */
     jfieldID field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "eetop", "J");

@@ -17,7 +17,7 @@ struct jfrc_hotspot_layout {
     int32_t state_in_java, state_in_native;
     ptrdiff_t anchor_sp, anchor_fp, anchor_pc;
     ptrdiff_t wrapper_anchor, wrapper_bytes;
-    int32_t entry_frame_wrapper_slot;
+    int32_t entry_frame_wrapper_slot, bytecode_slot; /* words from the frame pointer */
 
     const char *interpreter_start;
     size_t interpreter_bytes;

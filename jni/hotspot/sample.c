@@ -1,5 +1,6 @@
 #include "jni/hotspot/sample.h"
 
+#include "jni/hotspot/arm_code.h"
 #include "jni/hotspot/scopes.h"
 #include "jni/hotspot/walk.h"
 #include "jni/hotspot/x86_code.h"
@@ -68,7 +69,7 @@ static jmethodID id_of(enum jfrc_trust trust, const char *method)
 
 struct sample {
     struct jfrc_raw_stack *stack;
-    const char *bytecode_register; /* of an interrupted interpreter */
+    struct jfrc_cpu_registers registers; /* if it was interrupted */
     const char *native_thread; /* if it is another thread, whose frames last while it stays at native_sp */
     jfrc_stack_slot native_sp;
     int32_t native_state;
@@ -147,6 +148,11 @@ enum first_place {
     ANYWHERE,
 };
 
+static bool follows_call(const char *pc)
+{
+    return JFRC_CPU_IS_ARM ? jfrc_arm_follows_call(pc) : jfrc_x86_follows_call(pc);
+}
+
 /* Adds frames, and says whether it got to the bottom or to the depth. */
 static bool walk_on(struct sample *sample, struct jfrc_walk walk, enum first_place place)
 {
@@ -161,11 +167,10 @@ static bool walk_on(struct sample *sample, struct jfrc_walk walk, enum first_pla
             break;
         uintptr_t position = (uintptr_t)frame.position;
         bool is_described = place == AT_DESCRIBED_CALL ||
-                            (place == AT_ANY_CALL && frame.nmethod && !jfrc_x86_follows_call(frame.position));
-        if (frame.nmethod
-                ? !add_compiled(sample, frame.nmethod, frame.position, is_described)
-                : !add(sample, frame.method, JFRC_FRAME_INTERPRETED,
-                       place == ANYWHERE ? (uintptr_t)sample->bytecode_register : position, position))
+                            (place == AT_ANY_CALL && frame.nmethod && !follows_call(frame.position));
+        if (frame.nmethod ? !add_compiled(sample, frame.nmethod, frame.position, is_described)
+                          : !add(sample, frame.method, JFRC_FRAME_INTERPRETED,
+                                 place == ANYWHERE ? sample->registers.bytecode : position, position))
             break;
     }
     return stack->end != JFRC_STACK_BROKEN;
@@ -175,36 +180,86 @@ static bool walk_on(struct sample *sample, struct jfrc_walk walk, enum first_pla
 static struct jfrc_walk returning(struct jfrc_walk from, jfrc_stack_slot slot, jfrc_stack_slot fp)
 {
     bool is_on_stack = slot >= from.sp && slot < from.stack_end - 1;
-    return (struct jfrc_walk){slot + 1, fp, is_on_stack ? *slot : NULL, from.stack_end};
+    return (struct jfrc_walk){slot + 1, fp, is_on_stack ? jfrc_cpu_code_address(*slot) : NULL,
+                              from.stack_end};
+}
+
+/* The caller, if the return address is in the link register. */
+static struct jfrc_walk linked(const struct sample *sample, struct jfrc_walk from, jfrc_stack_slot sp)
+{
+    bool is_on_stack = sp >= from.sp && sp < from.stack_end;
+    const char *pc = jfrc_cpu_code_address((const char *)sample->registers.link);
+    return (struct jfrc_walk){sp, from.fp, is_on_stack ? pc : NULL, from.stack_end};
+}
+
+/* The caller, if nothing has happened since its call. */
+static struct jfrc_walk just_called(const struct sample *sample, struct jfrc_walk top)
+{
+    return JFRC_CPU_IS_ARM ? linked(sample, top, top.sp) : returning(top, top.sp, top.fp);
+}
+
+/* False if the frame is whole. Else it is being built or taken down, and this finds the caller. */
+static bool leave_partial_frame(const struct sample *sample, struct jfrc_walk *walk, const char *nmethod)
+{
+    struct jfrc_walk top = *walk;
+    size_t frame_words = (size_t)jfrc_vm_int(nmethod, jfrc_hotspot.blob_frame_words);
+    const char *code = jfrc_blob_address(nmethod, jfrc_hotspot.blob_code);
+    if (JFRC_CPU_IS_ARM) {
+        struct jfrc_arm_frame frame = jfrc_arm_frame_at(code, top.pc, frame_words);
+        *walk = frame.has_pushed_pair ? returning(top, top.sp + 1, (jfrc_stack_slot)top.sp[0])
+                                      : linked(sample, top, top.sp + frame.words);
+        return !frame.is_whole;
+    }
+    struct jfrc_x86_frame frame = jfrc_x86_frame_at(code, top.pc, frame_words);
+    *walk = returning(top, top.sp + frame.words_below_return,
+                      frame.has_pushed_fp ? (jfrc_stack_slot)top.sp[0] : top.fp);
+    return !frame.is_whole;
 }
 
 static void walk_from_nmethod(struct sample *sample, struct jfrc_walk top, const char *nmethod)
 {
-    size_t frame_words = (size_t)jfrc_vm_int(nmethod, jfrc_hotspot.blob_frame_words);
-    struct jfrc_x86_frame frame =
-        jfrc_x86_frame_at(jfrc_blob_address(nmethod, jfrc_hotspot.blob_code), top.pc, frame_words);
-    if (frame.is_whole) {
+    struct jfrc_walk caller = top;
+    if (!leave_partial_frame(sample, &caller, nmethod))
         walk_on(sample, top, ANYWHERE);
-    } else if (add_outermost(sample, nmethod)) {
-        jfrc_stack_slot fp = frame.has_pushed_fp ? (jfrc_stack_slot)top.sp[0] : top.fp;
-        walk_on(sample, returning(top, top.sp + frame.words_below_return, fp), AT_DESCRIBED_CALL);
+    else if (add_outermost(sample, nmethod))
+        walk_on(sample, caller, AT_DESCRIBED_CALL);
+}
+
+/*
+ * The link register leads to compiled code, and the frame at `fp` does not. So the interpreter is entering or
+ * leaving a method, and that frame is an older one, or none.
+ */
+static bool walk_from_link(struct sample *sample, struct jfrc_walk top)
+{
+    const char *pc = just_called(sample, top).pc, *blob = jfrc_find_blob(pc, true);
+    if (!blob || !jfrc_blob_is_nmethod(blob) || returning(top, top.fp + JFRC_SLOT_RETURN, NULL).pc == pc)
+        return false;
+    const uintptr_t *sender_sps = sample->registers.sender_sps,
+                    sps[] = {sender_sps[0], sender_sps[1], (uintptr_t)top.sp};
+    for (size_t i = 0; i < sizeof sps / sizeof *sps; i++) {
+        if (walk_on(sample, linked(sample, top, (jfrc_stack_slot)sps[i]), AT_DESCRIBED_CALL))
+            return true;
+        sample->stack->count = 0;
     }
+    return false;
 }
 
 static void walk_from_interpreter(struct sample *sample, struct jfrc_walk top)
 {
+    if (JFRC_CPU_IS_ARM && walk_from_link(sample, top))
+        return;
     bool is_being_built =
         top.fp >= top.sp && top.fp < top.sp + INTERPRETER_FIXED_WORDS && top.fp < top.stack_end - 2;
     if (is_being_built) {
         struct jfrc_walk caller = returning(top, top.fp + JFRC_SLOT_RETURN, (jfrc_stack_slot)top.fp[0]);
         jfrc_stack_slot sender_sp =
-            (jfrc_stack_slot)(top.fp == top.sp ? sample->bytecode_register : top.fp[JFRC_SLOT_SENDER_SP]);
+            (jfrc_stack_slot)(top.fp == top.sp ? (const char *)sample->registers.bytecode
+                                               : top.fp[JFRC_SLOT_SENDER_SP]);
         if (sender_sp > caller.sp && sender_sp < top.stack_end)
             caller.sp = sender_sp;
         walk_on(sample, caller, AT_DESCRIBED_CALL);
     } else if (!walk_on(sample, top, ANYWHERE) && sample->stack->count == 0) {
-        walk_on(sample, returning(top, top.sp, top.fp),
-                AT_DESCRIBED_CALL); /* compiled code has just called */
+        walk_on(sample, just_called(sample, top), AT_DESCRIBED_CALL); /* compiled code has just called */
     }
 }
 
@@ -228,7 +283,7 @@ static void walk_from_stub(struct sample *sample, struct jfrc_walk top, const ch
     if (jfrc_walk_resume(&anchored, thread + jfrc_hotspot.thread_anchor, top.sp - 1) != JFRC_STEP_FOUND)
         anchored.pc = NULL;
     const struct jfrc_walk guesses[] = {
-        returning(top, top.sp, top.fp),
+        just_called(sample, top),
         returning(top, top.sp + 1, (jfrc_stack_slot)top.sp[0]),
         anchored,
         top,
@@ -265,7 +320,7 @@ static jfrc_stack_slot begin(const char *thread, struct jfrc_raw_stack *stack, s
 void jfrc_hotspot_sample_self(const char *thread, const ucontext_t *context, struct jfrc_raw_stack *stack)
 {
     struct jfrc_cpu_registers registers = jfrc_cpu_registers_of(context);
-    struct sample sample = {.stack = stack, .bytecode_register = (const char *)registers.bytecode};
+    struct sample sample = {.stack = stack, .registers = registers};
     struct jfrc_walk top = {(jfrc_stack_slot)registers.sp, (jfrc_stack_slot)registers.fp,
                             (const char *)registers.pc, NULL};
     if (top.sp <= begin(thread, stack, &top) || top.sp >= top.stack_end - 1)

@@ -1,5 +1,6 @@
 /*
- * Steps from one of HotSpot's physical frames to the next, on x86-64.
+ * Steps from one of HotSpot's physical frames to the next, on x86-64 or AArch64. Both end a frame with the
+ * caller's frame pointer and the return address.
  *
  * A wary walk may start from a guess, or on a stack that is changing. It reads only that stack and the
  * committed part of the code cache, neither of which can go away, and gives up where they make no sense.
@@ -9,13 +10,13 @@
 
 #include "jni/hotspot/layout.h"
 #include "jni/hotspot/vm_structs.h"
+#include "os/cpu.h"
 
 /* Words from an interpreted frame's frame pointer. */
 enum {
     JFRC_SLOT_RETURN = 1,
     JFRC_SLOT_SENDER_SP = -1,
     JFRC_SLOT_METHOD = -3,
-    JFRC_SLOT_BYTECODE = -8,
 };
 
 typedef const char *const *jfrc_stack_slot;
@@ -54,6 +55,7 @@ JFRC_WALK_INLINE enum jfrc_step jfrc_walk_resume(struct jfrc_walk *walk, const c
         return JFRC_STEP_LOST;
     if (!walk->pc)
         walk->pc = walk->sp[-1];
+    walk->pc = jfrc_cpu_code_address(walk->pc);
     return JFRC_STEP_FOUND;
 }
 
@@ -138,9 +140,12 @@ JFRC_WALK_INLINE enum jfrc_step jfrc_walk_next(struct jfrc_walk *walk, struct jf
         if (jfrc_is_in_interpreter(pc)) {
             if (!jfrc_walk_has_frame_pointer(walk))
                 return JFRC_STEP_LOST;
-            *frame = (struct jfrc_physical_frame){NULL, fp[JFRC_SLOT_METHOD], fp[JFRC_SLOT_BYTECODE]};
+            *frame = (struct jfrc_physical_frame){NULL, fp[JFRC_SLOT_METHOD], fp[vm->bytecode_slot]};
             *walk = (struct jfrc_walk){(jfrc_stack_slot)fp[JFRC_SLOT_SENDER_SP], (jfrc_stack_slot)fp[0],
-                                       fp[JFRC_SLOT_RETURN], walk->stack_end};
+                                       jfrc_cpu_code_address(fp[JFRC_SLOT_RETURN]), walk->stack_end};
+            /* There a callee's frame takes the part of an interpreted caller's that holds no operands. */
+            if (JFRC_CPU_IS_ARM && jfrc_is_in_interpreter(walk->pc))
+                walk->sp = fp + JFRC_SLOT_RETURN + 1;
             return wary && (walk->sp <= fp || walk->sp >= walk->stack_end) ? JFRC_STEP_LOST : JFRC_STEP_FOUND;
         }
         if (__builtin_expect(pc == vm->call_stub_return, 0)) {
@@ -164,7 +169,7 @@ JFRC_WALK_INLINE enum jfrc_step jfrc_walk_next(struct jfrc_walk *walk, struct jf
         walk->sp += frame_words;
         if (walk->sp >= walk->stack_end)
             return JFRC_STEP_LOST;
-        walk->pc = walk->sp[-1];
+        walk->pc = jfrc_cpu_code_address(walk->sp[-1]);
         walk->fp = (jfrc_stack_slot)walk->sp[-2];
         if (is_nmethod) {
             if (jfrc_nmethod_is_stub(blob, pc) && !(pc = jfrc_original_pc(blob, pc, sp, frame_words)))

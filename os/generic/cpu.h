@@ -12,10 +12,21 @@
 
 #define JFRC_CPU_CLOCK_SOURCE "none"
 #define JFRC_CPU_WALKS_FRAMES false
+#define JFRC_CPU_IS_ARM false
 
 static inline uint64_t jfrc_cpu_counter(void)
 {
     return jfrc_monotonic_ns();
+}
+
+static inline uint64_t jfrc_cpu_counter_rate(void)
+{
+    return 0;
+}
+
+static inline const char *jfrc_cpu_code_address(const char *stored)
+{
+    return stored;
 }
 
 static inline bool jfrc_cpu_name_has_rate(void)
@@ -24,7 +35,7 @@ static inline bool jfrc_cpu_name_has_rate(void)
 }
 
 struct jfrc_cpu_registers {
-    uintptr_t pc, sp, fp, bytecode;
+    uintptr_t pc, sp, fp, bytecode, link, sender_sps[2];
 };
 
 static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *context JFRC_UNUSED)

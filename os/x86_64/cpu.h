@@ -16,6 +16,12 @@ static inline uint64_t jfrc_cpu_counter(void)
     return __builtin_ia32_rdtsc();
 }
 
+/* In a second, or 0 if it has to be measured. */
+static inline uint64_t jfrc_cpu_counter_rate(void)
+{
+    return 0;
+}
+
 /* Does the processor's name give the counter's rate? */
 static inline bool jfrc_cpu_name_has_rate(void)
 {
@@ -26,19 +32,31 @@ static inline bool jfrc_cpu_name_has_rate(void)
     return memmem(name, sizeof name, "GHz", strlen("GHz")) != NULL;
 }
 
-/* Of an interrupted thread. `bytecode` is the register in which HotSpot's interpreter keeps its place. */
+/* Of an interrupted thread. */
 struct jfrc_cpu_registers {
-    uintptr_t pc, sp, fp, bytecode;
+    uintptr_t pc, sp, fp;
+    uintptr_t bytecode;      /* where HotSpot's interpreter keeps its place */
+    uintptr_t link;          /* where a call leaves the return address; 0 if that is on the stack */
+    uintptr_t sender_sps[2]; /* with a link: where the interpreter may have its caller's stack pointer */
 };
 
 static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *context)
 {
     const greg_t *all = context->uc_mcontext.gregs;
-    return (struct jfrc_cpu_registers){(uintptr_t)all[REG_RIP], (uintptr_t)all[REG_RSP],
-                                       (uintptr_t)all[REG_RBP], (uintptr_t)all[REG_R13]};
+    return (struct jfrc_cpu_registers){.pc = (uintptr_t)all[REG_RIP],
+                                       .sp = (uintptr_t)all[REG_RSP],
+                                       .fp = (uintptr_t)all[REG_RBP],
+                                       .bytecode = (uintptr_t)all[REG_R13]};
 }
 
-/* Whether the library knows this processor's frames. */
+/* A return address as it is found on a stack, without any signature. */
+static inline const char *jfrc_cpu_code_address(const char *stored)
+{
+    return stored;
+}
+
+/* Whether the library knows this processor's frames, and whether they are AArch64's. */
 #define JFRC_CPU_WALKS_FRAMES true
+#define JFRC_CPU_IS_ARM false
 
 #endif

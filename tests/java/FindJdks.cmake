@@ -3,6 +3,11 @@ set(JFRC_TEST_JDKS "" CACHE STRING "More JDK homes to run the end-to-end tests o
 set(jdk_labels 11.0.1 11 17 21 25)
 
 file(GLOB homes ${PROJECT_SOURCE_DIR}/build-jdks/* ${PROJECT_SOURCE_DIR}/build-jdks/*/lib/jvm /usr/lib/jvm/*)
+if(CMAKE_CROSSCOMPILING)
+    set(jdk_17 ${JFRC_TARGET_JDK})
+    set(jdk_labels 17)
+    return()
+endif()
 foreach(home ${JFRC_JDK} ${JFRC_TEST_JDKS} ${homes})
     if(NOT EXISTS ${home}/lib/modules OR NOT EXISTS ${home}/bin/javac)
         continue()

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 public final class Check {
     public static final int JDK = Runtime.version().feature();
     public static final boolean ZERO = System.getProperty("java.vm.name").contains("Zero");
+    public static final boolean EMULATED = System.getenv("QEMU_LD_PREFIX") != null;
 
     /** Where the VM's events come from in this JVM. */
     public static final String VM_EVENTS = ZERO ? "own" : System.getProperty("test.vmevents", "hotspot");

@@ -74,6 +74,10 @@ public class SamplesTest {
             return 5 * Math.sqrt(75.0 * 25 / all.size()) < TOLERANCE;
         });
         List<RecordedEvent> large = withTop(all, "threeQuarters"), small = withTop(all, "oneQuarter");
+        Check.that(large.size() + small.size() > 0.85 * all.size() && large.size() > 2 * small.size(),
+                   large.size() + " and " + small.size() + " of " + all.size());
+        Check.skipIf(Check.EMULATED,
+                     "an emulator takes signals only between blocks, and gives those other costs");
         VmEvents.near(75, 100.0 * large.size() / all.size(), TOLERANCE, "the larger share");
         VmEvents.near(25, 100.0 * small.size() / all.size(), TOLERANCE, "the smaller share");
 
