@@ -25,14 +25,16 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-set(dependencies Threads::Threads PkgConfig::ZSTD PkgConfig::LIBELF ${CMAKE_DL_LIBS} m)
+set(dependencies Threads::Threads PkgConfig::ZSTD ${CMAKE_DL_LIBS} m)
 
 if(JFRC_SANITIZE)
     add_compile_options(-fsanitize=${JFRC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${JFRC_SANITIZE})
 endif()
 add_compile_definitions(_GNU_SOURCE JFRC_VERSION="${PROJECT_VERSION}")
+if(JFRC_RELEASE) # see cmake/release.cmake
+    add_compile_options(-include ${PROJECT_SOURCE_DIR}/os/portable/libc.h)
+endif()
 
 # What the product's own source is held to.
 add_library(jfrc_warnings INTERFACE)
@@ -79,6 +81,9 @@ if(JFRC_JNI AND NOT JFRC_SANITIZE MATCHES "thread|fuzzer")
 endif()
 if(JFRC_CLI)
     add_subdirectory(cli)
+endif()
+if(JFRC_RELEASE)
+    add_subdirectory(os/portable)
 endif()
 include(cmake/Install.cmake)
 

@@ -121,7 +121,7 @@ static int accept_target(const struct meeting *meeting)
     while ((socket = accept4(meeting->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0 &&
            jfrc_socket_peer(socket).pid != meeting->target->pid)
         close(socket);
-    return jfrc_move_out_of_reach(socket);
+    return socket;
 }
 
 static int load(struct meeting *meeting, const char *path)
@@ -192,10 +192,8 @@ static int load_copy(struct meeting *meeting, const char *path)
 
 static int load_any(struct meeting *meeting)
 {
-    /* The dynamic linker knows a loaded library by this name, wherever it came from. */
-    if (meeting->target->has_jfrcore)
-        return load(meeting, SONAME);
-    if (meeting->target->hides_libraries) {
+    /* glibc knows a loaded library by this name, wherever it came from. musl does not. */
+    if (meeting->target->has_jfrcore || meeting->target->hides_libraries) {
         int socket = load(meeting, SONAME);
         if (!meeting->was_refused)
             return socket;

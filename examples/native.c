@@ -1,7 +1,8 @@
 /* A plain C program that records events of its own: native FILE.jfr */
+#define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>
-#include <threads.h>
+#include <time.h>
 
 #include <jfrcore.h>
 
@@ -17,7 +18,7 @@ static void serve(const char *path, int status, size_t size)
     uint64_t start = request_begin();
     if (status == 404)
         cache_miss_commit(path);
-    thrd_sleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     request_end(start, path, status, size);
 }
 

@@ -1,9 +1,9 @@
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 
-# Takes the place of Criterion's runner under ThreadSanitizer. It is always compiled, so that it is linted.
+# Takes the place of Criterion's runner under ThreadSanitizer and QEMU. It is always compiled, so that it is linted.
 add_library(plain_runner OBJECT plain_runner.c)
 target_include_directories(plain_runner PRIVATE ${CRITERION_INCLUDE_DIRS})
-if(JFRC_SANITIZE MATCHES thread)
+if(JFRC_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING)
     set(runner plain_runner)
 endif()
 
@@ -29,9 +29,12 @@ add_subdirectory(cli)
 add_subdirectory(sql)
 add_subdirectory(fuzz)
 if(NOT JFRC_SANITIZE)
-    add_subdirectory(bench/native)
+    if(NOT CMAKE_CROSSCOMPILING)
+        add_subdirectory(bench/native)
+    endif()
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
              ${JFRC_JDK}/bin/jfr)
+    add_subdirectory(${PROJECT_SOURCE_DIR}/jar jar)
     add_subdirectory(host)
     add_subdirectory(hosts)
 endif()

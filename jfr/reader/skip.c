@@ -46,17 +46,12 @@ static void skip_field(struct jfrc_cursor *cursor, const struct jfrc_field *fiel
         jfrc_cursor_skip_varints(cursor, count);
 }
 
-const uint8_t *jfrc_skip_any_value(const uint8_t *at, const uint8_t *end, const struct jfrc_type *type)
+void jfrc_skip_value(struct jfrc_cursor *cursor, const struct jfrc_type *type)
 {
-    struct jfrc_cursor cursor = {.at = at, .end = end};
-    skip_values(&cursor, type, 1, 0);
-    return cursor.failed ? NULL : cursor.at;
+    skip_values(cursor, type, 1, 0);
 }
 
-const uint8_t *jfrc_skip_any_field(const uint8_t *at, const uint8_t *end, const struct jfrc_field *field,
-                                   int depth)
+void jfrc_skip_field(struct jfrc_cursor *cursor, const struct jfrc_field *field)
 {
-    struct jfrc_cursor cursor = {.at = at, .end = end};
-    skip_field(&cursor, field, depth);
-    return cursor.failed ? NULL : cursor.at;
+    skip_field(cursor, field, 0);
 }

@@ -31,6 +31,7 @@
 #include "jni/trace/trace.h"
 #include "os/loaded_files.h"
 #include "os/log.h"
+#include "os/macros.h"
 
 static pthread_once_t takeover_once = PTHREAD_ONCE_INIT;
 
@@ -177,22 +178,65 @@ static bool run_command(JNIEnv *env, const struct jfrc_recording_command *comman
            jfrc_command_run(jvm, env, command, options, out);
 }
 
+/* The jar's class knows these numbers. */
+enum outcome {
+    DONE = 0,
+    FAILED = 1,
+    BAD_OPTION = 2,
+};
+
+static enum outcome start_in_running_vm(JavaVM *vm, const char *options)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
+    JNIEnv *env;
+    if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+        return FAILED;
+    if (jvm ? !begin_start_up(jvm, options, &(bool){0}) : !keep_for_handover(options))
+        return BAD_OPTION;
+    if (jvm)
+        return finish_start_up(env) ? DONE : FAILED;
+    jvm = jfrc_handover_jvm(vm);
+    return jvm && jfrc_handover_run(jvm, env) ? DONE : FAILED;
+}
+
 jint jfrc_agent_on_attach(JavaVM *vm, const char *options)
 {
     if (options && strncmp(options, JFRC_CLIENT_OPTION, strlen(JFRC_CLIENT_OPTION)) == 0)
         return jfrc_clients_connect(vm, options + strlen(JFRC_CLIENT_OPTION), run_command) ? JNI_OK : JNI_ERR;
-    const struct jfrc_jvm *jvm = jfrc_jvm_of(vm);
+    return start_in_running_vm(vm, options) == DONE ? JNI_OK : JNI_ERR;
+}
+
+static jint JNICALL start_from_jar(JNIEnv *env, jclass unused JFRC_UNUSED, jbyteArray options)
+{
+    JavaVM *vm;
+    jbyte *text = (*env)->GetByteArrayElements(env, options, NULL);
+    if (!text)
+        return FAILED;
+    (*env)->GetJavaVM(env, &vm);
+    enum outcome outcome = start_in_running_vm(vm, (const char *)text);
+    (*env)->ReleaseByteArrayElements(env, options, text, JNI_ABORT);
+    return (jint)outcome;
+}
+
+/* If it is the jar that loads us, some of its options must come before anything else is done. */
+static bool bind_jar(JavaVM *vm)
+{
     JNIEnv *env;
     if ((*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
-        return JNI_ERR;
-    if (jvm)
-        return begin_start_up(jvm, options, &(bool){0}) && finish_start_up(env) ? JNI_OK : JNI_ERR;
-    jvm = jfrc_handover_jvm(vm);
-    return jvm && keep_for_handover(options) && jfrc_handover_run(jvm, env) ? JNI_OK : JNI_ERR;
+        return false;
+    jclass class = (*env)->FindClass(env, "jfrcore/Jfrcore"); /* through the loader that is loading us */
+    jfieldID is_loading = class ? (*env)->GetStaticFieldID(env, class, "isLoading", "Z") : NULL;
+    JNINativeMethod start = jfrc_java_native("start", "([B)I", start_from_jar);
+    bool is_bound = !jfrc_java_failed(env) && is_loading &&
+                    (*env)->GetStaticBooleanField(env, class, is_loading) &&
+                    (*env)->RegisterNatives(env, class, &start, 1) == JNI_OK;
+    return !jfrc_java_failed(env) && is_bound;
 }
 
 jint jfrc_agent_on_load_library(JavaVM *vm)
 {
+    if (bind_jar(vm))
+        return JNI_VERSION_1_8;
     bool was_in_charge = jfrc_process_controller();
     /* The JVM finds our JNI_OnLoad through any library that links us and has none of its own. */
     char *user = jfrc_agent_on_attach(vm, NULL) == JNI_OK && !was_in_charge
@@ -211,8 +255,6 @@ jint jfrc_agent_on_load_library(JavaVM *vm)
 /* Not before there is a VM: what is not found in it is never looked for again. */
 static enum jfrc_foreign_runtime look_at_vm(void)
 {
-    if (!jfrc_library_is_loaded("libjvm.so"))
-        return JFRC_NO_RUNTIME;
     jint(JNICALL * list_vms)(JavaVM **, jsize, jsize *) = dlsym(RTLD_DEFAULT, "JNI_GetCreatedJavaVMs");
     JavaVM *vm;
     jsize count = 0;

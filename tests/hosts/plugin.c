@@ -16,8 +16,3 @@ JFRC_API void work(void)
     jfrc_event_set_stack_trace(plugged_type(), true);
     FUNCTION();
 }
-
-JFRC_API void record(void)
-{
-    jfrc_start_file("a.jfr");
-}

@@ -36,10 +36,19 @@ static _Atomic bool is_decided, wants_all_methods;
  * Held across HotSpot's natives, so a thread that holds it may wait for a safepoint. Those that wait for it
  * are in native code, and hold none up. It comes after the front end's monitors.
  */
-static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t lock;
 static bool is_running, has_complained;
 static uint64_t rotated_ns;
 static jstring path_strings[JFRC_FEED_PATH_COUNT];
+
+/* glibc's static initialiser for a recursive lock means a plain one to musl. */
+__attribute__((constructor(101))) static void make_lock_recursive(void)
+{
+    pthread_mutexattr_t kind;
+    pthread_mutexattr_init(&kind);
+    pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&lock, &kind);
+}
 static struct jfrc_feed_state last;
 static _Atomic uint64_t due_ns = JFRC_NEVER;
 

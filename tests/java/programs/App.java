@@ -27,6 +27,11 @@ public class App {
         case "load":
             System.loadLibrary("jfrcore");
             break;
+        case "jar":
+            System.out.println(
+                "loaded: " +
+                Class.forName("jfrcore.Jfrcore").getMethod("load", String.class).invoke(null, value));
+            break;
         case "begin":
             recording = new Recording();
             ((Recording) recording).start();
