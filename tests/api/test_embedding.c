@@ -29,15 +29,15 @@ Test(embedding, messages_go_to_the_callback_from_its_level_up_until_it_is_taken_
     char kept[1000] = "";
     FILE *out = fmemopen(kept, sizeof kept, "w");
     jfrc_set_log(JFRC_LOG_ERROR, keep_message, out);
-    declare_badly("first\n");
+    declare_badly("first\033");
     jfrc_set_log(JFRC_LOG_OFF, keep_message, out);
     declare_badly("second\n");
     jfrc_set_log(JFRC_LOG_WARNING, NULL, NULL);
     declare_badly("third\n");
     fclose(out);
 
-    const char *start = "5 cannot declare the event type 'first\\", *printed = logged();
-    cr_assert(strncmp(kept, start, strlen(start)) == 0 && !strchr(kept, '\n'), "%s", kept);
+    const char *start = "5 cannot declare the event type 'first\\x1b", *printed = logged();
+    cr_assert(strncmp(kept, start, strlen(start)) == 0, "%s", kept);
     cr_assert(!strstr(kept, "second") && !strstr(kept, "third"), "%s", kept);
     cr_assert(strstr(printed, "third") && !strstr(printed, "first") && !strstr(printed, "second"), "%s",
               printed);

@@ -97,8 +97,9 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(MergeTest COLD FLAGS -Xcheck:jni --add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED
                       SPARED jdk11.0.1 jdk21)
         add_java_test(DiagnosesTest COLD FLAGS -Xmx256m -Dtest.collectors=${logged_collectors_${vm}} SPARED jdk17)
-        add_java_test(DiagnosesTest COLD OWN FLAGS -Xmx256m -Dtest.collectors=${logged_collectors_${vm}}
-                      SPARED jdk11.0.1 jdk17 jdk25)
+        # Parallel may make two collections in one stop, which JVMTI shows as one pause.
+        string(REPLACE ",Parallel" "" collectors ${logged_collectors_${vm}})
+        add_java_test(DiagnosesTest COLD OWN FLAGS -Xmx256m -Dtest.collectors=${collectors} SPARED jdk11.0.1 jdk17 jdk25)
     endif()
     if(feature GREATER_EQUAL 17)
         add_java_test(StreamTest COLD FLAGS -Xcheck:jni SPARED jdk21 zero)

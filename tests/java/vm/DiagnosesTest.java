@@ -94,16 +94,17 @@ public class DiagnosesTest {
     }
 
     static void useTheCache(CountDownLatch filled, CountDownLatch done) {
-        Map<Integer, byte[]> cache = CACHE;
+        /* HotSpot takes the shortest path, and so would name a local variable that it found. */
+        Map<Integer, byte[]> local = Check.VM_EVENTS.equals("own") ? CACHE : null;
         for (int i = 0; i < 300; i++)
-            cache.put(i, new byte[100_000]);
+            CACHE.put(i, new byte[100_000]);
         filled.countDown();
         try {
             done.await();
         } catch (InterruptedException e) {
             throw new AssertionError(e);
         }
-        sink = cache.size();
+        java.lang.ref.Reference.reachabilityFence(local);
     }
 
     static void testALeakIsBlamedOnItsFieldAndNotOnTheThreadThatUsesIt() throws Exception {

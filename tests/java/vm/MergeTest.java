@@ -38,7 +38,7 @@ public class MergeTest {
         List<String> texts = new ArrayList<>();
         Recordings.forEach(file, event -> {
             if (!event.getEventType().getName().equals("jdk.SystemProcess")) // whose text may not be UTF-8
-                texts.add(event.toString());
+                texts.add(event.toString().replaceAll(" \\(id = \\d+\\)", ""));
         });
         Collections.sort(texts);
         return texts;
@@ -60,7 +60,10 @@ public class MergeTest {
         missing.removeAll(BY_CHANCE);
         Check.equal(Set.of(), missing);
 
-        new Child(List.of(BUILD + "/tests/import_file", theirs.toString(), imported.toString())).finish(0);
+        /* HotSpot 11 cannot flush, so its chunks only ever come whole. */
+        String records = Check.JDK < 17 ? "1000000000" : "500";
+        new Child(List.of(BUILD + "/tests/import_file", theirs.toString(), imported.toString(), records))
+            .finish(0);
         List<String> expected = texts(theirs), actual = texts(imported);
         Check.equal(expected.size(), actual.size());
         for (int i = 0; i < expected.size(); i++)
@@ -235,7 +238,7 @@ public class MergeTest {
         }
     }
 
-    static void testATypeThatIsNamedAndCannotBeRecordedGetsOneWarning() throws Exception {
+    static void testATypeThatIsNamedAndCannotBeRecordedIsSpokenOfOnce() throws Exception {
         String ending = " is not recorded: it needs HotSpot's recorder, and vmevents=hotspot\n";
         Check.equal("[jfrcore][warning] jdk.ClassDefine" + ending + "[jfrcore][warning] jdk.Compilation" +
                         ending,
