@@ -203,22 +203,27 @@ class StacksTest {
         }
     }
 
+    static int framesToUnwind;
+
     static int overflow(int depth) {
         try {
             return overflow(depth + 1);
         } catch (StackOverflowError e) {
+            if (framesToUnwind-- > 0)
+                throw e;
             new Bare().commit();
             return depth;
         }
     }
 
-    static boolean recordsAtTheEnd(int stackKib) throws Exception {
+    static boolean recordsAtTheEnd(int framesShort) throws Exception {
+        framesToUnwind = framesShort;
         List<RecordedEvent> events = Recordings.record(Bare.class, recording -> {
             descend(0);
             Thread thread = new Thread(null, () -> {
                 descend(0);
                 overflow(0);
-            }, "deep", stackKib << 10);
+            }, "deep", 512 << 10);
             thread.start();
             thread.join();
         });
@@ -235,10 +240,11 @@ class StacksTest {
 
     /**
      * The error may strike inside commit(), any number of times, before one gets through. If it strikes the
-     * front end's own cleaning up, that takes no more events from the thread, so another tries.
+     * front end's own cleaning up, that takes no more events from the thread, so another tries, further from
+     * the end.
      */
     static void testAtTheEndOfTheStack() throws Exception {
-        for (int stackKib = 512; !recordsAtTheEnd(stackKib); stackKib += 4)
-            Check.that(stackKib < 600, "no event from the end of the stack");
+        for (int framesShort = 0; !recordsAtTheEnd(framesShort); framesShort += 1 + framesShort / 2)
+            Check.that(framesShort < 1000, "no event from the end of the stack");
     }
 }
