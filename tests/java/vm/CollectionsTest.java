@@ -85,7 +85,7 @@ public class CollectionsTest {
     }
 
     static void testTheManualListsEveryTypeOfThisVm() throws Exception {
-        String page = Files.readString(Path.of(System.getProperty("test.source"), "docs/vm-events.md"));
+        String page = Files.readString(Path.of(System.getProperty("test.source"), "docs/vm-events-own.md"));
         for (EventType type : FlightRecorder.getFlightRecorder().getEventTypes()) {
             String name = type.getName().substring("jdk.".length());
             Check.that(type.getId() >= 500 || page.contains("`" + name + "`"), name);
