@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jfr/archive/secrets.h"
 #include "jfr/reader/skip.h"
 #include "jfr/reader/value.h"
 
@@ -71,8 +72,7 @@ bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc
         return false;
     char *key = copy_text(jfrc_value_field(event, key_field));
     out->failed |= !key;
-    bool is_directory = key && strstr(event.type->name, "Environment") &&
-                        (strcmp(key, "PWD") == 0 || strcmp(key, "OLDPWD") == 0);
+    bool is_directory = key && strstr(event.type->name, "Environment") && !*jfrc_secrets_key_of_variable(key);
     struct jfrc_cursor cursor = {.at = event.opaque[JFRC_VALUE_BYTES], .end = jfrc_value_chunk(&event)->end};
     struct jfrc_members members = jfrc_value_members(event);
     for (struct jfrc_value member; key && jfrc_members_next(&members, &member);) {

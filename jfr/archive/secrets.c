@@ -102,7 +102,12 @@ bool jfrc_secrets_match(const char *key)
     return *key && matches(key, strlen(key));
 }
 
-/* The same for a key that may be written as an option. */
+const char *jfrc_secrets_key_of_variable(const char *name)
+{
+    return strcmp(name, "PWD") == 0 || strcmp(name, "OLDPWD") == 0 ? "" : name;
+}
+
+/* Whether it matches, for a key that may be written as an option. */
 static bool names_secret(const char *key, size_t length)
 {
     size_t prefix = strncmp(key, "-D", 2) == 0 ? 2 : strspn(key, "-");

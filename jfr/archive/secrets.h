@@ -10,6 +10,9 @@ bool jfrc_secrets_choose(const char *option);
 
 bool jfrc_secrets_match(const char *key);
 
+/* The key of an environment variable: its name, but "" for those that hold the working directory. */
+const char *jfrc_secrets_key_of_variable(const char *name);
+
 /* The next two give a copy for the caller to free, or NULL: for no input, and when out of memory. */
 
 /* All of `value` if `key` is a secret's, and else the secrets that are named inside it. */

@@ -15,8 +15,7 @@ void jfrc_emit_environment(struct jfrc_periodic_request *request)
         char *key = equals ? strndup(*entry, (size_t)(equals - *entry)) : NULL;
         if (!key)
             continue;
-        bool is_directory = strcmp(key, "PWD") == 0 || strcmp(key, "OLDPWD") == 0;
-        char *masked = jfrc_secrets_mask_value(is_directory ? "" : key, equals + 1);
+        char *masked = jfrc_secrets_mask_value(jfrc_secrets_key_of_variable(key), equals + 1);
         JFRC_EMIT(request, JFRC_TEXT("key", key), JFRC_TEXT("value", masked));
         free(masked);
         free(key);

@@ -108,12 +108,12 @@ static struct jfrc_feed_state read_file(struct file *file, unsigned flags)
     size_t page_bytes = (size_t)getpagesize();
     struct news news = {.start = file->read_bytes / page_bytes * page_bytes, .seen_bytes = file->read_bytes};
     if (!has_schema || !jfrc_file_use(&file->memory, map_news, &news))
-        return (struct jfrc_feed_state){0};
+        return (struct jfrc_feed_state){.is_muted = file->is_muted};
     if (news.pages)
         import(file, &news, flags);
-    return (struct jfrc_feed_state){jfrc_importer_state(importer), file->is_muted ? 0 : news.file_bytes,
-                                    news.header.state == JFRC_CHUNK_COMPLETE &&
-                                        news.header.size_bytes == news.file_bytes};
+    return (struct jfrc_feed_state){
+        jfrc_importer_state(importer), file->is_muted ? 0 : news.file_bytes, file->is_muted,
+        news.header.state == JFRC_CHUNK_COMPLETE && news.header.size_bytes == news.file_bytes};
 }
 
 static bool empty(int fd, void *unused JFRC_UNUSED)
@@ -233,6 +233,11 @@ void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate)
 {
     request.now = now;
     request.rate = rate;
+}
+
+void jfrc_feed_exclude(uint64_t java_id, bool excluded)
+{
+    jfrc_importer_exclude(importer, java_id, excluded);
 }
 
 /* The recorder's, which is in the application's table. It took the lowest free number. */

@@ -28,6 +28,9 @@ void jfrc_feed_set_descriptor(const uint8_t *descriptor, size_t size);
 /* Both clocks at this moment, and our ticks for one of theirs. Without a call, they are one clock. */
 void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate);
 
+/* As jfrc_importer_exclude(). */
+void jfrc_feed_exclude(uint64_t java_id, bool excluded);
+
 /* The paths never change. */
 const char *jfrc_feed_path(int index);
 
@@ -42,8 +45,9 @@ void jfrc_feed_mute_if_limited(void);
 
 struct jfrc_feed_state {
     struct jfrc_import_state import;
-    uint64_t file_bytes; /* 0 if the recorder could not open it, or is muted */
-    bool is_finished;    /* by the recorder's own choice, as it does when the VM ends */
+    uint64_t file_bytes; /* 0 if the recorder could not open it, is muted, or has yet to write */
+    bool is_muted;
+    bool is_finished; /* by the recorder's own choice, as it does when the VM ends */
 };
 
 /*

@@ -5,7 +5,10 @@
 #include <xxhash.h>
 
 enum {
-    FIRST_CAPACITY = 1024
+    FIRST_CAPACITY = 1024,
+    MAX_IDLE_CHUNKS = 600,
+    /* Beyond this many constants, only those that the last chunk used are inherited. */
+    MANY = 16384,
 };
 
 /* The constant's slot, or the free one that it would get. */
@@ -59,6 +62,26 @@ struct jfrc_foreign_constant *jfrc_foreign_pools_find(const struct jfrc_foreign_
 {
     struct jfrc_foreign_constant *slot = pools->capacity ? slot_of(pools, type_id, key) : NULL;
     return slot && slot->size > 0 ? slot : NULL;
+}
+
+void jfrc_foreign_pools_inherit(struct jfrc_foreign_pools *pools, struct jfrc_foreign_pools *older)
+{
+    static const uint8_t no_value = 0;
+    unsigned max_idle_chunks = older->count > MANY ? 1 : MAX_IDLE_CHUNKS;
+    for (size_t i = 0; i < older->capacity; i++) {
+        struct jfrc_foreign_constant *old = &older->slots[i];
+        if (!old->ref || !jfrc_pool_describes_code(jfrc_ref_pool(old->ref)) ||
+            old->idle_chunks >= max_idle_chunks || jfrc_foreign_pools_find(pools, old->type_id, old->key))
+            continue;
+        struct jfrc_foreign_constant *heir =
+            jfrc_foreign_pools_add(pools, old->type_id, old->key, jfrc_cursor_over(&no_value, 1));
+        if (!heir)
+            return;
+        heir->state = JFRC_TRANSLATED;
+        heir->idle_chunks = old->idle_chunks + 1;
+        heir->ref = old->ref;
+        old->ref = 0;
+    }
 }
 
 size_t jfrc_foreign_pools_bytes(const struct jfrc_foreign_pools *pools)

@@ -14,6 +14,7 @@ struct jfrc_foreign_constant {
         JFRC_TRANSLATING,
         JFRC_TRANSLATED
     } state;
+    unsigned idle_chunks; /* since the one that had it, or had a use for it */
 };
 
 /* Starts zeroed. */
@@ -37,6 +38,18 @@ static inline struct jfrc_cursor jfrc_foreign_value(const struct jfrc_foreign_po
 {
     const uint8_t *start = pools->values.data + constant->start;
     return (struct jfrc_cursor){.at = start, .end = start + constant->size};
+}
+
+/*
+ * Moves those translated constants of `older` to `pools` that it lacks, and that describe code. Their keys
+ * last as long as the VM, and HotSpot 11 often fails to repeat them in a later chunk.
+ */
+void jfrc_foreign_pools_inherit(struct jfrc_foreign_pools *pools, struct jfrc_foreign_pools *older);
+
+/* True for classes and methods, and for what they belong to. */
+static inline bool jfrc_pool_describes_code(enum jfrc_pool_id pool)
+{
+    return pool >= JFRC_CLASSES && pool <= JFRC_METHODS;
 }
 
 size_t jfrc_foreign_pools_bytes(const struct jfrc_foreign_pools *pools);

@@ -15,13 +15,13 @@ struct jfrc_importer {
     struct jfrc_pool *pool;
     struct jfrc_writer *writer;
     struct jfrc_schema *schema;
-    const struct jfrc_type *thread_type, *method_type, *loss_type, *flush_type,
-        *repeated_type; /* each may be NULL */
+    const struct jfrc_type *loss_type, *flush_type, *repeated_type; /* each may be NULL */
     struct jfrc_translator translator;
     struct jfrc_bytes waiting; /* whole records */
     struct jfrc_bytes unused;  /* of struct eager: constants to translate although no event asks */
     struct jfrc_bytes fields;
     uint64_t incomplete_count;
+    struct jfrc_bytes excluded; /* of uint64_t: the keys that we have for those threads */
 };
 
 struct eager {
@@ -51,6 +51,7 @@ void jfrc_importer_destroy(struct jfrc_importer *importer)
     jfrc_schema_destroy(importer->schema);
     jfrc_bytes_free(&importer->waiting);
     jfrc_bytes_free(&importer->unused);
+    jfrc_bytes_free(&importer->excluded);
     jfrc_bytes_free(&importer->fields);
     free(importer);
 }
@@ -59,11 +60,35 @@ void jfrc_importer_set_schema(struct jfrc_importer *importer, struct jfrc_schema
 {
     jfrc_schema_destroy(importer->schema);
     importer->translator.schema = importer->schema = schema;
-    importer->thread_type = jfrc_schema_find_name(schema, jfrc_layouts[JFRC_THREADS].type_name);
-    importer->method_type = jfrc_schema_find_name(schema, jfrc_layouts[JFRC_METHODS].type_name);
     importer->loss_type = jfrc_schema_find_name(schema, "jdk.DataLoss");
     importer->flush_type = jfrc_schema_find_name(schema, "jdk.Flush");
     importer->repeated_type = jfrc_schema_find_name(schema, "jdk.DeprecatedInvocation");
+}
+
+static uint64_t *find_excluded(const struct jfrc_importer *importer, uint64_t thread_key)
+{
+    uint64_t *keys = (uint64_t *)importer->excluded.data;
+    for (size_t i = 0; i < importer->excluded.size / sizeof *keys; i++) {
+        if (keys[i] == thread_key)
+            return &keys[i];
+    }
+    return NULL;
+}
+
+void jfrc_importer_exclude(struct jfrc_importer *importer, uint64_t java_id, bool excluded)
+{
+    struct jfrc_bytes *list = &importer->excluded;
+    uint64_t key = jfrc_ref_key(jfrc_ref_of_vm_id(JFRC_THREADS, java_id)),
+             *gone = find_excluded(importer, key);
+    if (!gone && excluded && list->size == JFRC_IMPORT_MAX_EXCLUDED * sizeof key)
+        gone = (uint64_t *)list->data;
+    if (gone) {
+        list->size -= sizeof key;
+        memmove(gone, gone + 1, list->size - (size_t)((uint8_t *)gone - list->data));
+    }
+    if (excluded && key)
+        jfrc_bytes_put(list, &key, sizeof key);
+    list->failed = false;
 }
 
 struct record {
@@ -97,9 +122,11 @@ static void read_checkpoint(struct jfrc_importer *importer, struct jfrc_cursor i
         const struct jfrc_type *type = jfrc_schema_find_id(importer->schema, jfrc_cursor_varint(&in));
         if (!type)
             return;
-        /* A thread's new name must reach the events that Java writes for it. */
-        bool is_eager = type == importer->thread_type ||
-                        (type == importer->method_type && flags & JFRC_IMPORT_ALL_METHODS);
+        /* A thread's new name must reach the events that Java writes for it. The last three are few, and a
+         * later chunk may need them. */
+        enum jfrc_pool_id pool = jfrc_pool_of_type(type->name);
+        bool is_eager = pool == JFRC_THREADS || (pool == JFRC_METHODS && flags & JFRC_IMPORT_ALL_METHODS) ||
+                        pool == JFRC_CLASS_LOADERS || pool == JFRC_MODULES || pool == JFRC_PACKAGES;
         for (size_t count = jfrc_cursor_count(&in); count > 0 && !in.failed; count--) {
             struct eager which = {type->id, jfrc_cursor_varint(&in)};
             struct jfrc_cursor value = in;
@@ -129,12 +156,20 @@ static void translate_unused(struct jfrc_importer *importer)
     importer->unused.failed = false;
 }
 
-/* Its loss is ours, and is told with ours. */
-static uint64_t amount_lost(const struct jfrc_type *type, struct jfrc_cursor in)
+/* 0 if the type has no such field. */
+static uint64_t number_in(const struct jfrc_type *type, const char *field_name, struct jfrc_cursor in)
 {
-    for (size_t i = 0; i < type->field_count && strcmp(type->fields[i].name, "amount") != 0; i++)
+    for (size_t i = 0; i < type->field_count && strcmp(type->fields[i].name, field_name) != 0; i++)
         jfrc_skip_field(&in, &type->fields[i]);
     return jfrc_cursor_varint(&in);
+}
+
+static bool is_excluded(const struct jfrc_importer *importer, const struct jfrc_type *type)
+{
+    const struct jfrc_bytes *fields = &importer->fields;
+    return importer->excluded.size > 0 && !fields->failed &&
+           find_excluded(importer,
+                         number_in(type, "eventThread", jfrc_cursor_over(fields->data, fields->size)));
 }
 
 static void commit(struct jfrc_importer *importer, const struct jfrc_type *type, size_t original_bytes)
@@ -175,7 +210,7 @@ static void import_event(struct jfrc_importer *importer, const struct jfrc_type 
         jfrc_bytes_put(&importer->waiting, record.start, size_of(&record));
         if (importer->waiting.failed)
             jfrc_pool_add_loss(importer->pool, size_of(&record));
-    } else {
+    } else if (!is_excluded(importer, type)) {
         importer->incomplete_count += translator->lacks_key;
         if (translator->lacks_key)
             jfrc_log(JFRC_LOG_DEBUG, "an imported %s lacks a constant of %s", type->name,
@@ -194,8 +229,8 @@ static void read_events(struct jfrc_importer *importer, struct jfrc_cursor recor
         const struct jfrc_type *type = jfrc_schema_find_id(importer->schema, record.type_id);
         if (!type || !type->is_event || (flags & JFRC_IMPORT_SHEDS && type != importer->loss_type))
             jfrc_pool_add_loss(importer->pool, size_of(&record));
-        else if (type == importer->loss_type)
-            jfrc_pool_add_loss(importer->pool, amount_lost(type, record.body));
+        else if (type == importer->loss_type) /* its loss is ours, and is told with ours */
+            jfrc_pool_add_loss(importer->pool, number_in(type, "amount", record.body));
         else if (type != importer->flush_type && /* which would tell of our polling */
                  (type != importer->repeated_type || flags & JFRC_IMPORT_ENDS_OUR_CHUNK))
             import_event(importer, type, record);
@@ -235,6 +270,7 @@ void jfrc_importer_end_chunk(struct jfrc_importer *importer)
 {
     struct jfrc_translator *translator = &importer->translator;
     jfrc_importer_stop_waiting(importer);
+    jfrc_foreign_pools_inherit(&translator->current, &translator->previous);
     jfrc_foreign_pools_free(&translator->previous, translator->constants);
     translator->previous = translator->current;
     translator->current = (struct jfrc_foreign_pools){0};

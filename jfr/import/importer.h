@@ -13,8 +13,9 @@
 #include "jfr/import/tick_map.h"
 
 enum {
-    JFRC_IMPORT_MAX_WAITING_BYTES =
-        8 << 20, /* beyond this, an event does not wait, and what it lacks is null */
+    /* Beyond this, an event does not wait, and what it lacks is null. */
+    JFRC_IMPORT_MAX_WAITING_BYTES = 8 << 20,
+    JFRC_IMPORT_MAX_EXCLUDED = 1024, /* then the oldest is forgotten: nothing says that a thread has ended */
 };
 
 struct jfrc_importer;
@@ -26,6 +27,9 @@ void jfrc_importer_destroy(struct jfrc_importer *importer);
 
 /* Before the first records, and whenever types have been added. Takes `schema` over. */
 void jfrc_importer_set_schema(struct jfrc_importer *importer, struct jfrc_schema *schema);
+
+/* Leaves out the events of a Java thread from now on, or stops that. HotSpot 25 still writes them. */
+void jfrc_importer_exclude(struct jfrc_importer *importer, uint64_t java_id, bool excluded);
 
 enum jfrc_import_flag {
     JFRC_IMPORT_ALL_METHODS = 1, /* also those that no event uses, since Java's events may */

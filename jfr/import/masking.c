@@ -36,8 +36,10 @@ void jfrc_mask_fields(const struct jfrc_type *type, struct jfrc_bytes *fields)
         value.end = in.at;
         bool is_text = field->type->kind == JFRC_KIND_STRING && !field->is_array && !field->is_pooled;
         if (is_text && strcmp(field->name, key_field) != 0) {
-            char *text = copy_text(value, &out.failed),
-                 *masked = jfrc_secrets_mask_value(key ? key : "", text);
+            const char *name = !key                                ? ""
+                               : strstr(type->name, "Environment") ? jfrc_secrets_key_of_variable(key)
+                                                                   : key;
+            char *text = copy_text(value, &out.failed), *masked = jfrc_secrets_mask_value(name, text);
             jfrc_bytes_put_utf8(&out, masked, masked ? strlen(masked) : 0);
             free(text);
             free(masked);

@@ -204,7 +204,10 @@ static void put_parts(struct target target, const struct matching *matching, str
     }
 }
 
-/* HotSpot's key for a class or a method is its number for it. A thread's need not be. */
+/*
+ * HotSpot's key for a class or a method is its number for it. A thread's need not be. One that is ending has
+ * lost its group, and must not take the place of what is known.
+ */
 static struct jfrc_identity identity_of(enum jfrc_pool_id pool, uint64_t key, const struct jfrc_bytes *value)
 {
     if (pool != JFRC_THREADS || value->failed)
@@ -212,7 +215,8 @@ static struct jfrc_identity identity_of(enum jfrc_pool_id pool, uint64_t key, co
     struct jfrc_cursor parts = {.at = value->data, .end = value->data + value->size};
     for (size_t i = 0; i < JFRC_THREAD_ID_PART; i++)
         jfrc_part_read(&jfrc_layouts[pool].parts[i], &parts, NULL, NULL);
-    return (struct jfrc_identity){jfrc_cursor_varint(&parts), true};
+    uint64_t java_id = jfrc_cursor_varint(&parts), group_key = jfrc_cursor_varint(&parts);
+    return (struct jfrc_identity){java_id, group_key != 0};
 }
 
 static void put_schema_value(struct target target, const struct jfrc_type *type, struct jfrc_cursor in)
@@ -267,8 +271,10 @@ static jfrc_ref translate_constant(struct target from, const struct jfrc_type *t
         jfrc_bytes_put_varint(&value, ~key);
     }
     jfrc_ref ref = 0;
+    struct jfrc_identity identity = identity_of(pool, key, &value);
+    identity.is_current &= !translator->lacks_key;
     if (!translator->lacks_key || translator->is_last_try)
-        ref = jfrc_constants_identify(translator->constants, pool, identity_of(pool, key, &value), &value);
+        ref = jfrc_constants_identify(translator->constants, pool, identity, &value);
     jfrc_bytes_free(&value);
     return ref && jfrc_constants_hold(translator->constants, ref) ? ref : 0;
 }
@@ -285,6 +291,7 @@ static jfrc_ref translate_key(struct target from, const struct jfrc_type *type, 
         note_lack(translator, type, key);
         return 0;
     }
+    constant->idle_chunks = 0;
     if (constant->state != JFRC_UNTRANSLATED || translator->depth >= MAX_DEPTH)
         return constant->ref; /* which is null in a circle */
     bool lacked_key = translator->lacks_key;

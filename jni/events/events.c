@@ -173,6 +173,7 @@ void jfrc_events_end(JNIEnv *env)
 
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 {
+    jfrc_merge_on_thread_start();
     jfrc_profiled_threads_on_start(env, thread);
     if (!is_prepared || jfrc_is_worker())
         return;

@@ -9,7 +9,6 @@
 #include "jfr_jni.h"
 #include "jni/events/merge/merge.h"
 #include "jni/helpers/helpers.h"
-#include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/natives/set_up.h"
@@ -231,16 +230,16 @@ void JNICALL jfr_exclude_thread(JNIEnv *env, jobject unused JFRC_UNUSED, jobject
 {
     if (jfrc_jvm(env) && thread)
         jfrc_thread_set_excluded(jfrc_jvm(env), env, thread, true);
-    if (thread && jfrc_merge_is_wanted() && jfrc_hotspot_recorder.exclude)
-        jfrc_hotspot_recorder.exclude(env, NULL, thread);
+    if (thread)
+        jfrc_merge_set_excluded(env, thread, true);
 }
 
 void JNICALL jfr_include_thread(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)
 {
     if (jfrc_jvm(env) && thread)
         jfrc_thread_set_excluded(jfrc_jvm(env), env, thread, false);
-    if (thread && jfrc_merge_is_wanted() && jfrc_hotspot_recorder.include)
-        jfrc_hotspot_recorder.include(env, NULL, thread);
+    if (thread)
+        jfrc_merge_set_excluded(env, thread, false);
 }
 
 jboolean JNICALL jfr_is_thread_excluded(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)

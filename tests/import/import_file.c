@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "jfr/archive/secrets.h"
 #include "round_trip.h"
 
 int main(int argc, char **argv)
@@ -15,6 +16,7 @@ int main(int argc, char **argv)
     if (recording == MAP_FAILED)
         return 2;
     struct jfrc_bytes result = {0};
+    jfrc_secrets_choose("off");
     round_trip(jfrc_cursor_over(recording, size), strtoul(argv[3], NULL, 10), &result);
     FILE *out = fopen(argv[2], "wb");
     bool is_written = out && fwrite(result.data, 1, result.size, out) == result.size;

@@ -18,16 +18,25 @@ enum {
     LOSS = 101,
     FLAG = 102,
     FLUSH = 103,
+    SYMBOL = 33,
+    MODULE = 34,
+    GROUP = 35,
+    EXPORT = 104,
 };
 
 /* The library has no layout for a colour or a brush. */
-static const char types[] = "30 java.lang.Thread struct osName:T osThreadId:J javaName:T javaThreadId:J\n"
-                            "31 vm.Colour struct name:T\n"
-                            "32 vm.Brush struct width:D colour:31* owner:30* next:32*\n"
-                            "100 vm.Paint event startTime:J brush:32* colour:31*\n"
-                            "101 jdk.DataLoss event startTime:J amount:J total:J\n"
-                            "102 jdk.StringFlag event startTime:J name:T value:T\n"
-                            "103 jdk.Flush event startTime:J";
+static const char types[] =
+    "30 java.lang.Thread struct osName:T osThreadId:J javaName:T javaThreadId:J group:35*\n"
+    "35 jdk.types.ThreadGroup struct name:T\n"
+    "31 vm.Colour struct name:T\n"
+    "32 vm.Brush struct width:D colour:31* owner:30* next:32*\n"
+    "33 jdk.types.Symbol struct string:T\n"
+    "34 jdk.types.Module struct name:33*\n"
+    "104 vm.Export event startTime:J module:34*\n"
+    "100 vm.Paint event startTime:J brush:32* colour:31*\n"
+    "101 jdk.DataLoss event startTime:J amount:J total:J\n"
+    "102 jdk.StringFlag event startTime:J name:T value:T\n"
+    "103 jdk.Flush event startTime:J";
 
 static struct builder in;
 static struct jfrc_bytes out;
@@ -49,10 +58,12 @@ static void paint(int brush, int colour)
 
 static void add_constants(const char *thread_name)
 {
-    add_values(&in, "iiisisi", THREAD, 1, 7, thread_name, 70, thread_name, 21);
+    int group = strcmp(thread_name, "ending") == 0 ? 0 : 2;
+    add_values(&in, "iiis", GROUP, 1, 2, "main");
+    add_values(&in, "iiisisii", THREAD, 1, 7, thread_name, 70, thread_name, 21, group);
     add_values(&in, "iiisis", COLOUR, 2, 0, "black", 1, "red");
     add_values(&in, "iiidiii", BRUSH, 1, 5, 2.5, 1, 7, 5); /* it is its own next */
-    add_checkpoint(&in, 3);
+    add_checkpoint(&in, 4);
 }
 
 static void finish_chunk(void)
@@ -75,6 +86,10 @@ static void note(struct jfrc_value value)
 static void note_event(struct jfrc_value event)
 {
     struct jfrc_value brush = jfrc_value_field(event, "brush");
+    if (jfrc_type_id(event.type) == EXPORT) {
+        note(jfrc_value_field(jfrc_value_field(jfrc_value_field(event, "module"), "name"), "string"));
+        return;
+    }
     if (jfrc_type_id(event.type) != PAINT) {
         note(jfrc_value_field(event, jfrc_type_id(event.type) == FLAG ? "value" : "amount"));
         return;
@@ -134,15 +149,33 @@ Test(importer, a_key_is_sought_in_the_chunk_before_and_is_else_null)
     cr_assert_str_eq(imported(1), "null 2.5 red painter null null null null ");
 }
 
-Test(importer, a_thread_keeps_its_key_and_gets_its_new_name_in_the_next_chunk)
+Test(importer, what_describes_code_is_remembered_through_many_chunks)
 {
-    for (int chunk = 0; chunk < 2; chunk++) {
+    for (int chunk = 0; chunk < 6; chunk++) {
         begin_chunk(&in);
-        add_constants(chunk == 0 ? "before" : "after");
+        if (chunk == 0) {
+            add_values(&in, "iiis", SYMBOL, 1, 3, "java.base");
+            add_values(&in, "iiii", MODULE, 1, 8, 3);
+            add_checkpoint(&in, 2);
+        } else if (chunk == 5) {
+            add_values(&in, "ii", 1000, 8);
+            add_event(&in, EXPORT);
+        }
+        finish_chunk();
+    }
+    cr_assert_str_eq(imported(9), "java.base ");
+}
+
+Test(importer, a_thread_keeps_its_key_and_gets_its_new_name_in_the_next_chunk_unless_it_has_lost_its_group)
+{
+    const char *names[] = {"before", "after", "ending"};
+    for (int chunk = 0; chunk < 3; chunk++) {
+        begin_chunk(&in);
+        add_constants(names[chunk]);
         paint(5, 1);
         finish_chunk();
     }
-    cr_assert_str_eq(imported(9), "red 2.5 red before red 2.5 red after ");
+    cr_assert_str_eq(imported(9), "red 2.5 red before red 2.5 red after red 2.5 red after ");
 }
 
 Test(importer, losses_and_what_cannot_be_read_are_told_as_one_loss)

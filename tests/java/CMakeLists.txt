@@ -117,7 +117,8 @@ function(add_java_tests vm feature java vm_flags)
         endif()
     endif()
     if(vm STREQUAL jdk17 AND NOT JFRC_SANITIZE) # ASan keeps freed memory
-        add_java_test(FootprintTest AGENT memorysize=2m FLAGS -Xms64m -Xmx64m -XX:+AlwaysPreTouch)
+        # HotSpot 17's recorder grows with each thread that starts, which would hide a leak of ours.
+        add_java_test(FootprintTest OWN AGENT memorysize=2m FLAGS -Xms64m -Xmx64m -XX:+AlwaysPreTouch)
     endif()
 endfunction()
 

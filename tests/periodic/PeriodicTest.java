@@ -221,18 +221,18 @@ class PeriodicTest {
     }
 
     static void testLibraries() throws Exception {
-        RecordedEvent jvm = all("NativeLibrary")
-                                .stream()
-                                .filter(event -> event.getString("name").endsWith("/libjvm.so"))
-                                .findAny()
-                                .get();
+        /* HotSpot 11 has an event for each mapping. */
+        List<RecordedEvent> parts = new java.util.ArrayList<>(all("NativeLibrary"));
+        parts.removeIf(event -> !event.getString("name").endsWith("/libjvm.so"));
+        parts.sort(java.util.Comparator.comparing(event -> event.getLong("baseAddress")));
+        RecordedEvent jvm = parts.get(0), last = parts.get(parts.size() - 1);
         String[] ranges = read("/proc/self/maps")
                               .lines()
                               .filter(line -> line.endsWith("/libjvm.so"))
                               .toArray(String[] ::new);
         Check.equal(ranges[0].split("-")[0], Long.toHexString(jvm.getLong("baseAddress")));
         long fileEnd = Long.parseLong(ranges[ranges.length - 1].split("[- ]")[1], 16);
-        between(fileEnd, jvm.getLong("topAddress"), fileEnd + (16 << 20), jvm);
+        between(fileEnd, last.getLong("topAddress"), fileEnd + (16 << 20), last);
     }
 
     static void testCounts() {
@@ -261,8 +261,14 @@ class PeriodicTest {
         Check.equal(CROWD, crowd);
     }
 
+    static void testProcesses() {
+        String pid = String.valueOf(ProcessHandle.current().pid());
+        RecordedEvent self =
+            all("SystemProcess").stream().filter(event -> event.getString("pid").equals(pid)).findAny().get();
+        Check.that(self.getString("commandLine").endsWith(COMMAND), self);
+    }
+
     static void testOtherTypesStaySilent() {
-        Check.equal(List.of(), all("SystemProcess"));
         Check.equal(List.of(), all("CPULoad"));
     }
 

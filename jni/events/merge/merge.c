@@ -5,11 +5,14 @@
 
 #include "jfr/emit/vm_event.h"
 #include "jfr/import/feed.h"
+#include "jni/events/merge/vm_exit.h"
 #include "jni/events/source/worker.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
+
 #include "os/clock.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -20,7 +23,10 @@ enum {
     MAX_CONSTANTS_BYTES = 4 << 20,
     /* Only a rotation is sure to bring the constants that an event waits for. */
     LEAST_CHUNK_MS = 1000,
+    /* HotSpot keeps over a kilobyte for each thread that has started, until it rotates. */
+    MAX_THREAD_STARTS = 1024,
     PAIRING_TRIES = 8,
+    HALT_WAIT_MS = 1000,
 };
 
 static const struct jfrc_hotspot_recorder *const hotspot = &jfrc_hotspot_recorder;
@@ -51,6 +57,7 @@ __attribute__((constructor(101))) static void make_lock_recursive(void)
 }
 static struct jfrc_feed_state last;
 static _Atomic uint64_t due_ns = JFRC_NEVER;
+static _Atomic unsigned thread_start_count; /* since the last rotation */
 
 void jfrc_merge_take_options(const struct jfrc_options *options)
 {
@@ -80,6 +87,11 @@ void jfrc_merge_resume(void)
 void jfrc_merge_want_all_methods(void)
 {
     wants_all_methods = true;
+}
+
+void jfrc_merge_on_thread_start(void)
+{
+    thread_start_count++;
 }
 
 /* Our ticks for one of HotSpot's. */
@@ -157,9 +169,18 @@ static void note_whether_it_writes(bool writes)
     has_complained = !writes;
 }
 
+/* Not if HotSpot has finished its chunk by itself, which cannot be seen while it has no file of ours. */
+static bool may_end_chunk(JNIEnv *env)
+{
+    import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, false);
+    bool has_file = hotspot->flush ? last.file_bytes > 0 : !last.is_muted;
+    return !last.is_finished && (has_file || !jfrc_vm_exit_has_begun(env));
+}
+
 static void rotate(JNIEnv *env, unsigned flags)
 {
     jfrc_feed_mute_if_limited();
+    thread_start_count = 0;
     bool has_rotated = choose_next_file(env);
     if (!has_rotated && hotspot->flush)
         hotspot->flush(env, NULL);
@@ -180,19 +201,26 @@ static void flush(JNIEnv *env)
     import(env, 0, false);
 }
 
+/* Once the VM's end has begun, HotSpot may finish its chunk at any moment. */
+static void rotate_unasked(JNIEnv *env)
+{
+    if (!last.is_finished && !jfrc_vm_exit_has_begun(env))
+        rotate(env, 0);
+}
+
 static void poll_once(JNIEnv *env)
 {
     if (!hotspot->flush) {
-        rotate(env, 0);
+        rotate_unasked(env);
         return;
     }
     flush(env);
     if (last.import.waiting_bytes > 0) /* they mostly come with the next flush */
         flush(env);
     bool may_rotate = jfrc_monotonic_ns() - rotated_ns >= LEAST_CHUNK_MS * JFRC_NS_PER_MS;
-    if (!last.is_finished && (last.import.constants_bytes > MAX_CONSTANTS_BYTES ||
-                              (may_rotate && (last.import.waiting_bytes > 0 || last.file_bytes == 0))))
-        rotate(env, 0);
+    if (last.import.constants_bytes > MAX_CONSTANTS_BYTES || thread_start_count > MAX_THREAD_STARTS ||
+        (may_rotate && (last.import.waiting_bytes > 0 || last.file_bytes == 0)))
+        rotate_unasked(env);
 }
 
 static void plan_next_poll(void)
@@ -214,9 +242,24 @@ void jfrc_merge_end_chunk(JNIEnv *env)
 {
     pthread_mutex_lock(&lock);
     plan_next_poll();
-    if (is_running)
+    if (is_running && may_end_chunk(env))
         rotate(env, JFRC_IMPORT_ENDS_OUR_CHUNK);
     pthread_mutex_unlock(&lock);
+}
+
+void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded)
+{
+    if (!jfrc_merge_is_wanted() || !hotspot->exclude || !hotspot->include)
+        return;
+    if (jfrc_vm_events_are_imported) {
+        uint64_t java_id = jfrc_thread_java_id(env, thread);
+        pthread_mutex_lock(&lock);
+        if (is_running) /* the change is not for what has happened already */
+            flush(env);
+        jfrc_feed_exclude(java_id, excluded);
+        pthread_mutex_unlock(&lock);
+    }
+    (excluded ? hotspot->exclude : hotspot->include)(env, NULL, thread);
 }
 
 static void poll_if_due(JNIEnv *env)
@@ -251,6 +294,12 @@ static bool create_recorder(JNIEnv *env)
     return !jfrc_java_failed(env) && no_descriptor;
 }
 
+static void await_rotation(void)
+{
+    if (jfrc_lock_until(&lock, jfrc_monotonic_ns() + HALT_WAIT_MS * JFRC_NS_PER_MS))
+        jfrc_unlock(&lock);
+}
+
 static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     static const struct jfrc_worker_jobs jobs = {poll_if_due, next_poll_ns, NULL};
@@ -261,6 +310,7 @@ static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
         return obstacle;
     if (!make_path_strings(env) || !create_recorder(env))
         return "it fails to start";
+    jfrc_vm_exit_watch(env, await_rotation);
     return jfrc_worker_start(&jobs) ? NULL : "a thread cannot be started";
 }
 
@@ -308,7 +358,8 @@ void jfrc_merge_end(JNIEnv *env)
     pthread_mutex_lock(&lock);
     if (is_running) {
         jfrc_feed_mute_if_limited();
-        hotspot->end(env, NULL);
+        if (may_end_chunk(env))
+            hotspot->end(env, NULL);
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
         jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",
                  last.import.incomplete_count);

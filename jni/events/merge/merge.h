@@ -26,6 +26,9 @@ void jfrc_merge_end(JNIEnv *env);
 void jfrc_merge_catch_up(JNIEnv *env);
 void jfrc_merge_end_chunk(JNIEnv *env);
 
+void jfrc_merge_on_thread_start(void);
+void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded);
+
 /* From a crash handler: takes what HotSpot has saved, and leaves no file of its. Signal-safe. */
 void jfrc_merge_on_crash(void);
 

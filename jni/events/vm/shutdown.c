@@ -33,20 +33,24 @@ static void JNICALL before_halt(JNIEnv *env, jobject class)
     ((plain_native *)halt_wrapper.original)(env, class);
 }
 
-static bool shutdown_hooks_run(JNIEnv *env)
+bool jfrc_shutdown_hooks_run(JNIEnv *env)
 {
-    jclass class = jfrc_java_class(env, halt_wrapper.class_name);
-    jfieldID field = class ? (*env)->GetStaticFieldID(env, class, "currentRunningHook", "I") : NULL;
-    bool run = !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
-    (*env)->DeleteLocalRef(env, class);
-    return run;
+    static _Atomic(jclass) class;
+    static _Atomic(jfieldID) field;
+    if (!field) {
+        jclass found = jfrc_java_class(env, halt_wrapper.class_name);
+        class = (*env)->NewGlobalRef(env, found);
+        field = class ? (*env)->GetStaticFieldID(env, class, "currentRunningHook", "I") : NULL;
+        (*env)->DeleteLocalRef(env, found);
+    }
+    return !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
 }
 
 static _Atomic bool sees_exits;
 
 void jfrc_shutdown_check(JNIEnv *env)
 {
-    if (sees_exits && !has_told_of_shutdown && shutdown_hooks_run(env))
+    if (sees_exits && !has_told_of_shutdown && jfrc_shutdown_hooks_run(env))
         submit_shutdown(jfrc_pending_create(&shutdown_type, jfrc_clock_ticks()),
                         "No remaining non-daemon Java threads");
 }

@@ -88,9 +88,12 @@ class LoadingTest {
         Check.contains(output, Check.ZERO ? "recorder:\n" : "cannot start the recording");
     }
 
+    /** Without a module path, the JDK forgets the limit when a module is asked for later. */
     static void testWithoutTheModule() throws Exception {
         checkOneMessage(
-            Child.java(Child.agent("start"), "--limit-modules=java.base", "App", "whose").finish(0),
+            Child
+                .java(Child.agent("start"), "--limit-modules=java.base", "--module-path=none", "App", "whose")
+                .finish(0),
             "the module jdk.jfr", "recorder:\n");
     }
 

@@ -33,8 +33,10 @@ public class Busy {
             thread.join();
             Thread.sleep(1);
             round.commit();
-            if (number == 10)
+            if (number == 10) {
                 System.gc();
+                sink = new Error("so that every run has one");
+            }
             if (args[0].equals("kill"))
                 System.out.println("round " + number + " at " + System.currentTimeMillis());
         }

@@ -68,5 +68,8 @@ JNIEXPORT jlong JNICALL Java_ClockTest_ticks(JNIEnv *env, jclass class)
 JNIEXPORT void JNICALL Java_ClockTest_stepSince(JNIEnv *env, jclass class, jlong ticks, jint number)
 {
     (void)env, (void)class;
-    step_end((uint64_t)ticks, number, "", 0, 0, false, 0);
+    if (ticks)
+        step_end((uint64_t)ticks, number, "", 0, 0, false, 0);
+    else
+        step_commit(number, "", 0, 0, false, 0);
 }

@@ -96,8 +96,10 @@ public class DiagnosesTest {
     static void useTheCache(CountDownLatch filled, CountDownLatch done) {
         /* HotSpot takes the shortest path, and so would name a local variable that it found. */
         Map<Integer, byte[]> local = Check.VM_EVENTS.equals("own") ? CACHE : null;
-        for (int i = 0; i < 300; i++)
+        for (int i = 0; i < 300; i++) {
             CACHE.put(i, new byte[100_000]);
+            sink = new byte[100_000]; // HotSpot 25 notices a collection only if a sampled object dies in it
+        }
         filled.countDown();
         try {
             done.await();

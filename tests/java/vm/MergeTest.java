@@ -127,7 +127,7 @@ public class MergeTest {
             for (Path chunk : Recordings.split(file)) {
                 methods.clear();
                 Recordings.forEach(chunk, event -> {
-                    if (event.getStackTrace() != null && methodOf(event).getName().equals("waitFor"))
+                    if (VmEvents.methods(event).indexOf("waitFor") == 0)
                         methods.add(methodOf(event));
                 });
                 Check.that(methods.size() <= 1, methods);

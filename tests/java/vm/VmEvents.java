@@ -54,8 +54,8 @@ public final class VmEvents {
     public static List<String> methods(RecordedEvent event) {
         List<RecordedFrame> frames =
             event.getStackTrace() == null ? List.of() : event.getStackTrace().getFrames();
-        /* HotSpot 11's recorder names no loader for a hidden class. */
-        boolean lacksLoaders = Check.JDK == 11 && Check.VM_EVENTS.equals("hotspot");
+        /* HotSpot's recorder names no loader for most hidden classes. */
+        boolean lacksLoaders = Check.VM_EVENTS.equals("hotspot");
         frames.stream()
             .filter(frame -> !lacksLoaders || !frame.getMethod().isHidden())
             .forEach(Recordings::describe);

@@ -1,0 +1,17 @@
+/*
+ * Tells that the VM is about to end. If HotSpot's recorder is still running then, it finishes its chunk by
+ * itself, and a rotation after that is a fatal error.
+ */
+#ifndef JFRC_JNI_EVENTS_MERGE_VM_EXIT_H
+#define JFRC_JNI_EVENTS_MERGE_VM_EXIT_H
+
+#include <jni.h>
+#include <stdbool.h>
+
+/* Call from one of the front end's natives. `before_halt` runs on the thread that ends the VM from Java. */
+void jfrc_vm_exit_watch(JNIEnv *env, void (*before_halt)(void));
+
+/* True from the first shutdown hook on, and from a halt. Needs no room in the heap. */
+bool jfrc_vm_exit_has_begun(JNIEnv *env);
+
+#endif
