@@ -228,8 +228,7 @@ static void load_front_end(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     bool may_load = jvm->has_hotspot_recorder || !event_root_is_closed(jvm, env);
     if (may_load && !jfrc_takeover_find_front_end(env))
-        stand_aside("the module jdk.jfr is not loaded",
-                    " (it must be in the image, and not be left out by --limit-modules)");
+        stand_aside("the module jdk.jfr is not loaded", " (it must be in the image)");
     else if (state == PENDING && jfrc_java_class(env, JFRC_HELPER_CLASS))
         take_charge(ANOTHER_COPY);
     else if (may_have_aot_cache())

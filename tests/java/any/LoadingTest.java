@@ -88,13 +88,15 @@ class LoadingTest {
         Check.contains(output, Check.ZERO ? "recorder:\n" : "cannot start the recording");
     }
 
-    /** Without a module path, the JDK forgets the limit when a module is asked for later. */
     static void testWithoutTheModule() throws Exception {
-        checkOneMessage(
-            Child
-                .java(Child.agent("start"), "--limit-modules=java.base", "--module-path=none", "App", "whose")
-                .finish(0),
-            "the module jdk.jfr", "recorder:\n");
+        Check.skipIf(Check.JDK != 17 || Check.ZERO, "one image is enough, and slow to make");
+        Path image = Recordings.scratch("image");
+        new Child(List.of(System.getProperty("java.home") + "/bin/jlink", "-J-XX:TieredStopAtLevel=1",
+                          "--add-modules=java.base", "--output=" + image))
+            .finish(0);
+        Child app = new Child(List.of(image + "/bin/java", Child.agent("start"), "-cp",
+                                      System.getProperty("java.class.path"), "App", "whose"));
+        checkOneMessage(app.finish(0), "the module jdk.jfr", "recorder:\n");
     }
 
     static void testSwitchedOff() throws Exception {
