@@ -8,6 +8,7 @@
 #include "attach/error.h"
 #include "attach/hotspot.h"
 #include "attach/library.h"
+#include "attach/native.h"
 #include "attach/request.h"
 #include "attach/wire.h"
 #include "jvm_dtrace.h"
@@ -244,10 +245,13 @@ char *jfrc_attach_command(pid_t pid, const char *command, int count, const char 
     if (!require(command, "the command is NULL") || !check_words(count, arguments) ||
         (strcmp(command, JFRC_REQUEST_PROBES) != 0 && !(recording = jfrc_request_find_command(command))))
         return NULL;
+    char *output;
+    if (jfrc_native_ask(pid, command, (size_t)count, arguments, &output))
+        return output;
     jvm_t *jvm = calloc(1, sizeof *jvm);
     if (!require(jvm, "out of memory"))
         return NULL;
-    char *output = run_command(jvm, pid, recording, command, (size_t)count, arguments);
+    output = run_command(jvm, pid, recording, command, (size_t)count, arguments);
     release(jvm);
     return output;
 }

@@ -121,7 +121,7 @@ static int accept_target(const struct meeting *meeting)
     while ((socket = accept4(meeting->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0 &&
            jfrc_socket_peer(socket).pid != meeting->target->pid)
         close(socket);
-    return socket;
+    return jfrc_move_out_of_reach(socket);
 }
 
 static int load(struct meeting *meeting, const char *path)

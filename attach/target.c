@@ -111,11 +111,13 @@ static bool look_from_outside(struct jfrc_target *target)
     bool has_our_view = ours.size > 0 && strcmp(text_of(&ours), text_of(&theirs)) == 0;
     jfrc_bytes_free(&ours);
     jfrc_bytes_free(&theirs);
-    if (!has_our_view || (target->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+    if (!has_our_view ||
+        (target->root = jfrc_move_out_of_reach(open("/", O_PATH | O_DIRECTORY | O_CLOEXEC))) < 0)
         return jfrc_attach_fail("cannot look into process %d, which has mounts of its own: attach as root",
                                 target->pid);
     target->hides_libraries = true;
-    target->has_jfrcore = jfrc_target_has_thread(target, "jfrcore-flush");
+    target->has_jfrcore =
+        jfrc_target_has_thread(target, "jfrcore-flush") || jfrc_target_has_thread(target, "jfrcore-import");
     return jfrc_target_has_thread(target, "VM Thread") ||
            jfrc_attach_fail("process %d is not a HotSpot JVM", target->pid);
 }
@@ -126,8 +128,8 @@ static bool open_tmp(struct jfrc_target *target)
     struct stat ours, theirs;
     bool is_same_root = stat("/", &ours) == 0 && fstat(target->root, &theirs) == 0 &&
                         ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
-    target->tmp =
-        openat(target->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC | (is_same_root ? 0 : O_NOFOLLOW));
+    target->tmp = jfrc_move_out_of_reach(
+        openat(target->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC | (is_same_root ? 0 : O_NOFOLLOW)));
     return target->tmp >= 0 || jfrc_attach_fail("cannot open the /tmp of process %d: %m", target->pid);
 }
 
@@ -136,13 +138,13 @@ bool jfrc_target_open(struct jfrc_target *target, pid_t pid)
     char path[32];
     snprintf(path, sizeof path, "/proc/%d", pid);
     *target = (struct jfrc_target){.pid = pid, .root = -1, .tmp = -1};
-    target->proc = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    target->proc = jfrc_move_out_of_reach(open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (target->proc < 0)
         return errno == ENOENT ? jfrc_attach_fail("there is no process %d", pid)
                                : jfrc_attach_fail("cannot open %s: %m", path);
     if (!jfrc_target_refresh(target))
         return false;
-    target->root = openat(target->proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    target->root = jfrc_move_out_of_reach(openat(target->proc, "root", O_PATH | O_DIRECTORY | O_CLOEXEC));
     if (target->root < 0 && errno == EACCES)
         return look_from_outside(target) && open_tmp(target);
     if (target->root < 0)

@@ -27,6 +27,8 @@ static int open_socket(const char *path, bool listens)
         return -1;
     }
     memcpy(address.sun_path, path, strlen(path));
+    if (path[0] == '@')
+        address.sun_path[0] = '\0';
     int file = jfrc_move_out_of_reach(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (file >= 0 &&
         (listens ? bind(file, (struct sockaddr *)&address, sizeof address) == 0 && listen(file, BACKLOG) == 0

@@ -49,7 +49,7 @@ bool jfrc_socket_read(int socket, struct jfrc_bytes *out, size_t size, uint64_t 
 /* `events` is as for poll(). */
 bool jfrc_socket_wait(int socket, short events, uint64_t deadline_ns);
 
-/* A socket that never blocks, bound or connected to `path`; or -1. */
+/* A socket that never blocks, bound or connected to `path`, which is abstract if it starts with @; or -1. */
 int jfrc_socket_listen(const char *path);
 int jfrc_socket_connect(const char *path);
 

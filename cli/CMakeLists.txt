@@ -29,10 +29,12 @@ add_library(jfrc_rendering OBJECT
     select/doubt.c select/fields.c select/literals.c select/matcher.c select/occasion.c select/patterns.c
     select/selected.c select/selection.c select/spans.c
     support/buffer.c support/ending.c support/escape.c support/filter.c support/java_names.c
-    support/message.c support/output.c support/tally.c support/temporary.c)
+    support/message.c support/output.c support/tally.c support/temporary.c
+    symbols/debug_files.c symbols/demangle.c symbols/libdw.c symbols/source_frames.c)
 target_include_directories(jfrc_rendering PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${XXHASH_INCLUDE_DIRS})
 target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
-target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig::ZLIB m PRIVATE jfrc_warnings)
+target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig::ZLIB iberty ${CMAKE_DL_LIBS} m
+                      PRIVATE jfrc_warnings)
 
 add_executable(jfrc main.c attach.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
     stats.c summary.c timeline.c verify.c

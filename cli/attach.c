@@ -47,7 +47,7 @@ static int run(int argc, char **argv)
 
 const struct command attach_command = {
     .name = "attach",
-    .purpose = "Record a JVM that is already running",
+    .purpose = "Record a JVM or a program that is already running",
     .arguments = "PID start|dump|stop|check [KEY=VALUE...]",
     .details = "  start  name, settings, filename, duration, maxage, maxsize, and the agent's other options\n"
                "  dump   name, filename, maxage, maxsize, begin, end, path-to-gc-roots\n"
@@ -56,6 +56,10 @@ const struct command attach_command = {
                "\n"
                "The JVM writes the files: a path is as it sees it, from its own working folder.\n"
                "If HotSpot's recorder is already in use there, it gets the command.\n"
+               "\n"
+               "A program with no JVM must have called jfrc_listen(). Its start takes filename, disk,\n"
+               "delay, duration, maxage, maxsize, cpu, wall, and TYPE#enabled, #threshold and\n"
+               "#stackTrace, which also change a running recording. Its dump and stop take filename.\n"
                "\n"
                "Examples:\n"
                "  jfrc attach 4711 start name=slow settings=profile maxage=10m\n"

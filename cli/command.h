@@ -48,6 +48,9 @@ int option_choice(const char *name, const char *const *choices);
 /* For an option that may be given once. */
 void option_text(const char *name, const char **text);
 
+/* Takes the current option as --symbols. */
+void option_symbols(void);
+
 /* The arguments after the options. There may be none only if standard input is not a terminal. */
 char **input_arguments(char **argv);
 

@@ -50,6 +50,10 @@ static int run(int argc, char **argv)
             option_text("-o", &path);
         else if (selection_option(profile.query.selection, option))
             sample_query_note(&profile.query, option, optarg);
+        else if (option == 'l')
+            profile.query.names_lines = true;
+        else if (option == 'y')
+            option_symbols();
         else if (option == 'w')
             option_text("--weight", &profile.query.weight);
         else
@@ -104,6 +108,8 @@ const struct command flame_command = {
             {"output", required_argument, NULL, 'o'},
             {"format", required_argument, NULL, 'f'},
             {"event", required_argument, NULL, SELECT_SUBJECT},
+            {"lines", no_argument, NULL, 'l'},
+            {"symbols", required_argument, NULL, 'y'},
             {"weight", required_argument, NULL, 'w'},
             SELECTION_OPTIONS,
             BY_OPTION,

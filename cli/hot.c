@@ -1,5 +1,6 @@
 /* jfrc hot: methods by the samples in them (self) and in or below them (total). */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "command.h"
@@ -28,7 +29,14 @@ struct ranking {
     struct buffer methods; /* for each group, a tally by name */
     struct buffer counted; /* by index in the samples' methods, the entry that it had in the last group */
     uint64_t stack_count;
+    struct tally spellings;
+    struct ranking *next_idle;
 };
+
+/* Chunks have mostly the same methods, so each thread adds to one of these, and they are summed at the end.
+ */
+static struct ranking *idle_rankings;
+static pthread_mutex_t idle_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct counted_method {
     const struct tally_entry *group;
@@ -69,14 +77,46 @@ static void ranking_free(struct ranking *ranking)
     buffer_free(&ranking->methods);
     buffer_free(&ranking->counted);
     samples_free(&ranking->samples);
+    tally_free(&ranking->spellings);
 }
 
+static struct ranking *take_idle_ranking(void)
+{
+    pthread_mutex_lock(&idle_lock);
+    struct ranking *ranking = idle_rankings;
+    idle_rankings = ranking ? ranking->next_idle : NULL;
+    pthread_mutex_unlock(&idle_lock);
+    return ranking;
+}
+
+/* Returns the chunk's samples without their methods. */
 static void *rank_chunk(const void *context, struct jfrc_chunk *chunk)
 {
-    struct ranking *part = allocated(calloc(1, sizeof *part));
+    struct ranking *part = take_idle_ranking();
+    part = part ? part : allocated(calloc(1, sizeof *part));
     part->query = ((const struct ranking *)context)->query;
+    part->samples.spellings = &part->spellings;
     samples_read(&part->samples, &part->query, chunk, add_stack, part);
-    return part;
+    check_group_count(part->groups.count);
+
+    struct samples *samples = allocated(malloc(sizeof *samples));
+    *samples = part->samples;
+    part->samples = (struct samples){.methods = samples->methods};
+    samples->methods = (struct tally){0};
+    pthread_mutex_lock(&idle_lock);
+    part->next_idle = idle_rankings;
+    idle_rankings = part;
+    pthread_mutex_unlock(&idle_lock);
+    return samples;
+}
+
+static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *samples)
+{
+    (void)name;
+    (void)chunk;
+    samples_add(&((struct ranking *)context)->samples, samples);
+    samples_free(samples);
+    free(samples);
 }
 
 /* Adds the first two counters, and returns the entry that got them. */
@@ -88,13 +128,8 @@ static struct tally_entry *add_entry(struct tally *sum, const struct tally_entry
     return entry;
 }
 
-static void add_chunk(void *context, const char *name, struct jfrc_chunk *chunk, void *result)
+static void add_ranking(struct ranking *ranking, struct ranking *part)
 {
-    (void)name;
-    (void)chunk;
-    struct ranking *ranking = context;
-    struct ranking *part = result;
-    samples_add(&ranking->samples, &part->samples);
     for (size_t i = 0; i < part->groups.count; i++) {
         const struct tally *methods = methods_of(part, part->groups.entries[i]);
         struct tally *sum = methods_of(ranking, add_entry(&ranking->groups, part->groups.entries[i]));
@@ -160,6 +195,10 @@ static int run(int argc, char **argv)
         optarg = sample_query_alias(&ranking.query, option, optarg);
         if (selection_option(ranking.query.selection, option))
             sample_query_note(&ranking.query, option, optarg);
+        else if (option == 'l')
+            ranking.query.names_lines = true;
+        else if (option == 'y')
+            option_symbols();
         else if (option == 'w')
             option_text("--weight", &ranking.query.weight);
         else if (option == 's')
@@ -170,6 +209,8 @@ static int run(int argc, char **argv)
     sample_query_finish(&ranking.query);
     int status = read_selected(ranking.query.selection, input_arguments(argv),
                                &(struct steps){.context = &ranking, .work = rank_chunk, .finish = add_chunk});
+    for (struct ranking *part; (part = take_idle_ranking());)
+        add_ranking(&ranking, part);
     status = samples_conclude(&ranking.samples, &ranking.query, status);
     tally_sort(&ranking.groups, tally_by_count);
     struct buffer out = {0};
@@ -201,6 +242,8 @@ const struct command hot_command = {
     .options =
         (const struct option[]){
             {"event", required_argument, NULL, SELECT_SUBJECT},
+            {"lines", no_argument, NULL, 'l'},
+            {"symbols", required_argument, NULL, 'y'},
             {"weight", required_argument, NULL, 'w'},
             {"sort", required_argument, NULL, 's'},
             {"top", required_argument, NULL, 'n'},

@@ -10,6 +10,7 @@
 
 #include "command.h"
 #include "support/output.h"
+#include "symbols/source_frames.h"
 
 static const struct command *const commands[] = {
     &record_command, &summary_command, &metadata_command,
@@ -115,6 +116,12 @@ void option_text(const char *name, const char **text)
     if (!optarg[0])
         usage_error("%s needs a value", name);
     *text = optarg;
+}
+
+void option_symbols(void)
+{
+    if (!source_frames_option(optarg))
+        usage_error("--symbols takes a folder or 'off', not '%s'", optarg);
 }
 
 char **input_arguments(char **argv)

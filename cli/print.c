@@ -1,6 +1,8 @@
 /* jfrc print: every event, chunk by chunk, in the order of their end times. */
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "render/thread_history.h"
@@ -9,6 +11,10 @@
 #include "support/follow.h"
 #include "support/output.h"
 #include "support/recordings.h"
+
+enum {
+    PIPE_BYTES = 256 << 10, /* with the usual 64 KiB, every write waits for the reader */
+};
 
 /* How the times of the file being printed are shown. */
 struct timeline {
@@ -104,7 +110,7 @@ static void print_chunk(void *context, const char *name, struct jfrc_chunk *chun
     struct printer *printer = &listing->printer;
     follow_timeline(listing, name, chunk);
     listing->has_begun = true;
-    printer_begin_chunk(printer);
+    printer_begin_chunk(printer, chunk);
     if (listing->imitates_jdk)
         thread_history_apply(&listing->threads, printer, listing->format, chunk);
     for (struct jfrc_value event; selected_next(events, &event);) {
@@ -198,6 +204,7 @@ static int run(int argc, char **argv)
 {
     struct listing listing = {.selection = selection_create(), .printer.stack_depth = 5};
     read_options(argc, argv, &listing);
+    fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES); /* only a pipe takes it */
     struct steps steps = {
         .context = &listing, .work = order_events, .finish = print_chunk, .streams_output = true};
     int status = listing.follows ? follow(&listing, argv + optind)

@@ -85,6 +85,13 @@ JFRC_API bool jfrc_is_recording(void);
  */
 JFRC_API void jfrc_thread_profile(void);
 
+/*
+ * Lets `jfrc attach` start, dump, stop and check this process's recording, and change the settings of its
+ * event types, if it runs as the same user or as root. It lasts until the process ends; a forked child may
+ * call it for itself. Fails with JFRC_ERROR_STATE in a JVM, which needs no such call, and with JFRC_ERROR_IO.
+ */
+JFRC_API enum jfrc_status jfrc_listen(void);
+
 /* ---- Event types ---- */
 
 /* The comments give each one's name in JFRC_EVENT, and the member of jfrc_arg that carries it. */
@@ -224,6 +231,11 @@ JFRC_API uint64_t jfrc_ticks(void);
 JFRC_API enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
                                             const struct jfrc_arg *args, size_t count);
 
+/* Likewise for an event that ended at `end_ticks`. 0 is now. An end before its start, or after now, is moved
+ * there. */
+JFRC_API enum jfrc_status jfrc_event_commit_at(struct jfrc_event_type *type, uint64_t start_ticks,
+                                               uint64_t end_ticks, const struct jfrc_arg *args, size_t count);
+
 /*
  * Does now what the thread's commits might have to: takes a buffer, learns who the thread is, and tells a JVM
  * of new types. Call it again in a forked child, after renaming the thread, and on a virtual thread in each
@@ -244,8 +256,17 @@ JFRC_API enum jfrc_status jfrc_thread_prepare(void);
  *     void prefix_commit(fields...)                     an instant
  *     uint64_t prefix_begin(void)                       0 while the type is not recorded
  *     void prefix_end(uint64_t start, fields...)        an event with a duration; left out if `start` is 0
+ *     void prefix_end_at(uint64_t start, uint64_t end, fields...)    likewise, for an earlier jfrc_ticks()
  *     bool prefix_enabled(void)                         to skip working out the fields
  *     struct jfrc_event_type *prefix_type(void)         for the settings; NULL if it was refused
+ *
+ * A field of the TYPE string_view is a string with a length: a struct jfrc_string_view, to which C++ converts
+ * anything that has data() and size().
+ *
+ * In C++, JFRC_SCOPE(variable, prefix, fields...) declares a guard that begins an event, and ends it as it is
+ * destroyed. The fields are worked out then, and only if the event was begun. variable.dismiss() drops it.
+ *
+ * If JFRC_NO_EVENTS is defined before this header, all of those do nothing, and need no library.
  */
 #include "jfrcore_macros.h"
 

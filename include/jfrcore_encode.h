@@ -39,6 +39,8 @@ struct jfrc_slot {
  */
 JFRC_API struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start_ticks,
                                              size_t text_bytes, const void *top);
+JFRC_API struct jfrc_slot jfrc_event_reserve_at(struct jfrc_event_type *type, uint64_t start_ticks,
+                                                uint64_t end_ticks, size_t text_bytes, const void *top);
 JFRC_API enum jfrc_status jfrc_event_publish(struct jfrc_slot slot);
 
 /* For text that is not ASCII: changes its encoding, in place, unless it is UTF-8. */

@@ -24,6 +24,72 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
 }
 #endif
 
+/* Also where a program includes this inside extern "C". */
+#ifdef __cplusplus
+extern "C++" {
+#endif
+
+/* NULL `data` is the null string. */
+struct jfrc_string_view {
+    const char *data;
+    size_t length;
+#ifdef __cplusplus
+    jfrc_string_view(const char *text, size_t its_length) : data(text), length(its_length)
+    {
+    }
+    jfrc_string_view(const char *text) : data(text), length(text ? strlen(text) : 0)
+    {
+    }
+#if __cplusplus >= 201103L
+    template <typename Text, typename = decltype(static_cast<const Text *>(nullptr)->data())>
+    jfrc_string_view(const Text &text) : data(text.size() ? text.data() : ""), length(text.size())
+    {
+    }
+#endif
+#endif
+};
+
+JFRC_INLINE_ void jfrc_put_view_(struct jfrc_slot *slot, struct jfrc_string_view text, size_t length)
+{
+    jfrc_put_text_(slot, text.data, length);
+}
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+template <typename End> class jfrc_scope
+{
+  public:
+    jfrc_scope(uint64_t start, End end) : start_(start), end_(end)
+    {
+    }
+    jfrc_scope(jfrc_scope &&other) noexcept : start_(other.start_), end_(other.end_)
+    {
+        other.dismiss();
+    }
+    ~jfrc_scope()
+    {
+        if (start_ != 0)
+            end_(start_);
+    }
+    void dismiss() noexcept
+    {
+        start_ = 0;
+    }
+
+  private:
+    uint64_t start_;
+    End end_;
+};
+
+template <typename End> jfrc_scope<End> jfrc_make_scope_(uint64_t start, End end)
+{
+    return jfrc_scope<End>(start, end);
+}
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
 #if defined(__GNUC__)
 #define JFRC_OUT_OF_LINE_ static __attribute__((noinline, unused))
 #define JFRC_AT_LOAD_ static __attribute__((constructor))
@@ -47,6 +113,7 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
 #define JFRC_IS_float(use, ...) use(JFRC_VALUE_FLOAT, float, float, , __VA_ARGS__)
 #define JFRC_IS_double(use, ...) use(JFRC_VALUE_DOUBLE, double, double, , __VA_ARGS__)
 #define JFRC_IS_string(use, ...) use(JFRC_VALUE_STRING, const char *, text, , __VA_ARGS__)
+#define JFRC_IS_string_view(use, ...) use(JFRC_VALUE_STRING, struct jfrc_string_view, view, , __VA_ARGS__)
 #define JFRC_IS_bytes(use, ...) use(JFRC_VALUE_BYTES, uint64_t, long, , __VA_ARGS__)
 #define JFRC_IS_nanos(use, ...) use(JFRC_VALUE_NANOS, int64_t, long, (uint64_t), __VA_ARGS__)
 #define JFRC_IS_epoch_ms(use, ...) use(JFRC_VALUE_EPOCH_MS, int64_t, long, (uint64_t), __VA_ARGS__)
@@ -58,11 +125,13 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
 #define JFRC_LENGTH_OF_float(field) 0
 #define JFRC_LENGTH_OF_double(field) 0
 #define JFRC_LENGTH_OF_text(field) (field ? strlen(field) : 0)
+#define JFRC_LENGTH_OF_view(field) (field.data ? field.length : 0)
 
 /* What is made of each field. */
 #define JFRC_AS_DEF_(value_type, c_type, encoding, cast, field, label) {#field, label, value_type}
 #define JFRC_AS_PARAMETER_(value_type, c_type, encoding, cast, field, label) c_type field
 #define JFRC_AS_NAME_(value_type, c_type, encoding, cast, field, label) field
+#define JFRC_AS_UNUSED_(value_type, c_type, encoding, cast, field, label) (void)field
 #define JFRC_AS_LENGTH_(value_type, c_type, encoding, cast, field, label) \
     jfrc_length_of_##field = JFRC_LENGTH_OF_##encoding(field)
 #define JFRC_AS_SUM_(value_type, c_type, encoding, cast, field, label) jfrc_text_bytes_ += jfrc_length_of_##field
@@ -104,6 +173,41 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
      use, none, lead, __VA_ARGS__)
 #define JFRC_COUNT_(...) JFRC_PICK_(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)
 
+#define JFRC_SCOPE_SOME_(variable, prefix, ...)                                                              \
+    auto variable = jfrc_make_scope_(prefix##_begin(), [&](uint64_t jfrc_at_) { prefix##_end(jfrc_at_, __VA_ARGS__); })
+#define JFRC_SCOPE_NONE_(variable, prefix)                                                                   \
+    auto variable = jfrc_make_scope_(prefix##_begin(), [](uint64_t jfrc_at_) { prefix##_end(jfrc_at_); })
+#define JFRC_SCOPE(variable, ...)                                                                            \
+    JFRC_PICK_(__VA_ARGS__, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_,          \
+               JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_,     \
+               JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_,     \
+               JFRC_SCOPE_SOME_, JFRC_SCOPE_SOME_, JFRC_SCOPE_NONE_, ~)(variable, __VA_ARGS__)
+
+#ifdef JFRC_NO_EVENTS
+#define JFRC_EVENT(prefix, name, label, category, ...)                                                       \
+    JFRC_INLINE_ struct jfrc_event_type *prefix##_type(void) { return NULL; }                                \
+    JFRC_INLINE_ bool prefix##_enabled(void) { return false; }                                               \
+    JFRC_INLINE_ uint64_t prefix##_begin(void) { return 0; }                                                 \
+    JFRC_INLINE_ void prefix##_end(uint64_t jfrc_start_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__)) \
+    { (void)jfrc_start_ JFRC_FIELDS_(JFRC_AS_UNUSED_, (), (,), __VA_ARGS__); }                               \
+    JFRC_INLINE_ void prefix##_end_at(                                                                       \
+        uint64_t jfrc_start_, uint64_t jfrc_end_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__))     \
+    { (void)jfrc_start_, (void)jfrc_end_ JFRC_FIELDS_(JFRC_AS_UNUSED_, (), (,), __VA_ARGS__); }              \
+    JFRC_INLINE_ void prefix##_commit(JFRC_FIELDS_(JFRC_AS_PARAMETER_, (void), (), __VA_ARGS__))             \
+    { JFRC_FIELDS_(JFRC_AS_UNUSED_, ((void)0), (), __VA_ARGS__); }
+#define jfrc_ticks() ((uint64_t)0)
+#else
+#define JFRC_WRITE_(reservation, ...)                                                                        \
+    {                                                                                                        \
+        size_t jfrc_text_bytes_ = 0 JFRC_FIELDS_(JFRC_AS_LENGTH_, (), (,), __VA_ARGS__);                     \
+        JFRC_FIELDS_(JFRC_AS_SUM_, ((void)0), (), __VA_ARGS__);                                              \
+        struct jfrc_slot jfrc_slot_ = reservation;                                                           \
+        if (jfrc_slot_.at) {                                                                                 \
+            JFRC_FIELDS_(JFRC_AS_PUT_, ((void)0), (), __VA_ARGS__);                                          \
+            jfrc_event_publish(jfrc_slot_);                                                                  \
+        }                                                                                                    \
+    }
+
 #define JFRC_EVENT(prefix, name, label, category, ...)                                                       \
     static const struct jfrc_field_def prefix##_jfrc_fields[] = {                                            \
         JFRC_FIELDS_(JFRC_AS_DEF_, ({NULL, NULL, 0}), (), __VA_ARGS__)};                                     \
@@ -131,14 +235,17 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
     }                                                                                                        \
     JFRC_OUT_OF_LINE_ void prefix##_jfrc_write(                                                              \
         uint64_t jfrc_start_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__))                         \
+    JFRC_WRITE_(jfrc_event_reserve(prefix##_type(), jfrc_start_, jfrc_text_bytes_, JFRC_CALLER_()), __VA_ARGS__) \
+    JFRC_OUT_OF_LINE_ void prefix##_jfrc_write_at(                                                           \
+        uint64_t jfrc_start_, uint64_t jfrc_end_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__))     \
+    JFRC_WRITE_(jfrc_event_reserve_at(prefix##_type(), jfrc_start_, jfrc_end_, jfrc_text_bytes_,             \
+                                      JFRC_CALLER_()), __VA_ARGS__)                                          \
+    JFRC_INLINE_ void prefix##_end_at(                                                                       \
+        uint64_t jfrc_start_, uint64_t jfrc_end_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__))     \
     {                                                                                                        \
-        size_t jfrc_text_bytes_ = 0 JFRC_FIELDS_(JFRC_AS_LENGTH_, (), (,), __VA_ARGS__);                     \
-        JFRC_FIELDS_(JFRC_AS_SUM_, ((void)0), (), __VA_ARGS__);                                              \
-        struct jfrc_slot jfrc_slot_ =                                                                        \
-            jfrc_event_reserve(prefix##_type(), jfrc_start_, jfrc_text_bytes_, JFRC_CALLER_());              \
-        if (jfrc_slot_.at) {                                                                                 \
-            JFRC_FIELDS_(JFRC_AS_PUT_, ((void)0), (), __VA_ARGS__);                                          \
-            jfrc_event_publish(jfrc_slot_);                                                                  \
+        if (prefix##_enabled() && jfrc_start_ != 0) {                                                        \
+            prefix##_jfrc_write_at(jfrc_start_, jfrc_end_ JFRC_FIELDS_(JFRC_AS_NAME_, (), (,), __VA_ARGS__)); \
+            JFRC_KEEP_FRAME_();                                                                              \
         }                                                                                                    \
     }                                                                                                        \
     JFRC_INLINE_ void prefix##_end(uint64_t jfrc_start_ JFRC_FIELDS_(JFRC_AS_PARAMETER_, (), (,), __VA_ARGS__)) \
@@ -155,6 +262,7 @@ JFRC_API struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site 
             JFRC_KEEP_FRAME_();                                                                              \
         }                                                                                                    \
     }
+#endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 

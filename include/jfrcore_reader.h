@@ -268,6 +268,33 @@ JFRC_API const char *jfrc_value_string(struct jfrc_value value, size_t *length);
 /* A timestamp as time since 1970, or a timespan as its length, whatever the field's unit. */
 JFRC_API struct jfrc_time jfrc_value_time(struct jfrc_value value);
 
+/* A member's content. Of the last five fields, only what suits its kind is set. */
+struct jfrc_decoded {
+    enum jfrc_kind kind;
+    uint32_t constant;              /* never 0 for a STRUCT */
+    const struct jfrc_field *field; /* that holds it or its array */
+    unsigned flags;                 /* of that field */
+    int64_t integer;                /* from BOOLEAN to LONG */
+    struct jfrc_time time;          /* from BYTE to LONG, if the flags say timestamp or timespan */
+    double real;                    /* FLOAT and DOUBLE */
+    const char *text;               /* STRING; not NUL-terminated, and valid with its chunk */
+    size_t length;
+};
+
+/*
+ * Takes up to `capacity` members and returns how many, in a fraction of the time that the calls above need.
+ * It stops before an array, a struct that is no constant, and a string that is not in ASCII: take that
+ * member with jfrc_members_next().
+ */
+JFRC_API size_t jfrc_members_decode(struct jfrc_members *members, struct jfrc_decoded *out, size_t capacity);
+
+/*
+ * For each of the first `count` elements of an array, the `constant` of its field `name`, or 0. This is the
+ * fast way to the methods of a stack trace's frames.
+ */
+JFRC_API void jfrc_value_constants(struct jfrc_value array, const char *name, uint32_t *numbers,
+                                   size_t count);
+
 /* The key that a constant has in the file, else 0. */
 JFRC_API uint64_t jfrc_value_key(struct jfrc_value value);
 

@@ -1,5 +1,6 @@
 #include "os/loaded_files.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -30,6 +31,32 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
     int result = dl_iterate_phdr(visit, context);
     jfrc_unlock(&lock);
     return result;
+}
+
+/* Weak, since a static program has no use for them, and is warned of them. */
+#pragma weak dladdr
+#pragma weak dlerror
+#pragma weak dlopen
+
+void jfrc_stay_loaded(void)
+{
+    static _Atomic bool is_done;
+    Dl_info self;
+    if (!is_done && dladdr && dlopen && dladdr(&is_done, &self) &&
+        !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror(); /* we are in the program itself */
+    is_done = true;
+}
+
+static int has_name(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *name)
+{
+    const char *slash = strrchr(file->dlpi_name, '/');
+    return strcmp(slash ? slash + 1 : file->dlpi_name, *(const char **)name) == 0;
+}
+
+bool jfrc_library_is_loaded(const char *name)
+{
+    return jfrc_visit_loaded_files(has_name, (void *)&name);
 }
 
 struct search {

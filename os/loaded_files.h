@@ -11,6 +11,15 @@
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
                             void *context);
 
+/*
+ * Keeps dlclose() from unloading a plugin that has the static library in it, under our threads and the
+ * destructors of the application's. The first call takes the dynamic linker's lock.
+ */
+void jfrc_stay_loaded(void);
+
+/* By its file's name. Unlike a dlsym() that fails, this takes nothing from the heap. */
+bool jfrc_library_is_loaded(const char *name);
+
 /* The name of a library that links one whose name starts so, for the caller to free. Or NULL. */
 char *jfrc_loaded_library_that_needs(const char *name);
 

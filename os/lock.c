@@ -66,3 +66,8 @@ bool jfrc_holds_a_lock(void)
 {
     return held_lock_count > 0;
 }
+
+void jfrc_act_for_lock_holders(void)
+{
+    count_in();
+}

@@ -20,6 +20,9 @@ bool jfrc_lock_until(pthread_mutex_t *lock, uint64_t deadline_ns);
 /* Signal-safe. */
 bool jfrc_holds_a_lock(void);
 
+/* From now on that is true of the calling thread, because holders of locks wait for it. */
+void jfrc_act_for_lock_holders(void);
+
 /* False once the deadline has passed. May wake early, as any wait on a condition does. */
 bool jfrc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t deadline_ns);
 

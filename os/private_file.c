@@ -43,6 +43,7 @@ static void await(sem_t *semaphore)
 static void *keep(void *context)
 {
     struct jfrc_keeper *keeper = context;
+    jfrc_act_for_lock_holders();
     for (await(&keeper->asked); keeper->job; await(&keeper->asked)) {
         keeper->result = keeper->job(keeper->context);
         keeper->error = errno;

@@ -18,6 +18,31 @@ static bool is_setting(void *context, const struct jfrc_type *type)
     return strcmp(simple_name(jfrc_type_name(type)), "ActiveSetting") == 0;
 }
 
+static bool is_profiler(void *context, const struct jfrc_type *type)
+{
+    (void)context;
+    return strcmp(jfrc_type_name(type), "jfrcore.Profiler") == 0;
+}
+
+/* Where our own profiler is the source of a type, the recording's settings for that mean nothing. */
+static void read_profiler(struct period *period, struct jfrc_chunk *chunk, const char *name)
+{
+    bool is_cpu = strcmp(name, "jdk.ExecutionSample") == 0;
+    if (!is_cpu && strcmp(name, "jfrcore.WallSample") != 0)
+        return;
+    struct jfrc_events *events = NULL;
+    jfrc_events_create(
+        chunk,
+        &(struct jfrc_events_opts){.struct_size = sizeof(struct jfrc_events_opts), .select = is_profiler},
+        &events);
+    events = allocated(events);
+    for (struct jfrc_value event; jfrc_events_next(events, &event);) {
+        int64_t ns = jfrc_value_integer(jfrc_value_field(event, is_cpu ? "cpuInterval" : "wallInterval"));
+        period_add(period, (struct period){ns > 0 ? ns : 0, is_cpu});
+    }
+    jfrc_events_destroy(events);
+}
+
 static const char *text_of(struct buffer *text, struct jfrc_value event, const char *field)
 {
     text->size = 0;
@@ -67,7 +92,8 @@ void period_read(struct period *period, struct jfrc_chunk *chunk, const struct t
         if (!entry || !entry->counts[0])
             continue;
         struct period own = {0};
-        if (strstr(name, "Sample") && !strstr(name, "ObjectSample"))
+        read_profiler(&own, chunk, name);
+        if (own.ns == 0 && strstr(name, "Sample") && !strstr(name, "ObjectSample"))
             read_settings(&own, chunk, type);
         if (wanted_count++ > 0 && own.ns != period->ns)
             period->ns = -1;

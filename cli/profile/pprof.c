@@ -9,6 +9,7 @@
 #include "profile/profile.h"
 #include "support/message.h"
 #include "support/output.h"
+#include "symbols/source_frames.h"
 
 struct encoder {
     const struct profile *profile;
@@ -69,7 +70,10 @@ static uint64_t location_id(struct encoder *encoder, const struct frame *frame)
     size_t known_functions = encoder->functions.count;
     Pprof__Function function = PPROF__FUNCTION__INIT;
     function.id = tally_get(&encoder->functions, &frame->method, sizeof frame->method)->index + 1;
-    function.name = text_index(encoder, encoder->profile->samples.methods.entries[frame->method]->key);
+    const char *name = encoder->profile->samples.methods.entries[frame->method]->key,
+               *file = source_file_of(name);
+    function.name = text_index(encoder, name);
+    function.file = file ? text_index(encoder, file) : 0;
     Pprof__Line line = PPROF__LINE__INIT;
     line.function = function.id;
     line.number = frame->line;
@@ -137,6 +141,8 @@ static int64_t put_heading(struct encoder *encoder)
     };
     const struct profile *profile = encoder->profile;
     const char *weight = profile->query.weight;
+    if (profile->query.is_wall && profile->period.ns > 0 && strcmp(weight, "samples") == 0)
+        weight = NULL; /* it counts periods */
     if (!weight && profile->period.ns < 0)
         message("warning: the sampling period is not the same throughout, so the profile has only counts");
     text_index(encoder, "");

@@ -1,5 +1,6 @@
 #include "profile/samples.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "select/fields.h"
@@ -8,6 +9,7 @@
 #include "support/filter.h"
 #include "support/java_names.h"
 #include "support/message.h"
+#include "symbols/source_frames.h"
 
 /* What tells stacks apart. The frames are zeroed where the query does not ask for them. */
 struct stack_key {
@@ -27,12 +29,17 @@ struct reading {
     const struct sample_query *query;
     char *weight_path;
     const struct jfrc_type *weighed_type; /* the last one that was asked for the field */
+    struct jfrc_chunk *chunk;
     struct occasions occasions;
     struct buffer stacks;         /* of struct summed_stack */
     struct buffer stack_numbers;  /* by constant: a uint32_t, 1 more than its latest index in `stacks` */
     struct tally stack_keys;      /* where there are groups or threads; counter 0 is such a number */
     struct buffer method_numbers; /* by constant: a uint32_t, 1 more than its index in the methods */
     struct buffer frames;
+    struct buffer frame_methods; /* of uint32_t constants */
+    bool has_build_ids;
+    struct tally places; /* by method constant and position: where its source frames start, and their count */
+    struct buffer source_frames; /* of struct frame */
     struct buffer raw_name;
     struct buffer name;
 };
@@ -108,14 +115,94 @@ static uint32_t name_index(struct reading *reading)
 
 static uint32_t method_index(struct reading *reading, struct jfrc_value method)
 {
-    uint32_t *number = buffer_item(&reading->method_numbers, method.constant, sizeof *number);
-    if (*number && method.constant)
-        return *number - 1;
+    uint64_t *known = &(uint64_t){0};
+    reading->has_build_ids = reading->has_build_ids || method_has_build_id(method);
+    if (reading->samples->spellings) {
+        reading->raw_name.size = 0;
+        put_method_spelling(&reading->raw_name, method);
+        known =
+            tally_get(reading->samples->spellings, reading->raw_name.data, reading->raw_name.size)->counts;
+    }
+    if (!*known) {
+        reading->raw_name.size = 0;
+        put_method_name(&reading->raw_name, method,
+                        METHOD_STABLE | (reading->query->has_parameters ? METHOD_PARAMETERS : 0));
+        *known = name_index(reading) + 1;
+    }
+    return (uint32_t)*known - 1;
+}
+
+static void read_frames(struct reading *reading, struct jfrc_value array, struct frame *frames, size_t count)
+{
+    uint32_t *constants = buffer_item(&reading->frame_methods, 0, count * sizeof *constants);
+    uint32_t *numbers =
+        buffer_item(&reading->method_numbers, 0,
+                    (jfrc_chunk_constant_count(reading->chunk) + (size_t)1) * sizeof *numbers);
+    jfrc_value_constants(array, "method", constants, count);
+    bool needs_walk = reading->query->has_lines;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t *number = &numbers[constants[i]];
+        if (constants[i] && !*number)
+            *number = method_index(reading, jfrc_chunk_constant(reading->chunk, constants[i])) + 1;
+        frames[i] = (struct frame){*number - 1, 0};
+        needs_walk |= !constants[i];
+    }
+    struct jfrc_members members = jfrc_value_members(array);
+    struct jfrc_value frame;
+    for (size_t i = 0; needs_walk && jfrc_members_next(&members, &frame); i++) {
+        if (!constants[i]) /* it is missing, or stored in the frame itself */
+            frames[i].method = method_index(reading, jfrc_value_field(frame, "method"));
+        int64_t line =
+            reading->query->has_lines ? jfrc_value_integer(jfrc_value_field(frame, "lineNumber")) : 0;
+        frames[i].line = line > 0 ? (uint32_t)line : 0;
+    }
+}
+
+static void add_source_frame(struct reading *reading, struct jfrc_value method, struct source_frame source)
+{
+    const struct sample_query *query = reading->query;
     reading->raw_name.size = 0;
-    put_method_name(&reading->raw_name, method,
-                    METHOD_STABLE | (reading->query->has_parameters ? METHOD_PARAMETERS : 0));
-    *number = name_index(reading) + 1;
-    return *number - 1;
+    put_function_name(&reading->raw_name, method, source.function,
+                      METHOD_STABLE | (query->has_parameters ? METHOD_PARAMETERS : 0));
+    const char *slash = source.file ? strrchr(source.file, '/') : NULL;
+    if (query->names_lines && source.line)
+        put_format(&reading->raw_name, "%s%s:%" PRIu32, source.file ? " " : "",
+                   slash         ? slash + 1
+                   : source.file ? source.file
+                                 : "",
+                   source.line);
+    struct frame frame = {name_index(reading), query->has_lines ? source.line : 0};
+    if (query->has_lines && source.file)
+        source_file_note(buffer_text(&reading->name), source.file);
+    put_bytes(&reading->source_frames, &frame, sizeof frame);
+}
+
+/* Replaces the frames by those of the source, in which inlined functions have their own. Returns their count.
+ */
+static size_t read_source_frames(struct reading *reading, struct jfrc_value array)
+{
+    reading->frames.size = 0;
+    struct jfrc_members members = jfrc_value_members(array);
+    for (struct jfrc_value frame; jfrc_members_next(&members, &frame);) {
+        struct jfrc_value method = jfrc_value_field(frame, "method");
+        int64_t line = jfrc_value_integer(jfrc_value_field(frame, "lineNumber"));
+        const int64_t key[] = {method.constant, line,
+                               jfrc_value_integer(jfrc_value_field(frame, "bytecodeIndex"))};
+        uint64_t *span = tally_get(&reading->places, key, sizeof key)->counts;
+        if (span[1] == 0 || !method.constant) {
+            span[0] = reading->source_frames.size;
+            size_t count;
+            const struct source_frame *sources = source_frames_of(frame, &count);
+            for (size_t i = 0; i < count; i++)
+                add_source_frame(reading, method, sources[i]);
+            if (count == 0)
+                add_source_frame(reading, method,
+                                 (struct source_frame){.line = line > 0 ? (uint32_t)line : 0});
+            span[1] = reading->source_frames.size - span[0];
+        }
+        put_bytes(&reading->frames, reading->source_frames.data + span[0], span[1]);
+    }
+    return reading->frames.size / sizeof(struct frame);
 }
 
 /* For a group's text, or else for a thread. */
@@ -132,18 +219,18 @@ static struct frame posing_frame(struct reading *reading, const char *text, stru
 static void report_stack(struct reading *reading, const struct summed_stack *summed, stack_fn *on_stack,
                          void *context)
 {
-    struct jfrc_members members = jfrc_value_members(jfrc_value_field(summed->stack, "frames"));
-    size_t count = members.left > 0 ? members.left : 1;
+    struct jfrc_value array = jfrc_value_field(summed->stack, "frames");
+    size_t count = jfrc_value_members(array).left;
     reading->frames.size = 0;
-    struct frame *frames = buffer_extend(&reading->frames, (count + 2) * sizeof *frames);
-    if (members.left == 0)
-        frames[0] = (struct frame){tally_get_text(&reading->samples->methods, "[no stack trace]")->index, 0};
-    struct jfrc_value frame;
-    for (struct frame *next = frames; jfrc_members_next(&members, &frame); next++) {
-        int64_t line =
-            reading->query->has_lines ? jfrc_value_integer(jfrc_value_field(frame, "lineNumber")) : 0;
-        next->method = method_index(reading, jfrc_value_field(frame, "method"));
-        next->line = line > 0 ? (uint32_t)line : 0;
+    struct frame *frames = buffer_extend(&reading->frames, (count + 3) * sizeof *frames);
+    if (count > 0)
+        read_frames(reading, array, frames, count);
+    else
+        frames[count++] =
+            (struct frame){tally_get_text(&reading->samples->methods, "[no stack trace]")->index, 0};
+    if (jfrc_value_members(array).left > 0 && (reading->has_build_ids || reading->query->names_lines)) {
+        count = read_source_frames(reading, array);
+        frames = (struct frame *)buffer_extend(&reading->frames, 2 * sizeof *frames) - count;
     }
     if (reading->query->has_threads)
         frames[count++] = summed->key.thread;
@@ -178,6 +265,7 @@ void samples_read(struct samples *samples, const struct sample_query *query, str
     struct reading reading = {
         .samples = samples,
         .query = query,
+        .chunk = chunk,
         .weight_path = query->weight ? path_compile(query->weight) : NULL,
     };
     struct jfrc_events_opts opts = {.struct_size = sizeof opts, .select = is_sample, .context = &reading};
@@ -210,6 +298,9 @@ void samples_read(struct samples *samples, const struct sample_query *query, str
     tally_free(&reading.stack_keys);
     buffer_free(&reading.method_numbers);
     buffer_free(&reading.frames);
+    buffer_free(&reading.frame_methods);
+    tally_free(&reading.places);
+    buffer_free(&reading.source_frames);
     buffer_free(&reading.raw_name);
     buffer_free(&reading.name);
 }

@@ -10,7 +10,10 @@
 #define SAMPLES_HELP                                                                \
     "  --event NAME       the event type (default ExecutionSample, or --events),\n" \
     "                     or cpu, or wall\n"                                        \
-    "  --weight FIELD     add up this field instead of counting events\n"
+    "  --weight FIELD     add up this field instead of counting events\n"           \
+    "  --lines            tell a method's lines apart\n"                            \
+    "  --symbols DIR      look there too for the debugging information of native\n" \
+    "                     code; may be repeated. 'off' shows frames as recorded\n"
 
 struct sample_query {
     struct selection *selection;
@@ -22,6 +25,7 @@ struct sample_query {
     bool is_wall;
     bool has_parameters;
     bool has_lines;
+    bool names_lines; /* so each line is a method of its own */
 };
 
 /* For each option, before the selection sees it: turns the events cpu and wall into their types. */
@@ -41,7 +45,8 @@ struct frame {
 
 /* Starts zeroed. */
 struct samples {
-    struct tally methods; /* names that are safe for a terminal; the counters are the caller's */
+    struct tally methods;    /* names that are safe for a terminal; the counters are the caller's */
+    struct tally *spellings; /* NULL, or remembers how chunks spell the methods, for reading many */
     uint64_t event_count;
     uint64_t weight;
     struct doubt weight_doubt;

@@ -1,14 +1,24 @@
 /* The JSON of the JDK's tool, laid out as it does or with one event on a line. */
 #include <math.h>
 
+#include "render/numbers.h"
 #include "render/scalars.h"
+#include "render/times.h"
 
 enum {
     ONE_LINE = 0, /* in place of a level of indentation */
     EVENT_LEVEL = 2,
+    BATCH = 12, /* members that are decoded at once; they are on the stack at every level */
 };
 
-static void put_value(struct printer *printer, const struct jfrc_value *value, size_t level);
+/* The texts between the values, which are the same for every value of a type. */
+enum piece {
+    PIECE_KEY,
+    PIECE_STRUCT_END,
+    PIECE_EVENT_START,
+};
+
+static void put_members(struct printer *printer, const struct jfrc_value *value, size_t level);
 
 static size_t deeper(size_t level)
 {
@@ -37,69 +47,155 @@ static void put_quoted(struct printer *printer, const char *text)
     put_char(&printer->out, '"');
 }
 
-/* Escaping a name costs more than most values do, so the text is kept by the name's address. */
 static void put_key(struct printer *printer, const char *name, size_t level)
 {
     put_break(printer, level);
-    uint64_t key = (uint64_t)1 << 63 | (uintptr_t)name;
+    put_quoted(printer, name);
+    put_punctuation(printer, ':', level);
+}
+
+static void make_piece(struct printer *printer, enum piece piece, const void *owner, size_t level)
+{
+    if (piece == PIECE_KEY) {
+        put_key(printer, jfrc_field_name(owner), deeper(level));
+    } else if (piece == PIECE_EVENT_START) {
+        put_char(&printer->out, '{');
+        put_key(printer, "type", deeper(level));
+        put_quoted(printer, jfrc_type_name(owner));
+        put_punctuation(printer, ',', level);
+        put_key(printer, "values", deeper(level));
+    } else {
+        put_break(printer, level);
+        put_char(&printer->out, '}');
+    }
+}
+
+/* `owner` is the field or type that the piece depends on, if any. Its address has 48 bits, and a level 12. */
+__attribute__((always_inline)) static inline void put_piece(struct printer *printer, enum piece piece,
+                                                            const void *owner, size_t level)
+{
+    uint64_t key = (uint64_t)1 << 63 | ((uint64_t)piece << 60 ^ (uint64_t)level << 48 ^ (uintptr_t)owner);
     if (printer_recall(printer, key))
         return;
     size_t start = printer->out.size;
-    put_quoted(printer, name);
-    put_punctuation(printer, ':', level);
+    make_piece(printer, piece, owner, level);
     printer_remember(printer, key, start);
 }
 
+/* What jfrc_members_decode() leaves: a struct, an array or a string. */
+static void put_value(struct printer *printer, const struct jfrc_value *value, size_t level)
+{
+    if (value->kind != JFRC_KIND_STRUCT && value->kind != JFRC_KIND_ARRAY) {
+        put_char(&printer->out, '"');
+        put_scalar(printer, value, ESCAPE_JSON);
+        put_char(&printer->out, '"');
+        return;
+    }
+    struct visit visit;
+    enum entry entry = printer_enter(printer, value, level, &visit);
+    if (entry == ENTRY_NEW) {
+        put_members(printer, value, level);
+        printer_leave(printer, &visit);
+    } else if (entry == ENTRY_CUT) {
+        put(&printer->out, "null");
+    }
+}
+
+static void put_constant(struct printer *printer, uint32_t number, size_t level)
+{
+    struct jfrc_value constant = jfrc_chunk_constant(printer->chunk, number);
+    put_value(printer, &constant, level);
+}
+
+static inline void put_integer(struct printer *printer, const struct jfrc_decoded *member)
+{
+    struct buffer *out = &printer->out;
+    if (member->flags & (JFRC_FIELD_IS_TIMESPAN | JFRC_FIELD_IS_TIMESTAMP)) {
+        put_char(out, '"');
+        if (member->flags & JFRC_FIELD_IS_TIMESPAN)
+            put_iso_duration(out, member->time);
+        else
+            put_iso_instant(out, member->time, printer->utc_offset_s);
+        put_char(out, '"');
+    } else if (member->kind == JFRC_KIND_CHAR) {
+        put_char(out, '"');
+        put_utf16_unit(out, ESCAPE_JSON, (uint16_t)member->integer);
+        put_char(out, '"');
+    } else if (member->flags & JFRC_FIELD_IS_UNSIGNED) {
+        put_unsigned(out, (uint64_t)member->integer, 1);
+    } else {
+        put_signed(out, member->integer);
+    }
+}
+
+static inline void put_decoded(struct printer *printer, const struct jfrc_decoded *member, size_t level)
+{
+    struct buffer *out = &printer->out;
+    enum jfrc_kind kind = member->kind;
+    if (kind >= JFRC_KIND_BYTE && kind <= JFRC_KIND_LONG) {
+        put_integer(printer, member);
+    } else if (kind == JFRC_KIND_STRUCT) {
+        if (!printer_recall(printer, printer_key(member->constant, level)))
+            put_constant(printer, member->constant, level);
+    } else if (kind == JFRC_KIND_STRING) {
+        put_char(out, '"');
+        put_escaped(out, ESCAPE_JSON, member->text, member->length);
+        put_char(out, '"');
+    } else if (kind == JFRC_KIND_BOOLEAN) {
+        put(out, member->integer ? "true" : "false");
+    } else if (kind != JFRC_KIND_NULL && isfinite(member->real)) {
+        put_real(out, member->real, kind == JFRC_KIND_FLOAT);
+    } else {
+        put(out, "null");
+    }
+}
+
+static inline void put_comma(struct buffer *out, size_t bytes)
+{
+    memcpy(buffer_room(out, 2), (char[]){',', ' '}, 2);
+    out->size += bytes;
+}
+
+/* Every member gets a comma after it, and the last one's is taken back. */
 static void put_members(struct printer *printer, const struct jfrc_value *value, size_t level)
 {
     bool is_struct = value->kind == JFRC_KIND_STRUCT;
+    size_t inner = is_struct ? deeper(level) : level;
+    size_t comma_bytes = level == ONE_LINE ? 1 : 2;
     put_char(&printer->out, is_struct ? '{' : '[');
-    struct jfrc_members members = printer_members(printer, value);
-    for (struct jfrc_value member; printer_next(printer, &members, &member);) {
-        if (is_struct)
-            put_key(printer, jfrc_field_name(member.field), deeper(level));
-        put_value(printer, &member, is_struct ? deeper(level) : level);
-        if (members.left > 0)
-            put_punctuation(printer, ',', level);
-    }
-    if (is_struct)
-        put_break(printer, level);
-    put_char(&printer->out, is_struct ? '}' : ']');
-}
-
-static void put_value(struct printer *printer, const struct jfrc_value *value, size_t level)
-{
-    bool is_real = value->kind == JFRC_KIND_FLOAT || value->kind == JFRC_KIND_DOUBLE;
-    if (value->kind == JFRC_KIND_STRUCT || value->kind == JFRC_KIND_ARRAY) {
-        struct visit visit;
-        enum entry entry = printer_enter(printer, value, level, &visit);
-        if (entry == ENTRY_NEW) {
-            put_members(printer, value, level);
-            printer_leave(printer, &visit);
-        } else if (entry == ENTRY_CUT) {
-            put(&printer->out, "null");
+    size_t start = printer->out.size;
+    struct jfrc_members members = jfrc_value_members(*value);
+    printer_limit_frames(printer, value, &members);
+    while (members.left > 0 && printer_has_room(printer)) {
+        struct jfrc_decoded batch[BATCH];
+        size_t count = jfrc_members_decode(&members, batch, BATCH);
+        for (const struct jfrc_decoded *member = batch; member < batch + count; member++) {
+            if (is_struct)
+                put_piece(printer, PIECE_KEY, member->field, level);
+            put_decoded(printer, member, inner);
+            put_comma(&printer->out, comma_bytes);
         }
-    } else if (value->kind == JFRC_KIND_NULL || (is_real && !isfinite(jfrc_value_double(*value)))) {
-        put(&printer->out, "null");
-    } else if (is_textual(value)) {
-        put_char(&printer->out, '"');
-        put_scalar(printer, value, ESCAPE_JSON);
-        put_char(&printer->out, '"');
-    } else {
-        put_scalar(printer, value, ESCAPE_JSON);
+        struct jfrc_value other;
+        if (count < BATCH && printer_next(printer, &members, &other)) {
+            if (is_struct)
+                put_piece(printer, PIECE_KEY, other.field, level);
+            put_value(printer, &other, inner);
+            put_comma(&printer->out, comma_bytes);
+        }
     }
+    if (printer->out.size > start)
+        printer->out.size -= comma_bytes;
+    if (is_struct)
+        put_piece(printer, PIECE_STRUCT_END, NULL, level);
+    else
+        put_char(&printer->out, ']');
 }
 
 static void put_event(struct printer *printer, const struct jfrc_value *event, size_t level)
 {
-    put_char(&printer->out, '{');
-    put_key(printer, "type", deeper(level));
-    put_quoted(printer, jfrc_type_name(event->type));
-    put_punctuation(printer, ',', level);
-    put_key(printer, "values", deeper(level));
+    put_piece(printer, PIECE_EVENT_START, event->type, level);
     put_members(printer, event, deeper(level));
-    put_break(printer, level);
-    put_char(&printer->out, '}');
+    put_piece(printer, PIECE_STRUCT_END, NULL, level);
 }
 
 static void put_indented_event(struct printer *printer, const struct jfrc_value *event)

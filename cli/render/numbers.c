@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "render/digits.h"
+
 __extension__ typedef unsigned __int128 wide_uint;
 
 /* `digits` times ten to the power of `exponent`. */
@@ -16,25 +18,20 @@ struct decimal {
 
 void put_unsigned(struct buffer *out, uint64_t value, int width)
 {
-    int length = 1;
-    for (uint64_t limit = 10; length < 20 && value >= limit; limit *= 10)
-        length++;
-    length = length > width ? length : width;
-    char *digits = buffer_extend(out, (size_t)length);
-    for (; length >= 2; value /= 100) {
-        unsigned pair = (unsigned)(value % 100);
-        digits[--length] = (char)('0' + pair % 10);
-        digits[--length] = (char)('0' + pair / 10);
+    char *start = buffer_room(out, DIGITS_ROOM + (size_t)width);
+    ptrdiff_t length = write_unsigned(start, value) - start;
+    if (length < width) {
+        memmove(start + width - length, start, (size_t)length);
+        memset(start, '0', (size_t)(width - length));
     }
-    if (length > 0)
-        digits[0] = (char)('0' + value);
+    buffer_commit(out, start + (length < width ? width : length));
 }
 
 void put_signed(struct buffer *out, int64_t value)
 {
-    if (value < 0)
-        put_char(out, '-');
-    put_unsigned(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 1);
+    char *at = buffer_room(out, 1 + DIGITS_ROOM);
+    *at = '-';
+    buffer_commit(out, write_unsigned(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value));
 }
 
 static bool reads_back(const char *text, double value, bool is_float)
@@ -76,13 +73,15 @@ static struct decimal shortest_by_search(double value, bool is_float)
  */
 static struct decimal shortest_by_scaling(double value, bool is_float)
 {
-    int power_of_two;
+    uint64_t encoded;
+    memcpy(&encoded, &value, sizeof encoded);
+    int power_of_two = (int)(encoded >> 52) - 1022;
     int bits = is_float ? FLT_MANT_DIG : DBL_MANT_DIG;
-    uint64_t mantissa = (uint64_t)(frexp(value, &power_of_two) * (double)((uint64_t)1 << bits));
-    int scale = 16 - (int)floor((power_of_two - 1) * (M_LN2 / M_LN10));
-    wide_uint factor = 1;
-    for (int i = 0; i < scale; i++)
-        factor *= 5;
+    uint64_t mantissa = (encoded << 11 | (uint64_t)1 << 63) >> (64 - bits);
+    int scale = 16 - ((power_of_two - 1) * 78913 >> 18); /* that factor is the logarithm of 2 */
+    static const uint32_t fives[] = {1, 5, 25, 125, 625, 3125, 15625, 78125};
+    static const uint64_t eighth_fives[] = {1, 390625, 152587890625, 59604644775390625};
+    wide_uint factor = (wide_uint)eighth_fives[scale / 8] * fives[scale % 8];
     int shift = bits + 2 - power_of_two - scale;
     if (shift < 0) {
         factor <<= -shift;
@@ -96,6 +95,8 @@ static struct decimal shortest_by_scaling(double value, bool is_float)
     uint64_t below = (uint64_t)((exact - factor * (is_power_of_two ? 1 : 2) - !is_odd) >> shift);
     uint64_t highest = (uint64_t)((exact + factor * 2 - is_odd) >> shift);
     uint64_t place = 1;
+    for (; below / 10000 < highest / 10000; below /= 10000, highest /= 10000, scale -= 4)
+        place *= 10000;
     for (; below / 10 < highest / 10; below /= 10, highest /= 10, scale--)
         place *= 10;
 
@@ -148,13 +149,24 @@ void put_real(struct buffer *out, double value, bool is_float)
     if (!put_sign(out, value))
         return;
     struct decimal decimal = shortest(fabs(value), is_float);
-    int magnitude = decimal.exponent;
-    for (uint64_t rest = decimal.digits; rest >= 10; rest /= 10)
-        magnitude++;
+    /* The digits are written where most of them stay, and the point is put in by moving the first few. */
+    char *start = buffer_room(out, 2 * DIGITS_ROOM);
+    char *end = write_unsigned(start + 1, decimal.digits);
+    int count = (int)(end - start) - 1;
+    int magnitude = decimal.exponent + count - 1;
     bool is_scientific = magnitude < -3 || magnitude >= 7;
-    if (is_scientific)
-        decimal.exponent -= magnitude;
-    put_decimal(out, decimal, decimal.exponent < 0 ? -decimal.exponent : 1);
+    int whole = is_scientific ? 1 : magnitude + 1;
+    if (whole <= 0) {
+        memcpy(start, "0.00", 4); /* NOLINT(bugprone-not-null-terminated-result) */
+        end = write_unsigned(start + 2 - whole, decimal.digits);
+    } else {
+        for (; count <= whole; count++)
+            *end++ = '0';
+        for (int i = 0; i < whole; i++)
+            start[i] = start[i + 1];
+        start[whole] = '.';
+    }
+    buffer_commit(out, end);
     if (is_scientific) {
         put_char(out, 'E');
         put_signed(out, magnitude);

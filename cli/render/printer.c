@@ -3,17 +3,8 @@
 #include <stdlib.h>
 
 enum {
-    FRAGMENT_SLOT_BITS = 16,
     MAX_FRAGMENT_BYTES = 4096, /* a longer text is mostly copies, and quick to assemble again */
     MAX_FRAGMENT_TEXT_BYTES = 16 << 20,
-};
-
-/* The text of a key. A newcomer takes over the slot. */
-struct fragment {
-    uint64_t key;
-    uint32_t generation;
-    uint32_t start;
-    uint32_t size;
 };
 
 static void forget_fragments(struct printer *printer)
@@ -22,8 +13,9 @@ static void forget_fragments(struct printer *printer)
     printer->fragment_text.size = 0;
 }
 
-void printer_begin_chunk(struct printer *printer)
+void printer_begin_chunk(struct printer *printer, struct jfrc_chunk *chunk)
 {
+    printer->chunk = chunk;
     if (!printer->fragments)
         printer->fragments = allocated(calloc((size_t)1 << FRAGMENT_SLOT_BITS, sizeof *printer->fragments));
     forget_fragments(printer);
@@ -48,20 +40,6 @@ void printer_free(struct printer *printer)
     free(printer->fragments);
 }
 
-static struct fragment *slot_of(const struct printer *printer, uint64_t key)
-{
-    return &printer->fragments[key * 0x9e3779b97f4a7c15U >> (64 - FRAGMENT_SLOT_BITS)];
-}
-
-bool printer_recall(struct printer *printer, uint64_t key)
-{
-    const struct fragment *known = slot_of(printer, key);
-    if (known->key != key || known->generation != printer->generation)
-        return false;
-    put_bytes(&printer->out, printer->fragment_text.data + known->start, known->size);
-    return true;
-}
-
 void printer_remember(struct printer *printer, uint64_t key, size_t start)
 {
     size_t size = printer->out.size - start;
@@ -69,13 +47,14 @@ void printer_remember(struct printer *printer, uint64_t key, size_t start)
         return;
     if (printer->fragment_text.size + size > MAX_FRAGMENT_TEXT_BYTES)
         forget_fragments(printer);
-    *slot_of(printer, key) = (struct fragment){
+    *printer_slot(printer, key) = (struct fragment){
         .key = key,
         .generation = printer->generation,
         .start = (uint32_t)printer->fragment_text.size,
         .size = (uint32_t)size,
     };
     put_bytes(&printer->fragment_text, printer->out.data + start, size);
+    buffer_room(&printer->fragment_text, SHORT_FRAGMENT_BYTES);
 }
 
 void printer_set_stand_in(struct printer *printer, uint32_t constant, const char *text, size_t size)
@@ -109,7 +88,7 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
 {
     /* How an array is printed also depends on the field that holds it. */
     uint64_t key =
-        value->constant && value->kind == JFRC_KIND_STRUCT ? (uint64_t)variant << 32 | value->constant : 0;
+        value->constant && value->kind == JFRC_KIND_STRUCT ? printer_key(value->constant, variant) : 0;
     if (key && (printer_recall(printer, key) || put_stand_in(printer, value->constant)))
         return ENTRY_COPIED;
     if (printer->depth == PRINTER_MAX_DEPTH)
@@ -138,13 +117,4 @@ bool is_jdk_type(const struct jfrc_type *type, const char *name)
     const char *full = type ? jfrc_type_name(type) : "";
     return (strncmp(full, current, strlen(current)) == 0 && strcmp(full + strlen(current), name) == 0) ||
            (strncmp(full, first, strlen(first)) == 0 && strcmp(full + strlen(first), name) == 0);
-}
-
-struct jfrc_members printer_members(const struct printer *printer, const struct jfrc_value *value)
-{
-    struct jfrc_members members = jfrc_value_members(*value);
-    if (value->kind == JFRC_KIND_ARRAY && members.left > printer->stack_depth &&
-        is_jdk_type(value->type, "StackFrame"))
-        members.left = printer->stack_depth;
-    return members;
 }

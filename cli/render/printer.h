@@ -12,6 +12,8 @@
 enum {
     PRINTER_MAX_DEPTH = 1024,
     PRINTER_MAX_EVENT_BYTES = 64 << 20, /* constants that share others can expand without end */
+    FRAGMENT_SLOT_BITS = 16,
+    SHORT_FRAGMENT_BYTES = 32, /* so many are copied in one step, whatever of them is wanted */
 };
 
 struct printer;
@@ -30,12 +32,21 @@ extern const struct print_format json_lines_format;
 extern const struct print_format xml_format;
 extern const struct print_format text_format;
 
+/* The text of a key. A newcomer takes over the slot. */
+struct fragment {
+    uint64_t key;
+    uint32_t generation;
+    uint32_t start;
+    uint32_t size;
+};
+
 /* Starts zeroed but for the settings. */
 struct printer {
     size_t stack_depth;
     bool is_exact;
     int32_t utc_offset_s;
 
+    struct jfrc_chunk *chunk;
     struct buffer out;
     struct buffer scratch;
     bool is_past_limit; /* an event was too deep or too large, and its text is not whole */
@@ -65,7 +76,7 @@ enum entry {
 };
 
 /* Constants are numbered within their chunk, so this comes before each. */
-void printer_begin_chunk(struct printer *printer);
+void printer_begin_chunk(struct printer *printer, struct jfrc_chunk *chunk);
 void printer_put_event(struct printer *printer, const struct print_format *format,
                        const struct jfrc_value *event);
 void printer_free(struct printer *printer);
@@ -78,18 +89,48 @@ enum entry printer_enter(struct printer *printer, const struct jfrc_value *value
                          struct visit *visit);
 void printer_leave(struct printer *printer, const struct visit *visit);
 
-/*
- * Appends the text that is kept under `key`, if there is any; and keeps the output from `start` on. Keys
- * with the top bit set are free for a format's own use, until the next chunk.
- */
-bool printer_recall(struct printer *printer, uint64_t key);
+/* What printer_enter() keeps the text of a struct under. */
+static inline uint64_t printer_key(uint32_t constant, size_t variant)
+{
+    return (uint64_t)variant << 32 | constant;
+}
+
+static inline struct fragment *printer_slot(const struct printer *printer, uint64_t key)
+{
+    return &printer->fragments[key * 0x9e3779b97f4a7c15U >> (64 - FRAGMENT_SLOT_BITS)];
+}
+
+/* Keeps the output from `start` on. Keys with the top bit set are a format's own, until the next chunk. */
 void printer_remember(struct printer *printer, uint64_t key, size_t start);
+
+/* Appends the text that is kept under `key`, if there is any. */
+static inline bool printer_recall(struct printer *printer, uint64_t key)
+{
+    const struct fragment *known = printer_slot(printer, key);
+    if (known->key != key || known->generation != printer->generation)
+        return false;
+    size_t size = known->size;
+    const char *text = printer->fragment_text.data + known->start;
+    char *room = buffer_room(&printer->out, size + SHORT_FRAGMENT_BYTES);
+    printer->out.size += size;
+    if (size <= SHORT_FRAGMENT_BYTES)
+        memcpy(room, text, SHORT_FRAGMENT_BYTES);
+    else
+        memcpy(room, text, size);
+    return true;
+}
 
 /* True for the type "jdk.types.NAME", as any format spells it. */
 bool is_jdk_type(const struct jfrc_type *type, const char *name);
 
-/* The array's elements or the struct's fields; of stack frames, no more than the stack depth. */
-struct jfrc_members printer_members(const struct printer *printer, const struct jfrc_value *value);
+/* Leaves `value`, if it is an array of stack frames, no more members than the stack depth. */
+static inline void printer_limit_frames(const struct printer *printer, const struct jfrc_value *value,
+                                        struct jfrc_members *members)
+{
+    if (value->kind == JFRC_KIND_ARRAY && members->left > printer->stack_depth &&
+        is_jdk_type(value->type, "StackFrame"))
+        members->left = printer->stack_depth;
+}
 
 /* False once the event has grown past the limit. */
 static inline bool printer_has_room(struct printer *printer)

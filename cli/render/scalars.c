@@ -13,12 +13,6 @@ static unsigned flags_of(const struct jfrc_value *value)
                                                                           : 0;
 }
 
-bool is_textual(const struct jfrc_value *value)
-{
-    return value->kind == JFRC_KIND_STRING || value->kind == JFRC_KIND_CHAR ||
-           flags_of(value) & (JFRC_FIELD_IS_TIMESTAMP | JFRC_FIELD_IS_TIMESPAN);
-}
-
 void put_scalar(struct printer *printer, const struct jfrc_value *value, enum escaping escaping)
 {
     struct buffer *out = &printer->out;

@@ -5,9 +5,6 @@
 #include "render/printer.h"
 #include "support/escape.h"
 
-/* True for what is written as text rather than as a number or a truth value. */
-bool is_textual(const struct jfrc_value *value);
-
 /* For programs: all digits, times in ISO 8601, and no quotes. */
 void put_scalar(struct printer *printer, const struct jfrc_value *value, enum escaping escaping);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "render/digits.h"
 #include "render/numbers.h"
 
 enum {
@@ -27,9 +28,9 @@ static struct length length_of(struct jfrc_time time)
                            time.nanos > 0 ? (uint32_t)(SECOND_NS - time.nanos) : 0};
 }
 
+/* Events come in the order of time, so most are in the same second as the one before. */
 static struct tm calendar_of(struct jfrc_time time, int32_t utc_offset_s)
 {
-    /* Events come in the order of time, so most are in the same second as the one before. */
     static _Thread_local time_t known_seconds;
     static _Thread_local struct tm calendar;
     time_t seconds = (time_t)(time.seconds + utc_offset_s);
@@ -55,15 +56,40 @@ static void put_date(struct buffer *out, const struct tm *calendar)
 }
 
 /* The point and the digits of `nanos`, less trailing zeros in groups of `step` (10 or 1000). */
-static void put_fraction(struct buffer *out, uint32_t nanos, uint32_t step)
+static inline void put_fraction(struct buffer *out, uint32_t nanos, uint32_t step)
 {
     if (nanos == 0)
         return;
-    int width = 9;
-    for (; nanos % step == 0; nanos /= step)
-        width -= step == 10 ? 1 : 3;
-    put_char(out, '.');
-    put_unsigned(out, nanos, width);
+    char *at = buffer_room(out, 10);
+    uint64_t rest = spread_digits(nanos % EIGHT_DIGITS);
+    at[0] = '.';
+    at[1] = (char)('0' + nanos / EIGHT_DIGITS);
+    write_spread(at + 2, rest);
+    int zeros = rest ? __builtin_clzll(rest) / 8 : 8;
+    buffer_commit(out, at + 10 - (step == 10 ? zeros : zeros / 3 * 3));
+}
+
+static void put_date_and_seconds(struct buffer *out, struct jfrc_time time, int32_t utc_offset_s)
+{
+    static _Thread_local struct {
+        int64_t seconds;
+        size_t size;
+        char text[32];
+    } last;
+    if (last.size > 0 && last.seconds == time.seconds + utc_offset_s) {
+        memcpy(buffer_room(out, sizeof last.text), last.text, sizeof last.text);
+        out->size += last.size;
+        return;
+    }
+    size_t start = out->size;
+    struct tm calendar = calendar_of(time, utc_offset_s);
+    put_date(out, &calendar);
+    put_two_digits(out, 'T', calendar.tm_hour);
+    put_two_digits(out, ':', calendar.tm_min);
+    put_two_digits(out, ':', calendar.tm_sec);
+    last.seconds = time.seconds + utc_offset_s;
+    last.size = out->size - start;
+    memcpy(last.text, out->data + start, last.size);
 }
 
 void put_iso_instant(struct buffer *out, struct jfrc_time time, int32_t utc_offset_s)
@@ -72,12 +98,9 @@ void put_iso_instant(struct buffer *out, struct jfrc_time time, int32_t utc_offs
         put(out, "-999999999-01-01T00:00+18:00"); /* the earliest that java.time has */
         return;
     }
-    struct tm calendar = calendar_of(time, utc_offset_s);
-    put_date(out, &calendar);
-    put_two_digits(out, 'T', calendar.tm_hour);
-    put_two_digits(out, ':', calendar.tm_min);
-    if (calendar.tm_sec > 0 || time.nanos > 0)
-        put_two_digits(out, ':', calendar.tm_sec);
+    put_date_and_seconds(out, time, utc_offset_s);
+    if (time.nanos == 0 && memcmp(out->data + out->size - 3, ":00", 3) == 0)
+        out->size -= 3;
     put_fraction(out, (uint32_t)time.nanos, 1000);
 
     if (utc_offset_s == 0) {
@@ -100,6 +123,12 @@ static void put_part(struct buffer *out, const char *before, uint64_t amount, co
 
 void put_iso_duration(struct buffer *out, struct jfrc_time time)
 {
+    if (time.seconds == 0) {
+        put(out, "PT0");
+        put_fraction(out, (uint32_t)time.nanos, 10);
+        put_char(out, 'S');
+        return;
+    }
     struct length length = length_of(time);
     const char *sign = time.seconds < 0 ? "-" : "";
     put(out, "PT");
@@ -107,7 +136,7 @@ void put_iso_duration(struct buffer *out, struct jfrc_time time)
         put_part(out, sign, length.seconds / HOUR_S, "H");
     if (length.seconds % HOUR_S >= MINUTE_S)
         put_part(out, sign, length.seconds % HOUR_S / MINUTE_S, "M");
-    if (length.seconds % MINUTE_S > 0 || length.nanos > 0 || length.seconds == 0) {
+    if (length.seconds % MINUTE_S > 0 || length.nanos > 0) {
         put_part(out, sign, length.seconds % MINUTE_S, "");
         put_fraction(out, length.nanos, 10);
         put_char(out, 'S');

@@ -54,7 +54,8 @@ static void put_members(struct printer *printer, const struct jfrc_value *value,
 {
     struct buffer *out = &printer->out;
     put(out, ">\n");
-    struct jfrc_members members = printer_members(printer, value);
+    struct jfrc_members members = jfrc_value_members(*value);
+    printer_limit_frames(printer, value, &members);
     struct jfrc_value member;
     for (size_t index = 0; printer_next(printer, &members, &member); index++) {
         put_indent(printer, level + 1);

@@ -87,12 +87,14 @@ static int run(int argc, char **argv)
     }
     if (!argv[optind] && prints_sql)
         usage_error("--sql needs the name of a view");
-    const char *sql = argv[optind] ? find_view(argv[optind++]) : NULL;
-    if (!sql || prints_sql) {
-        if (sql)
-            output_write(sql, strlen(sql));
-        else
-            list_views();
+    if (!argv[optind]) {
+        list_views();
+        dataset_close(&database.dataset);
+        return STATUS_OK;
+    }
+    const char *sql = find_view(argv[optind++]);
+    if (prints_sql) {
+        output_write(sql, strlen(sql));
         dataset_close(&database.dataset);
         return STATUS_OK;
     }

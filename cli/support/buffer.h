@@ -20,13 +20,25 @@ __attribute__((returns_nonnull)) void *allocated(void *pointer);
 void buffer_free(struct buffer *buffer);
 void buffer_grow(struct buffer *buffer, size_t count);
 
+/* Makes room for `count` bytes at the end and returns it. buffer_commit() then says how far it was filled. */
+static inline char *buffer_room(struct buffer *buffer, size_t count)
+{
+    if (__builtin_expect(count >= buffer->capacity - buffer->size, 0))
+        buffer_grow(buffer, count);
+    return buffer->data + buffer->size;
+}
+
+static inline void buffer_commit(struct buffer *buffer, const char *end)
+{
+    buffer->size = (size_t)(end - buffer->data);
+}
+
 /* Appends `count` unset bytes and returns them, valid until the next append. */
 static inline void *buffer_extend(struct buffer *buffer, size_t count)
 {
-    if (count >= buffer->capacity - buffer->size)
-        buffer_grow(buffer, count);
+    char *room = buffer_room(buffer, count);
     buffer->size += count;
-    return buffer->data + buffer->size - count;
+    return room;
 }
 
 static inline void put_bytes(struct buffer *buffer, const void *data, size_t count)

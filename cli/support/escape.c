@@ -6,6 +6,7 @@
 
 enum {
     REPLACEMENT = 0xfffd,
+    STRETCH_BYTES = 128,
 };
 
 enum {
@@ -103,11 +104,18 @@ void put_escaped(struct buffer *out, enum escaping escaping, const char *text, s
         return;
     const char *at = text, *end = at + length;
     while (at < end) {
-        const char *plain = at;
-        while (at < end && is_plain(escaping, (uint8_t)*at))
-            at++;
-        put_bytes(out, plain, (size_t)(at - plain));
-        if (at < end)
+        /* JSON escapes every slash, and names of classes and paths are full of them. */
+        const char *stop = end - at > STRETCH_BYTES ? at + STRETCH_BYTES : end;
+        char *copy = buffer_room(out, 2 * STRETCH_BYTES);
+        for (; at < stop; *copy++ = *at++) {
+            if (is_plain(escaping, (uint8_t)*at))
+                continue;
+            if (*at != '/')
+                break;
+            *copy++ = '\\';
+        }
+        buffer_commit(out, copy);
+        if (at < stop)
             put_code_point(out, escaping, jfrc_text_next(&at, end));
     }
 }

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 
+#include "symbols/demangle.h"
+
 void put_string_value(struct buffer *out, struct jfrc_value string)
 {
     size_t length;
@@ -113,6 +115,11 @@ static bool is_native_function(struct jfrc_value method)
 
 void put_method_name(struct buffer *out, struct jfrc_value method, unsigned style)
 {
+    put_function_name(out, method, NULL, style);
+}
+
+void put_function_name(struct buffer *out, struct jfrc_value method, const char *function, unsigned style)
+{
     size_t start = out->size;
     put_class_name(out, jfrc_value_field(method, "type"), 0);
     if (style & METHOD_STABLE)
@@ -120,7 +127,13 @@ void put_method_name(struct buffer *out, struct jfrc_value method, unsigned styl
     if (out->size > start)
         put_char(out, '.');
     size_t name_start = out->size;
-    put_string_value(out, jfrc_value_field(method, "name"));
+    size_t length = function ? strlen(function) : 0;
+    const char *name = function ? function : jfrc_value_string(jfrc_value_field(method, "name"), &length);
+    if (length > 0 && name[0] == '_' &&
+        jfrc_value_integer(jfrc_value_field(method, "modifiers")) & NATIVE_MODIFIER)
+        put_demangled(out, name, length);
+    else
+        put_bytes(out, name, length);
     /* A C++ function's name has its parameters in it. */
     bool has_parameters = out->size > name_start &&
                           memchr(out->data + name_start, '(', out->size - name_start) &&
@@ -131,4 +144,25 @@ void put_method_name(struct buffer *out, struct jfrc_value method, unsigned styl
         put_parameters(out, method);
     if (out->size == start)
         put(out, "[unknown]");
+}
+
+static void put_counted(struct buffer *out, struct jfrc_value string, bool *has_parenthesis)
+{
+    size_t length;
+    const char *text = jfrc_value_string(string, &length);
+    put_bytes(out, &length, sizeof length);
+    put_bytes(out, text, length);
+    if (has_parenthesis)
+        *has_parenthesis = length > 0 && memchr(text, '(', length);
+}
+
+void put_method_spelling(struct buffer *out, struct jfrc_value method)
+{
+    bool has_parenthesis;
+    put_counted(out, jfrc_value_field(jfrc_value_field(method, "type"), "name"), NULL);
+    put_counted(out, jfrc_value_field(method, "name"), &has_parenthesis);
+    put_counted(out, jfrc_value_field(method, "descriptor"), NULL);
+    if (has_parenthesis)
+        put_char(out,
+                 jfrc_value_integer(jfrc_value_field(method, "modifiers")) & NATIVE_MODIFIER ? 'n' : 'j');
 }

@@ -20,4 +20,11 @@ void put_class_name(struct buffer *out, struct jfrc_value class_value, int64_t a
 /* `style` combines enum method_style. */
 void put_method_name(struct buffer *out, struct jfrc_value method, unsigned style);
 
+/* Likewise for another function of that method's library, or for NULL the method itself. */
+void put_function_name(struct buffer *out, struct jfrc_value method, const char *function, unsigned style);
+
+/* All that put_method_name() depends on, undigested. That is much quicker, and serves as a key to the name.
+ */
+void put_method_spelling(struct buffer *out, struct jfrc_value method);
+
 #endif

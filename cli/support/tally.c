@@ -6,6 +6,9 @@
 #define HASH_FUNCTION(key, bytes, hash) ((hash) = (unsigned)XXH3_64bits(key, bytes))
 #define uthash_malloc(bytes) allocated(malloc(bytes))
 #include <uthash.h>
+/* The default lets chains grow to ten, and each step along one is a miss of the cache. */
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
 
 struct tally_node {
     struct tally_entry entry; /* first, so that freeing the entry frees the node */

@@ -11,7 +11,13 @@ uint64_t jfrc_ticks(void)
 enum jfrc_status jfrc_event_commit(struct jfrc_event_type *type, uint64_t start_ticks,
                                    const struct jfrc_arg *args, size_t count)
 {
-    return jfrc_commit_values(type, start_ticks, args, count, __builtin_return_address(0));
+    return jfrc_commit_values(type, start_ticks, 0, args, count, __builtin_return_address(0));
+}
+
+enum jfrc_status jfrc_event_commit_at(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks,
+                                      const struct jfrc_arg *args, size_t count)
+{
+    return jfrc_commit_values(type, start_ticks, end_ticks, args, count, __builtin_return_address(0));
 }
 
 enum jfrc_status jfrc_thread_prepare(void)

@@ -118,14 +118,15 @@ JFRC_INLINE_ uint8_t *put_head(uint8_t *at, uint64_t id, uint64_t start_ticks, u
     return jfrc_put_number_(jfrc_put_number_(at, duration_ticks), jfrc_ref_key(thread));
 }
 
-__attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfrc_event_type *type,
-                                                                      uint64_t start_ticks, size_t max_bytes,
-                                                                      const void *top,
-                                                                      struct jfrc_thread *self)
+__attribute__((noinline)) static struct jfrc_slot
+reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks, size_t max_bytes,
+                    const void *top, struct jfrc_thread *self)
 {
     if (self->is_busy)
         return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
     uint64_t now = jfrc_clock_ticks();
+    if (end_ticks) /* which is kept between the start and the present, as a start is */
+        now = start_of_event(end_ticks > start_ticks ? end_ticks : start_ticks, now);
     start_ticks = start_of_event(start_ticks, now);
     if (type->id == 0 && self->is_prepared && type->own_id < self->known_type_end)
         return no_event(drop(type, max_bytes, JFRC_ERROR_STATE));
@@ -135,7 +136,8 @@ __attribute__((noinline)) static struct jfrc_slot reserve_in_any_case(struct jfr
     jfrc_thread_set_busy(self, true);
     enum jfrc_status status = JFRC_OK;
     /* A JVM's recording may turn stacks on at any time. A prepared thread relies on what C has set. */
-    bool has_stack_trace = type->has_stack_trace && (!self->is_prepared || type->expects_stack_trace);
+    bool has_stack_trace = type->has_stack_trace && (!self->is_prepared || type->expects_stack_trace) &&
+                           !jfrc_holds_a_lock(); /* as in the application's malloc(), when we call it */
     if (!jfrc_thread_is_ready(self) || jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)
         status = make_room(self, type, max_bytes, has_stack_trace);
     const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
@@ -177,12 +179,12 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
     uint64_t id = atomic_load_explicit(&type->id, memory_order_relaxed);
     if (JFRC_UNLIKELY(self->is_busy || id == 0 || !jfrc_clock_is_inline() ||
                       atomic_load_explicit(&type->has_stack_trace, memory_order_relaxed)))
-        return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
+        return reserve_in_any_case(type, start_ticks, 0, max_bytes, top, self);
 
     jfrc_thread_set_busy(self, true);
     if (JFRC_UNLIKELY(!jfrc_thread_is_ready(self) || !has_same_thread(self) || !find_room(self, max_bytes))) {
         jfrc_thread_set_busy(self, false);
-        return reserve_in_any_case(type, start_ticks, max_bytes, top, self);
+        return reserve_in_any_case(type, start_ticks, 0, max_bytes, top, self);
     }
     uint64_t now = jfrc_clock_ticks_inline();
     start_ticks = start_of_event(start_ticks, now);
@@ -195,6 +197,15 @@ struct jfrc_slot jfrc_event_reserve(struct jfrc_event_type *type, uint64_t start
                            now - start_ticks, self->last_ref);
     *at = 0;
     return (struct jfrc_slot){at + 1, (uintptr_t)self};
+}
+
+struct jfrc_slot jfrc_event_reserve_at(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks,
+                                       size_t text_bytes, const void *top)
+{
+    if (!type || !atomic_load_explicit(&type->is_on, memory_order_acquire))
+        return no_event(JFRC_OK);
+    return reserve_in_any_case(type, start_ticks, end_ticks, type->max_fixed_bytes + text_bytes, top,
+                               &jfrc_this_thread);
 }
 
 void jfrc_event_check_text(struct jfrc_slot slot, uint8_t *tag, size_t length)
@@ -236,7 +247,7 @@ enum jfrc_status jfrc_event_publish(struct jfrc_slot slot)
     return finish(self);
 }
 
-enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start_ticks,
+enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks,
                                     const struct jfrc_arg *args, size_t count, const void *top)
 {
     if (!type || count != type->def.field_count || (!args && count > 0))
@@ -246,7 +257,8 @@ enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start
         if (type->encodings[i] == JFRC_ENCODE_STRING && args[i].as.text)
             text_bytes += args[i].length < JFRC_RECORD_MAX_BYTES ? args[i].length : JFRC_RECORD_MAX_BYTES;
     }
-    struct jfrc_slot slot = jfrc_event_reserve(type, start_ticks, text_bytes, top);
+    struct jfrc_slot slot = end_ticks ? jfrc_event_reserve_at(type, start_ticks, end_ticks, text_bytes, top)
+                                      : jfrc_event_reserve(type, start_ticks, text_bytes, top);
     if (!slot.at)
         return (enum jfrc_status)slot.token;
     if (type->is_own) /* only those have threads among their fields */

@@ -5,8 +5,9 @@
 #include "jfr/runtime/event_type.h"
 #include "jfrcore.h"
 
-/* As jfrc_event_commit(). A stack trace starts in the function that `top` returns to. */
-enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start_ticks,
+/* As jfrc_event_commit_at(), where an end of 0 is now. A stack trace starts in the function that `top`
+ * returns to. */
+enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks,
                                     const struct jfrc_arg *args, size_t count, const void *top);
 
 /* As jfrc_thread_prepare(). */

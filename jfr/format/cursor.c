@@ -1,18 +1,5 @@
 #include "jfr/format/cursor.h"
 
-#include <endian.h>
-#include <string.h>
-
-/* The top bit of each of the next eight bytes that ends a varint; 0 if fewer bytes are left. */
-static uint64_t last_bytes(const struct jfrc_cursor *cursor)
-{
-    uint64_t word;
-    if (jfrc_cursor_left(cursor) < sizeof word)
-        return 0;
-    memcpy(&word, cursor->at, sizeof word);
-    return ~le64toh(word) & 0x8080808080808080U;
-}
-
 static size_t count_ends(uint64_t ends)
 {
     return (size_t)((ends >> 7) * 0x0101010101010101U >> 56);
@@ -26,7 +13,8 @@ static size_t skip_words(struct jfrc_cursor *cursor, size_t count)
 {
     struct jfrc_cursor ahead = *cursor;
     int open_bits = 0; /* of the varint that the previous word ended in */
-    for (uint64_t ends; count > 8 && (ends = last_bytes(&ahead)) && open_bits + __builtin_ctzll(ends) < 64;
+    for (uint64_t ends;
+         count > 8 && (ends = jfrc_cursor_ends(&ahead)) && open_bits + __builtin_ctzll(ends) < 64;
          ahead.at += 8) {
         count -= count_ends(ends);
         open_bits = __builtin_clzll(ends);
@@ -39,7 +27,7 @@ void jfrc_cursor_skip_varints(struct jfrc_cursor *cursor, size_t count)
 {
     while (count > 0 && !cursor->failed) {
         count = skip_words(cursor, count);
-        uint64_t ends = last_bytes(cursor);
+        uint64_t ends = jfrc_cursor_ends(cursor);
         if (!ends) {
             /* Only a ninth byte ends a varint whatever its top bit, and none is in a word with an end. */
             jfrc_cursor_skip_varint(cursor);

@@ -2,9 +2,11 @@
 #ifndef JFRC_FORMAT_CURSOR_H
 #define JFRC_FORMAT_CURSOR_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "jfr/format/bytes.h"
 
@@ -58,9 +60,49 @@ static inline uint64_t jfrc_cursor_varint(struct jfrc_cursor *cursor)
     return 0;
 }
 
+/* jfrc_cursor_varint(), faster where most varints have one or two bytes. */
+static inline uint64_t jfrc_cursor_short_varint(struct jfrc_cursor *cursor)
+{
+    const uint8_t *at = cursor->at;
+    if (jfrc_cursor_left(cursor) >= 2 && at[0] < 0x80) {
+        cursor->at++;
+        return at[0];
+    }
+    if (jfrc_cursor_left(cursor) >= 2 && at[1] < 0x80) {
+        cursor->at += 2;
+        return (at[0] & 0x7fU) | (unsigned)at[1] << 7;
+    }
+    return jfrc_cursor_varint(cursor);
+}
+
+/* The top bit of each of the next eight bytes that ends a varint; 0 if fewer bytes are left. */
+static inline uint64_t jfrc_cursor_ends(const struct jfrc_cursor *cursor)
+{
+    uint64_t word;
+    if (jfrc_cursor_left(cursor) < sizeof word)
+        return 0;
+    memcpy(&word, cursor->at, sizeof word);
+    return ~le64toh(word) & 0x8080808080808080U;
+}
+
+/* jfrc_cursor_varint() without a branch for each byte: faster where varints are long or of mixed lengths. */
+static inline uint64_t jfrc_cursor_long_varint(struct jfrc_cursor *cursor)
+{
+    uint64_t ends = jfrc_cursor_ends(cursor);
+    if (__builtin_expect(!ends, 0))
+        return jfrc_cursor_varint(cursor);
+    uint64_t bits;
+    memcpy(&bits, cursor->at, sizeof bits);
+    cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;
+    bits = le64toh(bits) & (ends ^ (ends - 1));
+    bits = (bits & 0x007f007f007f007fU) | (bits & 0x7f007f007f007f00U) >> 1;
+    bits = (bits & 0x00003fff00003fffU) | (bits & 0x3fff00003fff0000U) >> 2;
+    return (uint32_t)bits | bits >> 32 << 28;
+}
+
 static inline void jfrc_cursor_skip_varint(struct jfrc_cursor *cursor)
 {
-    (void)jfrc_cursor_varint(cursor);
+    (void)jfrc_cursor_long_varint(cursor);
 }
 
 /* The next `count` bytes, or NULL if there are fewer. */

@@ -124,6 +124,23 @@ static enum jfrc_status define_field(struct jfrc_schema *schema, struct jfrc_fie
     return field->annotations ? JFRC_OK : JFRC_ERROR_MEMORY;
 }
 
+static enum jfrc_storage storage_of(const struct jfrc_field *field)
+{
+    enum jfrc_kind kind = field->type->kind;
+    if (field->is_array)
+        return JFRC_STORED_ANYHOW;
+    if (field->is_pooled)
+        return kind == JFRC_KIND_STRUCT && !field->type->is_simple ? JFRC_STORED_KEY : JFRC_STORED_VARINT;
+    if (kind == JFRC_KIND_LONG)
+        return field->flags & (JFRC_FIELD_IS_TIMESTAMP | JFRC_FIELD_IS_TIMESPAN) ? JFRC_STORED_TIME
+                                                                                 : JFRC_STORED_LONG;
+    return jfrc_field_holds_varints(field) ? JFRC_STORED_VARINT
+           : kind <= JFRC_KIND_BYTE        ? JFRC_STORED_BYTE
+           : kind == JFRC_KIND_DOUBLE      ? JFRC_STORED_DOUBLE
+           : kind == JFRC_KIND_STRING      ? JFRC_STORED_STRING
+                                           : JFRC_STORED_ANYHOW;
+}
+
 static enum jfrc_status define_type(struct jfrc_schema *schema, struct jfrc_type *type,
                                     const struct jfrc_element *element)
 {
@@ -132,8 +149,11 @@ static enum jfrc_status define_type(struct jfrc_schema *schema, struct jfrc_type
     type->annotations = read_annotations(schema, element, &type->annotation_count);
     enum jfrc_status status = field && type->annotations ? JFRC_OK : JFRC_ERROR_MEMORY;
     for (size_t i = 0; i < element->child_count && !status; i++) {
-        if (strcmp(element->children[i].name, "field") == 0)
-            status = define_field(schema, field++, &element->children[i]);
+        if (strcmp(element->children[i].name, "field") != 0)
+            continue;
+        status = define_field(schema, field, &element->children[i]);
+        field->storage = status ? JFRC_STORED_ANYHOW : (uint8_t)storage_of(field);
+        field++;
     }
     type->is_all_varints = !status && type->kind == JFRC_KIND_STRUCT;
     for (size_t i = 0; i < type->field_count && type->is_all_varints; i++)

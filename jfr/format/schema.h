@@ -29,12 +29,25 @@ enum jfrc_time_unit {
     JFRC_TIME_SECONDS,
 };
 
+/* How a field is stored. The first is for any field, and the others are shortcuts. */
+enum jfrc_storage {
+    JFRC_STORED_ANYHOW,
+    JFRC_STORED_BYTE,
+    JFRC_STORED_DOUBLE,
+    JFRC_STORED_STRING,
+    JFRC_STORED_VARINT, /* and so are all below */
+    JFRC_STORED_KEY,    /* of a struct that is no wrapper */
+    JFRC_STORED_LONG,   /* that is no time */
+    JFRC_STORED_TIME,   /* in a long */
+};
+
 struct jfrc_field {
     const char *name;
     const struct jfrc_type *type;
     bool is_pooled; /* stored as a key into the constant pool of `type` */
     bool is_array;
-    unsigned flags; /* of enum jfrc_field_flag */
+    uint8_t storage; /* an enum jfrc_storage */
+    unsigned flags;  /* of enum jfrc_field_flag */
     enum jfrc_time_unit time_unit;
     const struct jfrc_annotation *annotations;
     size_t annotation_count;

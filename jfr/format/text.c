@@ -9,19 +9,6 @@ enum {
     MOST_BYTES_PER_UNIT = 3,
 };
 
-static bool is_ascii(const uint8_t *bytes, size_t count)
-{
-    uint64_t seen = 0;
-    size_t i = 0;
-    for (uint64_t word; i + sizeof word <= count; i += sizeof word) {
-        memcpy(&word, bytes + i, sizeof word);
-        seen |= word;
-    }
-    for (; i < count; i++)
-        seen |= bytes[i];
-    return !(seen & 0x8080808080808080U);
-}
-
 static uint8_t *put_utf16(uint8_t *out, struct jfrc_cursor *cursor, size_t count)
 {
     for (uint32_t previous = 0, unit; count > 0; count--, previous = unit) {
@@ -49,7 +36,7 @@ const char *jfrc_text_decode(struct jfrc_cursor *cursor, uint8_t tag, struct jfr
     if (cursor->failed)
         return NULL;
     /* ASCII is spelled alike in all three encodings, since a small varint is one byte. */
-    if (is_ascii(cursor->at, count)) {
+    if (jfrc_text_is_ascii(cursor->at, count)) {
         *length = count;
         return (const char *)jfrc_cursor_take(cursor, count);
     }

@@ -16,4 +16,21 @@
 const char *jfrc_text_decode(struct jfrc_cursor *cursor, uint8_t tag, struct jfrc_bytes *scratch,
                              size_t *length);
 
+static inline bool jfrc_text_is_ascii(const uint8_t *bytes, size_t count)
+{
+    uint64_t seen = 0;
+    uint64_t word;
+    if (count < sizeof word) {
+        for (size_t i = 0; i < count; i++)
+            seen |= bytes[i];
+        return seen < 0x80;
+    }
+    memcpy(&seen, bytes + count - sizeof seen, sizeof seen);
+    for (size_t i = 0; i + sizeof word < count; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        seen |= word;
+    }
+    return !(seen & 0x8080808080808080U);
+}
+
 #endif

@@ -305,3 +305,8 @@ void jfrc_feed_read_last(void)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
     errno = saved_errno;
 }
+
+JFRC_AFTER_FORK(2)
+{
+    is_open = false; /* nobody would answer */
+}

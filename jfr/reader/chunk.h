@@ -25,6 +25,7 @@ struct jfrc_pools {
     bool is_indexed;
     struct jfrc_constant *constants; /* constant number n is at n - 1 */
     uint32_t count;
+    size_t capacity;
     uint32_t *slots; /* open addressing, at most half full; constant numbers, or 0 */
     size_t slot_mask;
     uint64_t seed;
@@ -76,8 +77,8 @@ static inline bool jfrc_chunk_open_record(const struct jfrc_chunk *chunk, uint64
         return false;
     const uint8_t *start = chunk->start + offset;
     struct jfrc_cursor cursor = {.at = start, .end = chunk->end};
-    uint64_t size = jfrc_cursor_varint(&cursor);
-    uint64_t type_id = jfrc_cursor_varint(&cursor);
+    uint64_t size = jfrc_cursor_short_varint(&cursor);
+    uint64_t type_id = jfrc_cursor_short_varint(&cursor);
     if (cursor.failed || size < (size_t)(cursor.at - start) || size > (size_t)(chunk->end - start))
         return false;
     *record = (struct jfrc_open_record){{.at = cursor.at, .end = start + size}, type_id, (size_t)size};

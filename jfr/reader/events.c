@@ -28,22 +28,23 @@ struct run {
     size_t offset;     /* likewise */
 };
 
+/* A selected record. */
+struct candidate {
+    size_t offset;
+    struct jfrc_open_record record;
+    struct verdict verdict;
+};
+
 struct jfrc_events {
     struct jfrc_chunk *chunk;
     struct jfrc_events_opts opts;
     size_t offset;    /* as stored: of the next record */
     struct run *heap; /* by end time: the earliest run is first */
     size_t run_count;
+    struct candidate follower; /* of the last event in its run, and most often the next one */
     struct jfrc_record last;
     struct jfrc_id_set wanted;              /* the classes of ids that may be selected */
     struct verdict verdicts[VERDICT_COUNT]; /* a cache by id; zeroed, it skips the metadata's id 0 */
-};
-
-/* A selected record. */
-struct candidate {
-    size_t offset;
-    struct jfrc_open_record record;
-    struct verdict verdict;
 };
 
 static bool is_selected(const struct jfrc_events *events, const struct jfrc_type *type)
@@ -100,7 +101,8 @@ static size_t pass_unwanted_spans(const struct jfrc_events *events, size_t offse
 }
 
 /* Finds the first selected record at or after `offset`. */
-static inline bool find_candidate(struct jfrc_events *events, size_t offset, struct candidate *found)
+__attribute__((always_inline)) static inline bool find_candidate(struct jfrc_events *events, size_t offset,
+                                                                 struct candidate *found)
 {
     struct jfrc_chunk *chunk = events->chunk;
     struct jfrc_open_record *record = &found->record;
@@ -128,10 +130,10 @@ static size_t offset_after(const struct candidate *candidate)
     return candidate->offset + candidate->record.size_bytes;
 }
 
-static struct run run_from(const struct candidate *candidate)
+__attribute__((always_inline)) static inline struct run run_from(const struct candidate *candidate)
 {
     struct jfrc_cursor body = candidate->record.body;
-    uint64_t ticks = jfrc_cursor_varint(&body);
+    uint64_t ticks = jfrc_cursor_long_varint(&body);
     if (candidate->verdict.has_duration)
         ticks += jfrc_cursor_varint(&body);
     return (struct run){.end_ticks = (int64_t)ticks, .offset = candidate->offset};
@@ -177,14 +179,17 @@ static enum jfrc_status find_runs(struct jfrc_events *events)
 static bool next_by_end_time(struct jfrc_events *events, struct candidate *candidate)
 {
     struct run *first = events->heap;
-    if (events->run_count == 0 || !find_candidate(events, first->offset, candidate))
+    if (events->run_count == 0)
         return false;
-    struct candidate follower;
-    if (find_candidate(events, offset_after(candidate), &follower) &&
-        !is_earlier(run_from(&follower), *first))
-        *first = run_from(&follower);
-    else
-        *first = events->heap[--events->run_count];
+    if (events->follower.offset == first->offset)
+        *candidate = events->follower;
+    else if (!find_candidate(events, first->offset, candidate))
+        return false;
+    bool has_follower = find_candidate(events, offset_after(candidate), &events->follower);
+    struct run run = has_follower ? run_from(&events->follower) : *first;
+    *first = has_follower && !is_earlier(run, *first) ? run : events->heap[--events->run_count];
+    if (!has_follower)
+        events->follower.offset = 0;
     sift_down(events->heap, events->run_count, 0);
     return true;
 }
@@ -203,8 +208,9 @@ bool jfrc_events_next(struct jfrc_events *events, struct jfrc_value *event)
     while (events->opts.by_end_time ? next_by_end_time(events, &next) : next_as_stored(events, &next)) {
         const struct jfrc_type *type = next.verdict.type;
         const uint8_t *fields = next.record.body.at;
-        jfrc_skip_value(&next.record.body, type);
-        if (!next.record.body.failed) {
+        struct jfrc_cursor body = {.at = fields, .end = next.record.body.end};
+        jfrc_skip_value(&body, type);
+        if (!body.failed) {
             events->last = (struct jfrc_record){next.offset, next.record.size_bytes, type->id};
             *event = (struct jfrc_value){
                 .kind = JFRC_KIND_STRUCT,

@@ -15,6 +15,7 @@ enum {
     DEFAULT_MAX_THREADS = 8,
     MAX_THREADS = 64,
     MAX_OPEN_BYTES = 48 << 20,
+    STACK_BYTES = 8 << 20, /* as a main thread has, since a step may run on either; musl gives 128 KiB */
 };
 
 struct state {
@@ -95,9 +96,13 @@ enum jfrc_status jfrc_pipeline_run(const struct jfrc_pipeline *pipeline)
     size_t wanted = state.steps.threads ? state.steps.threads : default_threads();
     pthread_t helpers[MAX_THREADS - 1];
     size_t started = 0;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     while (started + 1 < wanted && started + 1 < MAX_THREADS &&
-           pthread_create(&helpers[started], NULL, run_jobs, &state) == 0)
+           pthread_create(&helpers[started], &attributes, run_jobs, &state) == 0)
         started++;
+    pthread_attr_destroy(&attributes);
     run_jobs(&state);
     while (started > 0)
         pthread_join(helpers[--started], NULL);

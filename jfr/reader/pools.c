@@ -6,72 +6,66 @@
 #include "jfr/reader/skip.h"
 
 enum {
-    FIRST_SLOT_COUNT = 1024,
+    FIRST_CAPACITY = 4096,
 };
 
-/* The slot that holds the constant, or the empty one where it would go. */
-static inline uint32_t *find_slot(const struct jfrc_pools *pools, uint64_t type_id, uint64_t key)
-{
-    uint64_t hash = (key ^ pools->seed) * 0x9e3779b97f4a7c15U;
-    hash = ((hash ^ hash >> 32) + type_id) * 0xd6e8feb86659fd93U;
-    for (size_t index = (size_t)(hash >> 36);; index++) {
-        uint32_t *slot = &pools->slots[index & pools->slot_mask];
-        if (!*slot)
-            return slot;
-        const struct jfrc_constant *constant = &pools->constants[*slot - 1];
-        if (constant->key == key && constant->type->id == type_id)
-            return slot;
-    }
-}
-
-static bool grow(struct jfrc_pools *pools)
-{
-    size_t slot_count = pools->slots ? (pools->slot_mask + 1) * 2 : FIRST_SLOT_COUNT;
-    struct jfrc_constant *constants = reallocarray(pools->constants, slot_count / 2, sizeof *constants);
-    if (!constants)
-        return false;
-    pools->constants = constants;
-    uint32_t *slots = calloc(slot_count, sizeof *slots);
-    if (!slots)
-        return false;
-    free(pools->slots);
-    pools->slots = slots;
-    pools->slot_mask = slot_count - 1;
-    /* Addresses differ from run to run, so a file cannot be made of keys that all collide. */
-    pools->seed = (uintptr_t)slots * 0x9e3779b97f4a7c15U;
-    for (uint32_t i = 0; i < pools->count; i++)
-        *find_slot(pools, constants[i].type->id, constants[i].key) = i + 1;
-    return true;
-}
-
-/* Replaces a constant that has the same type and key. */
-static enum jfrc_status add(struct jfrc_pools *pools, struct jfrc_constant constant)
+static enum jfrc_status make_room(struct jfrc_pools *pools)
 {
     if (pools->count == JFRC_POOLS_MAX_CONSTANTS)
         return JFRC_ERROR_LIMIT;
-    if ((!pools->slots || pools->count > pools->slot_mask / 2) && !grow(pools))
+    size_t capacity = pools->capacity ? 2 * pools->capacity : FIRST_CAPACITY;
+    struct jfrc_constant *constants = reallocarray(pools->constants, capacity, sizeof *constants);
+    if (!constants)
         return JFRC_ERROR_MEMORY;
-    uint32_t *slot = find_slot(pools, constant.type->id, constant.key);
-    if (!*slot)
-        *slot = ++pools->count;
-    pools->constants[*slot - 1] = constant;
+    pools->constants = constants;
+    pools->capacity = capacity;
     return JFRC_OK;
 }
 
+/* Only lists the constants, so that the table is made once, at its right size. */
 static enum jfrc_status read_pool(struct jfrc_chunk *chunk, struct jfrc_cursor *body,
                                   const struct jfrc_type *type, size_t count)
 {
+    struct jfrc_pools *pools = &chunk->pools;
+    struct jfrc_cursor cursor = *body;
     enum jfrc_status status = JFRC_OK;
-    for (; count > 0 && !status; count--) {
-        struct jfrc_constant constant = {.key = jfrc_cursor_varint(body), .type = type};
-        constant.at = body->at;
-        jfrc_skip_value(body, type);
-        if (body->failed)
+    for (; count > 0; count--) {
+        uint64_t key = jfrc_cursor_long_varint(&cursor);
+        const uint8_t *at = cursor.at;
+        jfrc_skip_value(&cursor, type);
+        if (cursor.failed || (pools->count == pools->capacity && (status = make_room(pools))))
             break;
-        jfrc_chunk_note_read(chunk, (size_t)(body->at - constant.at) + 1);
-        status = add(&chunk->pools, constant);
+        jfrc_chunk_note_read(chunk, (size_t)(cursor.at - at) + 1);
+        pools->constants[pools->count++] = (struct jfrc_constant){key, type, at};
     }
+    *body = cursor;
     return status;
+}
+
+/* Of the listed constants with one type and key, the last takes the place of the first. */
+static bool make_table(struct jfrc_pools *pools)
+{
+    size_t listed = pools->count;
+    size_t slot_count = 16;
+    while (slot_count < 2 * listed || (slot_count < 4 * listed && slot_count < 1 << 15))
+        slot_count *= 2;
+    pools->count = 0;
+    pools->slots = calloc(slot_count, sizeof *pools->slots);
+    if (!pools->slots)
+        return false;
+    pools->slot_mask = slot_count - 1;
+    /* Addresses differ from run to run, so a file cannot be made of keys that all collide. */
+    pools->seed = (uintptr_t)pools->slots * 0x9e3779b97f4a7c15U;
+    struct jfrc_pools own = *pools;
+    for (size_t i = 0; i < listed; i++) {
+        struct jfrc_constant constant = own.constants[i];
+        uint32_t *slot = jfrc_pools_slot(&own, constant.type->id, constant.key);
+        if (!*slot)
+            *slot = ++own.count;
+        own.constants[*slot - 1] = constant;
+    }
+    pools->count = own.count;
+    return true;
 }
 
 /* Fails only if no more constants can be kept. Damage loses the rest of this checkpoint alone. */
@@ -116,17 +110,19 @@ void jfrc_pools_index(struct jfrc_chunk *chunk)
     enum jfrc_status status = JFRC_OK;
     for (size_t i = jfrc_offsets_count(&chunk->checkpoints); i-- > 0 && !status;)
         status = read_checkpoint(chunk, jfrc_offsets_get(&chunk->checkpoints, i));
+    if (!make_table(&chunk->pools))
+        status = JFRC_ERROR_MEMORY;
     if (status)
         jfrc_problem_set(&chunk->problem, status, chunk->info.offset, "the chunk's constants %s",
                          status == JFRC_ERROR_LIMIT ? "are past the limit of 2^26" : "do not fit in memory");
 }
 
-uint32_t jfrc_pools_find(struct jfrc_chunk *chunk, uint64_t type_id, uint64_t key)
+uint32_t jfrc_pools_search(struct jfrc_chunk *chunk, uint64_t type_id, uint64_t key)
 {
     struct jfrc_pools *pools = &chunk->pools;
     if (!pools->is_indexed)
         jfrc_pools_index(chunk);
-    uint32_t number = pools->slots ? *find_slot(pools, type_id, key) : 0;
+    uint32_t number = pools->slots ? *jfrc_pools_slot(pools, type_id, key) : 0;
     const struct jfrc_problem *loss = jfrc_problem_get(&pools->loss);
     if (!number && key != 0 && loss)
         jfrc_problem_set(&chunk->problem, loss->status, loss->offset, "%s", loss->text);

@@ -46,12 +46,17 @@ static void skip_field(struct jfrc_cursor *cursor, const struct jfrc_field *fiel
         jfrc_cursor_skip_varints(cursor, count);
 }
 
-void jfrc_skip_value(struct jfrc_cursor *cursor, const struct jfrc_type *type)
+const uint8_t *jfrc_skip_any_value(const uint8_t *at, const uint8_t *end, const struct jfrc_type *type)
 {
-    skip_values(cursor, type, 1, 0);
+    struct jfrc_cursor cursor = {.at = at, .end = end};
+    skip_values(&cursor, type, 1, 0);
+    return cursor.failed ? NULL : cursor.at;
 }
 
-void jfrc_skip_field(struct jfrc_cursor *cursor, const struct jfrc_field *field)
+const uint8_t *jfrc_skip_any_field(const uint8_t *at, const uint8_t *end, const struct jfrc_field *field,
+                                   int depth)
 {
-    skip_field(cursor, field, 0);
+    struct jfrc_cursor cursor = {.at = at, .end = end};
+    skip_field(&cursor, field, depth);
+    return cursor.failed ? NULL : cursor.at;
 }

@@ -5,6 +5,7 @@
 
 #include "jfr/format/text.h"
 #include "jfr/reader/skip.h"
+#include "jfr/reader/time.h"
 
 enum {
     MEMBERS_CHUNK,
@@ -22,8 +23,9 @@ static struct jfrc_cursor cursor_of(const struct jfrc_value *value)
  * Describes what is stored at `at` as `layout` says, or as one element of it. Keys and wrappers are
  * followed to the value that they stand for; a circle of them is null.
  */
-static void resolve(struct jfrc_chunk *chunk, const struct jfrc_field *layout, bool is_element,
-                    const uint8_t *at, struct jfrc_value *value)
+__attribute__((always_inline)) static inline void resolve(struct jfrc_chunk *chunk,
+                                                          const struct jfrc_field *layout, bool is_element,
+                                                          const uint8_t *at, struct jfrc_value *value)
 {
     const struct jfrc_type *type = layout->type;
     bool is_array = layout->is_array && !is_element;
@@ -38,7 +40,7 @@ static void resolve(struct jfrc_chunk *chunk, const struct jfrc_field *layout, b
             is_key = tag == JFRC_STRING_POOLED;
         }
         if (!is_array && is_key) {
-            constant = jfrc_pools_find(chunk, type->id, jfrc_cursor_varint(&cursor));
+            constant = jfrc_pools_find(chunk, type->id, jfrc_cursor_long_varint(&cursor));
             if (!constant)
                 break;
             type = chunk->pools.constants[constant - 1].type;
@@ -62,23 +64,28 @@ static void resolve(struct jfrc_chunk *chunk, const struct jfrc_field *layout, b
     *value = (struct jfrc_value){.field = value->field};
 }
 
+/* Names are short, and most differ at once: a call of strcmp() would cost more. */
+static inline const struct jfrc_field *find_field(const struct jfrc_type *type, const char *name)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const char *own = type->fields[i].name;
+        for (size_t at = 0; own[at] == name[at]; at++) {
+            if (!own[at])
+                return &type->fields[i];
+        }
+    }
+    return NULL;
+}
+
 struct jfrc_value jfrc_value_field(struct jfrc_value value, const char *name)
 {
-    struct jfrc_value member = {0};
-    if (value.kind != JFRC_KIND_STRUCT)
+    struct jfrc_value member = {.field =
+                                    value.kind == JFRC_KIND_STRUCT ? find_field(value.type, name) : NULL};
+    if (!member.field)
         return member;
-    const struct jfrc_field *fields = value.type->fields;
-    size_t index = 0;
-    while (index < value.type->field_count &&
-           (fields[index].name[0] != name[0] || strcmp(fields[index].name, name) != 0))
-        index++;
-    if (index == value.type->field_count)
-        return member;
-
     struct jfrc_cursor cursor = cursor_of(&value);
-    for (size_t i = 0; i < index; i++)
-        jfrc_skip_field(&cursor, &fields[i]);
-    member.field = &fields[index];
+    for (const struct jfrc_field *field = value.type->fields; field < member.field; field++)
+        jfrc_skip_field(&cursor, field);
     resolve(jfrc_value_chunk(&value), member.field, false, cursor.at, &member);
     return member;
 }
@@ -104,6 +111,17 @@ struct jfrc_members jfrc_value_members(struct jfrc_value value)
     return members;
 }
 
+__attribute__((always_inline)) static inline void
+skip_member(struct jfrc_cursor *cursor, const struct jfrc_field *layout, bool is_element)
+{
+    if (!is_element)
+        jfrc_skip_field(cursor, layout);
+    else if (layout->is_pooled)
+        jfrc_cursor_skip_varint(cursor);
+    else
+        jfrc_skip_value(cursor, layout->type);
+}
+
 bool jfrc_members_next(struct jfrc_members *members, struct jfrc_value *member)
 {
     if (members->left == 0)
@@ -117,14 +135,8 @@ bool jfrc_members_next(struct jfrc_members *members, struct jfrc_value *member)
     if (--members->left == 0)
         return true;
 
-    if (!array_field) {
-        jfrc_skip_field(&cursor, layout);
-        members->opaque[MEMBERS_LAYOUT] = layout + 1;
-    } else if (layout->is_pooled) {
-        jfrc_cursor_skip_varint(&cursor);
-    } else {
-        jfrc_skip_value(&cursor, layout->type);
-    }
+    skip_member(&cursor, layout, array_field != NULL);
+    members->opaque[MEMBERS_LAYOUT] = layout + !array_field;
     members->opaque[MEMBERS_BYTES] = cursor.at;
     return true;
 }
@@ -134,26 +146,47 @@ static bool is_unsigned(const struct jfrc_value *value)
     return value->field && value->field->flags & JFRC_FIELD_IS_UNSIGNED;
 }
 
+static inline int64_t read_integer(struct jfrc_cursor *cursor, enum jfrc_kind kind, unsigned flags)
+{
+    uint64_t bits = kind <= JFRC_KIND_BYTE ? jfrc_cursor_byte(cursor) : jfrc_cursor_long_varint(cursor);
+    bool has_sign = !(flags & JFRC_FIELD_IS_UNSIGNED);
+    if (kind == JFRC_KIND_LONG)
+        return (int64_t)bits;
+    if (kind == JFRC_KIND_INT)
+        return has_sign ? (int32_t)bits : (int64_t)(uint32_t)bits;
+    if (kind == JFRC_KIND_BOOLEAN)
+        return bits != 0;
+    if (kind == JFRC_KIND_BYTE)
+        return has_sign ? (int64_t)(bits ^ 0x80) - 0x80 : (int64_t)bits;
+    return kind == JFRC_KIND_SHORT && has_sign ? (int16_t)bits : (int64_t)(uint16_t)bits;
+}
+
 int64_t jfrc_value_integer(struct jfrc_value value)
 {
     if (value.kind < JFRC_KIND_BOOLEAN || value.kind > JFRC_KIND_LONG)
         return 0;
     struct jfrc_cursor cursor = cursor_of(&value);
-    uint64_t bits = value.kind <= JFRC_KIND_BYTE ? jfrc_cursor_byte(&cursor) : jfrc_cursor_varint(&cursor);
-    switch (value.kind) {
-    case JFRC_KIND_BOOLEAN:
-        return bits != 0;
-    case JFRC_KIND_BYTE:
-        return is_unsigned(&value) ? (int64_t)bits : (int64_t)(bits ^ 0x80) - 0x80;
-    case JFRC_KIND_CHAR:
-        return (uint16_t)bits;
-    case JFRC_KIND_SHORT:
-        return is_unsigned(&value) ? (int64_t)(uint16_t)bits : (int16_t)bits;
-    case JFRC_KIND_INT:
-        return is_unsigned(&value) ? (int64_t)(uint32_t)bits : (int32_t)bits;
-    default:
-        return (int64_t)bits;
+    return read_integer(&cursor, value.kind, value.field ? value.field->flags : 0);
+}
+
+static inline double read_real(struct jfrc_cursor *cursor, enum jfrc_kind kind)
+{
+    const uint8_t *bytes = jfrc_cursor_take(cursor, kind == JFRC_KIND_FLOAT ? sizeof(float) : sizeof(double));
+    union {
+        uint32_t narrow_bits;
+        uint64_t wide_bits;
+        float narrow;
+        double wide;
+    } real = {.wide_bits = 0};
+    if (bytes && kind == JFRC_KIND_FLOAT) {
+        memcpy(&real, bytes, sizeof(float));
+        real.narrow_bits = be32toh(real.narrow_bits);
+        return real.narrow;
     }
+    if (bytes)
+        memcpy(&real, bytes, sizeof(double));
+    real.wide_bits = be64toh(real.wide_bits);
+    return real.wide;
 }
 
 double jfrc_value_double(struct jfrc_value value)
@@ -163,14 +196,118 @@ double jfrc_value_double(struct jfrc_value value)
         return is_unsigned(&value) ? (double)(uint64_t)integer : (double)integer;
     }
     struct jfrc_cursor cursor = cursor_of(&value);
-    uint64_t bits = 0;
-    for (int i = value.kind == JFRC_KIND_FLOAT ? 4 : 8; i > 0; i--)
-        bits = bits << 8 | jfrc_cursor_byte(&cursor);
-    float narrow;
-    double wide;
-    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return value.kind == JFRC_KIND_FLOAT ? narrow : wide;
+    return read_real(&cursor, value.kind);
+}
+
+struct jfrc_time jfrc_value_time(struct jfrc_value value)
+{
+    if (value.kind < JFRC_KIND_BYTE || value.kind > JFRC_KIND_LONG || !value.field)
+        return (struct jfrc_time){.seconds = INT64_MIN};
+    return jfrc_time_of(&jfrc_value_chunk(&value)->clock, value.field, jfrc_value_integer(value));
+}
+
+/* Any member, the long way. */
+__attribute__((noinline)) static bool decode_any(struct jfrc_chunk *chunk, const struct jfrc_field *layout,
+                                                 bool is_element, const uint8_t *at, struct jfrc_decoded *out)
+{
+    struct jfrc_value value = {.field = out->field};
+    resolve(chunk, layout, is_element, at, &value);
+    struct jfrc_cursor cursor = {.at = value.opaque[JFRC_VALUE_BYTES], .end = chunk->end};
+    out->kind = value.kind;
+    out->constant = value.constant;
+    if (value.kind >= JFRC_KIND_BOOLEAN && value.kind <= JFRC_KIND_LONG) {
+        out->integer = read_integer(&cursor, value.kind, out->flags);
+        if (out->flags & (JFRC_FIELD_IS_TIMESTAMP | JFRC_FIELD_IS_TIMESPAN))
+            out->time = jfrc_time_of(&chunk->clock, out->field, out->integer);
+    } else if (value.kind == JFRC_KIND_FLOAT || value.kind == JFRC_KIND_DOUBLE) {
+        out->real = read_real(&cursor, value.kind);
+    } else if (value.kind == JFRC_KIND_STRING) {
+        out->length = jfrc_cursor_byte(&cursor) == JFRC_STRING_EMPTY ? 0 : jfrc_cursor_count(&cursor);
+        out->text = (const char *)cursor.at;
+        return jfrc_text_is_ascii(cursor.at, out->length);
+    }
+    return value.kind != JFRC_KIND_ARRAY && (value.kind != JFRC_KIND_STRUCT || value.constant);
+}
+
+/* The commonest fields of a struct. If it returns true, it has moved past the field. */
+static inline bool decode_common(struct jfrc_chunk *chunk, const struct jfrc_field *field,
+                                 struct jfrc_cursor *cursor, struct jfrc_decoded *out)
+{
+    out->kind = field->type->kind;
+    out->constant = 0;
+    if (field->storage > JFRC_STORED_VARINT) {
+        out->integer = (int64_t)jfrc_cursor_long_varint(cursor);
+        if (field->storage == JFRC_STORED_TIME)
+            out->time = jfrc_time_of(&chunk->clock, field, out->integer);
+        else if (field->storage == JFRC_STORED_KEY &&
+                 !(out->constant = jfrc_pools_find(chunk, field->type->id, (uint64_t)out->integer)))
+            out->kind = JFRC_KIND_NULL;
+    } else if (field->storage == JFRC_STORED_DOUBLE) {
+        out->real = read_real(cursor, JFRC_KIND_DOUBLE);
+    } else if (field->storage == JFRC_STORED_STRING && jfrc_is_short_string(cursor) &&
+               jfrc_text_is_ascii(cursor->at + 2, cursor->at[1])) {
+        out->text = (const char *)cursor->at + 2;
+        out->length = cursor->at[1];
+        cursor->at += 2 + out->length;
+    } else if (field->storage != JFRC_STORED_ANYHOW && out->kind <= JFRC_KIND_INT && !field->is_pooled &&
+               !(field->flags & (JFRC_FIELD_IS_TIMESTAMP | JFRC_FIELD_IS_TIMESPAN))) {
+        out->integer = read_integer(cursor, out->kind, field->flags);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+size_t jfrc_members_decode(struct jfrc_members *members, struct jfrc_decoded *out, size_t capacity)
+{
+    if (members->left == 0 || capacity == 0)
+        return 0;
+    struct jfrc_chunk *chunk = (struct jfrc_chunk *)(uintptr_t)members->opaque[MEMBERS_CHUNK];
+    const struct jfrc_field *layout = members->opaque[MEMBERS_LAYOUT];
+    const struct jfrc_field *array_field = members->opaque[MEMBERS_ARRAY_FIELD];
+    struct jfrc_cursor cursor = {.at = members->opaque[MEMBERS_BYTES], .end = chunk->end};
+    struct jfrc_decoded *next = out;
+    for (const struct jfrc_decoded *end = out + (members->left < capacity ? members->left : capacity);
+         next < end; next++) {
+        next->field = array_field ? array_field : layout;
+        next->flags = next->field->flags;
+        if (!array_field && decode_common(chunk, layout, &cursor, next)) {
+            layout++;
+        } else if (decode_any(chunk, layout, array_field != NULL, cursor.at, next)) {
+            skip_member(&cursor, layout, array_field != NULL);
+            layout += !array_field;
+        } else {
+            break;
+        }
+    }
+    members->left -= (size_t)(next - out);
+    members->opaque[MEMBERS_LAYOUT] = layout;
+    members->opaque[MEMBERS_BYTES] = cursor.at;
+    return (size_t)(next - out);
+}
+
+void jfrc_value_constants(struct jfrc_value array, const char *name, uint32_t *numbers, size_t count)
+{
+    struct jfrc_members members =
+        jfrc_value_members(array.kind == JFRC_KIND_ARRAY ? array : (struct jfrc_value){0});
+    const struct jfrc_field *layout = members.opaque[MEMBERS_LAYOUT];
+    const struct jfrc_field *field =
+        layout && !layout->is_pooled && !layout->type->is_simple ? find_field(layout->type, name) : NULL;
+    if (!field || field->storage != JFRC_STORED_KEY || !layout->type->is_all_varints ||
+        count > members.left) {
+        struct jfrc_value element;
+        for (size_t i = 0; i < count; i++)
+            numbers[i] = jfrc_members_next(&members, &element) ? jfrc_value_field(element, name).constant : 0;
+        return;
+    }
+    struct jfrc_chunk *chunk = jfrc_value_chunk(&array);
+    struct jfrc_cursor cursor = {.at = members.opaque[MEMBERS_BYTES], .end = chunk->end};
+    size_t gap = (size_t)(field - layout->type->fields);
+    for (size_t i = 0; i < count; i++, gap = layout->type->field_count - 1) {
+        for (; gap > 0; gap--)
+            jfrc_cursor_skip_varint(&cursor);
+        numbers[i] = jfrc_pools_find(chunk, field->type->id, jfrc_cursor_long_varint(&cursor));
+    }
 }
 
 const char *jfrc_value_string(struct jfrc_value value, size_t *length)

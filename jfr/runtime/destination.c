@@ -14,6 +14,7 @@
 
 #include "os/file.h"
 #include "os/log.h"
+#include "os/thread.h"
 
 enum {
     PIECE_BYTES = 256 << 10
@@ -118,10 +119,25 @@ static bool put_chunks(void *context)
     return syscall(SYS_close, out) == 0 && is_written; /* a network's disk may fail only now */
 }
 
+static _Atomic int copy_count;
+
+static bool put_chunks_counted(void *context)
+{
+    copy_count++;
+    bool is_written = put_chunks(context);
+    copy_count--;
+    return is_written;
+}
+
+bool jfrc_destination_is_busy(void)
+{
+    return copy_count > 0;
+}
+
 static bool put(const char *path, int flags, struct jfrc_stored_chunk *const *chunks)
 {
     struct copy copy = {path, flags, chunks, malloc(PIECE_BYTES), 0};
-    bool is_written = copy.piece && jfrc_with_private_files(put_chunks, &copy);
+    bool is_written = copy.piece && jfrc_with_private_files(put_chunks_counted, &copy);
     free(copy.piece);
     if (is_written && copy.missing_count > 0)
         jfrc_log(JFRC_LOG_WARNING, "the recording lacks %u chunks, which somebody has deleted",
@@ -150,4 +166,9 @@ bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *
     while (*chunks && !(*chunks)->content.has_events)
         chunks++;
     return !*chunks || put(path, O_APPEND, chunks);
+}
+
+JFRC_AFTER_FORK(2)
+{
+    copy_count = 0;
 }

@@ -18,4 +18,7 @@ bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *c
 /* Adds those that have events to a regular file: all of them, or none. */
 bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks);
 
+/* Is some thread in one of those, and waiting for nothing but a file? Signal-safe. */
+bool jfrc_destination_is_busy(void);
+
 #endif

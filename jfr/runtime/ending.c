@@ -1,6 +1,9 @@
 /*
  * exit() comes to us twice. Our atexit() function writes the file, since a later one may never return. The
  * recording goes on, and our destructor, which runs after the application's, appends what those committed.
+ *
+ * Nothing tells whether exit() comes from a signal handler that has interrupted malloc(). So the exiting
+ * thread leaves the work to jfrcore-tasks, and if that gets stuck, writes the file without heap or locks.
  */
 #include "jfr/runtime/ending.h"
 
@@ -14,11 +17,12 @@
 #include "jfr/recorder/chunk_file.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/periodic.h"
+#include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
-#include "jfr/runtime/threads.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -31,9 +35,11 @@ static struct jfrc_recording *const recording = &jfrc_recording;
 /* What a thread that cannot end the recording itself has asked for. */
 static _Atomic enum request {
     NOTHING,
+    WRITE_FOR_EXIT,
     END_FOR_EXIT,
     END_FOR_CRASH
 } request;
+static _Atomic bool is_served;
 
 /* Needs the lock. */
 static void keep_what_there_is(void)
@@ -64,30 +70,60 @@ void jfrc_ending_run(enum jfrc_ending ending)
     jfrc_recording_leave(JFRC_OK);
 }
 
+/* The application's globals are destroyed next, so its functions are not called after this. */
+static void write_for_exit(void)
+{
+    jfrc_periodic_allow(false);
+    if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
+        jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
+        keep_what_there_is();
+    jfrc_recording_leave(JFRC_OK);
+    jfrc_log_set_sink(NULL, NULL);
+}
+
+static void carry_out(enum request what)
+{
+    if (what == WRITE_FOR_EXIT)
+        write_for_exit();
+    else
+        jfrc_ending_run(what == END_FOR_CRASH ? JFRC_ENDING_CRASH : JFRC_ENDING_EXIT);
+}
+
 void jfrc_ending_serve(void)
 {
     enum request asked = atomic_exchange(&request, NOTHING);
-    if (asked != NOTHING)
-        jfrc_ending_run(asked == END_FOR_CRASH ? JFRC_ENDING_CRASH : JFRC_ENDING_EXIT);
+    if (asked != NOTHING) {
+        carry_out(asked);
+        is_served = true;
+    }
 }
 
-/* True once the recording has ended. Nobody can help a thread that holds a lock. Signal-safe. */
+/* True once it is done. Nobody can help a thread that holds a lock. Only exit waits for the disk.
+ * Signal-safe. */
 static bool ask_for_help(enum request what)
 {
-    if (recording->exists && !jfrc_holds_a_lock()) {
-        request = what;
-        jfrc_tasks_wake();
-        uint64_t deadline_ns = jfrc_monotonic_ns() + HELP_WAIT_MS * JFRC_NS_PER_MS;
-        while (recording->exists && jfrc_monotonic_ns() < deadline_ns)
-            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    if (!recording->exists || jfrc_holds_a_lock())
+        return false;
+    is_served = false;
+    request = what;
+    jfrc_tasks_wake();
+    for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served && left_ns > 0;) {
+        if (!recording->exists && atomic_exchange(&request, NOTHING) != NOTHING)
+            return false; /* somebody has stopped it, and the helper may be gone */
+        uint64_t before_ns = jfrc_monotonic_ns();
+        jfrc_sleep_until(before_ns + JFRC_NS_PER_MS);
+        uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
+        if (what == END_FOR_CRASH || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
+            left_ns -= slept_ns < left_ns ? slept_ns : left_ns;
     }
-    return !recording->exists;
+    return is_served;
 }
 
 void jfrc_ending_after_crash(void)
 {
     int saved_errno = errno;
-    if (!ask_for_help(END_FOR_CRASH) && !atomic_exchange(&recording->are_chunks_claimed, true))
+    if (!ask_for_help(END_FOR_CRASH) && recording->exists &&
+        !atomic_exchange(&recording->are_chunks_claimed, true))
         jfrc_process_dump_crash(recording->path[0] ? recording->path : recording->crash_path);
     if (recording->exists && recording->chunk_path[0])
         jfrc_chunk_file_cut_off(recording->chunk_path);
@@ -100,15 +136,8 @@ static _Atomic enum {
     NOT_WRITTEN
 } way_out;
 
-/* exit() may come from a signal handler that has interrupted us, or from the application's log function. */
-static bool has_left_abruptly(void)
+static void write_without_locks(void)
 {
-    if (way_out != IN_ORDER)
-        return true;
-    if (!jfrc_this_thread.is_busy && !jfrc_holds_a_lock())
-        return false;
-    if (ask_for_help(END_FOR_EXIT))
-        return true;
     /* Whoever has claimed the chunks has written the file. */
     bool is_safe = atomic_exchange(&recording->are_chunks_claimed, true) || !recording->path[0] ||
                    recording->begin_ns != JFRC_NEVER ||
@@ -117,27 +146,32 @@ static bool has_left_abruptly(void)
         jfrc_log_last_words("exit() has interrupted jfrcore, which cannot write ", recording->path);
     jfrc_box_keep_at_exit(!is_safe);
     way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
-    return true;
 }
 
-/* The application's globals are destroyed next, so its functions are not called after this. */
+/* exit() may also come from the application's periodic or log function, or from jfrcore-tasks itself. */
+static void take_step(enum request what)
+{
+    if (way_out != IN_ORDER)
+        return;
+    jfrc_recording_abandon_dump();
+    if (!jfrc_thread_is_ours() && ask_for_help(what))
+        return;
+    if (recording->exists && (!jfrc_thread_is_ours() || jfrc_holds_a_lock()))
+        write_without_locks();
+    else if (!jfrc_holds_a_lock())
+        carry_out(what);
+}
+
 static void begin_exit(void)
 {
-    if (has_left_abruptly())
-        return;
-    jfrc_periodic_allow(false);
-    if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
-        jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
-        keep_what_there_is();
-    jfrc_recording_leave(JFRC_OK);
-    jfrc_log_set_sink(NULL, NULL);
+    take_step(WRITE_FOR_EXIT);
 }
 
 /* Of the destructors in our own file, only the black box's comes later. */
 __attribute__((destructor(102))) static void finish_exit(void)
 {
-    if ((recording->exists || recording->dump_count > 0) && !has_left_abruptly())
-        jfrc_ending_run(JFRC_ENDING_EXIT);
+    if (recording->exists || recording->dump_count > 0)
+        take_step(END_FOR_EXIT);
     if (way_out == WRITTEN_WITHOUT_LOCKS)
         jfrc_repository_remove_files(&recording->repository);
 }

@@ -146,6 +146,16 @@ static bool read_value(const struct form *form, const char *value, int64_t *numb
            !__builtin_mul_overflow(digits, word->value, number);
 }
 
+bool jfrc_options_read_time(const char *value, int64_t *ns)
+{
+    return read_value(&duration, value, ns);
+}
+
+bool jfrc_options_read_flag(const char *value, int64_t *is_set)
+{
+    return read_value(&flag, value, is_set);
+}
+
 static bool exists_on(const struct key *key, int jdk_feature)
 {
     return jdk_feature == JFRC_ANY_JDK ||

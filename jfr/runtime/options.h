@@ -46,6 +46,10 @@ enum {
 bool jfrc_options_parse(const char *text, int jdk_feature, unsigned uses, struct jfrc_options *options);
 void jfrc_options_free(struct jfrc_options *options);
 
+/* One value, as an option of that kind takes it. */
+bool jfrc_options_read_time(const char *value, int64_t *ns);
+bool jfrc_options_read_flag(const char *value, int64_t *is_set);
+
 /* Lists the keys that this JDK has, and what each takes. */
 void jfrc_options_print(FILE *out, int jdk_feature);
 

@@ -8,6 +8,7 @@
 #include "jfr/constants/cache.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/tasks.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -50,6 +51,7 @@ static const struct jfrc_process *create(void)
 
 const struct jfrc_process *jfrc_process(void)
 {
+    jfrc_stay_loaded();
     jfrc_lock(&lock);
     if (!the_process)
         the_process = create();

@@ -124,15 +124,20 @@ enum jfrc_status jfrc_recording_dump(const char *path)
     is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
     enum jfrc_status status = copy(path, 0, !(is_dumping && self->is_ending));
+    jfrc_recording_abandon_dump();
+    return status;
+}
+
+void jfrc_recording_abandon_dump(void)
+{
     self->dump_count -= is_dumping;
     is_dumping = false;
-    return status;
 }
 
 void jfrc_recording_await_dumps(void)
 {
     self->is_ending = true;
-    while (self->dump_count > is_dumping) { /* our own may have been interrupted for good */
+    while (self->dump_count > 0) {
         jfrc_unlock(&self->lock);
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
         jfrc_lock(&self->lock);

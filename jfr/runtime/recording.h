@@ -47,6 +47,9 @@ enum jfrc_status jfrc_recording_leave(enum jfrc_status status);
 /* Logs errno, and gives JFRC_ERROR_IO. */
 enum jfrc_status jfrc_recording_fail_to_write(const char *path);
 
+/* Nobody is to wait for the calling thread's dump, if it has one under way. Signal-safe. */
+void jfrc_recording_abandon_dump(void);
+
 /* The rest need the lock. Those that fail log why. */
 enum jfrc_status jfrc_recording_begin(void);
 

@@ -14,6 +14,7 @@
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/thread.h"
@@ -185,6 +186,7 @@ enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, stru
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
+    jfrc_stay_loaded(); /* before any lock of ours */
     const char *obstacle = jfrc_recording_enter() ? "one is running" : NULL;
     if (is_retired)
         obstacle = "the JVM is in charge of recordings, and its own get the events";

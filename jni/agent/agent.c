@@ -255,6 +255,8 @@ jint jfrc_agent_on_load_library(JavaVM *vm)
 /* Not before there is a VM: what is not found in it is never looked for again. */
 static enum jfrc_foreign_runtime look_at_vm(void)
 {
+    if (!jfrc_library_is_loaded("libjvm.so"))
+        return JFRC_NO_RUNTIME;
     jint(JNICALL * list_vms)(JavaVM **, jsize, jsize *) = dlsym(RTLD_DEFAULT, "JNI_GetCreatedJavaVMs");
     JavaVM *vm;
     jsize count = 0;

@@ -1,6 +1,7 @@
 /* The expected texts are what Java prints. */
 #include <criterion/criterion.h>
 #include <float.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,6 +79,25 @@ Test(rendering, random_reals_agree_with_the_c_library)
         if (strtold(buffer_text(&out), NULL) != fewest_digits(value, is_float))
             cr_assert_fail("%a gives %s", value, buffer_text(&out));
     }
+}
+
+Test(rendering, integers_agree_with_the_c_library)
+{
+    struct buffer out = {0};
+    uint64_t power = 1;
+    for (int digits = 1; digits <= 20; digits++, power *= 10) {
+        const uint64_t values[] = {power - 1, power, power + 1, UINT64_MAX / power,
+                                   12345678901234567890U % power};
+        for (size_t i = 0; i < sizeof values / sizeof *values; i++) {
+            char expected[64];
+            snprintf(expected, sizeof expected, "%09" PRIu64 "%" PRId64, values[i], (int64_t)~values[i]);
+            out.size = 0;
+            put_unsigned(&out, values[i], 9);
+            put_signed(&out, (int64_t)~values[i]);
+            cr_expect_str_eq(buffer_text(&out), expected);
+        }
+    }
+    buffer_free(&out);
 }
 
 Test(rendering, fixed_point_rounds_half_up)

@@ -47,7 +47,7 @@ static uint64_t print_events(struct jfrc_chunk *chunk, const struct print_format
     printer.is_exact = jfrc_chunk_info(chunk)->minor % 2 == 0;
     printer.is_past_limit = false;
     printer.out.size = 0;
-    printer_begin_chunk(&printer);
+    printer_begin_chunk(&printer, chunk);
     struct thread_history history = {0};
     thread_history_apply(&history, &printer, format, chunk);
     thread_history_free(&history);

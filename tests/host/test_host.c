@@ -128,8 +128,11 @@ Test(host, events_belong_to_fibres_wherever_they_run)
     struct events starts = read_events("a.jfr", "jdk.ThreadStart");
     cr_assert_eq(starts.count, 1 + FIBRES + CARRIERS);
     cr_assert_eq(read_events("a.jfr", "jdk.ThreadEnd").count, FIBRES - 1 + CARRIERS);
-    cr_assert_str_eq(get_text(starts.at[1], "thread.javaName"), "fibre 0");
-    cr_assert_str_eq(get_text(starts.at[1], "parentThread.javaName"), "main");
+    size_t at = 0; /* a carrier's buffer may reach the file first */
+    while (at < starts.count && strcmp(get_text(starts.at[at], "thread.javaName"), "fibre 0") != 0)
+        at++;
+    cr_assert_lt(at, starts.count);
+    cr_assert_str_eq(get_text(starts.at[at], "parentThread.javaName"), "main");
 }
 
 Test(host, a_bad_option_is_named_and_a_disabled_recorder_stays_off)

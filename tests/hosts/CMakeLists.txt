@@ -1,12 +1,15 @@
-# What programs do to the library: docs/hosts.md. Not under the sanitizers, which do not follow forks.
-foreach(plugin first other)
+# What programs do to the library: docs/daemons.md. Not under the sanitizers, which do not follow forks.
+foreach(plugin first other static)
     add_library(hosts_${plugin} MODULE plugin.c)
     target_compile_definitions(hosts_${plugin} PRIVATE FUNCTION=${plugin}_function)
     target_compile_options(hosts_${plugin} PRIVATE -fno-optimize-sibling-calls)
     target_link_options(hosts_${plugin} PRIVATE LINKER:--build-id=none) # so that only the file tells them apart
-    target_link_libraries(hosts_${plugin} PRIVATE jfrcore::jfrcore)
     set_target_properties(hosts_${plugin} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endforeach()
+target_link_libraries(hosts_first PRIVATE jfrcore::jfrcore)
+target_link_libraries(hosts_other PRIVATE jfrcore::jfrcore)
+target_link_libraries(hosts_static PRIVATE jfrcore::static)
+target_link_options(hosts_static PRIVATE LINKER:--exclude-libs,ALL)
 set(plugins FIRST_PLUGIN="$<TARGET_FILE:hosts_first>" SECOND_PLUGIN="$<TARGET_FILE:hosts_other>")
 
 add_executable(rough_host rough_host.c rough_judge.c)
@@ -32,7 +35,7 @@ find_package(Python3 3.11 REQUIRED)
 add_test(NAME hosts_plugins COMMAND Python3::Interpreter -B -m unittest test_plugins
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(hosts_plugins PROPERTIES TIMEOUT 300 ENVIRONMENT
-    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
+    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
 
 foreach(library hosts_natives hosts_bare_natives)
     add_library(${library} MODULE natives.c)
@@ -55,7 +58,7 @@ if(jdk_17) # later ones lack the bytecode library that ParkWrapper uses
     add_test(NAME jdk17.attach.Deployed COMMAND Python3::Interpreter -B -m unittest test_deployed
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(jdk17.attach.Deployed PROPERTIES TIMEOUT 300 LABELS jdk17 ENVIRONMENT
-        "JFRC=$<TARGET_FILE:jfrc>;LIBRARY=$<TARGET_FILE:jfrcore>;CLASSES=${PROJECT_BINARY_DIR}/tests/attach/classes;JAVA=${jdk_17}/bin/java;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/attach")
+        "JFRC=$<TARGET_FILE:jfrc>;LIBRARY=$<TARGET_FILE:jfrcore>;CLASSES=${PROJECT_BINARY_DIR}/tests/attach/classes;JAVA=${jdk_17}/bin/java;JFR=${jdk_17}/bin/jfr;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/attach")
 endif()
 
 # add_hosts_test(VM HOME METHOD...). A missing VM shows as a skip among the tests of tests/java.

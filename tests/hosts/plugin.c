@@ -16,3 +16,8 @@ JFRC_API void work(void)
     jfrc_event_set_stack_trace(plugged_type(), true);
     FUNCTION();
 }
+
+JFRC_API void record(void)
+{
+    jfrc_start_file("a.jfr");
+}

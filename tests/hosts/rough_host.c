@@ -19,6 +19,7 @@
 JFRC_EVENT(numbered, "test.Numbered", NULL, NULL, NULL, (int32, number, NULL))
 JFRC_EVENT(text, "test.Text", NULL, NULL, NULL, (string, value, NULL))
 JFRC_EVENT(stacked, "test.Stacked", NULL, NULL, NULL)
+JFRC_EVENT(allocation, "test.Allocation", NULL, NULL, NULL, (bytes, size, NULL))
 JFRC_EVENT(tick, "test.Tick", NULL, NULL, NULL)
 
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
@@ -46,7 +47,7 @@ static struct held {
 } held[PRECIOUS_FILES];
 
 static struct rlimit usual_limits[RLIM_NLIMITS];
-static _Atomic bool periodic_must_exit;
+static _Atomic bool periodic_must_exit, traces_allocations;
 
 static unsigned roll(unsigned sides)
 {
@@ -73,6 +74,14 @@ static void commit_text(void)
     text_commit(filler + sizeof filler - 1 - (roll(16) ? roll(100) : roll(sizeof filler)));
 }
 
+static void use_the_heap(void)
+{
+    for (int i = 0; i < 20; i++) {
+        void *volatile block = malloc(2000 + roll(9000));
+        free(block);
+    }
+}
+
 /* NOLINTBEGIN(bugprone-signal-handler,cert-sig30-c): what the library promises, and what programs do */
 static void commit_in_handler(int signal)
 {
@@ -87,6 +96,21 @@ static void exit_in_handler(int signal)
 }
 /* NOLINTEND(bugprone-signal-handler,cert-sig30-c) */
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void *__libc_malloc(size_t size);
+
+/* An allocator that records, also when the library calls it. */
+JFRC_API void *malloc(size_t size)
+{
+    static _Thread_local bool is_inside;
+    if (traces_allocations && !is_inside) {
+        is_inside = true;
+        allocation_commit(size);
+        is_inside = false;
+    }
+    return __libc_malloc(size);
+}
+
 static void *work(void *context)
 {
     struct worker *self = context;
@@ -100,8 +124,10 @@ static void *work(void *context)
             jfrc_dump(at_home("dump.jfr"));
         else if (choice < 100)
             stacked_commit();
-        else
+        else if (roll(2))
             commit_text();
+        else
+            use_the_heap();
         if (roll(20) == 0)
             usleep(300);
     }
@@ -354,6 +380,7 @@ void play(struct scene *given, unsigned seed)
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = commit_in_handler}, NULL);
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = exit_in_handler}, NULL);
     jfrc_event_set_stack_trace(stacked_type(), true);
+    traces_allocations = roll(3) == 0;
     jfrc_event_set_periodic(tick_type(), 5, on_period, NULL);
     start();
     for (unsigned left = 5 + roll(80); left > 0; left--) {

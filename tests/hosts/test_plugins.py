@@ -49,6 +49,19 @@ class Plugins(unittest.TestCase):
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 
+    def test_a_plugin_with_the_static_library_may_be_closed(self):
+        shutil.copy(os.environ["STATIC_PLUGIN"], self.folder / "plugin.so")
+        self.tool(HOST, *"load record work unload end".split())
+        self.assertIn("static_function", self.tool(JFRC, "print", "a.jfr").stdout)
+
+    def test_an_exit_from_inside_malloc_writes_the_file(self):
+        self.tool(HOST, "exit-in-malloc")
+        for arenas in 8, 1:  # with one, our threads are stuck too
+            self.tool("env", f"MALLOC_ARENA_MAX={arenas}", "TMPDIR=.", HOST, "start", "cxx", "exit-in-malloc")
+            self.assertIn("test.Own", self.tool(JFRC, "print", "a.jfr").stdout)
+            (self.folder / "a.jfr").unlink()
+            self.assertEqual(list(self.folder.glob("jfrcore-*")), [])
+
     def test_jfrc_record_says_that_it_cannot_reach_a_static_copy(self):
         self.assertIn("this process was not recorded", self.tool(JFRC, "record", "--", STATIC_HOST, "cxx").stderr)
         self.assertEqual(self.tool(JFRC, "record", "--", HOST, "start", "cxx").stderr, "")

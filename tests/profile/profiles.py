@@ -24,8 +24,8 @@ class Stacks(dict):
 
 
 class ProfileTest(CommandTest):
-    def stacks(self, *arguments):
-        lines = self.jfrc("flame", "--format", "collapsed", "-o", "-", *arguments).splitlines()
+    def stacks(self, *arguments, symbols=("--symbols", "off")):
+        lines = self.jfrc("flame", *symbols, "--format", "collapsed", "-o", "-", *arguments).splitlines()
         return Stacks((line.rpartition(" ")[0], int(line.rpartition(" ")[2])) for line in lines)
 
     def jdk_events(self, file, names):

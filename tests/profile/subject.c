@@ -152,6 +152,24 @@ static void fork_child(void)
     printf("%d\n", (int)child);
 }
 
+/* Stand-ins for other languages' functions, in a process that has no demangler. */
+#define NAMED(function, symbol)          \
+    void function(void) __asm__(symbol); \
+    KEPT void function(void)             \
+    {                                    \
+        spin(30000 + __LINE__);          \
+    }
+NAMED(in_cxx, "_ZN4shop4Cart5totalEi")
+NAMED(in_old_rust, "_ZN4shop13Cart$LT$T$GT$3add17h0123456789abcdefE")
+NAMED(in_rust, "_RNvNtCs1234_4shop4cart5empty")
+
+static void languages(void)
+{
+    in_cxx();
+    in_old_rust();
+    in_rust();
+}
+
 int main(int argc, char **argv)
 {
     const char *mode = argv[1];
@@ -168,6 +186,8 @@ int main(int argc, char **argv)
         own_signals();
     else if (strcmp(mode, "crowd") == 0)
         crowd((int)number);
+    else if (strcmp(mode, "languages") == 0)
+        languages();
     else if (strcmp(mode, "fork") == 0)
         fork_child();
     else if (strcmp(mode, "die") == 0 && shares((void *)100000))

@@ -18,7 +18,7 @@ __attribute__((always_inline)) static inline void spin(int64_t us)
 {
     for (int64_t end = read_us(CLOCK_THREAD_CPUTIME_ID) + us; read_us(CLOCK_THREAD_CPUTIME_ID) < end;) {
         for (int i = 0; i < 100000; i++)
-            __asm__ volatile(""); /* SPIN_LINE */
+            __asm__ volatile("");
     }
 }
 

@@ -178,3 +178,78 @@ Test(value, annotations_and_types_can_be_listed)
     cr_expect_null(jfrc_annotation_value(annotation, "value", 1));
     cr_expect_null(jfrc_annotation_value(annotation, "val", 0));
 }
+
+/* Holds what jfrc_members_decode() gives against the calls for one value. Returns how many it left to those.
+ */
+static size_t compare_decoding(struct jfrc_value owner, size_t capacity)
+{
+    struct jfrc_members bulk = jfrc_value_members(owner);
+    struct jfrc_members single = bulk;
+    size_t left_over = 0;
+    for (struct jfrc_value value; bulk.left > 0;) {
+        struct jfrc_decoded decoded[4];
+        size_t count = jfrc_members_decode(&bulk, decoded, capacity);
+        for (const struct jfrc_decoded *member = decoded; member < decoded + count; member++) {
+            cr_assert(jfrc_members_next(&single, &value));
+            cr_assert(member->kind == value.kind && member->constant == value.constant &&
+                          member->field == value.field && member->flags == jfrc_field_flags(value.field),
+                      "%s", jfrc_field_name(value.field));
+            if (value.kind >= JFRC_KIND_BOOLEAN && value.kind <= JFRC_KIND_LONG)
+                cr_expect_eq(member->integer, jfrc_value_integer(value));
+            if (member->flags & (JFRC_FIELD_IS_TIMESTAMP | JFRC_FIELD_IS_TIMESPAN))
+                cr_expect(member->time.seconds == jfrc_value_time(value).seconds &&
+                          member->time.nanos == jfrc_value_time(value).nanos);
+            if (value.kind == JFRC_KIND_FLOAT || value.kind == JFRC_KIND_DOUBLE)
+                cr_expect_eq(member->real, jfrc_value_double(value));
+            if (value.kind == JFRC_KIND_STRING)
+                cr_expect(member->length == strlen(text_of(value)) &&
+                          !memcmp(member->text, text_of(value), member->length));
+        }
+        if (count < capacity && jfrc_members_next(&bulk, &value))
+            left_over += jfrc_members_next(&single, &value);
+    }
+    cr_expect_eq(single.left, 0);
+    return left_over;
+}
+
+Test(value, decoding_in_bulk_gives_the_same_values)
+{
+    begin_with(
+        "20 A struct n:I\n21 W simple text:T\n100 E event at:J@Timestamp=TICKS us:I@Timespan=MICROSECONDS "
+        "z:Z b:B us:S@Unsigned j:J f:F d:D text:T null:T accent:T a:20* missing:20* w:21* inside:20 list:I[ "
+        "last:I");
+    add_values(&built, "iiiiiiis", 20, 1, 1, 7, 21, 1, 1, "wrapped");
+    add_checkpoint(&built, 2);
+    add_values(&built, "iibbivbbbbd", 990, -1, 2, 0xff, 0xffff, (uint64_t)INT64_MIN, 0xbf, 0xc0, 0, 0, 0.1);
+    add_values(&built, "sssiiiiiiii", "plain", NULL, "\xc3\xa9", 1, 2, 1, 8, 2, -3, 4, 5);
+    add_event(&built, 100);
+    open_built();
+    for (size_t capacity = 1; capacity <= 4; capacity++) {
+        cr_expect_eq(compare_decoding(event_at(0), capacity), 3);
+        cr_expect_eq(compare_decoding(jfrc_value_field(event_at(0), "list"), capacity), 0);
+    }
+}
+
+Test(value, the_constants_of_an_array_come_in_bulk)
+{
+    begin_with("20 M struct n:I\n21 F struct line:I m:20* bci:I\n22 G struct text:T m:20*\n"
+               "100 E event plain:21[ mixed:22[");
+    add_values(&built, "iiiiii", 20, 2, 300, 7, 9, 8);
+    add_checkpoint(&built, 1);
+    add_values(&built, "iiiiiiiiii", 3, -1, 9, 0, 200, 4, 1, 0, 300, 2);
+    add_values(&built, "isisisi", 3, "a", 9, "b", 4, "c", 300);
+    add_event(&built, 100);
+    open_built();
+    for (size_t i = 0; i < 4; i++) {
+        uint32_t numbers[] = {99, 99, 99, 99};
+        jfrc_value_constants(jfrc_value_field(event_at(0), i % 2 ? "mixed" : "plain"), "m", numbers,
+                             3 + i / 2);
+        cr_expect_eq(integer_of(jfrc_chunk_constant(chunk, numbers[0]), "n"), 8);
+        cr_expect_eq(numbers[1], 0);
+        cr_expect_eq(integer_of(jfrc_chunk_constant(chunk, numbers[2]), "n"), 7);
+        cr_expect_eq(numbers[3], i / 2 ? 0 : 99);
+    }
+    uint32_t number = 99;
+    jfrc_value_constants(event_at(0), "m", &number, 1);
+    cr_expect_eq(number, 0);
+}

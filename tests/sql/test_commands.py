@@ -12,7 +12,7 @@ import termios
 from unittest import mock
 
 from chunks import START_NS, Chunk
-from fixtures import ROOT, SECOND, SPAN, TEXT, SqlTest, of_process, with_pauses
+from fixtures import ROOT, SECOND, SPAN, STACK, TEXT, SqlTest, of_process, with_pauses
 from harness import JFRC
 
 
@@ -137,6 +137,14 @@ class Commands(SqlTest):
             self.write(f"fleet/{pid}.jfr", chunk.event("jdk.GCHeapSummary", 0, 0, "After GC", 100 * pid))
         rows = json.loads(self.jfrc("view", "--json", "gc", "fleet"))
         self.assertEqual(sorted((row["Longest Pause (ns)"], row["Heap After GC (bytes)"]) for row in rows), [(1e6, 100), (2e6, 200)])
+
+    def test_a_site_is_its_methods_whatever_their_lines(self) -> None:
+        chunk = Chunk().event_type("jdk.JavaMonitorEnter", f"duration {SPAN}", STACK)
+        chunk.stack("a/App lock")
+        for line in 1, 2:
+            chunk.event("jdk.JavaMonitorEnter", 0, line, chunk.constant("jdk.types.StackTrace", 0, [(1, line)]))
+        rows = json.loads(self.jfrc("view", "--json", "contention-by-site", self.write("a.jfr", chunk)))
+        self.assertEqual([(row["Method"], row["Count"]) for row in rows], [("a.App.lock()", 2)])
 
     def test_the_manual_names_every_view(self) -> None:
         manual = (ROOT / "docs/views.md").read_text()

@@ -4,5 +4,5 @@ SELECT any_value(topFrame.method) AS "Method",
        avg(duration_ns) AS "Average (ns)",
        max(duration_ns) AS "Longest (ns)"
 FROM "jdk.JavaMonitorEnter"
-GROUP BY stackTrace
+GROUP BY [frame.method FOR frame IN stackTrace]
 ORDER BY "Longest (ns)" DESC;

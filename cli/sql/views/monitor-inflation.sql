@@ -4,5 +4,5 @@ SELECT any_value(topFrame.method) AS "Method",
        count(*) AS "Count",
        sum(duration_ns) AS "Total (ns)"
 FROM "jdk.JavaMonitorInflate"
-GROUP BY stackTrace, monitorClass
+GROUP BY [frame.method FOR frame IN stackTrace], monitorClass
 ORDER BY "Total (ns)" DESC;

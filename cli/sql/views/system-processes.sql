@@ -2,7 +2,7 @@
 SELECT min(startTime) AS "First Seen",
        max(startTime) AS "Last Seen",
        eventPid AS "PID",
-       arg_max(commandLine, startTime) AS "Command Line"
+       arg_min(commandLine, startTime) AS "Command Line"
 FROM "jdk.SystemProcess"
 GROUP BY host, eventPid
 ORDER BY "First Seen", try_cast(eventPid AS BIGINT);

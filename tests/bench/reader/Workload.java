@@ -18,9 +18,10 @@ import jdk.jfr.Recording;
 import jdk.jfr.StackTrace;
 
 /**
- * Workload stacks|events MEGABYTES SOURCE OUT: compiles SOURCE again and again until the recording has
- * that size. "stacks" records allocations, so most bytes are deep, distinct stack traces. "events" adds
- * small events instead, so most bytes are events. Both have execution samples.
+ * Workload stacks|events|chunks MEGABYTES SOURCE OUT: compiles SOURCE again and again until the recording
+ * has that size. "stacks" records allocations, so most bytes are deep, distinct stack traces. "events" adds
+ * small events instead, so most bytes are events. "chunks" ends a chunk five times a second, so most bytes
+ * are what every chunk repeats. All have execution samples.
  */
 public class Workload {
     @Name("bench.Request")
@@ -45,12 +46,16 @@ public class Workload {
                 recording.enable("jdk.ObjectAllocationInNewTLAB").withStackTrace();
             }
             recording.start();
-            while (recording.getSize() < wantedBytes) {
+            for (long rotated = System.nanoTime(); recording.getSize() < wantedBytes;) {
                 compiler
                     .getTask(null, discarding, null, List.of("-proc:none"), null,
                              files.getJavaFileObjects(arguments[2]))
                     .call();
-                commitRequests(wantsStacks ? 0 : 20_000);
+                commitRequests(arguments[0].equals("events") ? 20_000 : 0);
+                if (arguments[0].equals("chunks") && System.nanoTime() - rotated > 200_000_000) {
+                    recording.copy(true).close();
+                    rotated = System.nanoTime();
+                }
             }
             recording.stop();
             recording.dump(Path.of(arguments[3]));
