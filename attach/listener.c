@@ -18,6 +18,7 @@
 #include "jfr/runtime/types.h"
 #include "jfr/sampler/native.h"
 #include "os/file.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -206,6 +207,7 @@ enum jfrc_status jfrc_listen(void)
     }
     tzset(); /* these two open a file the first time, which our thread may not */
     jfrc_is_called_by_daemon();
+    jfrc_stay_loaded();
     jfrc_native_name_process();
     jfrc_lock(&lock);
     if (!is_listening)

@@ -15,6 +15,7 @@
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/system_files.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 void jfrc_emit_os(struct jfrc_periodic_request *request)
@@ -119,11 +120,18 @@ static int64_t larger(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct cpu_times last;
+
+JFRC_AFTER_FORK(2)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    last = (struct cpu_times){0}; /* the child's own times begin at zero */
+}
+
 /* A load needs two readings that are a tick apart, so the first request writes nothing. */
 void jfrc_emit_cpu_load(struct jfrc_periodic_request *request)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static struct cpu_times last;
     struct cpu_times now;
     jfrc_lock(&lock);
     struct cpu_times before = last;

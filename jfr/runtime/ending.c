@@ -70,10 +70,14 @@ void jfrc_ending_run(enum jfrc_ending ending)
     jfrc_recording_leave(JFRC_OK);
 }
 
+void (*_Atomic jfrc_ending_first_step)(void);
+
 /* The application's globals are destroyed next, so its functions are not called after this. */
 static void write_for_exit(void)
 {
     jfrc_periodic_allow(false);
+    if (jfrc_ending_first_step)
+        jfrc_ending_first_step();
     if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
         jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
         keep_what_there_is();

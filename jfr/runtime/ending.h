@@ -20,6 +20,9 @@ void jfrc_ending_serve(void);
 /* From now on, exit() ends the recording. Repeatable. */
 void jfrc_ending_watch_exit(void);
 
+/* If set, exit() has it called before the file is written, on a thread that may use the heap. */
+extern void (*_Atomic jfrc_ending_first_step)(void);
+
 /* Says where the recording will be. Signal-safe. */
 void jfrc_ending_report(int fd);
 

@@ -164,8 +164,9 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     recording->path[0] = '\0';
     if (opts->path && !set_path(opts->path))
         return jfrc_recording_fail_to_write(opts->path);
-    tzset();                    /* opens a file, which no thread of ours may do in the application's table */
-    jfrc_is_called_by_daemon(); /* likewise, the first time */
+    /* The first time, each opens a file, which no thread of ours may do in the application's table. */
+    localtime_r(&(time_t){0}, &(struct tm){0});
+    jfrc_is_called_by_daemon();
     enum jfrc_status status = equip(opts->blackbox);
     if (status == JFRC_OK)
         status = open_repository(opts->repository);

@@ -177,7 +177,9 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     }
     if (!(pattern = copy_of("JFRC_RECORD_FILE")))
         return NULL;
+    const char *temporary = copy_of("TMPDIR"); /* now, since a child may call setenv() beside our thread */
     opts = (struct jfrc_recording_opts){.struct_size = sizeof opts,
+                                        .repository = temporary ? temporary : P_tmpdir,
                                         .blackbox = copy_of("JFRC_RECORD_BLACKBOX"),
                                         .cpu_interval_ns = number_in("JFRC_RECORD_CPU"),
                                         .wall_interval_ns = number_in("JFRC_RECORD_WALL")};
@@ -199,7 +201,6 @@ static void leave_at_exit(void)
 
 bool jfrc_launch_join(const char *path, enum jfrc_status *status)
 {
-    static _Atomic bool watches_exit;
     if (state == OFF || jfrc_holds_a_lock() || jfrc_process_controller())
         return false;
     start();
@@ -213,8 +214,7 @@ bool jfrc_launch_join(const char *path, enum jfrc_status *status)
         *status = JFRC_ERROR_MEMORY;
     programs_path = *status == JFRC_OK ? whole : NULL;
     has_joined = *status == JFRC_OK;
-    if (!atomic_exchange(&watches_exit, true))
-        atexit(leave_at_exit);
+    jfrc_ending_first_step = leave_at_exit;
     return true;
 }
 

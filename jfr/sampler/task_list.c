@@ -31,12 +31,17 @@ static bool allows_perf, uses_perf, lacks_timers;
 static _Atomic uint64_t interval; /* 0 while the list is closed */
 static struct jfrc_listed_thread *_Atomic arrivals;
 
+/* Not on a thread of ours, beside which the program may call setenv(). */
+__attribute__((constructor(101))) static void read_choice(void)
+{
+    const char *choice = getenv("JFRC_CPU_CLOCK");
+    allows_perf = !choice || strcmp(choice, "timer") != 0;
+}
+
 const char *jfrc_task_list_open(uint64_t interval_ns)
 {
     if (!jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0))
         return "/proc/self/task cannot be read";
-    const char *choice = getenv("JFRC_CPU_CLOCK");
-    allows_perf = !choice || strcmp(choice, "timer") != 0;
     total_count = 0;
     uses_perf = false;
     interval = interval_ns;

@@ -140,11 +140,11 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread
 }
 
 /* After Runtime.halt() no shutdown hook has finished the chunk. */
-static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
+static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UNUSED)
 {
     if (state != OURS)
         return;
-    jfrc_merge_end_chunk(env);
+    jfrc_merge_on_vm_death();
     jfr_vm_on_vm_shutdown(false, true);
 }
 

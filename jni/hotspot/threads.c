@@ -2,6 +2,7 @@
 
 #include "jni/hotspot/layout.h"
 #include "jni/hotspot/vm_structs.h"
+#include "os/memory.h"
 
 void jfrc_hotspot_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
@@ -42,6 +43,21 @@ uintptr_t jfrc_hotspot_awaited_monitor(JNIEnv *env)
 pid_t jfrc_hotspot_os_id(const void *thread)
 {
     return jfrc_vm_int(jfrc_vm_pointer(thread, jfrc_hotspot.thread_os_thread), jfrc_hotspot.os_thread_id);
+}
+
+/* The VM clears the Thread's field before it frees what that points to. */
+pid_t jfrc_hotspot_find_os_id(JNIEnv *env, jthread thread)
+{
+    struct jfrc_peeker peeker = {.trust = JFRC_TRUST_NOT};
+    const char *found = jfrc_hotspot_find_thread(env, thread), *os_thread;
+    pid_t id;
+    return found &&
+                   jfrc_peek(&peeker, (void *)&os_thread, found + jfrc_hotspot.thread_os_thread,
+                             sizeof os_thread) &&
+                   os_thread && jfrc_peek(&peeker, &id, os_thread + jfrc_hotspot.os_thread_id, sizeof id) &&
+                   jfrc_hotspot_find_thread(env, thread) == found
+               ? id
+               : 0;
 }
 
 bool jfrc_hotspot_is_in_java(const void *thread)

@@ -20,6 +20,9 @@ const void *jfrc_hotspot_find_thread(JNIEnv *env, jthread thread);
 uintptr_t jfrc_hotspot_entered_monitor(JNIEnv *env);
 uintptr_t jfrc_hotspot_awaited_monitor(JNIEnv *env);
 
+/* Of a platform thread that may end meanwhile. 0 if it has, or if that cannot be told. */
+pid_t jfrc_hotspot_find_os_id(JNIEnv *env, jthread thread);
+
 /* These three are signal-safe. The thread must not exit meanwhile. */
 pid_t jfrc_hotspot_os_id(const void *thread);
 bool jfrc_hotspot_is_in_java(const void *thread);

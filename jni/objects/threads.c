@@ -9,6 +9,7 @@
 #include "jfr/constants/cache.h"
 #include "jfr/runtime/threads.h"
 #include "jni/helpers/helpers.h"
+#include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/objects/tags.h"
@@ -202,6 +203,8 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     bool is_alive = info.is_virtual ||
                     (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
     info.os_id = (uintptr_t)os_id & ~IS_ENDING;
+    if (!info.os_id && !info.is_virtual) /* it is older than the agent */
+        info.os_id = (uint64_t)jfrc_hotspot_find_os_id(env, thread);
     found = describe(jvm, env, thread, info);
     if (found.ref && is_alive && info.java_id) /* one that is still attaching has none */
         jfrc_cache_insert(jvm->threads, &query, found);

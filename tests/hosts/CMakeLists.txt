@@ -73,7 +73,8 @@ function(add_hosts_test vm home)
     endif()
 endfunction()
 
-add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk)
+add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk
+               testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff)
 add_hosts_test(jdk17 "${jdk_17}" testTextFromJniAndThreadsWithSignalsBlocked testHandlersNeverEnterTheVm
                testParksAreRecordedUnderAnotherAgentsPrefix testEventsFromCThatGoNowhereAreSpokenOf
                testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt)

@@ -177,6 +177,10 @@ static void start(void)
                                        .overflow_blocks = roll(2)};
     if (roll(4) == 0)
         opts.memory_bytes = opts.max_size_bytes = 128 << 10;
+    if (roll(3) == 0) {
+        opts.cpu_interval_ns = 100000U << roll(6);
+        opts.wall_interval_ns = roll(2) ? 0 : 1000000U << roll(4);
+    }
     if (jfrc_is_recording())
         return;
     scene->first_number = scene->end_number;
@@ -279,7 +283,8 @@ static void fork_a_child(void)
         if (choice < 2 &&
             jfrc_start(&(struct jfrc_recording_opts){.struct_size = sizeof(struct jfrc_recording_opts),
                                                      .path = at_home("child.jfr"),
-                                                     .repository = home}) == JFRC_OK)
+                                                     .repository = home,
+                                                     .cpu_interval_ns = roll(2) ? 0 : 1000000}) == JFRC_OK)
             use_a_plugin();
         (choice % 2 ? exit : _exit)(EXIT_SUCCESS);
     }

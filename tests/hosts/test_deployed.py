@@ -1,5 +1,6 @@
 """Attaching to JVMs as they are deployed."""
 
+import json
 import os
 import shutil
 import unittest
@@ -19,6 +20,19 @@ class Attaching(AttachTest):
         self.tool(Path(JAVA[0]).with_name("jcmd"), jvm.pid, "JFR.start", "name=theirs", "settings=none")
         self.assertRegex(self.jfrc("attach", jvm.pid, "check"), "(?s)HotSpot's own recorder is in charge.*theirs")
         self.finish(jvm, "standing aside")
+
+    def test_threads_that_are_older_than_the_agent_have_their_ids(self):
+        for source in "hotspot", "own":
+            jvm = self.start_jvm()
+            self.jfrc("attach", jvm.pid, "start", f"vmevents={source}", "settings=none",
+                      "+jdk.ThreadAllocationStatistics#enabled=true")
+            self.jfrc("attach", jvm.pid, "dump", "filename=a.jfr")
+            lines = self.jfrc("print", "--jsonl", "--events", "ThreadAllocationStatistics", "a.jfr").splitlines()
+            threads = [json.loads(line)["values"]["thread"] for line in lines]
+            ids = {thread["javaName"]: thread["osThreadId"] for thread in threads if thread}
+            for name in "Finalizer", "Signal Dispatcher":
+                self.assertEqual(Path(f"/proc/{jvm.pid}/task/{ids[name]}/comm").read_text(), name[:15] + "\n")
+            self.finish(jvm)
 
     def test_a_jvm_that_is_starting_is_waited_for(self):
         for flag in "-Xshare:off", "-Xrs":

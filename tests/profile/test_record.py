@@ -57,7 +57,7 @@ class Record(ProfileTest):
         [share] = self.record("half-asleep", options=("--wall", "5ms"))
         stacks = self.stacks("--event", "wall", "a.jfr")
         self.assertAlmostEqual(stacks.share(".asleep", ".awake"), 100 * float(share), delta=5)
-        for stack in stacks.having("clock_nanosleep"):
+        for stack in set(stacks.having("clock_nanosleep")) - set(stacks.having(".exit;")):  # which waits for the file
             self.assertRegex(stack, r"_start;.*\.main;profile_subject.half_asleep;profile_subject.asleep;libc")
         self.assertEqual(self.values("--events", "ExecutionSample", "a.jfr"), [])
 

@@ -27,6 +27,7 @@ enum {
     MAX_THREAD_STARTS = 1024,
     PAIRING_TRIES = 8,
     HALT_WAIT_MS = 1000,
+    LAST_ROTATION_TRIES = 3,
 };
 
 static const struct jfrc_hotspot_recorder *const hotspot = &jfrc_hotspot_recorder;
@@ -36,7 +37,7 @@ static _Atomic enum {
     ASKED_FOR,
     REFUSED
 } choice;
-static _Atomic bool is_decided, wants_all_methods;
+static _Atomic bool is_decided, wants_all_methods, wants_last_rotation;
 
 /*
  * Held across HotSpot's natives, so a thread that holds it may wait for a safepoint. Those that wait for it
@@ -268,8 +269,20 @@ static void poll_if_due(JNIEnv *env)
     if (!is_excluded && hotspot->exclude)
         hotspot->exclude(env, NULL, jfrc_thread_current(jfrc_jvm_if_ready()));
     is_excluded = true;
+    if (wants_last_rotation) {
+        jfrc_merge_end_chunk(env);
+        wants_last_rotation = false;
+    }
     if (jfrc_monotonic_ns() >= due_ns)
         jfrc_merge_catch_up(env);
+}
+
+/* A debugger may have suspended the worker under the lock, or HotSpot's thread, which it waits for. */
+void jfrc_merge_on_vm_death(void)
+{
+    wants_last_rotation = due_ns != JFRC_NEVER;
+    for (int tries = 0; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
+        jfrc_worker_catch_up();
 }
 
 static uint64_t next_poll_ns(void)

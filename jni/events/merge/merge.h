@@ -29,6 +29,9 @@ void jfrc_merge_end_chunk(JNIEnv *env);
 void jfrc_merge_on_thread_start(void);
 void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded);
 
+/* As the second, but it waits six seconds at most. */
+void jfrc_merge_on_vm_death(void);
+
 /* From a crash handler: takes what HotSpot has saved, and leaves no file of its. Signal-safe. */
 void jfrc_merge_on_crash(void);
 

@@ -9,6 +9,7 @@
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/objects/threads.h"
+#include "jni/stacks/stacks.h"
 #include "os/clock.h"
 #include "os/log.h"
 
@@ -55,6 +56,7 @@ static struct threads list_threads(const struct jfrc_jvm *jvm, JNIEnv *env)
     /* A recording can begin before the main thread's ThreadStart. */
     if (!jfrc_thread_is_virtual(jvm, env, jfrc_thread_current(jvm)))
         jfrc_threads_note_os_id(jvm->jvmti);
+    jfrc_stacks_prepare(jvm, env); /* for the ids of threads that are older than the agent */
     struct threads threads = {0};
     jint count;
     if ((*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &threads.items) != JVMTI_ERROR_NONE)

@@ -1,7 +1,10 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
@@ -97,12 +100,35 @@ public class Guest {
                 Recordings.rotateTwice();
                 new Job().commit();
                 note("");
+                Recordings.rotateTwice();
             }
         };
         work.run();
         if (Check.JDK >= 21)
             runVirtual("", work);
         recording.dump(Path.of("a.jfr"));
+    }
+
+    /** As a debugger does. */
+    @SuppressWarnings("removal")
+    static void haltWithTheRecordersSuspended() {
+        begin();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread.getName().matches("JFR Recorder Thread|jfrcore-events"))
+                thread.suspend();
+        }
+        Runtime.getRuntime().halt(0);
+    }
+
+    /** Another profiler may have found it on, and so count on it. */
+    static void keepTheCompilersPrecise() {
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(20));
+            recording.start();
+        }
+        Check.equal("true", ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                                .getVMOption("DebugNonSafepoints")
+                                .getValue());
     }
 
     static void startWhileRetransforming() throws Exception {

@@ -13,9 +13,16 @@ class HostsTest {
     static final String AWKWARD = "caf\u00e9 \ud83d\ude00 \0 \u20ac";
     static final String NATIVES = "-Dtest.natives=" + System.getProperty("test.natives");
 
+    /** For what only the sources in JVMTI can get wrong. */
+    static final String OWN_EVENTS = "vmevents=own";
+
     static Child guest(String method, String... flags) throws Exception {
+        return guestWith("", method, flags);
+    }
+
+    static Child guestWith(String options, String method, String... flags) throws Exception {
         List<String> all = new ArrayList<>(List.of(flags));
-        all.addAll(List.of(Child.agent(""), NATIVES, "Guest", method));
+        all.addAll(List.of(Child.agent(options), NATIVES, "Guest", method));
         Child child = Child.java(all.toArray(new String[0]));
         Check.equal("", child.finish(0));
         return child;
@@ -63,17 +70,25 @@ class HostsTest {
             Check.that(event.getStackTrace() == null && event.getThread().getJavaName() != null, event);
     }
 
+    /** Chunk by chunk, since the JDK's reader keeps a thread's name from the chunk before. */
     static void testARenamedThreadHasItsNewNameInTheNextChunk() throws Exception {
-        Child child = guest("rename", "-Xcheck:jni");
         List<String> names =
             List.of("idle", "billing", "idle", "billing").subList(0, Check.JDK >= 21 ? 4 : 2);
-        Check.equal(names, threadNames(read(child, "test.Job")));
-        Check.equal(names, threadNames(read(child, "test.Note")));
+        for (String options : List.of("", OWN_EVENTS)) {
+            List<Path> chunks =
+                Recordings.split(guestWith(options, "rename", "-Xcheck:jni").directory().resolve("a.jfr"));
+            for (String type : List.of("test.Job", "test.Note")) {
+                List<String> found = new ArrayList<>();
+                for (Path chunk : chunks)
+                    found.addAll(threadNames(Recordings.read(chunk, type)));
+                Check.equal(options + type + names, options + type + found);
+            }
+        }
     }
 
     static void testARecordingStartsWhileTheMainThreadRetransforms() throws Exception {
-        guest("startWhileRetransforming", "-XX:FlightRecorderOptions=stackdepth=128",
-              "-javaagent:" + jar("Guest", null));
+        guestWith(OWN_EVENTS, "startWhileRetransforming", "-XX:FlightRecorderOptions=stackdepth=128",
+                  "-javaagent:" + jar("Guest", null));
     }
 
     static void testAnEventClassIsRetransformedWhileItIsInitialised() throws Exception {
@@ -92,7 +107,13 @@ class HostsTest {
         Check.that(threadNames(read(child, "jdk.ThreadPark")).contains("main"), child.output());
     }
 
-    static final String OWN_EVENTS = "";
+    static void testAHaltDoesNotWaitForSuspendedThreads() throws Exception {
+        guest("haltWithTheRecordersSuspended");
+    }
+
+    static void testDebugNonSafepointsIsNeverTurnedOff() throws Exception {
+        guestWith(OWN_EVENTS, "keepTheCompilersPrecise", "-XX:+UnlockDiagnosticVMOptions");
+    }
 
     static void testEventsFromCThatGoNowhereAreSpokenOf() throws Exception {
         Check.contains(Child.java("-XX:StartFlightRecording", NATIVES, "Guest", "loadNatives").finish(0),
