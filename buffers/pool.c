@@ -171,6 +171,21 @@ void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list)
     jfrc_buffers_release(pool->region, list);
 }
 
+bool jfrc_pool_peek(struct jfrc_pool *pool, uint64_t mark,
+                    void (*show)(void *context, const uint8_t *events, size_t size), void *context)
+{
+    jfrc_lock(&pool->lock);
+    bool is_behind = pool->peeked_count <= pool->popped_count;
+    bool has_one = (is_behind ? pool->popped_count : pool->peeked_count) < mark;
+    if (has_one) {
+        pool->last_peeked = is_behind ? pool->head : pool->last_peeked->next;
+        pool->peeked_count = (is_behind ? pool->popped_count : pool->peeked_count) + 1;
+        show(context, jfrc_buffer_events(pool->last_peeked), jfrc_buffer_event_bytes(pool->last_peeked));
+    }
+    jfrc_unlock(&pool->lock);
+    return has_one;
+}
+
 void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns)
 {
     jfrc_lock(&pool->lock);

@@ -53,6 +53,10 @@ uint64_t jfrc_pool_mark(struct jfrc_pool *pool);
 struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t max_count);
 void jfrc_pool_give_back(struct jfrc_pool *pool, struct jfrc_buffer *list);
 
+/* Consumer. The events of the oldest buffer before `mark` that no call has shown, under the pool's lock. */
+bool jfrc_pool_peek(struct jfrc_pool *pool, uint64_t mark,
+                    void (*show)(void *context, const uint8_t *events, size_t size), void *context);
+
 /* Returns when a batch is ready to drain, at the deadline, or after jfrc_pool_wake(). */
 void jfrc_pool_wait(struct jfrc_pool *pool, uint64_t deadline_ns);
 void jfrc_pool_wake(struct jfrc_pool *pool);

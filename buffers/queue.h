@@ -55,11 +55,13 @@ struct jfrc_pool {
     struct jfrc_buffer *evicted; /* until the lock is dropped */
     size_t queued_bytes;
     uint64_t pushed_count, popped_count;
-    uint64_t blocked_until_ns; /* runs ahead of the clock while the consumer is mostly blocked */
-    uint64_t evicted_epoch;    /* the newest epoch of which a buffer was evicted */
-    bool blocks;               /* writers wait for room however long it takes */
-    bool stalled;              /* a writer waited in vain */
-    bool is_stuck;             /* and that for long, while the consumer was not at the disk */
+    uint64_t peeked_count;
+    const struct jfrc_buffer *last_peeked; /* in the queue while that is above `popped_count` */
+    uint64_t blocked_until_ns;             /* runs ahead of the clock while the consumer is mostly blocked */
+    uint64_t evicted_epoch;                /* the newest epoch of which a buffer was evicted */
+    bool blocks;                           /* writers wait for room however long it takes */
+    bool stalled;                          /* a writer waited in vain */
+    bool is_stuck;                         /* and that for long, while the consumer was not at the disk */
     bool woken;
 };
 

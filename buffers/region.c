@@ -101,7 +101,10 @@ static bool copy_out(const struct jfrc_region *region, int fd)
     void *copy = mmap(NULL, top, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (copy == MAP_FAILED)
         return false;
-    memcpy(copy, region->header, top);
+    /* The magic number comes last, so that a process that is killed here leaves no damaged box. */
+    memcpy((char *)copy + sizeof magic, (char *)region->header + sizeof magic, top - sizeof magic);
+    atomic_signal_fence(memory_order_release);
+    memcpy(copy, magic, sizeof magic);
     munmap(copy, top);
     return true;
 }

@@ -33,6 +33,7 @@ enum jfrc_block_type {
     JFRC_BLOCK_METADATA = 3,
     JFRC_BLOCK_PROGRESS = 4,
     JFRC_BLOCK_REPOSITORY = 5,
+    JFRC_BLOCK_LIFE = 6,
 };
 
 struct jfrc_region_header {
@@ -42,6 +43,7 @@ struct jfrc_region_header {
     uint64_t base_address;       /* turns the addresses that Java publishes into offsets */
     _Atomic uint64_t top;        /* offset of the end of the last block */
     _Atomic uint64_t lost_bytes; /* of events that were dropped, until the pool's consumer takes the count */
+    uint64_t life_offset;        /* of the payload of the JFRC_BLOCK_LIFE, or 0 */
 };
 
 #define JFRC_PIN(type, field, offset) \
@@ -51,6 +53,7 @@ JFRC_PIN(jfrc_region_header, pid, 12);
 JFRC_PIN(jfrc_region_header, base_address, 16);
 JFRC_PIN(jfrc_region_header, top, 24);
 JFRC_PIN(jfrc_region_header, lost_bytes, 32);
+JFRC_PIN(jfrc_region_header, life_offset, 40);
 
 struct jfrc_region;
 

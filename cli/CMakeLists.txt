@@ -36,7 +36,7 @@ target_compile_definitions(jfrc_rendering PRIVATE XXH_INLINE_ALL)
 target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig::ZLIB iberty ${CMAKE_DL_LIBS} m
                       PRIVATE jfrc_warnings)
 
-add_executable(jfrc main.c attach.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
+add_executable(jfrc main.c attach.c boxes.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
     stats.c summary.c timeline.c verify.c
     diff/changes.c diff/side.c record/native.c select/options.c select/survey.c stats/series.c
     timeline/arguments.c timeline/tracks.c

@@ -18,6 +18,7 @@ struct command {
 };
 
 extern const struct command attach_command;
+extern const struct command boxes_command;
 extern const struct command cut_command;
 extern const struct command diff_command;
 extern const struct command export_command;

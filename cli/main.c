@@ -13,13 +13,10 @@
 #include "symbols/source_frames.h"
 
 static const struct command *const commands[] = {
-    &record_command, &summary_command, &metadata_command,
-    &print_command,  &hot_command,     &flame_command,
-    &stats_command,  &diff_command,    &timeline_command,
-    &cut_command,    &sql_command,     &view_command,
-    &report_command, &export_command,  &verify_command,
-    &pack_command,   &unpack_command,  &recover_command,
-    &attach_command, &probes_command,  NULL,
+    &record_command,  &summary_command, &metadata_command, &print_command, &hot_command,    &flame_command,
+    &stats_command,   &diff_command,    &timeline_command, &cut_command,   &sql_command,    &view_command,
+    &report_command,  &export_command,  &verify_command,   &pack_command,  &unpack_command, &boxes_command,
+    &recover_command, &attach_command,  &probes_command,   NULL,
 };
 
 static const struct command *running;

@@ -35,23 +35,26 @@ extern "C" {
 struct jfrc_recording_opts {
     size_t struct_size;
     const char *path; /* written by jfrc_stop(), or at exit; NULL for none. %p is the pid, %t the time */
-    const char *repository;  /* the directory under which chunks are kept; $TMPDIR or /tmp */
+    const char *repository;  /* where chunks are kept; under `blackbox`, or else $TMPDIR or /tmp */
     uint64_t max_size_bytes; /* older chunks are deleted beyond this; no limit */
     uint64_t max_age_ms;     /* likewise */
     uint64_t chunk_bytes;    /* 12 MiB, or a quarter of max_size_bytes if that is less */
     uint64_t memory_bytes;   /* for events that are not in a chunk yet; 10 MiB */
     uint64_t in_memory;      /* not 0: no repository, and only the newest events are kept */
     const char *blackbox; /* a directory for the file that `jfrc recover` reads if the process dies; none */
-    uint64_t overflow_blocks;  /* not 0: a thread waits for a disk that is too slow, and drops nothing */
-    uint64_t cpu_interval_ns;  /* not 0: samples each thread as it uses that much CPU time; from 100 us */
-    uint64_t wall_interval_ns; /* not 0: samples running and waiting threads alike that often; from 1 ms */
+    uint64_t overflow_blocks;     /* not 0: a thread waits for a disk that is too slow, and drops nothing */
+    uint64_t cpu_interval_ns;     /* not 0: samples each thread as it uses that much CPU time; from 100 us */
+    uint64_t wall_interval_ns;    /* not 0: samples running and waiting threads alike that often; from 1 ms */
+    uint64_t blackbox_size_bytes; /* of all that is in the directory `blackbox`; to fit its volume */
+    const char *triggers; /* such as "app.Request:200ms,app.Query:1s": these save their past there; none */
+    uint64_t trigger_window_ms; /* how much of it; 30 s */
 };
 
 /*
  * Starts the process's one recording. `opts` may be NULL. Fails with JFRC_ERROR_STATE if it is running
  * or if a JVM is in charge, and with JFRC_ERROR_IO if `path`, the repository or the black box cannot be
  * written. A black box stays until the process ends, and serves later recordings too; asking for one in
- * another directory fails with JFRC_ERROR_STATE.
+ * another directory fails with JFRC_ERROR_STATE. Wrong `triggers`, or any without a box, fail with _ARGUMENT.
  */
 JFRC_API enum jfrc_status jfrc_start(const struct jfrc_recording_opts *opts);
 

@@ -14,8 +14,8 @@ struct jfrc_launch_hooks {
     void (*on_failed_exec)(void);
 
     /* Signal-safe. The first writes the file, and returns whether there was a recording. */
-    bool (*end)(bool is_for_exec);
-    bool (*on_handler_change)(void); /* of SIGURG */
+    bool (*end)(bool is_for_exec, int signal); /* that the process dies of, or 0 */
+    bool (*on_handler_change)(void);           /* of SIGURG */
 };
 
 /* Starts the recording that the environment asks for. NULL if there is none, or `version` is not ours. */

@@ -1,3 +1,3 @@
-foreach(folder format constants reader archive recorder blackbox runtime emit sampler import api)
+foreach(folder format constants reader archive recorder blackbox trigger runtime emit sampler import api)
     add_subdirectory(${folder})
 endforeach()

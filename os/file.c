@@ -1,5 +1,6 @@
 #include "os/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -64,6 +65,31 @@ bool jfrc_write_fully(int file, const void *data, size_t size)
         done += (size_t)written;
     }
     return true;
+}
+
+size_t jfrc_read_at(int file, void *data, size_t size, uint64_t offset)
+{
+    size_t done = 0;
+    for (long count = 1; count > 0 && done<size; done += count> 0 ? (size_t)count : 0)
+        count =
+            TEMP_FAILURE_RETRY(syscall(SYS_pread64, file, (char *)data + done, size - done, offset + done));
+    return done;
+}
+
+bool jfrc_list_directory(int directory, void *buffer, size_t size,
+                         void (*visit)(void *context, int directory, const char *name), void *context)
+{
+    long filled;
+    while ((filled = TEMP_FAILURE_RETRY(syscall(SYS_getdents64, directory, buffer, size))) > 0) {
+        for (long at = 0; at < filled;) {
+            /* On 64 bits, libc's structure is the kernel's. */
+            const struct dirent *entry = (const void *)((const char *)buffer + at);
+            at += entry->d_reclen;
+            if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+                visit(context, directory, entry->d_name);
+        }
+    }
+    return filled == 0;
 }
 
 static const int write_signals[] = {SIGXFSZ, SIGPIPE};

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
 #include <sys/types.h>
 
 /*
@@ -20,6 +22,18 @@ void jfrc_close(int file);
 
 /* False leaves the cause in errno. Signal-safe. */
 bool jfrc_write_fully(int file, const void *data, size_t size);
+
+/* Returns how many bytes it has read, which are fewer at the file's end or an error. Signal-safe. */
+size_t jfrc_read_at(int file, void *data, size_t size, uint64_t offset);
+
+/* Visits all but "." and "..". `buffer` is 8-byte aligned. Unlike readdir(), it is signal-safe. */
+bool jfrc_list_directory(int directory, void *buffer, size_t size,
+                         void (*visit)(void *context, int directory, const char *name), void *context);
+
+static inline uint64_t jfrc_bytes_on_disk(const struct stat *file)
+{
+    return (uint64_t)file->st_blocks * 512;
+}
 
 /*
  * Between these two, a write past `ulimit -f` or to a pipe without a reader fails, and does not end the

@@ -22,4 +22,9 @@ void jfrc_sleep_until(uint64_t deadline_ns);
 
 struct timespec jfrc_timespec_of(uint64_t ns);
 
+static inline uint64_t jfrc_ns_of(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * JFRC_NS_PER_SECOND + (uint64_t)time.tv_nsec;
+}
+
 #endif

@@ -52,7 +52,7 @@ static bool is_fatal(int number)
 /* It takes the place of SIG_DFL, which is what the program is told. */
 static void write_and_die(int number)
 {
-    hooks->end(false);
+    hooks->end(false, number);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     raise(number);
 }
@@ -145,7 +145,7 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 EXPORTED void _exit(int status)
 {
     if (hooks)
-        hooks->end(false);
+        hooks->end(false, 0);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -158,7 +158,7 @@ EXPORTED void _Exit(int status)
 /* A search of the PATH tries many files that are not there. */
 static bool before_exec(const char *path)
 {
-    return hooks && !(path && strchr(path, '/') && access(path, F_OK) != 0) && hooks->end(true);
+    return hooks && !(path && strchr(path, '/') && access(path, F_OK) != 0) && hooks->end(true, 0);
 }
 
 static int after_exec(bool has_ended)

@@ -86,6 +86,8 @@ bool jfr_vm_on_resolution(const struct jfr_vm_method *given_caller, const struct
 void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
+    if (from_crash_handler)
+        jfrc_box_note_crash(0);
     if (from_crash_handler && jfrc_process_controller()) {
         jfrc_process_dump_crash(NULL);
     } else if (from_crash_handler) {

@@ -1,2 +1,3 @@
 target_sources(jfrc_objects PRIVATE
-    box.c chunk_builder.c crash.c from_box.c from_chunks.c output.c pools.c recover.c snapshot.c)
+    box.c box_file.c chunk_builder.c crash.c fatal_signals.c folder.c from_box.c from_chunks.c joining.c keeper.c
+    life.c lives.c names.c output.c pools.c recover.c retention.c saving.c snapshot.c tidying.c type_ids.c)

@@ -2,74 +2,106 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#include "jfr/recorder/recorder.h"
+#include "jfr/blackbox/tidying.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"
-#include "os/macros.h"
 #include "os/thread.h"
 #include "os/time.h"
 
+enum {
+    TRIES = 3, /* since another process may take the room that we have made */
+};
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool is_open; /* its store publishes the next four */
+static _Atomic bool is_open; /* its store publishes the next six */
 static const struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
+static char the_repositories[PATH_MAX];
 static struct jfrc_file the_file;
+static struct jfrc_life_record *the_life; /* in the region. Its numbers change atomically */
 static _Atomic enum {
     UNDECIDED,
     KEPT,
     REMOVED
 } fate;
 
-static bool name_box(char path[PATH_MAX], const char *directory)
-{
-    errno = ENAMETOOLONG;
-    return snprintf(path, PATH_MAX, "%s/jfrcore-%d-XXXXXX" JFRC_BOX_SUFFIX, directory, (int)getpid()) <
-           PATH_MAX;
-}
+struct making {
+    struct jfrc_tidying tidying;
+    uint64_t box_bytes;
+    struct jfrc_life_record life;
+};
 
-static int make_file(void *unused JFRC_UNUSED)
+static int make_file(void *context)
 {
+    struct making *making = context;
+    jfrc_life_begin(&making->life);
+    jfrc_tidy_for_box(&making->tidying, making->box_bytes);
     int fd;
+    char taken[PATH_MAX];
     do {
-        uint64_t chance = XXH3_64bits(&(uint64_t){jfrc_read_clock_ns(CLOCK_REALTIME)}, sizeof(uint64_t));
-        char *end = the_path + strlen(the_path) - strlen(JFRC_BOX_SUFFIX);
-        for (char *at = end - strlen("XXXXXX"); at < end; at++, chance /= 26)
-            *at = (char)('a' + chance % 26);
-        fd = jfrc_open(the_path, O_RDWR | O_CREAT | O_EXCL, 0600);
+        if (!jfrc_name_box(the_path, the_directory))
+            return -1;
+        errno = EEXIST;
+        fd = faccessat(AT_FDCWD, jfrc_sibling(taken, the_path, JFRC_PACKED_SUFFIX), F_OK, 0) == 0
+                 ? -1
+                 : jfrc_open(the_path, O_RDWR | O_CREAT | O_EXCL, 0600);
     } while (fd < 0 && errno == EEXIST);
-    /* The kernel drops this lock when the process dies, which is how recovery tells. A pid would not do. */
     if (fd >= 0)
-        fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+        jfrc_box_lock(fd);
     return fd;
 }
 
-/* Returns 0 or an errno. */
-static int create(struct jfrc_recorder *recorder, const char *directory)
+/* The record is there before the file is a box, and stays for another try. */
+static bool publish_life(struct jfrc_region *region, const struct jfrc_life_record *life)
 {
-    if (!name_box(the_path, directory))
+    if (!the_life && !(the_life = jfrc_region_acquire(region, sizeof *the_life)))
+        return false;
+    *the_life = *life;
+    jfrc_block_publish(the_life, JFRC_BLOCK_LIFE);
+    struct jfrc_region_header *header = jfrc_region_image(region);
+    header->life_offset = (uint64_t)((char *)the_life - (char *)header);
+    return true;
+}
+
+/* These two return 0 or an errno. */
+static int try_to_create(struct jfrc_recorder *recorder, struct making *making)
+{
+    if (!jfrc_file_make(&the_file, make_file, making))
         return errno;
-    jfrc_make_parents(the_path);
-    if (!realpath(directory, the_directory) || !name_box(the_path, the_directory))
-        return errno;
-    if (!jfrc_file_make(&the_file, make_file, NULL))
-        return errno;
-    int error = jfrc_recorder_move_to_file(recorder, &the_file);
+    int error = publish_life(jfrc_recorder_region(recorder), &making->life)
+                    ? jfrc_recorder_move_to_file(recorder, &the_file)
+                    : ENOMEM;
     if (error) {
         unlink(the_path);
         jfrc_file_close(&the_file);
-        return error;
     }
+    return error;
+}
+
+static int create(struct jfrc_recorder *recorder, const char *directory, struct making *making)
+{
+    if (jfrc_recorder_is_recording(recorder))
+        return EBUSY;
+    if (!jfrc_name_box(the_path, directory))
+        return errno;
+    jfrc_make_parents(the_path);
+    if (!realpath(directory, the_directory))
+        return errno;
+    int error = ENOSPC;
+    for (int tries = 0; tries < TRIES && error == ENOSPC; tries++)
+        error = try_to_create(recorder, making);
+    if (error)
+        return error;
     the_recorder = recorder;
+    jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     is_open = true;
     jfrc_log(JFRC_LOG_INFO, "the black box is %s", the_path);
     return 0;
@@ -81,12 +113,17 @@ static bool is_the_directory(const char *directory)
     return realpath(directory, absolute) && strcmp(absolute, the_directory) == 0;
 }
 
-enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *directory)
+enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *directory, uint64_t bound_bytes,
+                               struct jfrc_shares *shares)
 {
+    struct making making = {.tidying = {.directory = the_directory, .asked_bytes = bound_bytes},
+                            .box_bytes = jfrc_recorder_file_bytes(recorder)};
     jfrc_lock(&lock);
-    int error = !directory[0] ? ENOENT : is_open ? 0 : create(recorder, directory);
+    int error = !directory[0] ? ENOENT : is_open ? 0 : create(recorder, directory, &making);
     bool is_elsewhere = !error && !is_the_directory(directory);
     jfrc_unlock(&lock);
+    jfrc_tidy_finish(&making.tidying);
+    *shares = making.tidying.shares;
     if (is_elsewhere)
         jfrc_log(JFRC_LOG_ERROR, "cannot keep a black box in %s: this process has one in %s", directory,
                  the_directory);
@@ -94,6 +131,23 @@ enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *direc
         jfrc_log(JFRC_LOG_ERROR, "cannot keep a black box in %s: %s", directory,
                  error == EBUSY ? "it must be asked for before recording starts" : strerror(error));
     return is_elsewhere || error == EBUSY ? JFRC_ERROR_STATE : error ? JFRC_ERROR_IO : JFRC_OK;
+}
+
+static bool write_absence(void *directory)
+{
+    char box[PATH_MAX], note[PATH_MAX];
+    struct jfrc_life_record life;
+    jfrc_life_begin(&life);
+    life.state = JFRC_LIFE_ENDED;
+    jfrc_life_add_loss(&life, "this process could not get a black box");
+    return jfrc_name_box(box, *(const char **)directory) &&
+           jfrc_life_write_note(jfrc_sibling(note, box, JFRC_NOTE_SUFFIX), &life);
+}
+
+void jfrc_box_note_absence(const char *directory)
+{
+    if (!is_open && directory[0])
+        jfrc_with_private_files(write_absence, &directory);
 }
 
 const char *jfrc_box_directory(void)
@@ -106,16 +160,102 @@ const char *jfrc_box_path(void)
     return the_path;
 }
 
+void jfrc_box_replace(const char *path)
+{
+    if (rename(the_path, path) == 0) {
+        snprintf(the_path, sizeof the_path, "%s", path);
+        jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
+    }
+}
+
+const char *jfrc_box_repositories(void)
+{
+    if (is_open)
+        mkdir(the_repositories, 0700);
+    return is_open ? the_repositories : NULL;
+}
+
+bool jfrc_box_holds(const char *path)
+{
+    return is_open && strncmp(path, the_repositories, strlen(the_repositories)) == 0;
+}
+
+/* A child of vfork() shares the record. */
+static bool has_life(void)
+{
+    return is_open && the_life->pid == (uint32_t)getpid();
+}
+
+#define STORE(field, value) __atomic_store_n(&the_life->field, value, __ATOMIC_SEQ_CST)
+#define LOAD(field) __atomic_load_n(&the_life->field, __ATOMIC_SEQ_CST)
+
+void jfrc_box_note_alive(void)
+{
+    if (has_life())
+        STORE(seen_ns, jfrc_read_clock_ns(CLOCK_REALTIME));
+}
+
+void jfrc_box_note_crash(int signal)
+{
+    if (!has_life())
+        return;
+    if (!LOAD(signal))
+        STORE(signal, (uint32_t)signal);
+    STORE(state, JFRC_LIFE_CRASHED);
+    jfrc_box_note_alive();
+}
+
+void jfrc_box_note_survival(void)
+{
+    if (has_life()) {
+        STORE(state, JFRC_LIFE_RUNNING);
+        STORE(signal, 0);
+    }
+}
+
+bool jfrc_box_note_shortening(void)
+{
+    return has_life() && !(__atomic_fetch_or(&the_life->flags, JFRC_LIFE_WAS_SHORTENED, __ATOMIC_SEQ_CST) &
+                           JFRC_LIFE_WAS_SHORTENED);
+}
+
 void jfrc_box_keep_at_exit(bool keeps)
 {
     fate = keeps ? KEPT : REMOVED;
 }
 
-/* The last of all destructors, since an earlier one may end the recording. */
-__attribute__((destructor(101))) static void remove_at_exit(void)
+void jfrc_box_leave(int signal)
 {
-    if (is_open && (fate == REMOVED || (fate == UNDECIDED && !jfrc_recorder_is_recording(the_recorder))))
-        unlink(the_path);
+    static char note[PATH_MAX];
+    static struct jfrc_life_record life;
+    if (!has_life())
+        return;
+    bool is_crash =
+        signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+    life = (struct jfrc_life_record){.start_ns = the_life->start_ns,
+                                     .seen_ns = jfrc_read_clock_ns(CLOCK_REALTIME),
+                                     .pid = the_life->pid,
+                                     .state = is_crash ? JFRC_LIFE_CRASHED
+                                              : signal ? JFRC_LIFE_KILLED
+                                                       : JFRC_LIFE_EXITED,
+                                     .signal = is_crash ? (uint32_t)signal : 0};
+    memcpy(life.host, the_life->host, sizeof life.host);
+    memcpy(life.command, the_life->command, sizeof life.command);
+    unsigned held_signals = jfrc_begin_writing();
+    jfrc_life_write_note(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX), &life);
+    jfrc_end_writing(held_signals);
+    jfrc_box_remove(the_path, NULL);
+}
+
+/* The last of all destructors, since an earlier one may end the recording. */
+__attribute__((destructor(101))) static void leave_at_exit(void)
+{
+    jfrc_box_note_alive();
+    if (!has_life() || LOAD(state) == JFRC_LIFE_CRASHED) /* and a handler has called exit() */
+        return;
+    STORE(state, JFRC_LIFE_EXITED);
+    if (fate == REMOVED || (fate == UNDECIDED && !jfrc_recorder_is_recording(the_recorder)))
+        jfrc_box_leave(0);
 }
 
 JFRC_AFTER_FORK(2)
@@ -123,5 +263,6 @@ JFRC_AFTER_FORK(2)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     jfrc_file_forget(&the_file);
     is_open = false;
+    the_life = NULL;
     fate = UNDECIDED;
 }

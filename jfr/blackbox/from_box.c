@@ -1,6 +1,5 @@
 #include "jfr/blackbox/from_box.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,6 +11,7 @@
 #include "jfr/recorder/checkpoint.h"
 #include "jfr/recorder/chunk_file.h"
 #include "os/file.h"
+#include "os/macros.h"
 #include "os/memory.h"
 
 enum {
@@ -20,7 +20,7 @@ enum {
 
 /* A chunk is known by its header, since the front end may rename its file. */
 struct stored_chunk {
-    uint64_t start_ns;
+    uint64_t start_ns, end_ns;
     size_t path_offset;
 };
 
@@ -28,6 +28,7 @@ struct rebuild {
     struct jfrc_output *output;
     const char *box_path;
     const struct jfrc_snapshot *snapshot;
+    const char *directory; /* that is being listed */
     struct jfrc_bytes chunks;
     struct jfrc_bytes paths;
     struct jfrc_bytes content; /* of the file that was read last */
@@ -52,8 +53,12 @@ static bool read_chunk(struct rebuild *rebuild, const char *path, uint64_t most,
     return was_read && size >= JFRC_HEADER_BYTES && jfrc_header_decode(rebuild->content.data, header);
 }
 
-static void list_file(struct rebuild *rebuild, const char *directory, const char *name)
+static void list_file(void *context, int fd JFRC_UNUSED, const char *name)
 {
+    struct rebuild *rebuild = context;
+    const char *directory = rebuild->directory;
+    if (!jfrc_is_chunk_name(name))
+        return;
     struct stored_chunk chunk = {.path_offset = rebuild->paths.size};
     jfrc_bytes_put(&rebuild->paths, directory, strlen(directory));
     jfrc_bytes_put_byte(&rebuild->paths, '/');
@@ -65,11 +70,12 @@ static void list_file(struct rebuild *rebuild, const char *directory, const char
         header.ticks_per_second == rebuild->snapshot->progress.ticks_per_second &&
         jfrc_output_accept_input(rebuild->output, (char *)rebuild->paths.data + chunk.path_offset)) {
         chunk.start_ns = header.start_ns;
+        chunk.end_ns = header.start_ns + header.duration_ns;
         jfrc_bytes_put(&rebuild->chunks, &chunk, sizeof chunk);
     }
 }
 
-/* Not with readdir(), which allocates. A repository that is gone matters only if the open chunk was in it. */
+/* A repository that is gone matters only if the open chunk was in it. */
 static void list_directory(struct rebuild *rebuild, const char *directory)
 {
     int fd = jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0);
@@ -80,12 +86,9 @@ static void list_directory(struct rebuild *rebuild, const char *directory)
     }
     char *listing = jfrc_memory_zeroed(LISTING_BYTES);
     rebuild->chunks.failed |= !listing;
-    for (ssize_t size; listing && (size = getdents64(fd, listing, LISTING_BYTES)) > 0;) {
-        for (const char *at = listing; at < listing + size; at += ((const struct dirent64 *)at)->d_reclen) {
-            if (jfrc_is_chunk_name(((const struct dirent64 *)at)->d_name))
-                list_file(rebuild, directory, ((const struct dirent64 *)at)->d_name);
-        }
-    }
+    rebuild->directory = directory;
+    if (listing && !jfrc_list_directory(fd, listing, LISTING_BYTES, list_file, rebuild))
+        jfrc_output_note_error(rebuild->output, directory);
     jfrc_memory_free(listing, LISTING_BYTES);
     jfrc_close(fd);
 }
@@ -123,9 +126,12 @@ static const char *put_earlier_chunks(struct rebuild *rebuild)
     jfrc_sort(chunks, count, sizeof *chunks, by_start);
     for (size_t i = 0; i < count && chunks[i].start_ns <= progress->start_ns; i++) {
         const char *path = (const char *)rebuild->paths.data + chunks[i].path_offset;
+        if (i == 0)
+            rebuild->output->first_ns = chunks[i].start_ns;
         if (chunks[i].start_ns == progress->start_ns)
             return path;
-        if (i == 0 || chunks[i].start_ns != chunks[i - 1].start_ns)
+        if ((i == 0 || chunks[i].start_ns != chunks[i - 1].start_ns) && !rebuild->output->status &&
+            chunks[i].end_ns >= rebuild->output->since_ns)
             put_earlier_chunk(rebuild, path);
     }
     return NULL;
@@ -206,11 +212,16 @@ static void put_all(struct rebuild *rebuild, jfrc_code_finder *find_code)
                          "process %" PRIu32 " was not recording at its end", snapshot->pid);
         return;
     }
+    if (!rebuild->output->first_ns)
+        rebuild->output->first_ns = snapshot->progress.start_ns;
     struct jfrc_schema *schema = NULL;
     enum jfrc_status status = jfrc_builder_parse_schema(
         jfrc_cursor_over(snapshot->descriptor.data, snapshot->descriptor.size), &schema);
     if (status == JFRC_ERROR_MEMORY)
         rebuild->output->status = status;
+    else if (snapshot->descriptor.size == 0 && snapshot->pieces.size == 0 && !snapshot->is_damaged)
+        jfrc_output_note(rebuild->output, JFRC_RECOVERY_DONE, rebuild->box_path,
+                         "process %" PRIu32 " had only begun to record", snapshot->pid);
     else if (status || !jfrc_is_clock_rate(snapshot->progress.ticks_per_second))
         jfrc_output_note(rebuild->output, JFRC_RECOVERY_LOSS, rebuild->box_path,
                          "its %s is missing or damaged, so its events cannot be read",
@@ -224,6 +235,16 @@ void jfrc_recover_box(struct jfrc_output *output, const char *path, const struct
                       jfrc_code_finder *find_code)
 {
     struct rebuild rebuild = {.output = output, .box_path = path, .snapshot = snapshot};
+    if (snapshot->is_damaged)
+        jfrc_output_note(output, JFRC_RECOVERY_LOSS, path, "this black box is cut short or damaged");
+    if (!snapshot->pid)
+        return;
+    uint64_t dropped_bytes = snapshot->progress.lost_bytes + snapshot->progress.reported_lost_bytes;
+    if (dropped_bytes > 0 && output->since_ns == 0)
+        jfrc_output_note(output, JFRC_RECOVERY_LOSS, path,
+                         "process %" PRIu32 " had to drop %" PRIu64
+                         " bytes of events, which jdk.DataLoss counts",
+                         snapshot->pid, dropped_bytes);
     const char *known = (const char *)snapshot->repositories.data;
     if (output->opts.repository)
         list_directory(&rebuild, output->opts.repository);

@@ -186,8 +186,9 @@ bool jfrc_snapshot_take(struct jfrc_snapshot *snapshot, const void *image, size_
     snapshot->progress.lost_bytes += pass.image->lost_bytes;
     /* Events may move to a block that the first walk has passed. */
     for (int walks = 1 + is_changing; walks > 0 && snapshot->progress.is_recording; walks--)
-        jfrc_region_walk(image, image_bytes, read_events, &pass);
-    jfrc_region_walk(image, image_bytes, read_rest, &pass);
+        is_whole &= jfrc_region_walk(image, image_bytes, read_events, &pass);
+    is_whole &= jfrc_region_walk(image, image_bytes, read_rest, &pass);
+    snapshot->is_torn = is_changing && !is_whole;
     if (snapshot->repositories.failed || snapshot->pieces.failed || snapshot->events.failed ||
         snapshot->constants.failed || snapshot->descriptor.failed)
         return false;

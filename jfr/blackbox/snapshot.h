@@ -23,6 +23,7 @@ struct jfrc_snapshot {
     struct jfrc_bytes constants; /* a ref, a size and a value for each, the first two as varints */
     struct jfrc_bytes descriptor;
     bool is_damaged;
+    bool is_torn; /* a changing image has led a walk astray, so some of it may be missing */
 };
 
 /* `image` is 8-byte aligned. False when out of memory. Free the snapshot whatever the result. */

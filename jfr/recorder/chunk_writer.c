@@ -29,6 +29,7 @@ struct jfrc_chunk_writer {
     struct jfrc_journal *journal;
     struct jfrc_scanner *scanner;
     struct jfrc_checkpoint checkpoint;
+    jfrc_event_watcher *watcher;
 
     const char *path;
     struct jfrc_moment start;
@@ -265,6 +266,8 @@ static void append_buffers(struct jfrc_chunk_writer *writer, struct jfrc_buffer 
     for (struct jfrc_buffer *buffer = list; buffer; buffer = buffer->next) {
         buffer->ticket = writer->batch;
         size_t size = jfrc_buffer_event_bytes(buffer);
+        if (writer->watcher)
+            writer->watcher(writer->metadata, jfrc_buffer_events(buffer), size);
         struct jfrc_scan_result scan = {0};
         if (has_file(writer))
             scan = (buffer->is_uniform ? jfrc_scan_uniform : jfrc_scan)(writer->scanner,
@@ -317,6 +320,29 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
         take_back_unpublished(writer);
     writer->lost_bytes += jfrc_pool_take_loss(writer->pool);
     note_progress(writer, &writer->file.appended);
+}
+
+void jfrc_chunk_writer_set_watcher(struct jfrc_chunk_writer *writer, jfrc_event_watcher *watcher)
+{
+    writer->watcher = watcher;
+}
+
+static void show_watcher(void *context, const uint8_t *events, size_t size)
+{
+    struct jfrc_chunk_writer *writer = context;
+    writer->watcher(writer->metadata, events, size);
+}
+
+void jfrc_chunk_writer_show_retained(struct jfrc_chunk_writer *writer)
+{
+    if (!writer->watcher)
+        return;
+    jfrc_pool_collect(writer->pool);
+    uint64_t mark = jfrc_pool_mark(writer->pool);
+    adopt_metadata(writer);
+    show_watcher(writer, NULL, 0); /* so that it learns new types without the pool's lock */
+    while (jfrc_pool_peek(writer->pool, mark, show_watcher, writer))
+        continue;
 }
 
 static bool rescan(struct jfrc_chunk_writer *writer)

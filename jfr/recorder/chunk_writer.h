@@ -15,6 +15,7 @@
 #include "jfr/recorder/finished_chunk.h"
 #include "jfr/recorder/journal.h"
 #include "jfr/recorder/metadata.h"
+#include "jfr/recorder/watcher.h"
 #include "os/clock.h"
 
 struct jfrc_chunk_writer;
@@ -32,6 +33,12 @@ void jfrc_chunk_writer_open(struct jfrc_chunk_writer *writer, const char *path, 
 
 /* Appends what the pool has queued, and its constants. Readers do not see it yet. */
 void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer);
+
+/* From now on, it is shown all that is drained. NULL for none. */
+void jfrc_chunk_writer_set_watcher(struct jfrc_chunk_writer *writer, jfrc_event_watcher *watcher);
+
+/* With no open chunk: shows the watcher, if any, what has been committed since the last call. */
+void jfrc_chunk_writer_show_retained(struct jfrc_chunk_writer *writer);
 
 /* Makes every event committed before the call visible to readers. */
 void jfrc_chunk_writer_flush(struct jfrc_chunk_writer *writer);

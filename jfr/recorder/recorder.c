@@ -45,6 +45,7 @@ struct jfrc_recorder {
 
     pthread_mutex_t sizes_lock;
     _Atomic uint64_t sizes[JFRC_SIZE_SETTING_COUNT];
+    _Atomic uint64_t chunk_limit_bytes;
 
     /* Written under `lock`, read by anyone. */
     _Atomic bool recording;
@@ -170,13 +171,17 @@ struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder)
     return recorder->region;
 }
 
+uint64_t jfrc_recorder_file_bytes(const struct jfrc_recorder *recorder)
+{
+    return recorder->sizes[JFRC_SIZE_MEMORY_BYTES] + FILE_EXTRA_BYTES;
+}
+
 int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, const struct jfrc_file *file)
 {
     lock(recorder);
     int error = recorder->recording
                     ? EBUSY
-                    : jfrc_pool_move_to_file(recorder->pool, file,
-                                             recorder->sizes[JFRC_SIZE_MEMORY_BYTES] + FILE_EXTRA_BYTES);
+                    : jfrc_pool_move_to_file(recorder->pool, file, jfrc_recorder_file_bytes(recorder));
     unlock(recorder);
     return error;
 }
@@ -210,6 +215,36 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
     jfrc_unlock(&recorder->sizes_lock);
 }
 
+void jfrc_recorder_limit_chunks(struct jfrc_recorder *recorder, uint64_t bytes)
+{
+    recorder->chunk_limit_bytes = bytes;
+}
+
+void jfrc_recorder_set_watcher(struct jfrc_recorder *recorder, jfrc_event_watcher *watcher)
+{
+    lock(recorder);
+    jfrc_chunk_writer_set_watcher(recorder->writer, watcher);
+    unlock(recorder);
+}
+
+static void consume(struct jfrc_recorder *recorder)
+{
+    if (has_chunk(recorder))
+        jfrc_chunk_writer_drain(recorder->writer);
+    else if (recorder->recording)
+        jfrc_chunk_writer_show_retained(recorder->writer);
+}
+
+void jfrc_recorder_pause(struct jfrc_recorder *recorder, void (*look)(void *context), void *context)
+{
+    lock(recorder);
+    if (has_chunk(recorder))
+        jfrc_pool_collect(recorder->pool);
+    consume(recorder);
+    look(context);
+    unlock(recorder);
+}
+
 enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,
                                             size_t size, bool pools_strings)
 {
@@ -224,8 +259,10 @@ enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, cons
 static bool check_chunk_size(struct jfrc_recorder *recorder)
 {
     uint64_t bytes = jfrc_chunk_writer_bytes(recorder->writer);
-    if (bytes <=
-        (recorder->should_rotate ? recorder->reminder_bytes : recorder->sizes[JFRC_SIZE_CHUNK_BYTES]))
+    uint64_t full_bytes = recorder->sizes[JFRC_SIZE_CHUNK_BYTES], limit_bytes = recorder->chunk_limit_bytes;
+    if (limit_bytes && limit_bytes < full_bytes)
+        full_bytes = limit_bytes;
+    if (bytes <= (recorder->should_rotate ? recorder->reminder_bytes : full_bytes))
         return false;
     recorder->reminder_bytes = bytes + REMINDER_BYTES;
     recorder->should_rotate = true;
@@ -271,8 +308,7 @@ static void *run_flusher(void *context)
         lock(recorder);
         if (now_ns >= epoch_due_ns)
             epoch_due_ns = advance_epoch(recorder);
-        if (has_chunk(recorder))
-            jfrc_chunk_writer_drain(recorder->writer);
+        consume(recorder);
         bool chunk_is_full = check_chunk_size(recorder);
         bool must_exit = recorder->flusher_must_exit;
         unlock(recorder);

@@ -9,6 +9,7 @@
 
 #include "jfr/constants/store.h"
 #include "jfr/recorder/finished_chunk.h"
+#include "jfr/recorder/watcher.h"
 #include "jfrcore_status.h"
 
 struct jfrc_recorder;
@@ -39,6 +40,9 @@ struct jfrc_region *jfrc_recorder_region(struct jfrc_recorder *recorder);
  */
 int jfrc_recorder_move_to_file(struct jfrc_recorder *recorder, const struct jfrc_file *file);
 
+/* How much that would reserve. */
+uint64_t jfrc_recorder_file_bytes(const struct jfrc_recorder *recorder);
+
 /* Memory is the product of the last two, so whichever of the three was set last decides. */
 enum jfrc_size_setting {
     JFRC_SIZE_CHUNK_BYTES,
@@ -53,6 +57,16 @@ uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting);
 
 /* Takes effect at once. A value out of range is moved into it, with a warning. */
 void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);
+
+/* Chunks are full at this size, if it is less than their setting. 0 is no limit. Never waits. */
+void jfrc_recorder_limit_chunks(struct jfrc_recorder *recorder, uint64_t bytes);
+
+/* It is shown each event, at most an epoch after the commit. NULL for none. */
+void jfrc_recorder_set_watcher(struct jfrc_recorder *recorder, jfrc_event_watcher *watcher);
+
+/* Shows the watcher all that is committed, and calls `look` while no event moves from the region to a file.
+ */
+void jfrc_recorder_pause(struct jfrc_recorder *recorder, void (*look)(void *context), void *context);
 
 /* Copies the descriptor. It goes into the open chunk and all later ones. Only Java pools strings. */
 enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, const uint8_t *descriptor,

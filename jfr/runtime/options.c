@@ -32,6 +32,7 @@ static const struct form size = {"a size, such as 512k, 20m or 1g", (const struc
 static const struct form duration = {"a time, such as 500ms, 30s, 10m, 2h or 1d", (const struct word[]){
     {"ns", 1}, {"us", 1000}, {"ms", 1000000}, {"s", SECONDS(1)}, {"m", SECONDS(60)}, {"h", SECONDS(3600)},
     {"d", SECONDS(86400)}, {0}}, (const struct word[]){{"0", 0}, {0}}};
+static const struct form trigger = {"an event type and a time, such as jdk.GarbageCollection:200ms", NULL, NULL};
 static const struct form flag = {"true or false", NULL, (const struct word[]){{"true", 1}, {"false", 0}, {0}}};
 static const struct form level = {"trace, debug, info, warning, error or off", NULL, (const struct word[]){
     {"trace", JFRC_LOG_TRACE}, {"debug", JFRC_LOG_DEBUG}, {"info", JFRC_LOG_INFO}, {"warning", JFRC_LOG_WARNING},
@@ -59,6 +60,9 @@ static const struct key {
     {"stacks", JFRC_FOR_LIBRARY, &walker, 11, 0, NULL},
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
     {"blackbox", JFRC_FOR_LIBRARY, &text, 0, 0, NULL},
+    {"blackboxsize", JFRC_FOR_LIBRARY, &size, 0, 0, NULL},
+    {"trigger", JFRC_FOR_LIBRARY, &trigger, 0, 0, NULL},
+    {"triggerwindow", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
     {"overflow", JFRC_FOR_LIBRARY, &blocks, 0, 0, NULL},
     {"cpu", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
     {"wall", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
@@ -133,6 +137,10 @@ static const struct word *find_word(const struct word *words, const char *spelli
 
 static bool read_value(const struct form *form, const char *value, int64_t *number)
 {
+    const char *colon = strrchr(value, ':');
+    if (form == &trigger)
+        return colon && colon > value && colon - value < JFRC_TRIGGER_TYPE_BYTES &&
+               strcspn(value, " :*?") == (size_t)(colon - value) && read_value(&duration, colon + 1, number);
     const struct word *word = find_word(form->words, value);
     if (word)
         *number = word->value;
@@ -249,6 +257,22 @@ bool jfrc_options_parse(const char *list, int jdk_feature, unsigned uses, struct
     if (file) /* only JDK 25's front end would do this itself */
         options->items[file - options->items].text = options->file_name = jfrc_destination_expand(file->text);
     return !file || file->text;
+}
+
+bool jfrc_options_add_trigger(struct jfrc_triggers *triggers, const char *value)
+{
+    int64_t ns = 0;
+    if (!read_value(&trigger, value, &ns))
+        jfrc_log(JFRC_LOG_ERROR, "a trigger needs %s, not '%s'", trigger.description, value);
+    else if (triggers->count == JFRC_MAX_TRIGGERS)
+        jfrc_log(JFRC_LOG_ERROR, "there may be at most %d triggers", JFRC_MAX_TRIGGERS);
+    else {
+        struct jfrc_trigger *added = &triggers->items[triggers->count++];
+        snprintf(added->type, sizeof added->type, "%.*s", (int)strcspn(value, ":"), value);
+        added->duration_ns = (uint64_t)ns;
+        return true;
+    }
+    return false;
 }
 
 void jfrc_options_free(struct jfrc_options *options)

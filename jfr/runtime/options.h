@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "jfr/trigger/watch.h"
+
 /* The values of the option `stacks`. */
 enum jfrc_stack_walker {
     JFRC_WALKER_FAST, /* HotSpot's own frames where they can be read, else JVMTI */
@@ -49,6 +51,9 @@ void jfrc_options_free(struct jfrc_options *options);
 /* One value, as an option of that kind takes it. */
 bool jfrc_options_read_time(const char *value, int64_t *ns);
 bool jfrc_options_read_flag(const char *value, int64_t *is_set);
+
+/* Takes a value of the option `trigger`. Logs what is wrong and returns false, if anything is. */
+bool jfrc_options_add_trigger(struct jfrc_triggers *triggers, const char *value);
 
 /* Lists the keys that this JDK has, and what each takes. */
 void jfrc_options_print(FILE *out, int jdk_feature);

@@ -5,6 +5,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/constants/cache.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/tasks.h"
@@ -18,11 +19,15 @@ _Atomic bool jfrc_process_is_enabled, jfrc_process_is_disabled;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const struct jfrc_process *_Atomic the_process;
 static const struct jfrc_controller *_Atomic the_controller;
+static _Atomic bool is_in_excess;
 
 static uint64_t ask_for_rotation(void)
 {
     const struct jfrc_controller *controller = the_controller;
-    if (controller && jfrc_recorder_should_rotate(the_process->recorder))
+    bool is_full = controller && jfrc_recorder_should_rotate(the_process->recorder);
+    if (controller && controller->bound_recordings && (atomic_exchange(&is_in_excess, false) || is_full))
+        controller->bound_recordings();
+    if (is_full)
         controller->on_chunk_full();
     return JFRC_NEVER;
 }
@@ -31,6 +36,13 @@ static void on_chunk_full(void)
 {
     if (jfrc_tasks_start(JFRC_TASK_ROTATION, ask_for_rotation))
         jfrc_tasks_wake();
+}
+
+static void on_excess(void)
+{
+    is_in_excess = true;
+    if (the_controller)
+        on_chunk_full();
 }
 
 static const struct jfrc_process *create(void)
@@ -80,10 +92,11 @@ bool jfrc_process_is_recording(void)
     return process && jfrc_recorder_is_recording(process->recorder);
 }
 
-enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory)
+enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory,
+                                       uint64_t bound_bytes)
 {
     bool had_one = jfrc_box_directory() != NULL;
-    enum jfrc_status status = jfrc_box_open(process->recorder, directory);
+    enum jfrc_status status = jfrc_keeper_start(process->recorder, directory, bound_bytes, on_excess);
     if (status == JFRC_OK && !had_one)
         jfrc_cache_clear(process->backtraces); /* whose frames may have no names */
     return status;

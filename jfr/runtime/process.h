@@ -27,8 +27,9 @@ const struct jfrc_process *jfrc_process_if_any(void);
 /* Signal-safe. */
 bool jfrc_process_is_recording(void);
 
-/* As jfrc_box_open(). */
-enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory);
+/* As jfrc_keeper_start(). */
+enum jfrc_status jfrc_process_open_box(const struct jfrc_process *process, const char *directory,
+                                       uint64_t bound_bytes);
 
 /* As jfrc_crash_dump(), if a recording is running. Signal-safe. */
 void jfrc_process_dump_crash(const char *path);
@@ -43,7 +44,8 @@ struct jfrc_controller_thread {
 
 /* A runtime with a front end of its own, which then runs all recordings and writes the metadata. */
 struct jfrc_controller {
-    void (*on_chunk_full)(void); /* on the thread jfrcore-tasks, so it may wait for the runtime */
+    void (*on_chunk_full)(void);    /* on the thread jfrcore-tasks, so it may wait for the runtime */
+    void (*bound_recordings)(void); /* likewise: holds them to jfrc_keeper_finished_bytes(). May be NULL */
     bool (*run_options)(const struct jfrc_options *options);
     void (*bind_types)(void); /* those of types.h that it does not know yet */
     /* These two are about the calling thread, inside an open event. */

@@ -5,11 +5,13 @@
 #include <string.h>
 
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/periodic.h"
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
+#include "jfr/trigger/triggers.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/time.h"
@@ -43,6 +45,7 @@ bool jfrc_recording_switch_output(bool to_chunk)
         return false;
     if (self->companion && jfrc_recorder_is_recording(self->recorder))
         self->companion->end_chunk();
+    jfrc_keeper_note_chunk(next ? next->path : NULL);
     jfrc_recorder_set_output(self->recorder, next ? next->path : NULL);
     jfrc_repository_advance(&self->repository, jfrc_recorder_finished_chunk(self->recorder), next);
     snprintf(self->chunk_path, sizeof self->chunk_path, "%s", next && !self->in_memory ? next->path : "");
@@ -58,6 +61,11 @@ enum jfrc_status jfrc_recording_rotate(void)
         (was_in_memory && !jfrc_recording_switch_output(!self->in_memory)))
         return jfrc_recording_fail_to_write("a new chunk");
     jfrc_repository_trim(&self->repository, self->max_bytes, self->max_age_ns);
+    uint64_t wanted_bytes = self->repository.finished_bytes;
+    if (jfrc_keeper_finished_bytes())
+        jfrc_repository_trim(&self->repository, jfrc_keeper_finished_bytes(), 0);
+    if (self->repository.finished_bytes < wanted_bytes)
+        jfrc_keeper_note_shortening();
     return JFRC_OK;
 }
 
@@ -83,6 +91,7 @@ void jfrc_recording_discard(bool keeps_files)
         self->companion->end();
     jfrc_types_set_recording(false);
     jfrc_periodic_allow(false);
+    jfrc_triggers_settle(true);
     jfrc_recorder_end(self->recorder);
     jfrc_recorder_set_output(self->recorder, NULL);
     jfrc_recorder_rest(self->recorder);

@@ -10,11 +10,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "jfr/blackbox/box.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "os/time.h"
 
 #define CHUNK_PATH "%s/%08u.jfr"
+
+const char *jfrc_temporary_directory(void)
+{
+    const char *chosen = secure_getenv("TMPDIR");
+    return chosen && chosen[0] ? chosen : P_tmpdir;
+}
 
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)
 {
@@ -35,7 +42,8 @@ static void follow_user(struct jfrc_repository *repository)
         faccessat(AT_FDCWD, repository->directory, W_OK | X_OK, AT_EACCESS) == 0)
         return;
     memcpy(old, repository->directory, sizeof old);
-    if (jfrc_repository_open(repository, dirname(memcpy(parent, old, sizeof parent))))
+    if (jfrc_repository_open(repository, dirname(memcpy(parent, old, sizeof parent))) ||
+        (jfrc_box_holds(old) && jfrc_repository_open(repository, jfrc_temporary_directory())))
         jfrc_log(JFRC_LOG_WARNING,
                  "the process has changed its user, and cannot remove %s. New chunks go to %s", old,
                  repository->directory);

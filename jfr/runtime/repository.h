@@ -38,6 +38,9 @@ struct jfrc_repository {
     unsigned made_count;
 };
 
+/* Where repositories go by default. */
+const char *jfrc_temporary_directory(void);
+
 /* Makes a directory under `parent`, and that if need be. */
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent);
 

@@ -8,12 +8,15 @@
 #include <unistd.h>
 
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/fatal_signals.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
+#include "jfr/runtime/options.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
+#include "jfr/trigger/triggers.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -122,15 +125,17 @@ static enum jfrc_status equip(const char *blackbox)
     recording->recorder = process->recorder;
     snprintf(recording->crash_path, sizeof recording->crash_path, "jfrcore-%d.jfr", (int)getpid());
     set_limits();
-    return blackbox ? jfrc_process_open_box(process, blackbox) : JFRC_OK;
+    return blackbox ? jfrc_process_open_box(process, blackbox, recording->settings.blackbox_size_bytes)
+                    : JFRC_OK;
 }
 
 static enum jfrc_status open_repository(const char *parent)
 {
-    parent = parent ? parent : secure_getenv("TMPDIR");
-    parent = parent && parent[0] ? parent : P_tmpdir;
-    if (recording->in_memory) /* what dumps take out of the pool must outlive the process too */
-        parent = jfrc_box_directory();
+    /* What dumps take out of memory must outlive the process too. */
+    if (recording->in_memory || (!parent && jfrc_box_directory()))
+        parent = jfrc_box_repositories();
+    else if (!parent || !parent[0])
+        parent = jfrc_temporary_directory();
     return !parent || jfrc_repository_open(&recording->repository, parent)
                ? JFRC_OK
                : jfrc_recording_fail_to_write(parent);
@@ -154,8 +159,29 @@ static enum jfrc_status launch(enum jfrc_status status, bool is_delayed)
     return status;
 }
 
+static enum jfrc_status read_triggers(const struct jfrc_recording_opts *opts, struct jfrc_triggers *triggers)
+{
+    uint64_t window_ms = opts->trigger_window_ms ? opts->trigger_window_ms : JFRC_TRIGGER_WINDOW_MS;
+    triggers->window_ns = window_ms < INT64_MAX / JFRC_NS_PER_MS ? window_ms * JFRC_NS_PER_MS : INT64_MAX;
+    char *list = strdup(opts->triggers ? opts->triggers : "");
+    enum jfrc_status status = list ? JFRC_OK : fail(JFRC_ERROR_MEMORY, "start a recording", "out of memory");
+    for (char *rest = list, *item; !status && (item = strsep(&rest, ","));) {
+        item += strspn(item, " ");
+        if (item[0] && !jfrc_options_add_trigger(triggers, item))
+            status = JFRC_ERROR_ARGUMENT;
+    }
+    free(list);
+    if (!status && triggers->count > 0 && !opts->blackbox && !jfrc_box_directory())
+        return fail(JFRC_ERROR_ARGUMENT, "start a recording", "triggers need a black box");
+    return status;
+}
+
 static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
 {
+    struct jfrc_triggers triggers = {0};
+    enum jfrc_status status = read_triggers(opts, &triggers);
+    if (status != JFRC_OK)
+        return status;
     if (schedule.companion && !schedule.companion->accepts(opts))
         return JFRC_ERROR_ARGUMENT;
     recording->settings = *opts;
@@ -167,7 +193,11 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     /* The first time, each opens a file, which no thread of ours may do in the application's table. */
     localtime_r(&(time_t){0}, &(struct tm){0});
     jfrc_is_called_by_daemon();
-    enum jfrc_status status = equip(opts->blackbox);
+    status = equip(opts->blackbox);
+    if (status == JFRC_OK && (opts->blackbox || opts->triggers))
+        status = jfrc_triggers_set(recording->recorder, &triggers);
+    if (status == JFRC_OK && jfrc_box_directory() && !schedule.settle_path) /* jfrc record has its own */
+        jfrc_watch_fatal_signals();
     if (status == JFRC_OK)
         status = open_repository(opts->repository);
     recording->begin_ns = jfrc_monotonic_ns() + schedule.delay_ns;
@@ -276,12 +306,17 @@ static void after_fork_in_parent(void)
 
 static void take_over(void)
 {
-    if (parents_box[0]) {
-        unlink(parents_box);
-        *strrchr(parents_box, '/') = '\0';
-    }
+    char directory[PATH_MAX];
+    if (parents_box[0])
+        snprintf(directory, sizeof directory, "%.*s", (int)(strrchr(parents_box, '/') + 1 - parents_box),
+                 parents_box);
     recording->exists = false;
-    if (launch(equip(parents_box[0] ? parents_box : NULL), recording->begin_ns != JFRC_NEVER) != JFRC_OK)
+    enum jfrc_status status = equip(parents_box[0] ? directory : NULL);
+    if (status == JFRC_OK && parents_box[0]) {
+        jfrc_box_replace(parents_box);
+        jfrc_triggers_resume(recording->recorder);
+    }
+    if (launch(status, recording->begin_ns != JFRC_NEVER) != JFRC_OK)
         jfrc_repository_close(&recording->repository, true);
     else if (was_prepared)
         jfrc_thread_prepare();

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #include <utlist.h>
 
 #include "jfr/blackbox/box.h"
@@ -10,6 +11,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/tasks.h"
+#include "jfr/trigger/triggers.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -105,6 +107,43 @@ static const char *text(const struct pending *list, const char *key)
     return find(list, key) ? find(list, key)->text : NULL;
 }
 
+static bool add_triggers(struct jfrc_triggers *triggers, const struct jfrc_options *options)
+{
+    for (const struct jfrc_option *option = options->items; option < options->items + options->count;
+         option++) {
+        if (strcmp(option->key, "trigger") == 0 && !jfrc_options_add_trigger(triggers, option->text))
+            return false;
+    }
+    return true;
+}
+
+static enum jfrc_status apply_box_options(const struct jfrc_process *process, const struct pending *list)
+{
+    const char *directory = find(list, "blackbox") ? text(list, "blackbox") : jfrc_box_directory();
+    const struct jfrc_option *dependant =
+        find(list, "trigger") ? find(list, "trigger") : find(list, "blackboxsize");
+    if (!directory && dependant) {
+        jfrc_log(JFRC_LOG_ERROR, "the option '%s' needs 'blackbox'", dependant->key);
+        return JFRC_ERROR_ARGUMENT;
+    }
+    if (find(list, "triggerwindow") && !find(list, "trigger"))
+        jfrc_log(JFRC_LOG_WARNING, "the option 'triggerwindow' has no effect without 'trigger'");
+    enum jfrc_status status = find(list, "blackbox") || find(list, "blackboxsize")
+                                  ? jfrc_process_open_box(process, directory, number(list, "blackboxsize", 0))
+                                  : JFRC_OK;
+    if (status == JFRC_ERROR_IO)
+        jfrc_box_note_absence(directory);
+    if (status || !find(list, "trigger"))
+        return status;
+    struct jfrc_triggers triggers = {
+        .window_ns = number(list, "triggerwindow", JFRC_TRIGGER_WINDOW_MS * JFRC_NS_PER_MS)};
+    for (; list; list = list->next) {
+        if (!add_triggers(&triggers, &list->options))
+            return JFRC_ERROR_ARGUMENT;
+    }
+    return jfrc_triggers_set(process->recorder, &triggers);
+}
+
 /* The options that must take effect before anything is recorded, whoever starts the recording. */
 static enum jfrc_status apply_early_options(struct pending *list)
 {
@@ -121,11 +160,9 @@ static enum jfrc_status apply_early_options(struct pending *list)
         jfrc_pool_set_blocking(process->pool, number(list, "overflow", false));
     if (find(list, "dumppath"))
         jfrc_crash_set_directory(text(list, "dumppath"));
-    if (!find(list, "blackbox"))
-        return JFRC_OK;
-    if (find(list, "memorysize")) /* which is how much to reserve */
+    if (find(list, "blackbox") && find(list, "memorysize")) /* which is how much to reserve */
         jfrc_recorder_set_size(process->recorder, JFRC_SIZE_MEMORY_BYTES, number(list, "memorysize", 0));
-    return jfrc_process_open_box(process, text(list, "blackbox"));
+    return apply_box_options(process, list);
 }
 
 enum jfrc_status jfrc_start_up_create_recorder(void)

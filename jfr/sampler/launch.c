@@ -141,7 +141,7 @@ __attribute__((destructor(104))) static void give_up_starting(void)
     await_start();
 }
 
-static bool end(bool is_for_exec)
+static bool end(bool is_for_exec, int signal)
 {
     if (getpid() != owner || state == OFF || jfrc_process_controller())
         return false;
@@ -150,7 +150,7 @@ static bool end(bool is_for_exec)
     if (state == RUNNING)
         jfrc_ending_after_crash();
     if (jfrc_box_directory() && !jfrc_recording.exists) /* its destructor will not run */
-        unlink(jfrc_box_path());
+        jfrc_box_leave(signal);
     state = OFF;
     return true;
 }

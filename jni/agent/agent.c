@@ -22,6 +22,7 @@
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/mount.h"
 #include "jni/java/java.h"
+#include "jni/natives/box_repository.h"
 #include "jni/natives/c_events.h"
 #include "jni/natives/life_cycle.h"
 #include "jni/natives/logging.h"
@@ -40,12 +41,18 @@ static bool run_options(const struct jfrc_options *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     JNIEnv *env;
-    return (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK &&
-           jfrc_command_run_options(jvm, env, options);
+    if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+        return false;
+    if (jfrc_options_find(options, "repository"))
+        jfrc_box_repository_refrain();
+    else if (jfrc_process_is_enabled) /* else when the front end is first used */
+        jfrc_box_repository_adopt(env);
+    return jfrc_command_run_options(jvm, env, options);
 }
 
 static const struct jfrc_controller controller = {
     .on_chunk_full = jfrc_life_cycle_on_chunk_full,
+    .bound_recordings = jfrc_box_repository_bound,
     .run_options = run_options,
     .bind_types = jfrc_c_types_bind_anywhere,
     .thread = jfrc_c_caller_thread,

@@ -1,4 +1,4 @@
 target_sources(jfrc_objects PRIVATE
-    c_events.c crash_hooks.c event_classes.c event_settings.c event_writer.c fresh_metadata.c host.c
+    box_repository.c c_events.c crash_hooks.c event_classes.c event_settings.c event_writer.c fresh_metadata.c host.c
     instrument.c keys.c life_cycle.c logging.c periodic.c retransform.c rotation.c set_up.c settings.c
     strings.c table.c tracing.c)

@@ -9,11 +9,14 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <unistd.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
 #include "jni/events/merge/merge.h"
+#include "jni/hotspot/crash_report.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/process.h"
 #include "jni/java/java.h"
@@ -24,22 +27,24 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct sigaction earlier_action;
 static jfrc_abort_hook *earlier_hook;
 
-static void dump(void)
+static void dump(int last_signal)
 {
+    int first_signal = jfrc_box_directory() ? jfrc_crash_report_signal() : 0;
+    jfrc_box_note_crash(first_signal ? first_signal : last_signal);
     jfrc_merge_on_crash();
     jfr_vm_on_vm_shutdown(true, false);
 }
 
 static void JNICALL on_vm_abort(void)
 {
-    dump();
+    dump(0);
     if (earlier_hook)
         earlier_hook();
 }
 
 static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
-    dump();
+    dump(number);
     if (earlier_action.sa_handler == SIG_DFL) {
         sigaction(number, &earlier_action, NULL);
         raise(number); /* it stays blocked until we return */
@@ -50,10 +55,13 @@ static void on_abort_signal(int number, siginfo_t *info, void *context)
     else
         earlier_action.sa_handler(number);
     jfrc_crash_survived();
+    if (info->si_pid != getpid()) /* abort() ends the process whatever a handler does */
+        jfrc_box_note_survival();
 }
 
 static void install(void)
 {
+    jfrc_crash_report_prepare();
     if (sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN) {
         struct sigaction action = earlier_action;
         action.sa_sigaction = on_abort_signal;

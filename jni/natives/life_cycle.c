@@ -3,17 +3,20 @@
 
 #include "buffers/pool.h"
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/emit/vm_event.h"
 #include "jfr/import/feed.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/tasks.h"
+#include "jfr/trigger/triggers.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
 #include "jni/events/events.h"
 #include "jni/events/merge/merge.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
+#include "jni/natives/box_repository.h"
 #include "jni/natives/crash_hooks.h"
 #include "jni/natives/fresh_metadata.h"
 #include "jni/natives/rotation.h"
@@ -66,6 +69,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
         jfrc_java_throw(env, "java/lang/IllegalStateException", "Unable to start Jfr");
         return JNI_FALSE;
     }
+    jfrc_box_repository_adopt(env);
     jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;
     return JNI_TRUE;
@@ -76,7 +80,9 @@ jboolean JNICALL jfr_destroy_jfr(JNIEnv *env, jobject unused)
 {
     jfr_end_recording(env, unused);
     is_created = false;
-    jfrc_box_keep_at_exit(false); /* the exit is clean, even if a thread starts another recording meanwhile */
+    jfrc_box_note_survival();
+    /* The exit is clean, even if a thread starts another recording meanwhile. */
+    jfrc_box_keep_at_exit(jfrc_box_repository_is_preserved(env));
     return JNI_TRUE;
 }
 
@@ -89,6 +95,7 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
     jfrc_recorder_begin(recorder_of(env));
     jfrc_metadata_fetch_if_stale(env);
     jfrc_events_begin(env);
+    jfrc_triggers_set_lag(jfrc_merge_lag_ns());
 }
 
 void JNICALL jfr_end_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
@@ -96,6 +103,7 @@ void JNICALL jfr_end_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
     if (!recorder_of(env))
         return;
     jfrc_events_end(env);
+    jfrc_triggers_settle(true);
     jfrc_recorder_end(recorder_of(env));
 }
 
@@ -116,6 +124,9 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
         return;
     jfrc_events_end_chunk(env);
     struct jfrc_text text = jfrc_java_text(env, path);
+    jfrc_keeper_note_chunk(text.data);
+    if (!path) /* a dump from memory, whose chunk is soon deleted */
+        jfrc_triggers_settle(false);
     if (jfrc_recorder_set_output(jvm->recorder, text.data) != JFRC_OK || (path && !text.data))
         jfrc_log(JFRC_LOG_ERROR, "out of memory: events stay in memory until the next chunk");
     jfrc_rotation_note_output(text.data);

@@ -1,4 +1,4 @@
-jfrc_add_suite(blackbox fixture.c test_box.c test_repair.c ../api/fixture.c ../reader/builder.c)
+jfrc_add_suite(blackbox fixture.c test_box.c test_lives.c test_repair.c ../api/fixture.c ../reader/builder.c)
 
 # The rest kill and crash processes, which the sanitizers do not follow.
 if(JFRC_SANITIZE)
@@ -54,3 +54,14 @@ add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory testAbort testHalt
                   testEachAbortThatIsSurvivedGetsADump)
 add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository
                   testTheAbortHook)
+
+add_executable(service service.c)
+target_link_libraries(service PRIVATE jfrcore)
+set_target_properties(service PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+set(environment JFRC=$<TARGET_FILE:jfrc> LIBRARY=$<TARGET_FILE:jfrcore> SERVICE=$<TARGET_FILE:service>
+    CLASSES=${classes} JDKS=${JFRC_JDK}:${jdk_11}:${jdk_25} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+foreach(suite folder triggers)
+    add_test(NAME blackbox_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    set_tests_properties(blackbox_${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+endforeach()

@@ -19,7 +19,8 @@ class RecoverTest(CommandTest):
         super().setUp()
         self.tool("tar", "--zstd", "-xf", str(STORED))
 
-    def recover(self, *arguments: str, status: int = 0) -> str:
+    def recover(self, *arguments: str, status: int = 3) -> str:
+        """The box has dropped 77 bytes, so something is missing."""
         self.jfrc("recover", *arguments, "-o", "out.jfr", status=status)
         return self.errors
 
@@ -33,6 +34,8 @@ class RecoverTest(CommandTest):
     def test_version_1_opens(self) -> None:
         self.assertIn("left 11 events in its black box and 20 in its last chunk",
                       self.recover("box", "--repository", "chunks"))
+        self.assertIn("had to drop 77 bytes", self.errors)
+        self.assertEqual(len(self.errors.splitlines()), 2)
         self.assertEqual(self.numbers(), list(range(41)))
         self.jfrc("verify", "out.jfr")
         self.assertEqual([loss["amount"] for loss in self.values("--events", "jdk.DataLoss", "out.jfr")], [77])
@@ -65,11 +68,11 @@ class RecoverTest(CommandTest):
         self.assertEqual((self.read("out.jfr"), inputs()), (first, before))
 
     def test_without_its_repository_the_box_still_gives_its_own(self) -> None:
-        self.assertIn("its repository lacks the last chunk", self.recover("box", status=3))
+        self.assertIn("its repository lacks the last chunk", self.recover("box"))
         self.assertEqual(self.numbers(), list(range(30, 41)))
 
     def test_without_its_box_the_repository_is_repaired(self) -> None:
-        self.assertIn("is repaired", self.recover("chunks"))
+        self.assertIn("is repaired", self.recover("chunks", status=0))
         self.assertEqual(self.numbers(), list(range(30)))
 
     def test_processes_share_a_directory(self) -> None:
@@ -82,7 +85,7 @@ class RecoverTest(CommandTest):
 
     def test_a_later_version_is_named_and_passed_over(self) -> None:
         self.patch("box/later.box", 8, 2)
-        self.assertIn("later.box: this black box is of version 2", self.recover("box", "--repository", "chunks", status=3))
+        self.assertIn("later.box: this black box is of version 2", self.recover("box", "--repository", "chunks"))
         self.assertEqual(self.numbers(), list(range(41)))
 
     def test_bad_input_leaves_no_output(self) -> None:

@@ -87,7 +87,8 @@ static void end_the_last_thread(void)
 Test(lives, the_process_ends_with_its_own_last_thread)
 {
     cr_assert_str_empty(run_host(end_the_last_thread));
-    cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("chunks/*") + count_files("box/*") == 0);
+    cr_assert(expect_run_up_to("a.jfr", 20) == 0 &&
+              count_files("chunks/*") + count_files("box/*.[bc]*") == 0);
 }
 
 static void look_at_masks(void)
@@ -173,7 +174,8 @@ Test(lives, a_recording_follows_daemon)
         daemons_options = (struct jfrc_recording_opts){
             .path = "a.jfr", .in_memory = kind & 1, .blackbox = kind & 2 ? "box" : NULL};
         cr_assert_str_empty(run_host(become_a_daemon));
-        cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("chunks/*") + count_files("box/*") == 0);
+        cr_assert(expect_run_up_to("a.jfr", 20) == 0 &&
+                  count_files("chunks/*") + count_files("box/*.[bc]*") == 0);
         struct events events = read_events("a.jfr", "test.Numbered");
         cr_assert_neq(get_integer(events.at[0], "eventThread.osThreadId"),
                       get_integer(events.at[19], "eventThread.osThreadId"));

@@ -230,6 +230,12 @@ static void plan_next_poll(void)
                         : JFRC_NEVER;
 }
 
+uint64_t jfrc_merge_lag_ns(void)
+{
+    uint64_t poll_ms = jfrc_vm_events_are_imported && !hotspot->flush ? ROTATING_POLL_MS : POLL_MS;
+    return (poll_ms + POLL_MS) * JFRC_NS_PER_MS;
+}
+
 void jfrc_merge_catch_up(JNIEnv *env)
 {
     pthread_mutex_lock(&lock);

@@ -32,6 +32,9 @@ void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded);
 /* As the second, but it waits six seconds at most. */
 void jfrc_merge_on_vm_death(void);
 
+/* How long one of the VM's events may take to reach our pool, from either source. */
+uint64_t jfrc_merge_lag_ns(void);
+
 /* From a crash handler: takes what HotSpot has saved, and leaves no file of its. Signal-safe. */
 void jfrc_merge_on_crash(void);
 

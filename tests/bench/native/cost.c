@@ -1,7 +1,7 @@
 /*
- * cost THREADS|turns [FILE.jfr disk|memory [BLACKBOX]]: nanoseconds for an event of an int64, an int32 and 16
- * characters, as wall time of each of the threads, which run flat out. Prints a line for each round, with
- * jfrcore's figure and LTTng-UST's just after. The last line is the number of events.
+ * cost THREADS|turns [FILE.jfr disk|memory [BLACKBOX [TRIGGERS]]]: nanoseconds for an event of an int64, an
+ * int32 and 16 characters, as wall time of each of the threads, which run flat out. Prints a line for each
+ * round, with jfrcore's figure and LTTng-UST's just after. The last line is the number of events.
  *
  * With `turns`, one thread does a round of jfrcore's for each line of input.
  */
@@ -98,7 +98,8 @@ int main(int argc, char **argv)
     struct jfrc_recording_opts opts = {.struct_size = sizeof opts,
                                        .path = argc > 3 ? argv[2] : NULL,
                                        .in_memory = argc > 3 && strcmp(argv[3], "memory") == 0,
-                                       .blackbox = argc > 4 ? argv[4] : NULL};
+                                       .blackbox = argc > 4 ? argv[4] : NULL,
+                                       .triggers = argc > 5 ? argv[5] : NULL};
     bool takes_turns = argc > 1 && strcmp(argv[1], "turns") == 0;
     int count = argc > 1 ? atoi(argv[1]) : 0;
     if ((count < 1 && !takes_turns) || count > MAX_THREADS || (opts.path && jfrc_start(&opts) != JFRC_OK))

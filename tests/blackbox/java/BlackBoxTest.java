@@ -154,7 +154,8 @@ final class BlackBoxTest {
                 long[] committed = run.await(300 + RANDOM.nextInt(600)).committed();
                 Check.equal(0, run.tell(""));
                 run.read("out.jfr").expect(committed, true);
-                Check.equal(List.of(), Check.list(run.directory.resolve("box")));
+                List<Path> left = Check.list(run.directory.resolve("box"));
+                Check.that(left.size() == 1 && left.get(0).toString().endsWith(".life"), left);
                 for (Path file : Check.list(run.directory)) {
                     if (file.toString().endsWith(".jfr") && Files.size(file) > 0)
                         run.read(file.getFileName().toString());

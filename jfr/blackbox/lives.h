@@ -1,0 +1,13 @@
+/* The lives in a folder of black boxes, for those who only read it. */
+#ifndef JFRC_BLACKBOX_LIVES_H
+#define JFRC_BLACKBOX_LIVES_H
+
+#include "jfr/blackbox/folder.h"
+
+/* As jfrc_folder_survey(), and reads each box for its times. */
+bool jfrc_lives_survey(struct jfrc_folder *folder, const char *directory);
+
+/* Opens a file for reading. If it is a dead box, nobody packs it meanwhile. -1, with errno, on failure. */
+int jfrc_lives_open(const char *path, struct jfrc_box_head *head);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(jfrc_objects PRIVATE triggers.c watch.c)
