@@ -11,6 +11,10 @@ from typing import Any
 from chunks import Chunk
 
 JFRC = os.environ["JFRC"]
+# For the JDK's tools, which end before the optimising compiler pays.
+BRIEF = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+JAVAC = ["javac", *("-J" + flag for flag in BRIEF)]
+JFR = ["jfr", *JAVAC[1:]]
 
 
 class CommandTest(unittest.TestCase):

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from harness import CommandTest
+from harness import JAVAC, JFR, CommandTest
 
 
 class Jdk(CommandTest):
@@ -21,7 +21,7 @@ class Jdk(CommandTest):
     def setUpClass(cls) -> None:
         cls.classes = cls.enterClassContext(tempfile.TemporaryDirectory())
         cls.recording = cls.classes + "/hotspot.jfr"
-        subprocess.run(["javac", "-d", cls.classes, Path(__file__).with_name("Recorded.java")], check=True)
+        subprocess.run([*JAVAC, "-d", cls.classes, Path(__file__).with_name("Recorded.java")], check=True)
         subprocess.run(["java", "-Duser.timezone=Asia/Kathmandu", "-cp", cls.classes, "Recorded", cls.recording,
                         "1", "500"], check=True)
 
@@ -42,7 +42,7 @@ class Jdk(CommandTest):
     def test_json_is_the_same(self) -> None:
         arguments = "print", "--json", "--stack-depth", "3", self.recording
         ours = json.loads(self.jfrc(*arguments))["recording"]["events"]
-        theirs = json.loads(self.tool("jfr", *arguments))["recording"]["events"]
+        theirs = json.loads(self.tool(*JFR, *arguments))["recording"]["events"]
         self.assertEqual(len(ours), len(theirs))
         self.assertEqual(sum(event["type"] == "test.Everything" for event in ours), 500)
         for our_event, their_event in zip(ours, theirs):
@@ -50,7 +50,7 @@ class Jdk(CommandTest):
 
     def test_record_runs_a_jvm_under_the_agent(self) -> None:
         self.write("Ends.java", b"class Ends { public static void main(String[] a) { System.exit(5); } }")
-        self.tool("javac", "Ends.java")
+        self.tool(*JAVAC, "Ends.java")
         self.jfrc("record", "-o", "direct.jfr", "--settings", "profile", "--", "java", "Ends", status=5)
         self.jfrc("record", "-o", "it's a, b.jfr", "sh", "-c", f"cd / && java -cp {self.folder} Ends", status=5)
         self.assertRegex(self.jfrc("verify", "direct.jfr", "it's a, b.jfr"), r"^OK: 2 chunks, [1-9]\d+ events")
@@ -70,14 +70,14 @@ class Jdk(CommandTest):
 
         ours = rows(self.jfrc("summary", self.recording))
         self.assertGreater(len(ours), 100)
-        self.assertEqual(ours, rows(self.tool("jfr", "summary", self.recording).decode()))
+        self.assertEqual(ours, rows(self.tool(*JFR, "summary", self.recording).decode()))
 
     def test_metadata_is_the_same(self) -> None:
         arguments = "metadata", "--categories", "GC,Test*", self.recording
-        self.assertEqual(self.jfrc(*arguments), self.tool("jfr", *arguments).decode())
+        self.assertEqual(self.jfrc(*arguments), self.tool(*JFR, *arguments).decode())
 
     def test_hot_counts_the_top_frames_that_the_jdk_prints(self) -> None:
-        printed = self.tool("jfr", "print", "--events", "ExecutionSample", "--stack-depth", "1", self.recording)
+        printed = self.tool(*JFR, "print", "--events", "ExecutionSample", "--stack-depth", "1", self.recording)
         tops = Counter(re.findall(r"stackTrace = \[\n +(\S.*\))", printed.decode()))
         first = self.jfrc("hot", self.recording).splitlines()[1].split()
         self.assertEqual((first[-1], int(first[0])), ("Recorded.mix(long)", tops["Recorded.mix(long)"]))

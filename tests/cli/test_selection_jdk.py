@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 
 from chunks import START_NS, Chunk
-from harness import JFRC, CommandTest
+from harness import BRIEF, JAVAC, JFR, JFRC, CommandTest
 
 AGENT = f"-agentpath:{Path(JFRC).with_name('libjfrcore.so')}"
 SECRETS = ["-Ddb.password=hunter2", "-Ddb.url=jdbc:h2:x;password=hunter3;mode=plain"]
@@ -32,7 +32,7 @@ class Server(CommandTest):
     def setUpClass(cls):
         cls.classes = cls.enterClassContext(tempfile.TemporaryDirectory())
         sources = [Path(__file__).with_name(name + ".java") for name in ("Shop", "Selections", "Ticker")]
-        subprocess.run(["javac", "-d", cls.classes, *sources], check=True)
+        subprocess.run([*JAVAC, "-d", cls.classes, *sources], check=True)
         cls.recordings = []
         for name, agent in ("hotspot", []), ("ours", [AGENT]):
             cls.recordings.append(f"{cls.classes}/{name}.jfr")
@@ -65,7 +65,7 @@ class Server(CommandTest):
     def test_each_selection_gives_the_events_that_the_jdk_s_reader_does(self):
         more = os.environ.get("JFRC_TEST_RECORDINGS")
         for recording in self.recordings + (sorted(map(str, Path(more).glob("*.jfr"))) if more else []):
-            output = self.tool("java", "-cp", self.classes, "Selections", recording).decode()
+            output = self.tool("java", *BRIEF, "-cp", self.classes, "Selections", recording).decode()
             for options, *lines in (part.splitlines() for part in output.split("--\t")[1:]):
                 with self.subTest(recording=recording, options=options):
                     theirs = sorted((name, int(java_id), nanoseconds(time)) for name, time, java_id in map(str.split, lines))
@@ -82,7 +82,7 @@ class Server(CommandTest):
             self.assertEqual(self.errors, "")
             self.assertNotIn(b"price", self.read("cut.jfr"))
             self.assertNotIn(b"/checkout", self.read("cut.jfr"))
-            theirs = json.loads(self.tool("jfr", "print", "--json", "cut.jfr"))["recording"]["events"]
+            theirs = json.loads(self.tool(*JFR, "print", "--json", "cut.jfr"))["recording"]["events"]
             ours = json.loads(self.jfrc("print", "--json", *selection))["recording"]["events"]
             self.assertEqual(len(ours), len(theirs))
             for our_event, their_event in zip(ours, theirs):
@@ -96,7 +96,7 @@ class Server(CommandTest):
         """Both give the same keys to other methods."""
         self.jfrc("cut", "-o", "cut.jfr", self.write("a.jfr", Chunk().sample(2, "app/First run")),
                   self.write("b.jfr", Chunk(start_ns=START_NS + 10**12).sample(3, "app/Second walk")))
-        events = json.loads(self.tool("jfr", "print", "--json", "cut.jfr"))["recording"]["events"]
+        events = json.loads(self.tool(*JFR, "print", "--json", "cut.jfr"))["recording"]["events"]
         self.assertEqual([event["values"]["stackTrace"]["frames"][0]["method"]["name"] for event in events],
                          ["run"] * 2 + ["walk"] * 3)
 
@@ -111,7 +111,7 @@ class Server(CommandTest):
             pairs = {event["values"]["key"]: event["values"]["value"] for event in events["recording"]["events"]}
             return [pairs[key] for key in ("db.password", "db.url", "API_TOKEN", "PATH")]
 
-        self.assertEqual(facts("jfr", "clean.jfr"), facts(JFRC, ours))
+        self.assertEqual(facts(*JFR, "clean.jfr"), facts(JFRC, ours))
         self.assertEqual(self.identities("clean.jfr"), self.identities(hotspot))
 
     def test_follow_prints_each_event_once_while_the_jvm_runs(self):

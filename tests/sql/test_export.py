@@ -10,7 +10,7 @@ from unittest import mock
 
 from chunks import START_NS, Chunk
 from fixtures import HERE, ROOT, SECOND, STACK, TEXT, SqlTest, jdk, of_process, record_everything, with_pauses
-from harness import JFRC
+from harness import JFR, JFRC
 
 
 class Export(SqlTest):
@@ -82,7 +82,7 @@ class OtherReader(SqlTest):
         for feature in features:
             recording = str(record_everything(self.folder, feature))
             self.jfrc("export", "--format", "parquet", "-o", "out", recording)
-            summary = self.tool(str(jdk(25) / "jfr"), "summary", recording).decode()
+            summary = self.tool(str(jdk(25) / "jfr"), *JFR[1:], "summary", recording).decode()
             expected.update({name: int(count) for name, count in re.findall(r"(?m)^ (\S+) +([1-9]\d*) +\d+ *$", summary)})
         del expected["jdk.Metadata"], expected["jdk.Checkpoint"]
         self.assertGreater(len(expected), 100)
