@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -136,7 +137,9 @@ static int list_file(struct dl_phdr_info *info, size_t size, void *context)
     struct listing *listing = context;
     read_counts(info, size, listing->counts);
     struct jfrc_loaded_file *file = calloc(1, sizeof *file);
-    if (!file || !(file->name = strdup(info->dlpi_name))) {
+    /* Some linkers give the kernel's code no name, as they give the program none. */
+    bool is_kernels = (uintptr_t)info->dlpi_phdr - getauxval(AT_SYSINFO_EHDR) < HEAD_BYTES;
+    if (!file || !(file->name = strdup(is_kernels ? "linux-vdso.so.1" : info->dlpi_name))) {
         free(file);
         return 0;
     }

@@ -31,11 +31,23 @@ struct reading {
     size_t size;
 };
 
+static _Thread_local const struct jfrc_file *neighbour;
+
+void jfrc_file_read_beside(const struct jfrc_file *file)
+{
+    neighbour = file;
+}
+
 static bool read_apart(void *context)
 {
     struct reading *reading = context;
     reading->size = read_here(reading->path, reading->text, reading->size);
     return true;
+}
+
+static bool read_beside(int unused JFRC_UNUSED, void *context)
+{
+    return read_apart(context);
 }
 
 /* Our threads run beside the application's, whose next descriptor they must not take even for a moment. */
@@ -44,7 +56,8 @@ size_t jfrc_file_read(const char *path, char *text, size_t size)
     if (!jfrc_thread_is_ours())
         return read_here(path, text, size);
     struct reading reading = {path, text, size};
-    jfrc_with_private_files(read_apart, &reading);
+    if (!neighbour || !jfrc_file_use(neighbour, read_beside, &reading))
+        jfrc_with_private_files(read_apart, &reading);
     return reading.size;
 }
 

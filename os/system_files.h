@@ -8,6 +8,10 @@
 /* Reads as much of the file's start as fits, and ends it with a NUL. Empty if it cannot be read. */
 size_t jfrc_file_read(const char *path, char *text, size_t size);
 
+/* A thread of ours has those read in a private table. With the one of this file, that needs no new thread. */
+struct jfrc_file;
+void jfrc_file_read_beside(const struct jfrc_file *file);
+
 /* What follows the colon in the line that is named `name`, up to and past that line's end. Else "". */
 const char *jfrc_file_field(const char *text, const char *name);
 

@@ -17,6 +17,13 @@
 #include "support/buffer.h"
 #include "support/message.h"
 
+/* A release runs on both C libraries. */
+#if defined(__GLIBC__) && !defined(JFRC_OS_PORTABLE_LIBC_H)
+#define NEEDS_GLIBC true
+#else
+#define NEEDS_GLIBC false
+#endif
+
 enum {
     DEFAULT_CPU_NS = 10000000,
     MAX_INTERPRETERS = 4,
@@ -78,16 +85,6 @@ static bool gains_privileges(const char *path)
                                       (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
-static bool file_has(const char *path, const char *text)
-{
-    char start[32 << 10];
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
-    if (file)
-        fclose(file);
-    return memmem(start, size, text, strlen(text));
-}
-
 /* NULL also for a program that is not there, which exec() will say. */
 static const char *find_obstacle(const char *name, const char *library)
 {
@@ -107,7 +104,7 @@ static const char *find_obstacle(const char *name, const char *library)
         return "it is for another processor";
     if (!program.interpreter[0])
         return "it is linked statically, so it must link jfrcore and call jfrc_start()";
-    if (strstr(program.interpreter, "ld-musl") && file_has(library, "GLIBC_"))
+    if (strstr(program.interpreter, "ld-musl") && NEEDS_GLIBC)
         return "it uses musl, and libjfrcore-preload.so is built for glibc";
     return gains_privileges(path) ? "it gains privileges, so the dynamic linker preloads nothing" : NULL;
 }

@@ -6,6 +6,7 @@
 
 #include "jfr/archive/secrets.h"
 #include "jfr/emit/system.h"
+#include "os/loaded_files.h"
 #include "os/system_files.h"
 
 void jfrc_emit_environment(struct jfrc_periodic_request *request)
@@ -51,7 +52,7 @@ static int note_library(struct dl_phdr_info *info, size_t size JFRC_UNUSED, void
 void jfrc_emit_libraries(struct jfrc_periodic_request *request)
 {
     struct jfrc_bytes list = {0};
-    dl_iterate_phdr(note_library, &list);
+    jfrc_visit_loaded_files(note_library, &list);
     const struct library *libraries = (const void *)list.data;
     for (size_t i = 0; i < list.size / sizeof *libraries; i++) {
         JFRC_EMIT(request, JFRC_TEXT("name", libraries[i].name),

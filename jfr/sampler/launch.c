@@ -1,7 +1,6 @@
 #include "jfr/sampler/launch.h"
 
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -16,6 +15,7 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -103,17 +103,11 @@ static void start(void)
     state = its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
 }
 
-static int stop_at_once(struct dl_phdr_info *file JFRC_UNUSED, size_t size JFRC_UNUSED,
-                        void *context JFRC_UNUSED)
-{
-    return 1;
-}
-
 static void *start_later(void *unused JFRC_UNUSED)
 {
     jfrc_sleep_until(jfrc_monotonic_ns() + FORK_DELAY_MS * JFRC_NS_PER_MS);
-    /* If another of the parent's threads had the linker's lock, we wait here for good, holding nothing. */
-    dl_iterate_phdr(stop_at_once, NULL);
+    /* If another of the parent's threads had the linker's lock, it is here that we wait for good. */
+    jfrc_load_counts();
     start();
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "os/file.h"
 #include "os/log.h"
 #include "os/private_file.h"
+#include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -42,6 +44,7 @@ const char *jfrc_task_list_open(uint64_t interval_ns)
 {
     if (!jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0))
         return "/proc/self/task cannot be read";
+    jfrc_file_read_beside(&folder_file);
     total_count = 0;
     uses_perf = false;
     interval = interval_ns;
@@ -107,6 +110,7 @@ void jfrc_task_list_arrive(void)
     if (!self)
         return;
     self->id = gettid();
+    self->found_ns = jfrc_monotonic_ns();
     prctl(PR_GET_NAME, self->name);
     jfrc_cpu_clock_start(&self->clock, self->id, interval_ns);
     self->next_arrival = arrivals;
@@ -136,12 +140,19 @@ static void take_arrivals(void)
     }
 }
 
+/* Threads that stay idle cost no more than a timer. */
+static bool wants_perf(const struct jfrc_listed_thread *thread)
+{
+    return thread->was_sampled && allows_perf && !thread->has_tried_perf;
+}
+
 static void note_listed(int folder, pid_t id)
 {
     take_arrivals();
     struct jfrc_listed_thread *thread = jfrc_task_list_find(id);
     if (!thread && (thread = calloc(1, sizeof *thread))) {
         thread->id = id;
+        thread->found_ns = jfrc_monotonic_ns();
         jfrc_task_read(folder, id, "comm", thread->name, sizeof thread->name);
         thread->is_ours = id != getpid() && strncmp(thread->name, "jfrcore-", strlen("jfrcore-")) == 0;
         if (!add(thread))
@@ -152,8 +163,7 @@ static void note_listed(int folder, pid_t id)
     thread->is_listed = true;
     if (!thread->is_ours && !thread->clock.has_timer && !jfrc_cpu_clock_start(&thread->clock, id, interval))
         lacks_timers |= errno != EINVAL && errno != ESRCH;
-    /* Threads that stay idle cost no more than a timer. */
-    if (thread->was_sampled && allows_perf && !thread->has_tried_perf) {
+    if (wants_perf(thread)) {
         thread->has_tried_perf = true;
         uses_perf |= jfrc_cpu_clock_refine(&thread->clock, id, interval);
     }
@@ -176,6 +186,22 @@ static bool list(int folder, void *unused JFRC_UNUSED)
         }
     }
     return size == 0;
+}
+
+/* If all that are known live, and the folder has as many, there is no other. That is cheaper than a listing.
+ */
+static bool is_up_to_date(void)
+{
+    enum {
+        LINKS_OF_AN_EMPTY_FOLDER = 2
+    };
+    for (struct jfrc_listed_thread *each = threads; each; each = each->hh.next) {
+        if (wants_perf(each) || (!each->is_ours && !each->clock.has_timer) || !jfrc_thread_cpu_ns(each->id))
+            return false;
+    }
+    struct stat folder;
+    return stat("/proc/self/task", &folder) == 0 &&
+           folder.st_nlink == LINKS_OF_AN_EMPTY_FOLDER + HASH_COUNT(threads);
 }
 
 static void check_for_silence(struct jfrc_listed_thread *thread)
@@ -204,8 +230,10 @@ size_t jfrc_task_list_update(void (*on_end)(struct jfrc_listed_thread *thread))
 {
     static unsigned update_count;
     static bool has_warned;
+    take_arrivals();
+    bool is_current = is_up_to_date();
     /* Where our descriptors are in the program's table, it may have closed this one. */
-    if (!jfrc_task_list_use(list, NULL) && errno == EBADF)
+    if (!is_current && !jfrc_task_list_use(list, NULL) && errno == EBADF)
         jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
     if (lacks_timers && !has_warned)
         jfrc_log(JFRC_LOG_WARNING, "some threads are not sampled, for lack of timers: see ulimit -i");
@@ -217,7 +245,7 @@ size_t jfrc_task_list_update(void (*on_end)(struct jfrc_listed_thread *thread))
     HASH_ITER(hh, threads, thread, next)
     {
         /* A listing can skip a thread when another ends. */
-        if (!thread->is_listed && !jfrc_thread_cpu_ns(thread->id)) {
+        if (!is_current && !thread->is_listed && !jfrc_thread_cpu_ns(thread->id)) {
             drop(thread, on_end);
             continue;
         }

@@ -19,12 +19,13 @@ struct jfrc_listed_thread {
     char name[16];
     bool is_ours;
     bool is_listed;
+    uint64_t found_ns;
     struct jfrc_cpu_clock clock;
     bool was_sampled, has_tried_perf;
     uint64_t silent_since_cpu_ns; /* 0 if it has had a sample since the last look */
 
     /* Of wall.c. The stacks are held. */
-    uint64_t last_beat;
+    uint64_t last_beat, turn_ns, turn_cpu_ns;
     uint64_t blocked_cpu_ns; /* while its clock stays at this, it is where it was. 0 if it was running */
     jfrc_ref blocked_stack, running_stack;
     const char *blocked_state;

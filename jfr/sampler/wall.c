@@ -13,6 +13,7 @@
 enum {
     THREADS_A_BEAT = 64,
     WALKS_A_BEAT = 8,
+    IDLE_SHARE = 50, /* a thread that was off its CPU for less than such a part of the time needs no look */
 };
 
 static struct jfrc_event_type *_Atomic type;
@@ -119,11 +120,26 @@ void jfrc_wall_end_thread(struct jfrc_listed_thread *thread)
     hold(&thread->running_stack, 0);
 }
 
+/* The intervals since its last turn, or since it was found. */
+static uint64_t take_count(struct jfrc_listed_thread *thread, uint64_t beat)
+{
+    uint64_t last = thread->last_beat ? thread->last_beat : thread->found_ns / interval;
+    thread->last_beat = beat > last ? beat : last;
+    return thread->last_beat - last;
+}
+
+static bool is_still_blocked(const struct jfrc_listed_thread *thread, uint64_t cpu_ns)
+{
+    return thread->blocked_cpu_ns && thread->blocked_cpu_ns == cpu_ns;
+}
+
 void jfrc_wall_settle(bool settles_all)
 {
     uint64_t now = jfrc_clock_ticks(), patience = settles_all ? 0 : jfrc_clock_ticks_per_second();
     for (struct jfrc_listed_thread *each = interval ? jfrc_task_list_first() : NULL; each;
          each = each->hh.next) {
+        if (settles_all && is_still_blocked(each, jfrc_thread_cpu_ns(each->id)))
+            owe(&each->blocked, take_count(each, jfrc_monotonic_ns() / interval));
         if (settles_all) /* else it is at the thread's turn, which bounds the events of a second */
             pay(each, &each->blocked);
         if (now - each->running.start_ticks >= patience)
@@ -141,15 +157,17 @@ static void look_at(int folder, struct look *look)
     jfrc_task_read(folder, thread->id, "syscall", line, sizeof line);
     char *pc = strrchr(line, ' '), *sp = pc ? memrchr(line, ' ', (size_t)(pc - line)) : NULL;
     thread->blocked_cpu_ns = 0;
-    if (!cpu_ns || (sp && strtoull(sp, NULL, 16) == 0)) /* it has ended, or is the kernel's own worker */
+    if (!cpu_ns || (sp && strtoull(sp, NULL, 16) == 0)) { /* it has ended, or is the kernel's own worker */
         look->count = 0;
+        return;
+    }
     if (!line[0]) { /* a process that has changed its user may not read that file */
         jfrc_task_read(folder, thread->id, "stat", line, sizeof line);
         const char *name_end = strrchr(line, ')');
         sample->native = (struct jfrc_unwound){.end = JFRC_UNWOUND_FAILED};
         if (!name_end || name_end[1] != ' ' || name_end[2] == 'R')
             return;
-    } else if (sp && look->count) {
+    } else if (sp) {
         jfrc_unwind_blocked(strtoull(pc, NULL, 16), strtoull(sp, NULL, 16), host->has_generated_code,
                             &sample->native);
     } else {
@@ -192,28 +210,32 @@ static void note_blocked(const struct jfrc_sample *sample, jfrc_ref stack)
 
 static void take_turn(struct jfrc_listed_thread *thread, uint64_t beat)
 {
-    uint64_t count = thread->last_beat ? beat - thread->last_beat : 1;
-    thread->last_beat = beat;
-    if (!thread->blocked_cpu_ns || thread->blocked_cpu_ns != jfrc_thread_cpu_ns(thread->id)) {
+    uint64_t count = take_count(thread, beat), cpu_ns = jfrc_thread_cpu_ns(thread->id),
+             now_ns = jfrc_monotonic_ns();
+    uint64_t used_ns = cpu_ns - thread->turn_cpu_ns, passed_ns = now_ns - thread->turn_ns;
+    thread->turn_cpu_ns = cpu_ns;
+    thread->turn_ns = now_ns;
+    if (is_still_blocked(thread, cpu_ns)) {
+        owe(&thread->blocked, count);
+        if (thread->blocked.count * interval >= JFRC_NS_PER_SECOND)
+            pay(thread, &thread->blocked);
+    } else if (cpu_ns && !thread->blocked_cpu_ns && used_ns >= passed_ns - passed_ns / IDLE_SHARE) {
+        owe(&thread->running, count);
+    } else {
         looks[look_count].thread = thread;
         looks[look_count++].count = count;
-        return;
     }
-    owe(&thread->blocked, count);
-    if (thread->blocked.count * interval >= JFRC_NS_PER_SECOND)
-        pay(thread, &thread->blocked);
 }
 
 static void take_turns(uint64_t beat)
 {
     struct jfrc_listed_thread *thread = jfrc_task_list_find(position);
     look_count = 0;
-    for (size_t turns = 0; turns < THREADS_A_BEAT && look_count < WALKS_A_BEAT; turns++) {
+    size_t count = HASH_COUNT(jfrc_task_list_first());
+    for (size_t turns = 0; turns < count && turns < THREADS_A_BEAT && look_count < WALKS_A_BEAT; turns++) {
         thread = thread && thread->hh.next ? thread->hh.next : jfrc_task_list_first();
-        if (!thread || thread->last_beat == beat)
-            return;
         position = thread->id;
-        if (!thread->is_ours)
+        if (!thread->is_ours && thread->last_beat < beat)
             take_turn(thread, beat);
     }
 }

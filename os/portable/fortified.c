@@ -41,6 +41,16 @@ int __snprintf_chk(char *to, size_t size, int level, size_t room, const char *fo
     return length;
 }
 
+int __sprintf_chk(char *to, int level, size_t room, const char *format, ...)
+{
+    (void)level;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(to, room < INT32_MAX ? room : INT32_MAX, format, arguments);
+    va_end(arguments);
+    return length < 0 ? length : (int)within((size_t)length, room - 1);
+}
+
 int __fprintf_chk(FILE *out, int level, const char *format, ...)
 {
     (void)level;

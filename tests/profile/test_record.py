@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import statistics
 from unittest import mock
 
 from profiles import PROGRAMS, ProfileTest
@@ -50,8 +51,8 @@ class Record(ProfileTest):
             self.assertEqual(self.record("blocking"), ["0"])
 
     def test_short_threads_that_block_every_signal(self):
-        self.record("threads", "200")
-        self.assertAlmostEqual(self.stacks("--thread", "worker", "a.jfr").count("named_shares"), 400, delta=200)
+        self.record("threads", "10")  # each is gone before a search for new threads would find it
+        self.assertAlmostEqual(self.stacks("--thread", "worker", "a.jfr").count("named_shares"), 400, delta=120)
 
     def test_a_thread_that_sleeps_half_of_its_time(self):
         [share] = self.record("half-asleep", options=("--wall", "5ms"))
@@ -68,7 +69,8 @@ class Record(ProfileTest):
             thread = event["eventThread"]["osThreadId"]
             times[thread] = times.get(thread, 0) + event["samples"]
         self.assertGreater(len(times), 100)
-        self.assertLess(len(self.values("--events", "WallSample", "a.jfr")), sum(times.values()))
+        self.assertGreaterEqual(statistics.median(times.values()), 199)  # two seconds
+        self.assertLess(10 * len(self.values("--events", "WallSample", "a.jfr")), sum(times.values()))
 
     def test_blocking_calls_are_not_cut_short_and_their_cpu_time_shows(self):
         self.assertEqual(self.record("blocking", options=("--cpu", "100us", "--wall", "1ms")), ["0"])
