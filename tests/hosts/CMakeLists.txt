@@ -67,6 +67,7 @@ function(add_hosts_test vm home)
         add_test(NAME ${vm}.HostsTest
                  COMMAND ${PROJECT_SOURCE_DIR}/tests/java/run ${home}/bin/java -XX:TieredStopAtLevel=1 -Dtest.cold=true
                          -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -Dtest.natives=$<TARGET_FILE:hosts_natives>
+                         -Dtest.upcall=${CMAKE_CURRENT_SOURCE_DIR}/Upcall.java
                          -Dtest.bareNatives=$<TARGET_FILE:hosts_bare_natives> -cp ${classes}:${support}
                          Check HostsTest ${ARGN})
         set_tests_properties(${vm}.HostsTest PROPERTIES TIMEOUT 300 LABELS ${vm})
@@ -74,11 +75,13 @@ function(add_hosts_test vm home)
 endfunction()
 
 add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk
-               testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff)
+               testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff
+               testAWaitForAnInitialiserIsRecorded)
 add_hosts_test(jdk17 "${jdk_17}" testTextFromJniAndThreadsWithSignalsBlocked testHandlersNeverEnterTheVm
                testParksAreRecordedUnderAnotherAgentsPrefix testEventsFromCThatGoNowhereAreSpokenOf
                testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt)
 add_hosts_test(jdk21 "${jdk_21}" testACriticalRegionOnAVirtualThreadSeesNoJniCall
                testARecordingStartsWhileTheMainThreadRetransforms testAnEventClassIsRetransformedWhileItIsInitialised)
 add_hosts_test(jdk25 "${jdk_25}" testACriticalRegionOnAVirtualThreadSeesNoJniCall testAnAotCacheIsStillUsed
+               testSamplesInAnUpcallReachTheFramesBelow
                testARenamedThreadHasItsNewNameInTheNextChunk)

@@ -177,6 +177,8 @@ static void start(void)
                                        .overflow_blocks = roll(2)};
     if (roll(4) == 0)
         opts.memory_bytes = opts.max_size_bytes = 128 << 10;
+    if (opts.blackbox && roll(2))
+        opts.triggers = "test.Stacked:0";
     if (roll(3) == 0) {
         opts.cpu_interval_ns = 100000U << roll(6);
         opts.wall_interval_ns = roll(2) ? 0 : 1000000U << roll(4);

@@ -382,7 +382,8 @@ void jfrc_merge_end(JNIEnv *env)
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
         jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",
                  last.import.incomplete_count);
-        is_running = wants_all_methods = false;
+        is_running = false;
+        wants_all_methods = false;
         plan_next_poll();
     }
     pthread_mutex_unlock(&lock);

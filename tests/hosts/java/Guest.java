@@ -17,6 +17,7 @@ import jdk.jfr.Recording;
 public class Guest {
     private static Instrumentation instrumentation;
     static volatile Object sink;
+    static Thread latecomer;
 
     @Name("test.Job")
     static class Job extends Event {}
@@ -106,6 +107,39 @@ public class Guest {
         work.run();
         if (Check.JDK >= 21)
             runVirtual("", work);
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    /** Its initialiser lasts until another thread sleeps, which can only be in the wait for it. */
+    static class Slow {
+        static {
+            try {
+                latecomer.start();
+                Check.eventually("it waits", Guest::isLatecomerAsleep);
+            } catch (Exception e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    static boolean isLatecomerAsleep() throws Exception {
+        StackTraceElement[] frames = latecomer.getStackTrace();
+        long id = latecomer.getId(), before = ManagementFactory.getThreadMXBean().getThreadCpuTime(id);
+        Thread.sleep(100);
+        return frames.length > 0 && frames[0].getMethodName().equals("useSlow") &&
+            ManagementFactory.getThreadMXBean().getThreadCpuTime(id) == before;
+    }
+
+    static void useSlow() {
+        new Slow();
+    }
+
+    static void waitForAnInitialiser() throws Exception {
+        Recording recording = begin();
+        recording.enable("jdk.JavaMonitorWait").withoutThreshold();
+        latecomer = new Thread(Guest::useSlow, "latecomer");
+        useSlow();
+        latecomer.join();
         recording.dump(Path.of("a.jfr"));
     }
 

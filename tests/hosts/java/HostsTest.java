@@ -107,6 +107,29 @@ class HostsTest {
         Check.that(threadNames(read(child, "jdk.ThreadPark")).contains("main"), child.output());
     }
 
+    static void testAWaitForAnInitialiserIsRecorded() throws Exception {
+        Check.that(
+            threadNames(read(guest("waitForAnInitialiser"), "jdk.JavaMonitorWait")).contains("latecomer"),
+            "the wait is missing");
+    }
+
+    /** The sources in JVMTI cannot get past the C code, and say so. */
+    static void testSamplesInAnUpcallReachTheFramesBelow() throws Exception {
+        for (String options : List.of("", OWN_EVENTS)) {
+            Child child = Child.java(Child.agent(options), System.getProperty("test.upcall"));
+            Check.equal("", child.finish(0));
+            List<String> ends = new ArrayList<>();
+            for (RecordedEvent sample : read(child, "jdk.ExecutionSample")) {
+                List<String> methods = VmEvents.methods(sample);
+                if (methods.contains("spin"))
+                    ends.add(methods.contains("main") ? "main" : methods.get(methods.size() - 1));
+            }
+            Check.that(ends.contains(options.isEmpty() ? "main" : "failedWalk") &&
+                           List.of("main", "failedWalk").containsAll(ends),
+                       ends);
+        }
+    }
+
     static void testAHaltDoesNotWaitForSuspendedThreads() throws Exception {
         guest("haltWithTheRecordersSuspended");
     }
