@@ -10,7 +10,6 @@
 #include "os/lock.h"
 #include "os/macros.h"
 #include "os/private_file.h"
-#include "os/thread.h"
 
 static size_t read_here(const char *path, char *text, size_t size)
 {
@@ -50,11 +49,9 @@ static bool read_beside(int unused JFRC_UNUSED, void *context)
     return read_apart(context);
 }
 
-/* Our threads run beside the application's, whose next descriptor they must not take even for a moment. */
+/* Not in the application's table even for a moment: another of its threads may be closing them all. */
 size_t jfrc_file_read(const char *path, char *text, size_t size)
 {
-    if (!jfrc_thread_is_ours())
-        return read_here(path, text, size);
     struct reading reading = {path, text, size};
     if (!neighbour || !jfrc_file_use(neighbour, read_beside, &reading))
         jfrc_with_private_files(read_apart, &reading);

@@ -3,9 +3,11 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "os/private_file.h"
+#include "os/system_files.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(descriptors, .init = enter_directory, .fini = leave_directory);
@@ -25,6 +27,21 @@ static void keep_none_in_the_hosts_table(void)
 Test(descriptors, none_of_ours_is_in_the_hosts_table)
 {
     cr_assert_str_empty(run_host(keep_none_in_the_hosts_table));
+}
+
+/* A descriptor that we had there for a moment could be closed, and become the host's, before we close it. */
+static void fill_the_table(void)
+{
+    char text[8];
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){16, 16}) == 0);
+    while (dup(STDERR_FILENO) >= 0)
+        continue;
+    REQUIRE(jfrc_file_read("/proc/self/cmdline", text, sizeof text) > 0);
+}
+
+Test(descriptors, the_kernels_files_are_read_outside_the_hosts_table_too)
+{
+    run_host(fill_the_table);
 }
 
 /* Every number becomes the database's, also the standard ones and the high ones. */
