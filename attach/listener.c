@@ -13,6 +13,7 @@
 #include "attach/wire.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
+#include "jfr/runtime/session.h"
 #include "jfr/runtime/start_up.h"
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/types.h"
@@ -205,8 +206,7 @@ enum jfrc_status jfrc_listen(void)
         jfrc_log(JFRC_LOG_ERROR, "cannot listen for jfrc attach: the JVM does");
         return JFRC_ERROR_STATE;
     }
-    tzset(); /* these two open a file the first time, which our thread may not */
-    jfrc_is_called_by_daemon();
+    jfrc_session_warm_up();
     jfrc_stay_loaded();
     jfrc_native_name_process();
     jfrc_lock(&lock);

@@ -1,11 +1,13 @@
 /* The functions of jfrcore.h that declare event types and change their settings. */
 #include "jfr/runtime/types.h"
 #include "jfr/runtime/periodic.h"
+#include "jfr/sampler/launch.h"
 #include "os/log.h"
 #include "os/time.h"
 
 enum jfrc_status jfrc_event_declare(const struct jfrc_event_def *def, struct jfrc_event_type **out)
 {
+    jfrc_launch_hurry();
     return jfrc_types_declare(def, false, out);
 }
 
@@ -16,7 +18,7 @@ struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site *site,
     struct jfrc_event_type *type = NULL;
     if (!site || __atomic_load_n(&site->flag, __ATOMIC_ACQUIRE) == &refused)
         return NULL;
-    jfrc_types_declare(def, false, &type);
+    jfrc_event_declare(def, &type);
     /* Release: pairs with the acquires in JFRC_EVENT. */
     __atomic_store_n(&site->type, type, __ATOMIC_RELEASE);
     __atomic_store_n(&site->flag, type ? (const unsigned char *)(uintptr_t)&type->is_on : &refused,

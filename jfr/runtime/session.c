@@ -176,6 +176,13 @@ static enum jfrc_status read_triggers(const struct jfrc_recording_opts *opts, st
     return status;
 }
 
+/* The first time, each opens a file, which no thread of ours may do in the application's table. */
+void jfrc_session_warm_up(void)
+{
+    localtime_r(&(time_t){0}, &(struct tm){0});
+    jfrc_is_called_by_daemon();
+}
+
 static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
 {
     struct jfrc_triggers triggers = {0};
@@ -190,9 +197,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     recording->path[0] = '\0';
     if (opts->path && !set_path(opts->path))
         return jfrc_recording_fail_to_write(opts->path);
-    /* The first time, each opens a file, which no thread of ours may do in the application's table. */
-    localtime_r(&(time_t){0}, &(struct tm){0});
-    jfrc_is_called_by_daemon();
+    jfrc_session_warm_up();
     status = equip(opts->blackbox);
     if (status == JFRC_OK && (opts->blackbox || opts->triggers))
         status = jfrc_triggers_set(recording->recorder, &triggers);

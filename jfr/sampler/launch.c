@@ -24,8 +24,9 @@
 
 enum {
     FORK_DELAY_MS = 10, /* most children have called exec() by then */
+    IDLE_DELAY_MS = 50, /* for children that get no file unless they are busy, as a script has many */
     BUSY_MS = 200,
-    START_WAIT_MS = 2000,
+    START_WAIT_MS = 5000,
 };
 
 /* These never change, once the library is loaded. */
@@ -93,6 +94,10 @@ static void start(void)
 {
     if (!atomic_compare_exchange_strong(&state, &(enum state){WAITING}, STARTING))
         return;
+    if (jfrc_process_controller()) { /* it has turned out to be a JVM */
+        state = OFF;
+        return;
+    }
     char path[PATH_MAX];
     name_for_process(path);
     struct jfrc_recording_opts its_opts = opts;
@@ -105,7 +110,7 @@ static void start(void)
 
 static void *start_later(void *unused JFRC_UNUSED)
 {
-    jfrc_sleep_until(jfrc_monotonic_ns() + FORK_DELAY_MS * JFRC_NS_PER_MS);
+    jfrc_sleep_until(jfrc_monotonic_ns() + (wants_all ? FORK_DELAY_MS : IDLE_DELAY_MS) * JFRC_NS_PER_MS);
     /* If another of the parent's threads had the linker's lock, it is here that we wait for good. */
     jfrc_load_counts();
     start();
@@ -184,8 +189,18 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     jfrc_clock_start(false); /* measuring the TSC would add 10 ms to each process of a script */
     state = WAITING;
     jfrc_handler_change_mask(SIG_UNBLOCK);
-    start();
-    return state == RUNNING ? &hooks : NULL;
+    jfrc_session_warm_up();
+    if (is_command || wants_all || jfrc_types_first())
+        start();
+    else
+        plan_start();
+    return state != OFF ? &hooks : NULL;
+}
+
+void jfrc_launch_hurry(void)
+{
+    if (state == WAITING && !jfrc_holds_a_lock())
+        start();
 }
 
 static void leave_at_exit(void)

@@ -5,6 +5,9 @@
 
 #include "jfrcore_launch.h"
 
+/* The program has declared an event type, so a recording that is waiting to start must not. */
+void jfrc_launch_hurry(void);
+
 /*
  * The program's own jfrc_start() and jfrc_stop() share that recording, and its path gets a dump. Each returns
  * false if there is no such recording, and else sets `*status`.

@@ -107,6 +107,11 @@ class Record(ProfileTest):
         self.assertEqual(self.files(), ["a.jfr"])
         self.assertGreater(self.stacks("a.jfr").count(".shares"), 0)
 
+    def test_without_an_interval_a_child_with_events_has_them_all(self):
+        self.record("-c", f"echo line | {PROGRAMS}/profile_listener deaf; true", options=(), program="sh")
+        child, _ = self.files()
+        self.assertEqual([event["line"] for event in self.values("--events", "test.*", child)], ["line", "line"])
+
     def test_a_program_with_its_own_recording_shares_it(self):
         self.record("own.jfr", "0", "0", program=str(PROGRAMS / "profile_linked"))
         for name in "a.jfr", "own.jfr":

@@ -18,6 +18,7 @@ void jfrc_method_ids_make_all(jvmtiEnv *jvmti, JNIEnv *env)
     jclass *classes;
     if ((*jvmti)->GetLoadedClasses(jvmti, &count, &classes) != JVMTI_ERROR_NONE)
         return;
+    jfrc_java_count_references(env, count);
     for (jint i = 0; i < count; i++)
         jfrc_method_ids_make(jvmti, env, NULL, classes[i]);
     jfrc_jvmti_free(jvmti, classes);
