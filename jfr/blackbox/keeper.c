@@ -15,7 +15,7 @@
 #define LEAST_CHUNK_BYTES (UINT64_C(1) << 20) /* a JVM fills a good part of this as each one begins */
 
 enum {
-    FIRST_ROUND_MS = 20,
+    FIRST_ROUND_MS = 100, /* by when most programs have started */
     ROUND_SECONDS = 10,
     ROUNDS_AFTER_FAILURE = 60,
     CHUNKS_PER_SHARE = 4,

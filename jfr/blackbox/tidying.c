@@ -278,8 +278,9 @@ static bool pack(struct jfrc_tidying *tidying, const char *path)
 
 static bool has_room(const struct jfrc_tidying *tidying, uint64_t most_bytes)
 {
-    return tidying->new_box_bytes && tidying->folder.used_bytes + tidying->new_box_bytes <= most_bytes &&
-           tidying->folder.free_bytes >= tidying->new_box_bytes + SPARE_BYTES;
+    uint64_t bytes = tidying->new_box_bytes + SPARE_BYTES;
+    return tidying->new_box_bytes && tidying->folder.used_bytes + bytes <= most_bytes &&
+           tidying->folder.free_bytes >= bytes;
 }
 
 /* Until there is room for the new box, if one is wanted. Says whether others are at work on some. */
@@ -312,10 +313,14 @@ void jfrc_tidy_for_box(struct jfrc_tidying *tidying, uint64_t box_bytes)
     tidying->new_box_bytes = box_bytes;
     if (!survey(tidying, true))
         return;
-    /* A folder that is past its bound already must only not grow. The rest can wait. */
-    uint64_t most_bytes = tidying->shares.bound_bytes > tidying->folder.used_bytes
-                              ? tidying->shares.bound_bytes
-                              : tidying->folder.used_bytes;
+    /*
+     * A folder that is a little past its bound must not grow. One that is far past it has never been held to
+     * it, and can wait for the thread as long as the volume has room.
+     */
+    uint64_t used_bytes = tidying->folder.used_bytes, most_bytes = tidying->shares.bound_bytes;
+    if (used_bytes > most_bytes + box_bytes)
+        most_bytes = jfrc_shares_of(&tidying->folder, 0, box_bytes).bound_bytes;
+    most_bytes = most_bytes > used_bytes ? most_bytes : used_bytes;
     uint64_t deadline_ns = jfrc_monotonic_ns() + CLAIM_WAIT_MS * JFRC_NS_PER_MS;
     bool is_busy = false;
     while (!has_room(tidying, most_bytes) && survey(tidying, false) &&

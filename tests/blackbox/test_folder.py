@@ -173,6 +173,12 @@ class Bound(ServiceTest):
         for stem in removed:
             self.assertIn(f"removed {self.folder / stem}.jfr.zst, of", said)
 
+    def test_lives_too_short_for_the_thread_keep_the_bound(self):
+        for life in range(8):
+            self.c(life, f"blackboxsize={24 * MIB}").tell("flood 700").kill()
+            self.assertLessEqual(self.used_bytes(), 24 * MIB)
+        self.assertEqual(self.recover("box", "--latest"), {7: count(700)})
+
     def test_a_clean_exit_begins_a_new_series(self):
         for life in range(12):
             service = self.c(life, f"blackboxsize={24 * MIB}").tell("flood 700")
@@ -302,7 +308,7 @@ class Volume(ServiceTest):
               f"{self.least_free / MIB:.1f} MiB free at the least")
 
     def test_fifty_restarts(self):
-        self.restart(50, self.c_command, 0.03, 0.08)
+        self.restart(50, self.c_command, 0.03, 0.16)
 
     @unittest.skipUnless(os.environ.get("JFRC_TEST_ROUNDS"), "it takes minutes")
     def test_restarts_of_a_jvm(self):
