@@ -1,6 +1,7 @@
 #include "jfr/blackbox/keeper.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,7 +16,8 @@
 #define LEAST_CHUNK_BYTES (UINT64_C(1) << 20) /* a JVM fills a good part of this as each one begins */
 
 enum {
-    FIRST_ROUND_MS = 100, /* by when most programs have started */
+    FIRST_ROUND_MS = 100, /* after our own start-up */
+    LONGEST_START_SECONDS = 5,
     ROUND_SECONDS = 10,
     ROUNDS_AFTER_FAILURE = 60,
     CHUNKS_PER_SHARE = 4,
@@ -25,7 +27,7 @@ enum {
 static struct jfrc_recorder *_Atomic the_recorder;
 static jfrc_excess_hook *_Atomic the_hook;
 static _Atomic uint64_t asked_bytes, repository_bytes, due_ns;
-static _Atomic bool has_chunks_inside;
+static _Atomic bool has_chunks_inside, awaits_start;
 static unsigned rounds_to_rest; /* the thread's */
 
 uint64_t jfrc_keeper_chunk_bytes(void)
@@ -117,12 +119,21 @@ enum jfrc_status jfrc_keeper_start(struct jfrc_recorder *recorder, const char *d
     the_hook = on_excess;
     the_recorder = recorder;
     take_shares(&shares);
-    due_ns = jfrc_monotonic_ns() + FIRST_ROUND_MS * JFRC_NS_PER_MS;
+    due_ns = jfrc_monotonic_ns() + LONGEST_START_SECONDS * JFRC_NS_PER_SECOND;
+    awaits_start = true;
     if (!jfrc_service_start(&service))
         jfrc_log(JFRC_LOG_WARNING, "cannot start a thread, so dead boxes in %s stay as they are",
                  jfrc_box_directory());
     jfrc_service_wake(&service);
     return JFRC_OK;
+}
+
+void jfrc_keeper_note_started(void)
+{
+    if (atomic_exchange(&awaits_start, false)) {
+        due_ns = jfrc_monotonic_ns() + FIRST_ROUND_MS * JFRC_NS_PER_MS;
+        jfrc_service_wake(&service);
+    }
 }
 
 uint64_t jfrc_keeper_bound(void)

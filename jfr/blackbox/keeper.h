@@ -14,6 +14,9 @@ typedef void jfrc_excess_hook(void);
 enum jfrc_status jfrc_keeper_start(struct jfrc_recorder *recorder, const char *directory,
                                    uint64_t bound_bytes, jfrc_excess_hook *on_excess);
 
+/* The thread waits some seconds for this, so as not to compete with our start-up. */
+void jfrc_keeper_note_started(void);
+
 /* As it was asked for, or 0. */
 uint64_t jfrc_keeper_bound(void);
 

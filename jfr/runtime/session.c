@@ -9,6 +9,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/fatal_signals.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/options.h"
@@ -156,6 +157,7 @@ static enum jfrc_status launch(enum jfrc_status status, bool is_delayed)
     if (status != JFRC_OK)
         jfrc_recording_discard(false);
     jfrc_tasks_wake();
+    jfrc_keeper_note_started();
     return status;
 }
 

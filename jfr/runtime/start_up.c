@@ -7,6 +7,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
@@ -229,6 +230,7 @@ enum jfrc_status jfrc_start_up_finish(const struct jfrc_companion *companion)
             status = JFRC_ERROR_STATE;
     }
     free_list(list);
+    jfrc_keeper_note_started();
     return status;
 }
 
