@@ -1,4 +1,35 @@
 target_include_directories(jfrc_objects SYSTEM PUBLIC ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
+
+# jfrc_add_helper_classes(C_FILE PACKAGE_DIR CLASS...): compiles Java that the C file embeds from JFRC_CLASSES_8 or
+# JFRC_CLASSES_11. The two builds differ in where Unsafe is.
+function(jfrc_add_helper_classes embedder package)
+    foreach(release 8 11)
+        set(folder ${CMAKE_CURRENT_BINARY_DIR}/${release})
+        set(sources "")
+        set(classes "")
+        foreach(class ${ARGN})
+            set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${class}.java)
+            file(READ ${class}.java text)
+            if(release EQUAL 8)
+                string(REPLACE jdk.internal.misc.Unsafe sun.misc.Unsafe text "${text}")
+            endif()
+            file(CONFIGURE OUTPUT ${folder}/${class}.java CONTENT "@text@" @ONLY)
+            list(APPEND sources ${folder}/${class}.java)
+            list(APPEND classes ${folder}/${package}/${class}.class)
+        endforeach()
+        set(flags_8 -XDignore.symbol.file)
+        set(flags_11 --limit-modules java.base --add-exports java.base/jdk.internal.misc=ALL-UNNAMED)
+        add_custom_command(OUTPUT ${classes} DEPENDS ${sources} COMMAND_EXPAND_LISTS VERBATIM
+            COMMAND ${JFRC_JDK}/bin/javac -J-XX:TieredStopAtLevel=1 -source ${release} -target ${release} -Xlint:all,-options
+                    $<$<BOOL:${JFRC_WERROR}>:-Werror> ${flags_${release}} -d ${folder} ${sources})
+        add_custom_target(jfrc_${ARGV2}_${release} DEPENDS ${classes})
+        add_dependencies(jfrc_objects jfrc_${ARGV2}_${release})
+        set_property(SOURCE ${embedder} TARGET_DIRECTORY jfrc_objects APPEND PROPERTY OBJECT_DEPENDS ${sources})
+        set_property(SOURCE ${embedder} TARGET_DIRECTORY jfrc_objects APPEND PROPERTY
+                     COMPILE_DEFINITIONS JFRC_CLASSES_${release}="${folder}/${package}")
+    endforeach()
+endfunction()
+
 foreach(folder java jdk classfile hotspot helpers objects stacks events natives probes trace agent)
     add_subdirectory(${folder})
 endforeach()

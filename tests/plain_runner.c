@@ -1,11 +1,12 @@
 /*
- * Runs a Criterion suite with plain fork(), for ThreadSanitizer: Criterion's own sandbox wants
+ * Runs a Criterion suite with plain fork(), for ThreadSanitizer and QEMU: Criterion's own sandbox wants
  * addresses that the sanitizer has taken. The tests call these definitions instead of the library's.
  */
 #include <criterion/criterion.h>
 #include <criterion/internal/ordered-set.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,6 +64,17 @@ static bool passes(const struct criterion_test *test)
     return false;
 }
 
+/* JFRC_TEST_SKIPS has lines of the form "SUITE::TEST: why". */
+static bool is_skipped(const struct criterion_test *test)
+{
+    char name[256];
+    snprintf(name, sizeof name, "%s::%s:", test->category, test->name);
+    const char *skips = getenv("JFRC_TEST_SKIPS"), *line = skips ? strstr(skips, name) : NULL;
+    if (line)
+        fprintf(stderr, "skipped %.*s\n", (int)strcspn(line, "\n"), line);
+    return line;
+}
+
 int main(void)
 {
     int counts[2] = {0};
@@ -74,7 +86,8 @@ int main(void)
             continue;
         FOREACH_SET(struct criterion_test * test, suite->tests)
         {
-            counts[passes(test)]++;
+            if (!is_skipped(test))
+                counts[passes(test)]++;
         }
     }
     criterion_finalize(tests);

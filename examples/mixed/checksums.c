@@ -16,7 +16,7 @@ JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM *vm, void *reserved)
     (void)vm;
     (void)reserved;
     jfrc_event_set_stack_trace(checksum_type(), true); /* a default, which a recording's settings override */
-    return JNI_VERSION_10;
+    return JNI_VERSION_1_8;
 }
 
 JNIEXPORT jint JNICALL Java_Checksums_checksum(JNIEnv *env, jclass class, jbyteArray array)

@@ -194,7 +194,11 @@ static char *function_name(struct file *file, uint64_t address, uint64_t start)
 static const char *program_path(void)
 {
     static char path[PATH_MAX];
-    return path[0] || readlink(PROGRAM_LINK, path, sizeof path - 1) > 0 ? path : program_invocation_name;
+    /* The first is gone once the main thread has ended, and under an emulator the second names that. */
+    return path[0] || readlink("/proc/self/exe", path, sizeof path - 1) > 0 ||
+                   readlink(PROGRAM_LINK, path, sizeof path - 1) > 0
+               ? path
+               : program_invocation_name;
 }
 
 static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)

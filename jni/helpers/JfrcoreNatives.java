@@ -9,7 +9,7 @@ import jdk.internal.misc.Unsafe;
 final class JfrcoreNatives {
     private static final Unsafe UNSAFE = Unsafe.getUnsafe();
     // Not getId(), which a subclass may override.
-    private static final long THREAD_ID = UNSAFE.objectFieldOffset(Thread.class, "tid");
+    private static final long THREAD_ID = findThreadId();
 
     // Filled in by the library. Threads that share a slot take turns, through the natives.
     private static final JfrcoreNatives[] WRITERS = new JfrcoreNatives[4096];
@@ -26,6 +26,14 @@ final class JfrcoreNatives {
 
     private static native long commitInLibrary(long position);
 
+    private static long findThreadId() {
+        try {
+            return UNSAFE.objectFieldOffset(Thread.class.getDeclaredField("tid"));
+        } catch (NoSuchFieldException e) {
+            throw new InternalError(e);
+        }
+    }
+
     private static JfrcoreNatives entry() {
         Thread current = Thread.currentThread();
         JfrcoreNatives entry = WRITERS[(int) UNSAFE.getLong(current, THREAD_ID) & (WRITERS.length - 1)];
@@ -41,9 +49,16 @@ final class JfrcoreNatives {
         JfrcoreNatives entry = entry();
         if (entry == null || entry.positionAddress == 0)
             return commitInLibrary(position);
-        UNSAFE.storeFence();
-        UNSAFE.putLong(entry.positionAddress, position);
+        publish(null, entry.positionAddress, position);
         return position;
+    }
+
+    /**
+     * A release, which pairs with the acquire in jfrc_buffer_end(). It takes what Unsafe.putAddress() does.
+     */
+    static void publish(Object unused, long address, long position) {
+        UNSAFE.storeFence();
+        UNSAFE.putLong(address, position);
     }
 
     static long getClassId(Class<?> type) {

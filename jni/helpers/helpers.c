@@ -4,18 +4,12 @@
 #include "jfr_jni.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
+#include "jni/jdk/embedded.h"
 #include "jni/jdk/jvm.h"
 #include "os/macros.h"
 
-#define EMBED(symbol, file)                                                \
-    __asm__(".pushsection .rodata\n" #symbol ":\n"                         \
-            ".incbin \"" JFRC_HELPER_DIR "/" file "\"\n" #symbol "_end:\n" \
-            ".popsection");                                                \
-    extern const jbyte symbol[] __attribute__((visibility("hidden"))),     \
-        symbol##_end[] __attribute__((visibility("hidden")))
-
-EMBED(jfrc_natives_class, "JfrcoreNatives.class");
-EMBED(jfrc_class_key_class, "JfrcoreClassKey.class");
+JFRC_EMBED_CLASS(JfrcoreNatives)
+JFRC_EMBED_CLASS(JfrcoreClassKey)
 
 /* Set while jdk.jfr.internal.JVM initialises, which every event comes after. */
 static struct {
@@ -55,10 +49,8 @@ static jlong JNICALL generation_address(JNIEnv *env JFRC_UNUSED, jclass unused J
     return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm_if_ready()->names);
 }
 
-static bool define(JNIEnv *env, const jbyte *start, const jbyte *end, const JNINativeMethod *natives,
-                   jint count)
+static bool bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count)
 {
-    jclass class = (*env)->DefineClass(env, NULL, NULL, start, (jsize)(end - start));
     bool bound = class && (*env)->RegisterNatives(env, class, natives, count) == JNI_OK;
     return !jfrc_java_failed(env) && bound;
 }
@@ -75,9 +67,9 @@ bool jfrc_helpers_define(JNIEnv *env)
         jfrc_java_native("generationAddress", "()J", generation_address),
         jfrc_java_native("findKey", "(Ljava/lang/Class;)J", jfr_class_id),
     };
-    return define(env, jfrc_natives_class, jfrc_natives_class_end, natives, JFRC_COUNT(natives)) &&
-           define(env, jfrc_class_key_class, jfrc_class_key_class_end, class_key_natives,
-                  JFRC_COUNT(class_key_natives));
+    const struct jfrc_jdk *jdk = jfrc_jvm_if_ready()->jdk;
+    return bind(env, define_JfrcoreNatives(jdk, env), natives, JFRC_COUNT(natives)) &&
+           bind(env, define_JfrcoreClassKey(jdk, env), class_key_natives, JFRC_COUNT(class_key_natives));
 }
 
 jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer)

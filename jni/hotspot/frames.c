@@ -103,7 +103,8 @@ ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_
         } else {
             uintptr_t code = (uintptr_t)jfrc_vm_pointer(frame.method, jfrc_hotspot.method_const) +
                              jfrc_hotspot.const_method_bytes;
-            add(&out, frame.method, (ptrdiff_t)((uintptr_t)frame.position - code), JFRC_FRAME_INTERPRETED);
+            add(&out, frame.method, (ptrdiff_t)jfrc_bytecode_index((uintptr_t)frame.position, code),
+                JFRC_FRAME_INTERPRETED);
         }
     }
     return step == JFRC_STEP_LOST ? JFRC_WALK_FAILED
@@ -112,7 +113,7 @@ ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_
 }
 
 static pthread_once_t hidden_once = PTHREAD_ONCE_INIT;
-static ptrdiff_t method_flags, method_const, const_method_flags;
+static ptrdiff_t method_flags, method_const, const_method_flags, method_intrinsic;
 static int32_t method_hidden_flag;
 
 static void find_hidden_flag(void)
@@ -120,6 +121,7 @@ static void find_hidden_flag(void)
     jfrc_vm_constant_find("Method::_hidden", &method_hidden_flag);
     method_flags = jfrc_vm_field_find("Method", "_flags").offset;
     method_const = jfrc_vm_field_find("Method", "_constMethod").offset;
+    method_intrinsic = jfrc_vm_field_find("Method", "_intrinsic_id").offset;
     const_method_flags = jfrc_vm_field_find("ConstMethod", "_flags._flags").offset;
 }
 
@@ -127,6 +129,8 @@ bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID id)
 {
     pthread_once(&hidden_once, find_hidden_flag);
     const char *method = method_const < 0 ? NULL : jfrc_vm_method_of(id);
+    if (method && jvm->jdk->hidden_after_intrinsic && method_intrinsic >= 0)
+        return (uint8_t)method[method_intrinsic + 1] & jvm->jdk->hidden_after_intrinsic;
     if (method && method_hidden_flag && method_flags >= 0)
         return jfrc_vm_u16(method, method_flags) & method_hidden_flag;
     if (!method || const_method_flags < 0)

@@ -52,10 +52,16 @@ static void find_serial(const char *heap)
 {
     const char *young = target(heap, "GenCollectedHeap|SerialHeap", "_young_gen");
     const char *old = target(heap, "GenCollectedHeap|SerialHeap", "_old_gen");
+    if (!young) { /* JDK 8 has an array of the two */
+        const char *both = member(heap, "GenCollectedHeap", "_gens");
+        young = both ? jfrc_vm_pointer(both, 0) : NULL;
+        old = both ? jfrc_vm_pointer(both, sizeof both) : NULL;
+    }
     const char *space = "Space|ContiguousSpace";
     for (size_t i = 0; i < JFRC_COUNT(young_spaces); i++)
         add_range(&used, target(young, "DefNewGeneration", young_spaces[i]), space, "_bottom", "_top");
-    add_range(&used, target(old, "TenuredGeneration", "_the_space"), space, "_bottom", "_top");
+    add_range(&used, target(old, "TenuredGeneration|OneContigSpaceCardGeneration", "_the_space"), space,
+              "_bottom", "_top");
     add_range(&committed, member(young, "Generation", "_virtual_space"), "VirtualSpace", "_low", "_high");
     add_range(&committed, member(old, "Generation", "_virtual_space"), "VirtualSpace", "_low", "_high");
 }
@@ -86,7 +92,9 @@ static void find_g1(const char *heap)
                                            {"_old_gen_committed", "_old_committed"}};
     const char *sizes = either(target(heap, "G1CollectedHeap", "_monitoring_support"),
                                target(heap, "G1CollectedHeap", "_g1mm"));
-    add(&used, member(heap, "G1CollectedHeap", "_summary_bytes_used"));
+    add(&used,
+        either(member(heap, "G1CollectedHeap", "_summary_bytes_used"),
+               member(target(heap, "G1CollectedHeap", "_allocator"), "G1Allocator", "_summary_bytes_used")));
     for (size_t i = 0; i < JFRC_COUNT(names); i++)
         add(&committed, either(member(sizes, "G1MonitoringSupport", names[i][0]),
                                member(sizes, "G1MonitoringSupport", names[i][1])));

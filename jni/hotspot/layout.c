@@ -64,7 +64,7 @@ static void find_thread(struct search *search, const struct jfrc_jvm *jvm, JNIEn
     search->complete &=
         jfrc_vm_constant_find("frame::entry_frame_call_wrapper_offset", &layout->entry_frame_wrapper_slot) ||
         JFRC_CPU_IS_ARM;
-    layout->bytecode_slot = JFRC_CPU_IS_ARM ? -9 : -8;
+    layout->bytecode_slot = jvm->jdk->bytecode_slot ? jvm->jdk->bytecode_slot : JFRC_CPU_IS_ARM ? -9 : -8;
 
     /* A JNIEnv is a member of its JavaThread, whose address java.lang.Thread keeps. */
     jfieldID field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "eetop", "J");
@@ -86,7 +86,8 @@ static void find_code(struct search *search, struct jfrc_hotspot_layout *layout)
     const char *interpreter = static_pointer(search, "AbstractInterpreter", "_code");
     ptrdiff_t stubs = offset_of(search, "StubQueue", "_stub_buffer");
     ptrdiff_t stub_bytes = offset_of(search, "StubQueue", "_buffer_limit");
-    const char *heaps = static_pointer(search, "CodeCache", "_heaps");
+    bool has_one_heap = jfrc_vm_field_find("CodeCache", "_heap").address;
+    const char *heaps = static_pointer(search, "CodeCache", has_one_heap ? "_heap" : "_heaps");
     ptrdiff_t length = offset_of(search, "GrowableArrayBase|GenericGrowableArray", "_len");
     ptrdiff_t elements = offset_of(search, "GrowableArray<int>", "_data");
     ptrdiff_t memory = offset_of(search, "CodeHeap", "_memory");
@@ -100,8 +101,11 @@ static void find_code(struct search *search, struct jfrc_hotspot_layout *layout)
 
     layout->interpreter_start = jfrc_vm_pointer(interpreter, stubs);
     layout->interpreter_bytes = (size_t)jfrc_vm_int(interpreter, stub_bytes);
-    for (ptrdiff_t i = 0; i < jfrc_vm_int(heaps, length) && i < JFRC_MAX_CODE_HEAPS; i++) {
-        const char *heap = jfrc_vm_pointer(jfrc_vm_pointer(heaps, elements), i * (ptrdiff_t)sizeof heap);
+    for (ptrdiff_t i = 0; i < (has_one_heap ? 1 : jfrc_vm_int(heaps, length)) && i < JFRC_MAX_CODE_HEAPS;
+         i++) {
+        const char *heap =
+            has_one_heap ? heaps
+                         : jfrc_vm_pointer(jfrc_vm_pointer(heaps, elements), i * (ptrdiff_t)sizeof heap);
         const char *start = jfrc_vm_pointer(heap, memory + low);
         layout->heaps[i] =
             (struct jfrc_code_heap){start, (size_t)(jfrc_vm_pointer(heap, memory + high) - start),
@@ -126,22 +130,31 @@ static void find_nmethod(struct search *search, struct jfrc_hotspot_layout *layo
     layout->pc_desc_pc = offset_of(search, "PcDesc", "_pc_offset");
     layout->pc_desc_scope = offset_of(search, "PcDesc", "_scope_decode_offset");
 
-    layout->nmethod_immutable_data = jfrc_vm_field_find(NMETHOD, "_immutable_data").offset;
-    layout->has_detached_data = layout->nmethod_immutable_data >= 0;
-    if (layout->has_detached_data) {
-        layout->nmethod_deopt_handler = offset_of(search, NMETHOD, "_deopt_handler_offset");
-        layout->nmethod_deopt_mh_handler = offset_of(search, NMETHOD, "_deopt_mh_handler_offset");
+    layout->has_offsets = jfrc_vm_field_find(NMETHOD, "_scopes_data_offset").offset >= 0;
+    if (layout->has_offsets) {
+        bool is_old = jfrc_vm_field_find(NMETHOD, "_deoptimize_offset").offset >= 0;
+        layout->nmethod_deopt_handler =
+            offset_of(search, NMETHOD, is_old ? "_deoptimize_offset" : "_deopt_handler_offset");
+        layout->nmethod_deopt_mh_handler =
+            offset_of(search, NMETHOD, is_old ? "_deoptimize_mh_offset" : "_deopt_mh_handler_offset");
         layout->blob_code = offset_of(search, "CodeBlob", "_code_offset");
-        layout->nmethod_pcs_end = layout->nmethod_scopes = offset_of(search, NMETHOD, "_scopes_data_offset");
-        layout->blob_mutable_data = offset_of(search, "CodeBlob", "_mutable_data");
-        layout->nmethod_immutable_bytes = offset_of(search, NMETHOD, "_immutable_data_size");
-        layout->blob_mutable_bytes = offset_of(search, "CodeBlob", "_mutable_data_size");
-        layout->blob_relocation_bytes = offset_of(search, "CodeBlob", "_relocation_size");
+        layout->nmethod_scopes = offset_of(search, NMETHOD, "_scopes_data_offset");
     } else {
         layout->nmethod_deopt_handler = offset_of(search, NMETHOD, "_deopt_handler_begin");
         layout->nmethod_deopt_mh_handler = offset_of(search, NMETHOD, "_deopt_mh_handler_begin");
         layout->blob_code = offset_of(search, "CodeBlob", "_code_begin");
         layout->nmethod_scopes = offset_of(search, NMETHOD, "_scopes_data_begin");
+    }
+
+    layout->nmethod_immutable_data = jfrc_vm_field_find(NMETHOD, "_immutable_data").offset;
+    layout->has_detached_data = layout->nmethod_immutable_data >= 0;
+    if (layout->has_detached_data) {
+        layout->nmethod_pcs_end = layout->nmethod_scopes;
+        layout->blob_mutable_data = offset_of(search, "CodeBlob", "_mutable_data");
+        layout->nmethod_immutable_bytes = offset_of(search, NMETHOD, "_immutable_data_size");
+        layout->blob_mutable_bytes = offset_of(search, "CodeBlob", "_mutable_data_size");
+        layout->blob_relocation_bytes = offset_of(search, "CodeBlob", "_relocation_size");
+    } else {
         layout->nmethod_pcs_end = offset_of(search, NMETHOD, "_dependencies_offset");
         layout->nmethod_metadata_offset = offset_of(search, NMETHOD, "_metadata_offset");
     }

@@ -39,8 +39,8 @@ struct jfrc_hotspot_layout {
     ptrdiff_t nmethod_method, nmethod_compile_id, nmethod_stub_offset, nmethod_original_pc_offset;
     ptrdiff_t nmethod_pcs_offset, nmethod_deopt_handler, nmethod_deopt_mh_handler;
 
-    /* From JDK 23, an nmethod keeps offsets where it kept addresses, and its debug data lies apart. */
-    bool has_detached_data;
+    bool has_offsets;       /* in an nmethod, where JDK 9 to 22 have addresses */
+    bool has_detached_data; /* from JDK 23, its debug data lies apart */
     ptrdiff_t blob_code, nmethod_scopes, nmethod_pcs_end;
     ptrdiff_t nmethod_metadata_offset; /* before only, and the rest after only */
     ptrdiff_t nmethod_immutable_data, nmethod_immutable_bytes;

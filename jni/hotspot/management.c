@@ -11,6 +11,7 @@ static const struct layout {
     jint version;
     uint8_t allocated_bytes, counter, thread_cpu_ns, run;
 } layouts[] = {
+    {0x20010000, 11, 13, 28, 39}, /* JDK 8 */
     {0x20020000, 9, 11, 26, 37},  /* JDK 11 */
     {0x20030000, 10, 12, 27, 38}, /* JDK 17 */
     {0x20040000, 11, 13, 28, 39}, /* JDK 21 and 25 */

@@ -28,6 +28,7 @@ static const struct {
     {"isProduct", "()Z", &jfrc_hotspot_recorder.is_product},
     {"subscribeLogLevel", "(Ljdk/jfr/internal/LogTag;I)V", &jfrc_hotspot_recorder.subscribe_log_level},
     {"log", "(IILjava/lang/String;)V", &jfrc_hotspot_recorder.log},
+    {"shouldLog", "(I)Z", &jfrc_hotspot_recorder.should_log},
     {"logEvent", "(I[Ljava/lang/String;Z)V", &jfrc_hotspot_recorder.log_event},
     {"counterTime", "()J", &jfrc_hotspot_recorder.counter_time},
     {"getTicksFrequency", "()J", &jfrc_hotspot_recorder.ticks_frequency},

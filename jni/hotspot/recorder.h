@@ -26,6 +26,7 @@ extern struct jfrc_hotspot_recorder {
     jboolean(JNICALL *is_product)(JNIEnv *, jobject);
     void(JNICALL *subscribe_log_level)(JNIEnv *, jobject, jobject, jint);
     void(JNICALL *log)(JNIEnv *, jobject, jint, jint, jstring);
+    jboolean(JNICALL *should_log)(JNIEnv *, jclass, jint level);
     void(JNICALL *log_event)(JNIEnv *, jobject, jint, jobjectArray, jboolean);
     jlong(JNICALL *counter_time)(JNIEnv *, jobject);     /* also NULL if that native was forwarded */
     jlong(JNICALL *own_counter_time)(JNIEnv *, jobject); /* only then, and so if the clock is not shared */

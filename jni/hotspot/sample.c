@@ -10,6 +10,7 @@
 enum {
     KNOWN_ID_BITS = 13,
     MAX_C_FRAMES = 16,
+    MAX_C_FRAME_WORDS = 32,
     INTERPRETER_FIXED_WORDS = 9,
 };
 
@@ -105,7 +106,7 @@ static bool add(struct sample *sample, const char *method, enum jfrc_frame_type 
     uintptr_t origin =
         type == JFRC_FRAME_INTERPRETED ? (uintptr_t)const_method + jfrc_hotspot.const_method_bytes : 0;
     size_t code_bytes = const_method_u16(trust, const_method, jfrc_hotspot.const_method_code_bytes);
-    size_t index = place - origin < code_bytes ? place - origin : other_place - origin;
+    size_t index = place - origin < code_bytes ? place - origin : jfrc_bytecode_index(other_place, origin);
     struct jfrc_raw_stack *stack = sample->stack;
     if (stack->count == stack->capacity)
         stack->end = JFRC_STACK_TRUNCATED;
@@ -302,6 +303,15 @@ static void walk_from_stub(struct sample *sample, struct jfrc_walk top, const ch
             best = guess;
             best_count = sample->stack->count;
         }
+    }
+    /* On AArch64 a C function keeps its return address at the low end of its frame, whose size we cannot
+     * know. */
+    struct jfrc_walk caller = JFRC_CPU_IS_ARM ? leave_c_frames(top) : (struct jfrc_walk){0};
+    for (int words = 0; caller.pc && words < MAX_C_FRAME_WORDS; words += 2) {
+        caller.sp += 2;
+        sample->stack->count = 0;
+        if (walk_on(sample, caller, AT_ANY_CALL))
+            return;
     }
     sample->stack->count = 0;
     walk_on(sample, *best, AT_ANY_CALL);

@@ -41,7 +41,7 @@ enum jfrc_scope_match jfrc_scopes_find(struct jfrc_scopes *scopes, const char *n
         methods = rest_of(detached(nmethod, vm->blob_mutable_data, vm->blob_mutable_bytes),
                           jfrc_vm_int(nmethod, vm->blob_relocation_bytes));
     } else {
-        stream = rest_of(data, jfrc_vm_pointer(nmethod, vm->nmethod_scopes) - nmethod);
+        stream = rest_of(data, jfrc_blob_address(nmethod, vm->nmethod_scopes) - nmethod);
         methods = rest_of(data, jfrc_vm_int(nmethod, vm->nmethod_metadata_offset));
     }
     struct jfrc_peeker peeker = {.trust = vm->has_detached_data ? trust : JFRC_TRUST_FULLY};

@@ -98,10 +98,16 @@ JFRC_WALK_INLINE bool jfrc_blob_is_nmethod(const char *blob)
     return jfrc_vm_u16(blob, jfrc_hotspot.blob_header_bytes) == jfrc_hotspot.nmethod_bytes;
 }
 
-/* For the fields that later releases keep as an offset. */
+/* For the fields that some releases keep as an offset. */
 JFRC_WALK_INLINE const char *jfrc_blob_address(const char *blob, ptrdiff_t field)
 {
-    return jfrc_hotspot.has_detached_data ? blob + jfrc_vm_int(blob, field) : jfrc_vm_pointer(blob, field);
+    return jfrc_hotspot.has_offsets ? blob + jfrc_vm_int(blob, field) : jfrc_vm_pointer(blob, field);
+}
+
+/* While JDK 8 compacts its heap, a frame has the index where it had the address. */
+JFRC_WALK_INLINE uintptr_t jfrc_bytecode_index(uintptr_t position, uintptr_t code)
+{
+    return position <= UINT16_MAX ? position : position - code;
 }
 
 JFRC_WALK_INLINE bool jfrc_nmethod_is_stub(const char *nmethod, const char *pc)

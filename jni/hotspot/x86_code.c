@@ -38,6 +38,7 @@ static size_t poll_bytes(const uint8_t *at)
     } forms[] = {
         {"\x49\x3b\xa7", 7}, {"\x49\x3b\x67", 4}, {"\x0f\x87", 6},     /* cmp rsp, [r15 + n]; ja */
         {"\x4d\x8b\x97", 7}, {"\x4d\x8b\x57", 4}, {"\x41\x85\x02", 3}, /* mov r10, [r15 + n]; test */
+        {"\x85\x05", 6},     {"\x49\xba", 10},                         /* JDK 8: test [rip + n]; mov r10, n */
     };
     for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++) {
         if (is(at, forms[i].start))

@@ -5,7 +5,7 @@
 
 #include "os/macros.h"
 
-const char jfrc_supported_jdks[] = "11, 17, 21 and 25";
+const char jfrc_supported_jdks[] = "8, 11, 17, 21 and 25";
 
 const char *const jfrc_rotation_monitor_fields[] = {"CHUNK_ROTATION_MONITOR", "FILE_DELTA_CHANGE", NULL};
 
@@ -40,6 +40,16 @@ static const char *const start_14[] = {
     .debug_info_bias = 1, .const_method_hidden = 1 << 12
 
 static const struct jfrc_jdk jdks[] = {
+    {.feature = 8,
+     UP_TO_17,
+     .reflects_on_handler = true,
+     .runs_out_of_chunk_names = true,
+     .reads_options_late = true,
+     .lacks_modules = true,
+     .lacks_allocation_sampler = true,
+     .start_parameters = start_11,
+     .hidden_after_intrinsic = 1 << 3,
+     .bytecode_slot = -7},
     {.feature = 11,
      UP_TO_17,
      .reflects_on_handler = true,

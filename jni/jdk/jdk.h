@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there are four, and they are grouped by topic */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there are few, and they are grouped by topic */
 struct jfrc_jdk {
     int feature; /* 17 for JDK 17 */
 
@@ -24,6 +24,8 @@ struct jfrc_jdk {
 
     bool runs_out_of_chunk_names; /* after 99 in a second, 11.0.1 fails and 11 may use one twice */
     bool reads_options_late; /* HotSpot 11.0.1 has no size for its leak samples until agents have started */
+    bool lacks_modules; /* so its Unsafe is sun.misc's, and it takes other builds of our helper classes */
+    bool lacks_allocation_sampler;
     bool has_static_string_cache;
     bool has_virtual_threads;
     /* Its allocation sampler picks the next object too, if its next byte would lie in the one just picked. */
@@ -34,8 +36,10 @@ struct jfrc_jdk {
     const char *const *configure_parameters;
 
     /* What HotSpot's tables of its own structures leave out. */
-    uint8_t debug_info_bias;      /* its compressed streams avoid the bytes below this */
-    uint32_t const_method_hidden; /* the flag, if it is in ConstMethod */
+    uint8_t debug_info_bias;        /* its compressed streams avoid the bytes below this */
+    uint32_t const_method_hidden;   /* the flag, if it is in ConstMethod */
+    uint8_t hidden_after_intrinsic; /* or if it is in the byte after a Method's intrinsic id */
+    int8_t bytecode_slot;           /* of an interpreted frame, if it is not where the later ones have it */
 };
 
 /* NULL for a JDK that is not supported. */

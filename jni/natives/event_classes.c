@@ -63,7 +63,8 @@ static jfieldID find_handler_field(const struct jfrc_jvm *jvm, jclass class)
         if (modifiers & JFRC_ACC_STATIC)
             (*jvmti)->GetFieldName(jvmti, class, fields[count], &name, &descriptor, NULL);
         if (name && strcmp(name, jvm->jdk->handler_field) == 0 &&
-            (strcmp(descriptor, jvm->jdk->handler_descriptor) == 0 ||
+            (strncmp(descriptor, "Ljdk/jfr/", strlen("Ljdk/jfr/")) ==
+                 0 || /* JDK 8 changed the class in an update */
              strcmp(descriptor, "Ljava/lang/Object;") == 0))
             found = fields[count];
         jfrc_jvmti_free(jvmti, name);

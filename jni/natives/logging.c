@@ -59,6 +59,13 @@ void JNICALL jfr_subscribe_log_level(JNIEnv *env, jobject receiver, jobject log_
         (*env)->SetIntField(env, log_tag, field, (jint)level);
 }
 
+jboolean JNICALL jfrc_should_log(JNIEnv *env, jclass receiver, jint level)
+{
+    if (vm_logs() && jfrc_hotspot_recorder.should_log)
+        return jfrc_hotspot_recorder.should_log(env, receiver, level);
+    return level >= (jint)jfrc_log_threshold();
+}
+
 void JNICALL jfr_log(JNIEnv *env, jobject receiver, jint tag_id, jint level, jstring message)
 {
     if (vm_logs())

@@ -7,6 +7,7 @@
 #include "jfr_jni.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
+#include "jni/natives/logging.h"
 #include "jni/natives/periodic.h"
 #include "jni/natives/set_up.h"
 #include "os/log.h"
@@ -103,6 +104,7 @@ static const struct native {
     {"setThreadBufferSize", "(J)V", jfr_set_thread_buffer_size},
     {"setThreshold", "(JJ)Z", jfr_set_threshold},
     {"setThrottle", "(JJJ)Z", jfr_set_throttle},
+    {"shouldLog", "(I)Z", jfrc_should_log},
     {"shouldRotateDisk", "()Z", jfr_should_rotate_disk},
     {"storeMetadataDescriptor", "(" ARRAY "B)V", jfr_store_metadata_descriptor},
     {"subscribeLogLevel", "(" OBJECT "I)V", jfr_subscribe_log_level},

@@ -137,10 +137,10 @@ static jfrc_ref package_ref(struct lookup lookup, jclass class, char *class_name
     if (!end)
         return 0;
     *end = '\0';
-    jobject module = (*lookup.env)->GetModule(lookup.env, class);
-    bool exported = !jfrc_java_failed(lookup.env) && is_exported(lookup.env, module, package);
+    jobject module = lookup.jvm->jdk->lacks_modules ? NULL : (*lookup.env)->GetModule(lookup.env, class);
+    bool exported = !jfrc_java_failed(lookup.env) && (!module || is_exported(lookup.env, module, package));
     const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_symbol_ref(lookup.jvm, package),
-                                            cached(lookup, module, describe_module), exported};
+                                            module ? cached(lookup, module, describe_module) : 0, exported};
     return jfrc_intern_parts(lookup.jvm->constants, JFRC_PACKAGES, parts);
 }
 

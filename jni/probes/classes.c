@@ -179,6 +179,14 @@ static bool is_root(struct jfrc_class_name name)
     return strcmp(name.text, "java/lang/Object") == 0;
 }
 
+/* JDK 8 calls a lambda's class modifiable, and crashes if asked for its constants. Its name ends in a number.
+ */
+static bool is_anonymous(struct jfrc_class_name name)
+{
+    const char *last = strrchr(name.text, '/');
+    return last && last[1] >= '0' && last[1] <= '9';
+}
+
 static bool must_change(jclass class, const struct plan *old)
 {
     jvmtiEnv *jvmti = jfrc_probes_jvmti;
@@ -187,7 +195,7 @@ static bool must_change(jclass class, const struct plan *old)
     if (!is_modifiable || (status_of(class) & JVMTI_CLASS_STATUS_ERROR))
         return false;
     struct jfrc_class_name name = jfrc_class_name_of(class);
-    unsigned groups = groups_for(old, name.text) ^ groups_for(&plan, name.text);
+    unsigned groups = is_anonymous(name) ? 0 : groups_for(old, name.text) ^ groups_for(&plan, name.text);
     bool must = (groups & JFRC_PROBES_METHOD) || ((groups & JFRC_PROBES_ALLOC) && is_root(name)) ||
                 (groups && has_sites(class, groups));
     jfrc_jvmti_free(jvmti, name.signature);

@@ -5,13 +5,12 @@
 
 #include "attach/error.h"
 #include "jni/java/java.h"
+#include "jni/jdk/embedded.h"
 #include "jni/jdk/threads.h"
 #include "jni/probes/methods.h"
 #include "os/macros.h"
 
-__asm__(".pushsection .rodata\njfrc_hooks_start: .incbin \"" JFRC_HOOKS_FILE
-        "\"\njfrc_hooks_end:\n.popsection");
-extern __attribute__((visibility("hidden"))) const jbyte jfrc_hooks_start[], jfrc_hooks_end[];
+JFRC_EMBED_CLASS(Probes)
 
 jvmtiEnv *jfrc_probes_jvmti;
 
@@ -101,13 +100,16 @@ bool jfrc_hooks_define(JNIEnv *env, const struct jfrc_monitor_natives *monitors)
         return true;
     if (!defined && jfrc_java_class(env, JFRC_HOOKS_CLASS))
         return jfrc_attach_fail("the probes belong to another copy of libjfrcore in this JVM");
+    jint version = 0;
+    (*jfrc_probes_jvmti)->GetVersionNumber(jfrc_probes_jvmti, &version);
+    const struct jfrc_jdk *jdk = jfrc_jdk_like(jfrc_jdk_feature(version));
     if (!defined) {
-        jclass class = (*env)->DefineClass(env, NULL, NULL, jfrc_hooks_start,
-                                           (jsize)(jfrc_hooks_end - jfrc_hooks_start));
+        jclass class = define_Probes(jdk, env);
         defined = jfrc_java_failed(env) ? NULL : (*env)->NewGlobalRef(env, class);
     }
     jfrc_thread_java_id(env, NULL); /* its first call runs Java code, which a probe must not */
-    if (defined && export_unsafe(env, defined) && (groups_field = find_static(env, defined, "groups")) &&
+    if (defined && (jdk->lacks_modules || export_unsafe(env, defined)) &&
+        (groups_field = find_static(env, defined, "groups")) &&
         (awaited_field = find_static(env, defined, "awaitedMonitors")) &&
         bind_natives(env, defined, monitors))
         hooks = defined;

@@ -39,8 +39,9 @@ static void look_at_frame(JNIEnv *env, const struct search *search, jobject fram
 {
     struct jfrc_text module = text_of(env, frame, "moduleName"),
                      class = text_of(env, frame, "declaringClass");
+    const char *owner = module.data ? module.data : class.data ? class.data : ""; /* JDK 8 has no modules */
     bool is_jdks =
-        module.data && (strncmp(module.data, "java.", 5) == 0 || strncmp(module.data, "jdk.", 4) == 0);
+        strncmp(owner, "java.", 5) == 0 || strncmp(owner, "jdk.", 4) == 0 || strncmp(owner, "sun.", 4) == 0;
     if (!is_jdks && class.data && is_searched(search, class.data) && search->calls->count++ == 0) {
         struct jfrc_text method = text_of(env, frame, "methodName");
         snprintf(search->calls->example, sizeof search->calls->example, "%s.%s", class.data,

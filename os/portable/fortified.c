@@ -68,3 +68,9 @@ __attribute__((constructor(101))) static void choose_guard(void)
 {
     memcpy(&__stack_chk_guard, (const void *)getauxval(AT_RANDOM), sizeof __stack_chk_guard);
 }
+
+/* GCC's atomics for AArch64 ask by this name what the processor has. */
+unsigned long __getauxval(unsigned long type)
+{
+    return getauxval(type);
+}

@@ -8,7 +8,7 @@ jfrc_add_suite(jni test_arm_code.c test_classfile.c test_options.c test_values.c
 # A program that starts a JVM and calls the shared library's exports, with no agent.
 add_executable(test_harness harness.c)
 target_include_directories(test_harness SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
-target_link_libraries(test_harness PRIVATE jfrcore PkgConfig::CRITERION ${JFRC_TARGET_JDK}/lib/server/libjvm.so)
+target_link_libraries(test_harness PRIVATE jfrcore ${runner} PkgConfig::CRITERION ${JFRC_TARGET_JDK}/lib/server/libjvm.so)
 add_test(NAME harness COMMAND test_harness --jobs=1)
 set_tests_properties(harness PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "WARNING")
 

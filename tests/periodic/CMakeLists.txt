@@ -10,9 +10,12 @@ add_dependencies(periodic_tests java_tests)
 
 # The environment is made up, so that a failure prints nothing of the machine's. Secrets contain "hush".
 function(add_periodic_test vm source java)
+    if(NOT vm STREQUAL jdk8) # where it warns of the launcher
+        list(APPEND ARGN -Xcheck:jni)
+    endif()
     add_test(NAME ${vm}.PeriodicTest.${source} COMMAND
         env -i PATH=/usr/bin:/bin "COLOUR=dark blue" API_TOKEN=hush1 "JAVA_TOOL_OPTIONS=-Dtool.secret=hush2 -XX:MaxJavaStackTraceDepth=777"
-        ${PROJECT_SOURCE_DIR}/tests/java/run ${java} ${ARGN} -Xcheck:jni -XX:+UseSerialGC -Xmx128m -XX:MaxGCPauseMillis=123
+        ${PROJECT_SOURCE_DIR}/tests/java/run ${java} ${ARGN} -XX:+UseSerialGC -Xmx128m -XX:MaxGCPauseMillis=123
         "-XX:OnError=true --token hush3" "-Ddb.password=hush4 -hush5" -Ddb.user=scott -agentpath:$<TARGET_FILE:jfrcore>=vmevents=${source}
         -Dtest.vmevents=${source} -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -cp ${classes}:${support} PeriodicTest --api-key "hush6 -hush7" input.txt)
     set_tests_properties(${vm}.PeriodicTest.${source} PROPERTIES TIMEOUT 300 LABELS ${vm}
@@ -28,4 +31,9 @@ foreach(label ${jdk_labels})
 endforeach()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_periodic_test(zero own ${jdk_17}/bin/java -zero)
+endif()
+if(jdk_8 AND JFRC_FULL_MATRIX)
+    set(classes ${classes_8})
+    add_periodic_test(jdk8 own ${jdk_8}/bin/java)
+    add_periodic_test(jdk8 hotspot ${jdk_8}/bin/java)
 endif()

@@ -170,7 +170,8 @@ class PeriodicTest {
                 Check.equal(name + option.getOrigin(), name + origins.get(origin));
                 compared++;
             }
-            Check.that(compared > 0, type);
+            Check.that(compared > 0 || Check.JDK == 8 && type.endsWith("Int"),
+                       type); // which has no such flags
         }
         Check.that(seen.size() > 400, seen.size());
         Check.equal("Boolean true Command line", seen.get("UseSerialGC"));

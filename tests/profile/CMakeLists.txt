@@ -10,8 +10,8 @@ add_executable(profile_listener listener.c)
 target_link_libraries(profile_listener PRIVATE jfrcore::jfrcore)
 set(suites attach linked)
 
-# A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back.
-if(NOT JFRC_SANITIZE)
+# A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back. An emulator is the process itself.
+if(NOT JFRC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     enable_language(CXX)
     add_executable(profile_subject subject.c)
     add_executable(profile_static subject.c)

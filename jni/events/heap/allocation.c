@@ -97,6 +97,8 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
 {
     jvmtiEnv *jvmti = jfrc_source_jvmti;
     const jvmtiCapabilities needed = {.can_generate_sampled_object_alloc_events = 1};
+    if (jfrc_jvm_if_ready()->jdk->lacks_allocation_sampler)
+        return on ? "this JDK's JVMTI has no allocation sampler" : NULL;
     pthread_mutex_lock(&throttle.lock);
     throttle.owed_bytes = throttle.excess_samples = 0;
     pthread_mutex_unlock(&throttle.lock);

@@ -216,6 +216,8 @@ static const char *turn_park(JNIEnv *env, bool on)
     jclass thread_class = (*env)->FindClass(env, "java/lang/Thread");
     if (!jfrc_java_failed(env))
         blocker_field = jfrc_java_field(env, thread_class, "parkBlocker", "Ljava/lang/Object;");
+    if (jfrc_jvm_if_ready()->jdk->lacks_modules)
+        park_wrapper.class_name = "sun/misc/Unsafe";
     return jfrc_method_wrapper_turn(env, &park_wrapper, on);
 }
 

@@ -225,13 +225,13 @@ final class BlackBoxTest {
             });
             suffer(run, "was deleted", () -> {});
             long[] committed = run.committed();
-            if (Check.JDK == 11) { // whose front end cannot write a recording that lacks a chunk
+            if (Check.JDK <= 11) { // whose front end cannot write a recording that lacks a chunk
                 run.await(1).kill();
                 run.recover("box", 0);
             } else {
                 Check.equal(0, run.tell(""));
             }
-            run.read(Check.JDK == 11 ? "recovered.jfr" : "out.jfr").expect(committed, false);
+            run.read(Check.JDK <= 11 ? "recovered.jfr" : "out.jfr").expect(committed, false);
         }
     }
 

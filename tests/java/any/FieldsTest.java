@@ -170,9 +170,11 @@ class FieldsTest {
         Check.equal("bootstrap", string.getClassLoader().getName());
         Check.equal("java/lang", string.getString("package.name"));
         Check.equal(true, string.getBoolean("package.exported"));
-        Check.equal("java.base", string.getString("package.module.name"));
-        Check.equal("jrt:/java.base", string.getString("package.module.location"));
-        Check.equal("app", recordReference(null, Leaf.class).getClass("type").getClassLoader().getName());
+        if (Check.JDK > 8) {
+            Check.equal("java.base", string.getString("package.module.name"));
+            Check.equal("jrt:/java.base", string.getString("package.module.location"));
+            Check.equal("app", recordReference(null, Leaf.class).getClass("type").getClassLoader().getName());
+        }
 
         Runnable lambda = () -> {};
         RecordedClass hidden = recordReference(null, lambda.getClass()).getClass("type");

@@ -10,7 +10,7 @@ class JarTest {
     static void testAnAgentSurvivesAKillAndLeavesNoCopy() throws Exception {
         Path temporary = Files.createDirectories(Recordings.scratch("tmp"));
         Child child = Child
-                          .java("-Djfrcore.tmpdir=" + temporary, "-Xcheck:jni",
+                          .java("-Djfrcore.tmpdir=" + temporary, Check.JDK > 8 ? "-Xcheck:jni" : "-Xmixed",
                                 "-javaagent:" + JAR + "=start,name=first,disk=false,blackbox=box", "App",
                                 "commit=3", "await=kill")
                           .awaitOutput("awaiting kill");

@@ -25,8 +25,8 @@ class LoadingTest {
     /** Enough events for the JIT to compile the calls that it would hand to HotSpot's own recorder. */
     static void testLoadLibrary() throws Exception {
         int count = Check.ZERO ? 10 : 100_000;
-        Child child = Child.java(LIBRARY_PATH, "-Xcheck:jni", "App", "load", "load", "begin",
-                                 "commit=" + count, "dump=a.jfr", "whose");
+        Child child = Child.java(LIBRARY_PATH, Check.JDK > 8 ? "-Xcheck:jni" : "-Xmixed", "App", "load",
+                                 "load", "begin", "commit=" + count, "dump=a.jfr", "whose");
         Check.equal("recorder: jfrcore\n", child.finish(0));
         Check.equal(count, steps(child, "a.jfr").size());
     }
@@ -59,7 +59,7 @@ class LoadingTest {
     }
 
     static void testALateStartGoesToHotSpot() throws Exception {
-        Check.skipIf(Check.ZERO, "Zero has no recorder");
+        Check.skipIf(Check.ZERO || Check.JDK == 8, "Zero has no recorder, and JDK 8 no such command");
         Child child =
             Child.java("App", "begin", "await=agent", "commit=2", "whose").awaitOutput("awaiting agent");
         Check.contains(Child
@@ -73,6 +73,7 @@ class LoadingTest {
     }
 
     static void testAFrontEndWithAnUnknownNative() throws Exception {
+        Check.skipIf(Check.JDK == 8, "there are no modules");
         String name = "jdk/jfr/internal/JVM.class";
         String bytes = new String(jdk.jfr.Event.class.getModule().getResourceAsStream(name).readAllBytes(),
                                   "ISO-8859-1");

@@ -48,7 +48,7 @@ class OperationTest {
     }
 
     static void testJcmd() throws Exception {
-        Check.skipIf(Check.ZERO || Check.JDK == 11, "jcmd cannot do all of this here");
+        Check.skipIf(Check.ZERO || Check.JDK <= 11, "jcmd cannot do all of this here");
         try (Child app = Child.java(Child.agent(""), "App", "await=start", "commit=2", "await=dump",
                                     "commit=1", "await=stop", "whose")) {
             Path dumped = app.directory().resolve("dumped.jfr");
@@ -69,12 +69,13 @@ class OperationTest {
     static void testTheVmsOwnOptions() throws Exception {
         Check.skipIf(Check.ZERO, "the VM has no commands or options for a recorder");
         for (String options : List.of("stackdepth=2", "stackdepth=2,retransform=false,memorysize=2m")) {
-            Child app = Child.java(Child.agent(""), "-XX:StartFlightRecording=filename=a.jfr",
-                                   "-XX:FlightRecorderOptions=" + options, "-Xlog:jfr+system", "App",
-                                   "commit=2", "whose");
+            Child app =
+                Child.java(Child.agent(""), "-XX:StartFlightRecording=filename=a.jfr",
+                           "-XX:FlightRecorderOptions=" + options,
+                           Check.JDK == 8 ? "-XX:+LogJFR" : "-Xlog:jfr+system", "App", "commit=2", "whose");
             String output = app.finish(0);
             Check.contains(output, "Started recording 1");
-            Check.contains(output, "[jfr,system");
+            Check.contains(output, Check.JDK == 8 ? "Created native" : "[jfr,system");
             Check.contains(output, "recorder: jfrcore\n");
             List<RecordedEvent> events = Recordings.read(app.directory().resolve("a.jfr"), "app.Step");
             Check.equal(2, events.size());

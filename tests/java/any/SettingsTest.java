@@ -243,6 +243,7 @@ class SettingsTest {
         }),
                                                      "Plugin$Own");
         Check.equal(1, events.size());
-        Check.equal("plugins", events.get(0).getClass("type").getClassLoader().getName());
+        Check.equal(Check.JDK > 8 ? "plugins" : null,
+                    events.get(0).getClass("type").getClassLoader().getName());
     }
 }

@@ -199,7 +199,8 @@ class StacksTest {
         for (int copy = 0; copy < loaders.size(); copy++) {
             RecordedFrame top = events.get(copy).getStackTrace().getFrames().get(0);
             Check.equal("Plugin.run:9", Recordings.describe(top));
-            Check.equal(loaders.get(copy), top.getMethod().getType().getClassLoader().getName());
+            Check.equal(Check.JDK > 8 ? loaders.get(copy) : null,
+                        top.getMethod().getType().getClassLoader().getName());
         }
     }
 

@@ -8,6 +8,7 @@ import java.util.concurrent.TimeUnit;
 /** A process that a test starts, with its two outputs merged. */
 public final class Child implements AutoCloseable {
     public static final String LIBRARY = System.getProperty("test.library");
+    private static final String HOME = System.getProperty("java.home").replaceAll("/jre$", "");
     /** For tests without hot loops, in whose short-lived JVMs C2 would take half of the time. */
     private static final boolean SPARES_COMPILER = Boolean.getBoolean("test.cold");
 
@@ -26,7 +27,7 @@ public final class Child implements AutoCloseable {
     }
 
     public static Child tool(String name, String... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/" + name));
+        List<String> command = new ArrayList<>(List.of(HOME + "/bin/" + name));
         if (SPARES_COMPILER)
             command.add((name.equals("java") ? "" : "-J") + "-XX:TieredStopAtLevel=1");
         command.addAll(List.of(args));
@@ -35,9 +36,10 @@ public final class Child implements AutoCloseable {
 
     /** The JDK's default VM, with the tests' classes. */
     public static Child defaultJava(String... args) throws IOException {
-        List<String> all =
-            new ArrayList<>(List.of("-cp", System.getProperty("java.class.path"),
-                                    "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir")));
+        List<String> all = new ArrayList<>(List.of(
+            "-cp",
+            System.getProperty("java.class.path") + (Check.JDK == 8 ? ":" + HOME + "/lib/tools.jar" : ""),
+            "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir")));
         all.addAll(List.of(args));
         return tool("java", all.toArray(new String[0]));
     }

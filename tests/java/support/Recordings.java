@@ -96,7 +96,9 @@ public final class Recordings {
         Check.that(type.getClassLoader() != null && frame.getMethod().getDescriptor() != null &&
                        frame.getType() != null,
                    frame);
-        Check.that(!type.getName().startsWith("java.") || type.getValue("package.module.name") != null, type);
+        Check.that(Check.JDK == 8 || !type.getName().startsWith("java.") ||
+                       type.getValue("package.module.name") != null,
+                   type);
         return type.getName() + "." + frame.getMethod().getName() + ":" + frame.getLineNumber();
     }
 

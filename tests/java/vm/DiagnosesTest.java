@@ -21,6 +21,7 @@ public class DiagnosesTest {
     }
 
     static void testPausesMatchTheLog() throws Exception {
+        Check.skipIf(Check.JDK == 8, "the log has another form");
         for (String collector : System.getProperty("test.collectors").split(",")) {
             Child app = Child.java("-XX:+UnlockExperimentalVMOptions", "-XX:+Use" + collector + "GC",
                                    "-Xmx96m", "-XX:InitiatingHeapOccupancyPercent=5",

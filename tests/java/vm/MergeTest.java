@@ -239,6 +239,7 @@ public class MergeTest {
     }
 
     static void testATypeThatIsNamedAndCannotBeRecordedIsSpokenOfOnce() throws Exception {
+        Check.skipIf(Check.JDK == 8, "it is also told that allocations cannot be sampled");
         String ending = " is not recorded: it needs HotSpot's recorder, and vmevents=hotspot\n";
         Check.equal("[jfrcore][warning] jdk.ClassDefine" + ending + "[jfrcore][warning] jdk.Compilation" +
                         ending,

@@ -188,7 +188,7 @@ public class ThreadsTest {
         List<RecordedEvent> loads = events.in("forName", "ClassLoad");
         loads.removeIf(load -> !load.getClass("loadedClass").getName().equals("ThreadsTest$Late"));
         Check.that(!loads.isEmpty(), events.of("ClassLoad"));
-        Check.equal("app", loads.get(0).getString("definingClassLoader.name"));
+        Check.equal(Check.JDK > 8 ? "app" : null, loads.get(0).getString("definingClassLoader.name"));
     }
 
     public static void main(String[] args) {
