@@ -277,6 +277,19 @@ static struct jfrc_walk leave_c_frames(struct jfrc_walk walk)
     return walk;
 }
 
+/* On AArch64 a return address is in a register, or at the low end of a C frame. Neither tells that frame's
+ * size. */
+static bool walk_from_higher_up(struct sample *sample, struct jfrc_walk caller)
+{
+    for (int words = 0; caller.pc && words < MAX_C_FRAME_WORDS; words += 2) {
+        caller.sp += 2;
+        sample->stack->count = 0;
+        if (walk_on(sample, caller, AT_ANY_CALL))
+            return true;
+    }
+    return false;
+}
+
 /* The sample goes to the Java method that called. */
 static void walk_from_stub(struct sample *sample, struct jfrc_walk top, const char *thread)
 {
@@ -304,15 +317,9 @@ static void walk_from_stub(struct sample *sample, struct jfrc_walk top, const ch
             best_count = sample->stack->count;
         }
     }
-    /* On AArch64 a C function keeps its return address at the low end of its frame, whose size we cannot
-     * know. */
-    struct jfrc_walk caller = JFRC_CPU_IS_ARM ? leave_c_frames(top) : (struct jfrc_walk){0};
-    for (int words = 0; caller.pc && words < MAX_C_FRAME_WORDS; words += 2) {
-        caller.sp += 2;
-        sample->stack->count = 0;
-        if (walk_on(sample, caller, AT_ANY_CALL))
-            return;
-    }
+    if (JFRC_CPU_IS_ARM && (walk_from_higher_up(sample, leave_c_frames(top)) ||
+                            walk_from_higher_up(sample, just_called(sample, top))))
+        return;
     sample->stack->count = 0;
     walk_on(sample, *best, AT_ANY_CALL);
 }
