@@ -218,7 +218,7 @@ public class MergeTest {
             System.getProperty("java.class.path"), Child.agent("start,filename=a.jfr"), "Busy", "end", "0"));
         String output = app.finish(0);
         Check.contains(output, "HotSpot's recorder cannot be their source: the size of files is limited");
-        Check.equal(2, output.split("jfrcore").length);
+        Check.equal(Check.JDK == 8 ? 3 : 2, output.split("jfrcore").length);
         Set<String> types = typesIn(app.directory().resolve("a.jfr"));
         Check.that(types.contains("GarbageCollection") && !types.contains("CodeCacheConfiguration"), types);
     }
