@@ -34,17 +34,14 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
     return result;
 }
 
-/* Weak, since a static program has no use for them, and is warned of them. */
-#pragma weak dladdr
-#pragma weak dlerror
-#pragma weak dlopen
-
+/* The linker warns a static program that names dlopen(). */
 void jfrc_stay_loaded(void)
 {
     static _Atomic bool is_done;
     Dl_info self;
-    if (!is_done && dladdr && dlopen && dladdr(&is_done, &self) &&
-        !dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+    void *(*open_library)(const char *, int) =
+        !is_done && dladdr(&is_done, &self) ? dlsym(RTLD_DEFAULT, "dlopen") : NULL;
+    if (open_library && !open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror(); /* we are in the program itself */
     is_done = true;
 }
