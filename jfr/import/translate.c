@@ -266,7 +266,7 @@ static jfrc_ref translate_constant(struct target from, const struct jfrc_type *t
         put_parts(target, &matching, &in);
     }
     /* The last part keeps apart loaders that are alike. The boot loader has no class, and is the only one. */
-    if (pool == JFRC_CLASS_LOADERS && !value.failed && value.data[0] != 0) {
+    if (pool == JFRC_CLASS_LOADERS && value.size > 0 && !value.failed && value.data[0] != 0) {
         value.size--;
         jfrc_bytes_put_varint(&value, ~key);
     }

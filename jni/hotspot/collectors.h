@@ -22,7 +22,7 @@ enum jfrc_pause_kind {
 };
 
 /* In the names that HotSpot's recordings use. NULL where the collector has no such thing. */
-struct jfrc_collector {
+struct jfrc_collector { /* NOLINT(clang-analyzer-optin.performance.Padding): there are only a few */
     const char *flag;
     enum jfrc_heap_kind heap;
     const char *young, *old;

@@ -32,12 +32,12 @@ static const char *const start_14[] = {
     .handler_descriptor = "Ljdk/jfr/internal/handlers/EventHandler;",                             \
     .on_retransform_descriptor = "(JZLjava/lang/Class;[B)[B", .configure_parameters = configure_11
 
-#define FROM_21                                                                                         \
-    .writer_class = "jdk/jfr/internal/event/EventWriter", .handler_field = "eventConfiguration",        \
-    .handler_descriptor = "Ljdk/jfr/internal/event/EventConfiguration;",                                \
-    .on_retransform_descriptor = "(JZZLjava/lang/Class;[B)[B", .vm_instruments_events = true,           \
-    .has_static_string_cache = true, .has_virtual_threads = true, .configure_parameters = configure_21, \
-    .debug_info_bias = 1, .const_method_hidden = 1 << 12
+#define FROM_21                                                                                      \
+    .writer_class = "jdk/jfr/internal/event/EventWriter", .handler_field = "eventConfiguration",     \
+    .handler_descriptor = "Ljdk/jfr/internal/event/EventConfiguration;",                             \
+    .on_retransform_descriptor = "(JZZLjava/lang/Class;[B)[B", .vm_instruments_events = true,        \
+    .has_static_string_cache = true, .has_virtual_threads = true, .has_slash_in_hidden_names = true, \
+    .configure_parameters = configure_21, .debug_info_bias = 1, .const_method_hidden = 1 << 12
 
 static const struct jfrc_jdk jdks[] = {
     {.feature = 8,

@@ -28,6 +28,7 @@ struct jfrc_jdk {
     bool lacks_allocation_sampler;
     bool has_static_string_cache;
     bool has_virtual_threads;
+    bool has_slash_in_hidden_names; /* in HotSpot's recordings, where the earlier ones have the VM's plus */
     /* Its allocation sampler picks the next object too, if its next byte would lie in the one just picked. */
     bool sampler_favours_next_object;
 

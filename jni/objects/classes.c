@@ -180,10 +180,10 @@ static jfrc_ref describe_class(struct lookup lookup, jobject class, uint64_t ser
 
     jfrc_ref ref = 0;
     if (spelling) {
-        /* Only in the signature of a hidden class is there a dot. It stands for the VM's own plus. */
+        /* Only in the signature of a hidden class is there a dot. */
         char *dot = strrchr(spelling, '.');
         if (dot)
-            *dot = '+';
+            *dot = lookup.jvm->jdk->has_slash_in_hidden_names ? '/' : '+';
         const uint64_t parts[JFRC_MAX_PARTS] = {
             loader_ref(lookup, loader), jfrc_symbol_ref(lookup.jvm, spelling),
             package_ref(lookup, class, name), (uint32_t)modifiers & ~(uint32_t)JFRC_ACC_SUPER, dot != NULL};

@@ -100,6 +100,7 @@ Test(values, a_sample_reads_no_debug_data_that_is_gone)
     };
     jfrc_hotspot = (struct jfrc_hotspot_layout){
         .has_detached_data = true,
+        .has_offsets = true,
         .nmethod_immutable_data = offsetof(struct nmethod, immutable),
         .blob_mutable_data = offsetof(struct nmethod, mutable),
         .nmethod_immutable_bytes = offsetof(struct nmethod, bytes),

@@ -59,8 +59,8 @@ void round_trip(struct jfrc_cursor recording, size_t records_a_piece, struct jfr
     while (jfrc_cursor_left(&recording) >= JFRC_HEADER_BYTES && jfrc_header_decode(recording.at, &header) &&
            header.size_bytes <= jfrc_cursor_left(&recording) && header.metadata_offset < header.size_bytes &&
            header.size_bytes > JFRC_HEADER_BYTES) {
-        struct jfrc_cursor chunk =
-            jfrc_cursor_over(jfrc_cursor_take(&recording, header.size_bytes), header.size_bytes);
+        struct jfrc_cursor chunk = jfrc_cursor_over(recording.at, header.size_bytes);
+        recording.at = chunk.end;
         struct jfrc_cursor descriptor =
             next_piece(&(struct jfrc_cursor){chunk.at + header.metadata_offset, chunk.end, false}, 1);
         jfrc_cursor_skip_varints(&descriptor, 5); /* size, type, time, duration and id */

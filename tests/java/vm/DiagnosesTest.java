@@ -193,6 +193,9 @@ public class DiagnosesTest {
                                           })
                                   .get(0);
         Check.equal("java/util/function", event.getString("type.package.name"));
+        if (Check.JDK >= 21)
+            Check.equal(lambda.getName().replace('.', '/'),
+                        event.getValue("type.name").toString().replace('.', '/'));
     }
 
     static class Typed extends jdk.jfr.Event { Class<?> type; }
