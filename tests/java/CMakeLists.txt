@@ -106,6 +106,11 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(RealProgramsTest SPARED jdk11.0.1 jdk17 jdk21)
         set(collector -Xmx256m -XX:+UnlockExperimentalVMOptions -XX:+Use${collector_${vm}}GC)
         add_java_test(CollectionsTest+ChurnTest OWN FLAGS ${collector} SPARED jdk11.0.1 jdk21)
+        if(feature GREATER_EQUAL 21 AND TEST ${vm}.CollectionsTest+ChurnTest.own)
+            # Any complaint but "virtual threads and their carriers are not sampled".
+            set_tests_properties(${vm}.CollectionsTest+ChurnTest.own PROPERTIES FAIL_REGULAR_EXPRESSION
+                                 "WARNING|Warning|\\[error *\\]|\\[warning *\\]([^ ]| [^v])")
+        endif()
         add_java_test(ChurnTest FLAGS ${collector} SPARED jdk11.0.1 jdk17)
         add_java_test(MergeTest COLD FLAGS -Xcheck:jni --add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED
                       SPARED jdk11.0.1 jdk21)
