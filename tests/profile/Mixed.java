@@ -20,9 +20,21 @@ public class Mixed {
         sink = value;
     }
 
+    static long usedUs() {
+        return THREADS.getCurrentThreadCpuTime() / 1000;
+    }
+
+    /** By turns, so that a moment in which the machine is taken away costs both alike. */
     static void work() {
-        inNative(450_000);
-        inJava(150_000);
+        long nativeUs = 0, javaUs = 0;
+        for (int turn = 1; turn <= 15; turn++) {
+            long start = usedUs();
+            inNative(turn * 30_000 - nativeUs);
+            long middle = usedUs();
+            inJava(turn * 10_000 - javaUs);
+            nativeUs += middle - start;
+            javaUs += usedUs() - middle;
+        }
     }
 
     static long asleep() throws InterruptedException {
