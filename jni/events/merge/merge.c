@@ -188,8 +188,10 @@ static void rotate(JNIEnv *env, unsigned flags)
     import(env, flags, has_rotated);
     note_whether_it_writes(last.file_bytes > 0);
     rotated_ns = jfrc_monotonic_ns();
-    if (has_rotated)
+    if (has_rotated) {
         last.import.waiting_bytes = last.import.constants_bytes = 0;
+        last.is_finished = false;
+    }
 }
 
 static void flush(JNIEnv *env)

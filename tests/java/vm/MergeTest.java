@@ -201,6 +201,14 @@ public class MergeTest {
                     Recordings.column(new VmEvents(file).of("GarbageCollection"), "cause")
                         .contains("System.gc()");
             });
+            String later = "short " + (app.output().split("round ").length + 1);
+            Check.eventually("a later poll has brought more", () -> {
+                new Child(recover).process.waitFor();
+                return new VmEvents(file)
+                    .of("ThreadStart")
+                    .stream()
+                    .anyMatch(event -> later.equals(event.getThread("thread").getJavaName()));
+            });
             app.process.destroyForcibly().waitFor();
             new Child(recover).finish(0);
             Check.that(Recordings.read(file, "Busy$Round").size() >= app.output().split("round ").length - 1,
