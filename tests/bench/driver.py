@@ -101,7 +101,7 @@ class Bench:
                                    text=True, bufsize=1)
         assert process.stdin and process.stdout
         for line in process.stdout:
-            if line == "mark\n":
+            if line.endswith("mark\n"):  # the program may be in the middle of a line
                 run.marks.append(usage_of(process.pid, start))
                 process.stdin.write("\n")
             else:
