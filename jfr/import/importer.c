@@ -48,6 +48,8 @@ void jfrc_importer_destroy(struct jfrc_importer *importer)
     jfrc_writer_destroy(importer->writer);
     jfrc_foreign_pools_free(&importer->translator.current, importer->translator.constants);
     jfrc_foreign_pools_free(&importer->translator.previous, importer->translator.constants);
+    if (importer->translator.unloaded_method)
+        jfrc_constants_release(importer->translator.constants, importer->translator.unloaded_method);
     jfrc_schema_destroy(importer->schema);
     jfrc_bytes_free(&importer->waiting);
     jfrc_bytes_free(&importer->unused);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "jfr/constants/intern.h"
 #include "jfr/format/text.h"
 #include "jfr/format/utf8.h"
 #include "jfr/reader/skip.h"
@@ -161,6 +162,31 @@ static struct matching match(const struct jfrc_type *type, const struct jfrc_lay
     return matching;
 }
 
+static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
+{
+    return jfrc_intern_symbol(constants, (struct jfrc_text){text, strlen(text)});
+}
+
+/* HotSpot sometimes never describes a method of a class that is unloaded, and tools fail on a frame without
+ * one. */
+static void put_method_of_frame(struct target target, const struct jfrc_type *type, struct jfrc_cursor in)
+{
+    struct jfrc_translator *translator = target.translator;
+    struct jfrc_constants *constants = translator->constants;
+    jfrc_ref ref = translate_key(target, type, jfrc_cursor_varint(&in));
+    if (!ref && translator->is_last_try && !translator->unloaded_method) {
+        const uint64_t loader[JFRC_MAX_PARTS] = {0, symbol(constants, "bootstrap")};
+        const uint64_t class[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASS_LOADERS, loader),
+                                                symbol(constants, "jfrcore")};
+        const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASSES, class),
+                                                 symbol(constants, "unloadedMethod"),
+                                                 symbol(constants, "()V")};
+        jfrc_ref made = jfrc_intern_parts(constants, JFRC_METHODS, method);
+        translator->unloaded_method = made && jfrc_constants_hold(constants, made) ? made : 0;
+    }
+    jfrc_bytes_put_varint(target.out, jfrc_ref_key(ref ? ref : translator->unloaded_method));
+}
+
 static void put_parts(struct target target, const struct matching *matching, struct jfrc_cursor *in);
 
 static void put_part(struct target target, const struct jfrc_layout *layout, const struct jfrc_part *part,
@@ -171,6 +197,8 @@ static void put_part(struct target target, const struct jfrc_layout *layout, con
         size_t count = jfrc_cursor_count(&in);
         for (jfrc_bytes_put_varint(target.out, count); count > 0; count--)
             put_parts(target, &frame, &in);
+    } else if (layout == &jfrc_frame_layout && part->form == JFRC_PART_KEY && part->target == JFRC_METHODS) {
+        put_method_of_frame(target, field->type, in);
     } else if (field->is_pooled) {
         put_key(target, field->type, &in);
     } else if (part->form == JFRC_PART_TEXT) {

@@ -20,6 +20,7 @@ struct jfrc_translator {
 
     double span_rate; /* our ticks for one of theirs, during the event */
     unsigned depth;
+    jfrc_ref unloaded_method; /* held from its first use on */
 };
 
 /* Appends the fields of one event, which follow its type id. Malformed input fails `in`. */

@@ -21,6 +21,8 @@ enum {
     SYMBOL = 33,
     MODULE = 34,
     GROUP = 35,
+    STACK = 38,
+    SAMPLE = 105,
     EXPORT = 104,
 };
 
@@ -33,6 +35,10 @@ static const char types[] =
     "33 jdk.types.Symbol struct string:T\n"
     "34 jdk.types.Module struct name:33*\n"
     "104 vm.Export event startTime:J module:34*\n"
+    "36 jdk.types.Method struct name:33*\n"
+    "37 jdk.types.StackFrame struct method:36*\n"
+    "38 jdk.types.StackTrace struct frames:37[\n"
+    "105 vm.Sample event startTime:J stackTrace:38*\n"
     "100 vm.Paint event startTime:J brush:32* colour:31*\n"
     "101 jdk.DataLoss event startTime:J amount:J total:J\n"
     "102 jdk.StringFlag event startTime:J name:T value:T\n"
@@ -86,6 +92,13 @@ static void note(struct jfrc_value value)
 static void note_event(struct jfrc_value event)
 {
     struct jfrc_value brush = jfrc_value_field(event, "brush");
+    if (jfrc_type_id(event.type) == SAMPLE) {
+        struct jfrc_members frames =
+            jfrc_value_members(jfrc_value_field(jfrc_value_field(event, "stackTrace"), "frames"));
+        for (struct jfrc_value frame; jfrc_members_next(&frames, &frame);)
+            note(jfrc_value_field(jfrc_value_field(jfrc_value_field(frame, "method"), "name"), "string"));
+        return;
+    }
     if (jfrc_type_id(event.type) == EXPORT) {
         note(jfrc_value_field(jfrc_value_field(jfrc_value_field(event, "module"), "name"), "string"));
         return;
@@ -164,6 +177,17 @@ Test(importer, what_describes_code_is_remembered_through_many_chunks)
         finish_chunk();
     }
     cr_assert_str_eq(imported(9), "java.base ");
+}
+
+Test(importer, a_frame_whose_method_never_comes_says_so)
+{
+    begin_chunk(&in);
+    add_values(&in, "iiiii", STACK, 1, 4, 1, 77);
+    add_checkpoint(&in, 1);
+    add_values(&in, "ii", 1000, 4);
+    add_event(&in, SAMPLE);
+    finish_chunk();
+    cr_assert_str_eq(imported(1), "unloadedMethod ");
 }
 
 Test(importer, a_thread_keeps_its_key_and_gets_its_new_name_in_the_next_chunk_unless_it_has_lost_its_group)
