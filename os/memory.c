@@ -104,6 +104,21 @@ static bool is_mapped(struct jfrc_peeker *peeker, uintptr_t address)
     return page != 0;
 }
 
+/*
+ * Not memcpy(), which a host that was built with a sanitizer checks. A guessed address may lie between two of
+ * its variables, or where a thread of its own is writing.
+ */
+__attribute__((no_sanitize("address", "thread"))) static void
+copy_unwatched(char *out, const volatile char *from, size_t size)
+{
+    typedef uint64_t __attribute__((may_alias, aligned(1))) word;
+    size_t done = 0;
+    for (; size - done >= sizeof(word); done += sizeof(word))
+        *(word *)(out + done) = *(const volatile word *)(from + done);
+    for (; done < size; done++)
+        out[done] = from[done];
+}
+
 bool jfrc_peek(struct jfrc_peeker *peeker, void *out, const void *address, size_t size)
 {
     static _Atomic bool is_refused; /* as by a container's filter */
@@ -118,8 +133,8 @@ bool jfrc_peek(struct jfrc_peeker *peeker, void *out, const void *address, size_
     }
     if (!is_read && (peeker->trust == JFRC_TRUST_IF_MAPPED || is_refused))
         is_read = is_mapped(peeker, (uintptr_t)address) && is_mapped(peeker, (uintptr_t)address + size - 1);
-    if (is_read && size > 0)
-        memcpy(out, address, size);
+    if (is_read)
+        copy_unwatched(out, address, size);
     else
         memset(out, 0, size);
     return is_read;
