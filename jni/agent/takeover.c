@@ -9,6 +9,7 @@
 #include "jni/agent/event_hook.h"
 #include "jni/agent/forward.h"
 #include "jni/events/merge/merge.h"
+#include "jni/events/source/worker.h"
 #include "jni/helpers/helpers.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/recorder.h"
@@ -165,6 +166,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UN
         return;
     jfrc_merge_on_vm_death();
     jfr_vm_on_vm_shutdown(false, true);
+    jfrc_worker_retire();
 }
 
 static bool may_have_aot_cache(void)

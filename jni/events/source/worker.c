@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "jni/jdk/jvm.h"
 #include "os/lock.h"
@@ -21,6 +22,7 @@ enum {
 static _Thread_local bool is_worker;
 static const struct jfrc_worker_jobs *the_jobs;
 static sem_t alarm_bell;
+static _Atomic bool is_retired;
 static _Atomic bool is_idle; /* it has no time set at which to look for work */
 
 /* A round is one pass over all that there is to do. */
@@ -63,6 +65,25 @@ static void end_round(uint64_t round)
     pthread_mutex_unlock(&lock);
 }
 
+void jfrc_worker_retire(void)
+{
+    is_retired = true;
+    if (the_jobs)
+        jfrc_worker_wake();
+}
+
+/* At its exit, HotSpot waits 300 ms for a thread that is in native code, and not for one that is parked. */
+static void park_for_good(JNIEnv *env)
+{
+    end_round(UINT64_MAX);
+    jclass class = (*env)->FindClass(env, "java/util/concurrent/locks/LockSupport");
+    jmethodID park = class ? (*env)->GetStaticMethodID(env, class, "park", "()V") : NULL;
+    if (park)
+        (*env)->CallStaticVoidMethod(env, class, park);
+    for (;;)
+        pause();
+}
+
 static void *run(void *unused JFRC_UNUSED)
 {
     is_worker = true;
@@ -73,6 +94,8 @@ static void *run(void *unused JFRC_UNUSED)
         return NULL;
     }
     for (;;) {
+        if (is_retired)
+            park_for_good(env);
         uint64_t round = ++rounds_begun;
         the_jobs->run(env);
         /* Said before the last look, so that whoever submits after it rings the bell. */

@@ -16,6 +16,9 @@ struct jfrc_worker_jobs {
 /* Once. It runs until the VM exits. */
 bool jfrc_worker_start(const struct jfrc_worker_jobs *jobs);
 
+/* At the VM's death: it does no more. Never waits. */
+void jfrc_worker_retire(void);
+
 /* Is it the calling thread? */
 bool jfrc_is_worker(void);
 
