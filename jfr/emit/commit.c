@@ -12,6 +12,7 @@
 #include "buffers/writer.h"
 #include "jfr/emit/backtrace.h"
 #include "jfr/format/event.h"
+#include "jfr/runtime/gate.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
 #include "os/clock.h"
@@ -274,7 +275,7 @@ enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start
 enum jfrc_status jfrc_commit_prepare(void)
 {
     uint64_t type_end = jfrc_types_end();
-    if (jfrc_process_controller() && jfrc_process_is_recording())
+    if (jfrc_process_controller() && (jfrc_gate_is_closed() || jfrc_process_is_recording()))
         jfrc_process_controller()->bind_types();
     jfrc_clock_ticks();
     struct jfrc_thread *self = &jfrc_this_thread;

@@ -56,6 +56,7 @@ static const struct key {
 } keys[] = {
     {"start", JFRC_FOR_START, &flag, 0, 0, NULL},
     {"help", JFRC_FOR_LIBRARY, &flag, 8, 0, NULL},
+    {"background", JFRC_FOR_LIBRARY, &flag, 11, 0, NULL},
     {"log", JFRC_FOR_LIBRARY, &level, 0, 0, NULL},
     {"stacks", JFRC_FOR_LIBRARY, &walker, 8, 0, NULL},
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},

@@ -6,6 +6,7 @@
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/definition.h"
 #include "jfr/runtime/descriptor.h"
+#include "jfr/runtime/gate.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/unrecorded.h"
 #include "os/clock.h"
@@ -45,7 +46,7 @@ static void update(struct jfrc_event_type *type)
 {
     if (jfrc_process_controller()) {
         if (!type->was_offered)
-            type->is_on = !type->is_own && jfrc_process_is_recording();
+            type->is_on = !type->is_own && (jfrc_gate_is_closed() || jfrc_process_is_recording());
         return;
     }
     type->id = type->own_id;

@@ -9,9 +9,11 @@
 
 #include "attach/error.h"
 #include "attach/wire.h"
+#include "jfr/runtime/gate.h"
 #include "jfr/runtime/start_up.h"
 #include "jfr/runtime/unrecorded.h"
 #include "jfr_vm.h"
+#include "jni/agent/background.h"
 #include "jni/agent/clients.h"
 #include "jni/agent/commands.h"
 #include "jni/agent/handover.h"
@@ -41,8 +43,13 @@ static bool run_options(const struct jfrc_options *options)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     JNIEnv *env;
+    jfrc_background_note_options_taken();
     if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
         return false;
+    /* System.loadLibrary() brings none, and holds a lock. */
+    if (options->count == 0 && jfrc_gate_is_closed())
+        return true;
+    jfrc_gate_pass();
     if (jfrc_options_find(options, "repository"))
         jfrc_box_repository_refrain();
     else if (jfrc_process_is_enabled) /* else when the front end is first used */
@@ -67,9 +74,16 @@ static bool finish_start_up(JNIEnv *env)
     return jfrc_handover_run(jfrc_jvm(env), env);
 }
 
+static bool on_vm_init(JNIEnv *env)
+{
+    if (!jfrc_takeover_finish(jfrc_jvm(env), env))
+        return jfrc_handover_run(jfrc_jvm(env), env);
+    return jfrc_background_start(jfrc_jvm(env), env) || jfr_vm_on_create_vm_3() == JFRC_OK;
+}
+
 static void begin_takeover(void)
 {
-    jfrc_takeover_begin(jfrc_jvm_if_ready(), &controller, finish_start_up);
+    jfrc_takeover_begin(jfrc_jvm_if_ready(), &controller, on_vm_init);
 }
 
 static bool apply_own_options(const struct jfrc_options *options)
@@ -81,6 +95,7 @@ static bool apply_own_options(const struct jfrc_options *options)
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     if (jfrc_options_number(options, "help"))
         jfrc_options_print(stdout, jvm->jdk->feature);
+    jfrc_background_take_options(jvm, options);
     jfrc_events_take_options(options);
     return jfrc_mixed_profile_take_options(options) && jfrc_periodic_take_options(options) &&
            jfrc_probes_take_options(jvm->vm, options) && jfrc_trace_take_options(jvm, options);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "jfr/runtime/gate.h"
 #include "jfr/runtime/types.h"
 #include "jfr/runtime/value_types.h"
 #include "jni/hotspot/mount.h"
@@ -140,8 +141,9 @@ static struct jfrc_event_type *next_unbound(struct jfrc_event_type *type)
 void jfrc_c_types_bind(JNIEnv *env)
 {
     static _Thread_local bool is_binding;
-    if (!jfrc_process_controller() || is_binding || !next_unbound(jfrc_types_first()) ||
-        !jfrc_java_push_frame(env, 8))
+    /* Bound before the recording has its settings, a type would be off for a while. */
+    if (!jfrc_process_controller() || is_binding || jfrc_gate_is_closed() ||
+        !next_unbound(jfrc_types_first()) || !jfrc_java_push_frame(env, 8))
         return;
     is_binding = true;
     /* The front end registers types and changes their settings under this monitor. */
@@ -180,7 +182,7 @@ static void end_visit(struct visit visit)
 
 void jfrc_c_types_bind_anywhere(void)
 {
-    if (!next_unbound(jfrc_types_first()))
+    if (!next_unbound(jfrc_types_first()) || !jfrc_gate_pass())
         return;
     struct visit visit = begin_visit();
     JavaVM *vm = visit.jvm->vm;

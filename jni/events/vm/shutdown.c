@@ -1,5 +1,6 @@
 #include "jni/events/vm/shutdown.h"
 
+#include "jfr/runtime/gate.h"
 #include "jni/events/source/pending.h"
 #include "jni/events/source/source.h"
 #include "jni/events/source/worker.h"
@@ -14,7 +15,7 @@ static plain_native before_halt;
 static struct jfrc_method_wrapper halt_wrapper = {"java/lang/Shutdown", "beforeHalt",           "()V", true,
                                                   "JVM_BeforeHalt",     .function = before_halt};
 
-static _Atomic bool has_told_of_shutdown;
+static _Atomic bool has_told_of_shutdown, sees_exits, guards_exits;
 
 static void submit_shutdown(struct jfrc_pending *event, const char *reason)
 {
@@ -27,9 +28,12 @@ static void submit_shutdown(struct jfrc_pending *event, const char *reason)
 
 static void JNICALL before_halt(JNIEnv *env, jobject class)
 {
-    submit_shutdown(jfrc_pending_of_caller(env, &shutdown_type, jfrc_clock_ticks()),
-                    "Shutdown requested from Java");
-    jfrc_worker_catch_up(); /* Runtime.halt() runs no hook that would */
+    jfrc_gate_pass();
+    if (sees_exits) {
+        submit_shutdown(jfrc_pending_of_caller(env, &shutdown_type, jfrc_clock_ticks()),
+                        "Shutdown requested from Java");
+        jfrc_worker_catch_up(); /* Runtime.halt() runs no hook that would */
+    }
     ((plain_native *)halt_wrapper.original)(env, class);
 }
 
@@ -46,8 +50,6 @@ bool jfrc_shutdown_hooks_run(JNIEnv *env)
     return !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
 }
 
-static _Atomic bool sees_exits;
-
 void jfrc_shutdown_check(JNIEnv *env)
 {
     if (sees_exits && !has_told_of_shutdown && jfrc_shutdown_hooks_run(env))
@@ -55,9 +57,15 @@ void jfrc_shutdown_check(JNIEnv *env)
                         "No remaining non-daemon Java threads");
 }
 
+const char *jfrc_shutdown_guard_exits(JNIEnv *env)
+{
+    guards_exits = true;
+    return jfrc_method_wrapper_turn(env, &halt_wrapper, true);
+}
+
 static const char *turn_shutdown(JNIEnv *env, bool on)
 {
-    const char *obstacle = jfrc_method_wrapper_turn(env, &halt_wrapper, on);
+    const char *obstacle = jfrc_method_wrapper_turn(env, &halt_wrapper, on || guards_exits);
     sees_exits = on && !obstacle;
     return obstacle;
 }

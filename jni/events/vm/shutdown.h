@@ -11,4 +11,7 @@ bool jfrc_shutdown_hooks_run(JNIEnv *env);
 /* Nothing tells an agent that the last thread has ended before the hook that stops recording runs. */
 void jfrc_shutdown_check(JNIEnv *env);
 
+/* Has exit() and halt() pass the gate of gate.h first. Returns what stands in the way, or NULL. */
+const char *jfrc_shutdown_guard_exits(JNIEnv *env);
+
 #endif

@@ -123,11 +123,11 @@ class OperationTest {
         }
     }
 
-    static Path agentJar() throws Exception {
+    static Path agentJar(String className) throws Exception {
         Manifest manifest = new Manifest();
         Attributes attributes = manifest.getMainAttributes();
-        Map.of("Manifest-Version", "1.0", "Premain-Class", "RetransformingAgent", "Can-Retransform-Classes",
-               "true", "Can-Redefine-Classes", "true")
+        Map.of("Manifest-Version", "1.0", "Premain-Class", className, "Can-Retransform-Classes", "true",
+               "Can-Redefine-Classes", "true")
             .forEach(attributes::putValue);
         Path jar = Recordings.scratch("agent.jar");
         new JarOutputStream(Files.newOutputStream(jar), manifest).close();
@@ -135,7 +135,7 @@ class OperationTest {
     }
 
     static void testBesideAnAgentThatRetransforms() throws Exception {
-        Path jar = agentJar();
+        Path jar = agentJar("RetransformingAgent");
         String ours = Child.agent("stacks=verify"), theirs = "-javaagent:" + jar;
         for (List<String> order : List.of(List.of(ours, theirs), List.of(theirs, ours))) {
             Child app = Child.java(order.get(0), order.get(1), "RetransformingAgent", "a.jfr");
@@ -150,7 +150,8 @@ class OperationTest {
     /** Each of these has us run Java code in the middle of an event, and that fails or records. */
     static void testEventsAtAwkwardMoments() throws Exception {
         for (String moment : List.of("nested", "overflow", "full")) {
-            Child app = Child.java(Child.agent(""), "-Xmx48m", "-javaagent:" + agentJar(), "Awkward", moment);
+            Child app = Child.java(Child.agent(""), "-Xmx48m",
+                                   "-javaagent:" + agentJar("RetransformingAgent"), "Awkward", moment);
             /* The front end's own thread may wake while the heap is full, and on Zero its log is ours. */
             String its = "[jfrcore][error] Error in Periodic task: java.lang.OutOfMemoryError";
             Check.that(!app.finish(0).replace(its, "").contains("jfrcore"), app.output());
