@@ -421,7 +421,7 @@ bool jfrc_region_walk(const void *image, size_t image_bytes, jfrc_block_visitor 
 {
     const struct jfrc_region_header *header = image;
     if (image_bytes < JFRC_LINE_BYTES || memcmp(header->magic, magic, sizeof magic) != 0 ||
-        header->version != JFRC_REGION_VERSION)
+        !jfrc_region_can_read(header->version))
         return false;
     uint64_t top = header->top;
     uint64_t end = (top < image_bytes ? top : image_bytes) / JFRC_LINE_BYTES * JFRC_LINE_BYTES;

@@ -20,11 +20,16 @@
 #include "os/private_file.h"
 
 enum {
-    JFRC_REGION_VERSION = 1,
+    JFRC_REGION_VERSION = 2,
     JFRC_LINE_BYTES = 64, /* blocks are whole cache lines, so two owners never share one */
 };
 #define JFRC_REGION_MAGIC "JFRCORE"
 #define JFRC_BLOCK_MAX_BYTES ((size_t)1 << 30)
+
+static inline bool jfrc_region_can_read(uint32_t version)
+{
+    return version >= 1 && version <= JFRC_REGION_VERSION;
+}
 
 enum jfrc_block_type {
     JFRC_BLOCK_UNUSED = 0, /* free, or not yet filled in */

@@ -66,7 +66,7 @@ void jfrc_box_read_head(int fd, struct jfrc_box_head *head)
     head->kind = memcmp(header.magic, (char[sizeof header.magic]){0}, sizeof header.magic) == 0
                      ? JFRC_HEAD_BLANK
                  : memcmp(header.magic, JFRC_REGION_MAGIC, sizeof header.magic) != 0 ? JFRC_HEAD_FOREIGN
-                 : header.version != JFRC_REGION_VERSION                             ? JFRC_HEAD_OTHER_VERSION
+                 : !jfrc_region_can_read(header.version)                             ? JFRC_HEAD_OTHER_VERSION
                                                                                      : JFRC_HEAD_VALID;
     struct jfrc_life_record *life = &head->life;
     uint32_t type = 0; /* of a block, which comes just before its payload */

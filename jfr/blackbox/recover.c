@@ -37,7 +37,7 @@ static void recover_box(struct jfrc_output *output, const char *path, int fd,
     if (head->kind == JFRC_HEAD_OTHER_VERSION) {
         jfrc_output_note(output, JFRC_RECOVERY_LOSS, path,
                          "this black box is of version %" PRIu32 ", and jfrcore " JFRC_VERSION
-                         " reads version %d",
+                         " reads versions 1 to %d",
                          head->version, JFRC_REGION_VERSION);
         return;
     }

@@ -6,12 +6,20 @@
 
 #include "os/lock.h"
 
-/* An entry in the arena. SHAPE is the count of words in its low half and `extra` in its high half. */
+/*
+ * An entry in the arena is a shape, a ref, and then the words of a short query. A longer one is cut into runs
+ * of words, which entries share, and the entry has their offsets. Stacks have most of their runs in common.
+ */
 enum {
-    HASH,
-    SHAPE,
+    SHAPE, /* from the top: `extra`, a quarter of the hash, and the count of words */
     REF,
-    WORDS,
+    BODY,
+
+    MAX_COUNT = UINT16_MAX,
+    RUN_WORDS = 4,
+    OFFSET_BITS = 21,
+    OFFSETS_PER_WORD = 64 / OFFSET_BITS,
+    KNOWN_RUN_COUNT = 1 << 16,
 };
 
 /*
@@ -23,13 +31,14 @@ struct jfrc_cache {
     _Atomic uint32_t *slots;     /* offsets into the arena, 0 for none; at most half are in use */
     size_t slot_mask;
     _Atomic uint64_t *arena;
-    size_t arena_words;
+    size_t arena_mask; /* a run may start at any offset within it */
     struct jfrc_constants *constants;
 
     char keep_readers_apart[JFRC_LINE_BYTES];
     pthread_mutex_t lock;
     size_t used_words;
     size_t entry_count;
+    uint32_t *known_runs; /* offsets, by hash. One that is forgotten only gets stored again */
 };
 
 static uint64_t word_at(const struct jfrc_cache *cache, size_t offset)
@@ -37,9 +46,9 @@ static uint64_t word_at(const struct jfrc_cache *cache, size_t offset)
     return atomic_load_explicit(&cache->arena[offset], memory_order_acquire);
 }
 
-static void put_word(struct jfrc_cache *cache, uint64_t word)
+static void set_word(struct jfrc_cache *cache, size_t offset, uint64_t word)
 {
-    atomic_store_explicit(&cache->arena[cache->used_words++], word, memory_order_release);
+    atomic_store_explicit(&cache->arena[offset], word, memory_order_release);
 }
 
 static uint32_t slot_at(const struct jfrc_cache *cache, size_t index)
@@ -62,9 +71,10 @@ struct jfrc_cache *jfrc_cache_create(struct jfrc_constants *constants, size_t ma
     cache->used_words = 1;
     cache->slot_mask = 2 * max_entries - 1;
     cache->slots = calloc(2 * max_entries, sizeof *cache->slots);
-    cache->arena_words = max_words;
-    cache->arena = calloc(max_words, sizeof *cache->arena);
-    if (!cache->slots || !cache->arena) {
+    cache->arena_mask = max_words - 1;
+    cache->arena = calloc(max_words + RUN_WORDS, sizeof *cache->arena);
+    cache->known_runs = calloc(KNOWN_RUN_COUNT, sizeof *cache->known_runs);
+    if (!cache->slots || !cache->arena || !cache->known_runs || cache->arena_mask >> OFFSET_BITS) {
         jfrc_cache_destroy(cache);
         return NULL;
     }
@@ -79,6 +89,7 @@ void jfrc_cache_destroy(struct jfrc_cache *cache)
     pthread_mutex_destroy(&cache->lock);
     free(cache->slots);
     free(cache->arena);
+    free(cache->known_runs);
     free(cache);
 }
 
@@ -87,16 +98,55 @@ struct jfrc_cache_query jfrc_cache_query_of(const uint64_t *words, size_t count)
     return (struct jfrc_cache_query){words, count, XXH3_64bits(words, count * sizeof *words), 0};
 }
 
+static uint32_t shape_of(const struct jfrc_cache_query *query)
+{
+    return (uint32_t)(query->hash >> 48 << 16 | query->count);
+}
+
+static size_t run_count_of(size_t count)
+{
+    return count <= RUN_WORDS ? 0 : (count + RUN_WORDS - 1) / RUN_WORDS;
+}
+
+static size_t entry_words_of(size_t count)
+{
+    return BODY +
+           (count <= RUN_WORDS ? count : (run_count_of(count) + OFFSETS_PER_WORD - 1) / OFFSETS_PER_WORD);
+}
+
+/* Runs are counted from the end, where stacks agree. The one at the start may overlap its neighbour. */
+static const uint64_t *run_before(const struct jfrc_cache_query *query, const uint64_t *end)
+{
+    return end - query->words > RUN_WORDS ? end - RUN_WORDS : query->words;
+}
+
+static inline uint64_t difference_of(const _Atomic uint64_t *stored, const uint64_t *words, size_t count)
+{
+    uint64_t difference = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        difference |= atomic_load_explicit(&stored[i], memory_order_acquire) ^ words[i];
+    return difference;
+}
+
 static bool matches(const struct jfrc_cache *cache, size_t entry, const struct jfrc_cache_query *query)
 {
-    if (entry + WORDS + query->count > cache->arena_words || word_at(cache, entry + HASH) != query->hash ||
-        (uint32_t)word_at(cache, entry + SHAPE) != query->count)
+    const _Atomic uint64_t *arena = cache->arena, *body = arena + entry + BODY;
+    size_t count = query->count, arena_mask = cache->arena_mask;
+    if ((uint32_t)word_at(cache, entry + SHAPE) != shape_of(query) || count > MAX_COUNT ||
+        entry + entry_words_of(count) > arena_mask)
         return false;
-    const _Atomic uint64_t *stored = &cache->arena[entry + WORDS];
-    const uint64_t *words = query->words;
+    if (count <= RUN_WORDS)
+        return difference_of(body, query->words, count) == 0;
+    const struct jfrc_cache_query own = *query; /* which no acquire makes the compiler read again */
     uint64_t difference = 0;
-    for (size_t i = 0, count = query->count; i < count; i++)
-        difference |= atomic_load_explicit(&stored[i], memory_order_acquire) ^ words[i];
+    for (const uint64_t *run = own.words + count; run > own.words; body++) {
+        uint64_t offsets = atomic_load_explicit(body, memory_order_acquire);
+        for (int i = 0; i < OFFSETS_PER_WORD && run > own.words; i++, offsets >>= OFFSET_BITS) {
+            run = run_before(&own, run);
+            difference |= difference_of(arena + (offsets & arena_mask), run, RUN_WORDS);
+        }
+    }
     return difference == 0;
 }
 
@@ -129,17 +179,15 @@ bool jfrc_cache_find(const struct jfrc_cache *cache, struct jfrc_cache_query *qu
 static void clear_locked(struct jfrc_cache *cache)
 {
     atomic_fetch_add(&cache->generation, 1);
-    for (size_t entry = 1; entry < cache->used_words;
-         entry += WORDS + (uint32_t)word_at(cache, entry + SHAPE)) {
-        /* Going by the entries, not the slots, makes clearing a nearly empty cache cheap. */
-        size_t index = word_at(cache, entry + HASH);
-        while (slot_at(cache, index) != entry)
-            index++;
-        set_slot(cache, index, 0);
-        jfrc_constants_release(cache->constants, word_at(cache, entry + REF));
+    for (size_t index = 0; cache->entry_count > 0; index++) {
+        size_t entry = slot_at(cache, index);
+        if (entry) {
+            set_slot(cache, index, 0);
+            jfrc_constants_release(cache->constants, word_at(cache, entry + REF));
+            cache->entry_count--;
+        }
     }
     cache->used_words = 1;
-    cache->entry_count = 0;
     atomic_fetch_add(&cache->generation, 1);
 }
 
@@ -150,24 +198,56 @@ void jfrc_cache_clear(struct jfrc_cache *cache)
     jfrc_unlock(&cache->lock);
 }
 
+static size_t append(struct jfrc_cache *cache, const uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        set_word(cache, cache->used_words++, words[i]);
+    return cache->used_words - count;
+}
+
+/* Any equal words before `entry` will do, or after it, since none of them changes until a clear. */
+static uint64_t keep_run(struct jfrc_cache *cache, const uint64_t *run, size_t entry, size_t entry_end)
+{
+    uint32_t *known = &cache->known_runs[XXH3_64bits(run, RUN_WORDS * sizeof *run) % KNOWN_RUN_COUNT];
+    size_t start = *known, end = start + RUN_WORDS;
+    bool is_settled = start > 0 && (end <= entry || (start >= entry_end && end <= cache->used_words));
+    if (!is_settled || difference_of(cache->arena + start, run, RUN_WORDS) != 0)
+        *known = (uint32_t)append(cache, run, RUN_WORDS);
+    return *known;
+}
+
+static void append_runs(struct jfrc_cache *cache, size_t entry, const struct jfrc_cache_query *query)
+{
+    size_t entry_end = cache->used_words = entry + entry_words_of(query->count);
+    const uint64_t *run = query->words + query->count;
+    for (size_t at = entry + BODY; at < entry_end; at++) {
+        uint64_t offsets = 0;
+        for (int i = 0; i < OFFSETS_PER_WORD && run > query->words; i++) {
+            run = run_before(query, run);
+            offsets |= keep_run(cache, run, entry, entry_end) << i * OFFSET_BITS;
+        }
+        set_word(cache, at, offsets);
+    }
+}
+
 static void insert_locked(struct jfrc_cache *cache, const struct jfrc_cache_query *query,
                           struct jfrc_cached value)
 {
-    size_t index;
-    if (query->generation != atomic_load(&cache->generation) || WORDS + query->count >= cache->arena_words)
+    size_t index, most_words = entry_words_of(query->count) + run_count_of(query->count) * RUN_WORDS;
+    if (query->generation != atomic_load(&cache->generation) || query->count > MAX_COUNT ||
+        most_words >= cache->arena_mask)
         return;
-    if (cache->used_words + WORDS + query->count > cache->arena_words ||
-        2 * cache->entry_count > cache->slot_mask)
+    if (cache->used_words + most_words > cache->arena_mask || 2 * cache->entry_count > cache->slot_mask)
         clear_locked(cache);
     if (probe(cache, query, &index) || (value.ref && !jfrc_constants_hold(cache->constants, value.ref)))
         return;
 
-    size_t entry = cache->used_words;
-    put_word(cache, query->hash);
-    put_word(cache, (uint64_t)value.extra << 32 | query->count);
-    put_word(cache, value.ref);
-    for (size_t i = 0; i < query->count; i++)
-        put_word(cache, query->words[i]);
+    const uint64_t head[BODY] = {[SHAPE] = (uint64_t)value.extra << 32 | shape_of(query), [REF] = value.ref};
+    size_t entry = append(cache, head, BODY);
+    if (query->count <= RUN_WORDS)
+        append(cache, query->words, query->count);
+    else
+        append_runs(cache, entry, query);
     set_slot(cache, index, entry);
     cache->entry_count++;
 }

@@ -25,7 +25,8 @@ struct jfrc_cache_query {
     uint64_t generation;
 };
 
-/* `max_entries` is a power of two. Memory is taken as it fills. NULL on failure. */
+/* Both limits are powers of two, and `max_words` is at most 2^21. Memory is taken as it fills. NULL on
+ * failure. */
 struct jfrc_cache *jfrc_cache_create(struct jfrc_constants *constants, size_t max_entries, size_t max_words);
 void jfrc_cache_destroy(struct jfrc_cache *cache);
 

@@ -12,16 +12,7 @@
 #define JFRC_CONSTANTS_STORE_H
 
 #include "buffers/pool.h"
-#include "jfr/constants/value.h"
-
-/* The payload of a JFRC_BLOCK_CONSTANT. */
-struct jfrc_constant_record {
-    jfrc_ref ref;
-    uint64_t value_bytes;
-    uint8_t value[];
-};
-JFRC_PIN(jfrc_constant_record, value_bytes, 8);
-JFRC_PIN(jfrc_constant_record, value, 16);
+#include "jfr/constants/record.h"
 
 struct jfrc_constants;
 
@@ -66,12 +57,12 @@ size_t jfrc_constants_bytes(struct jfrc_constants *constants);
 /* Has a constant ever been refused? */
 bool jfrc_constants_overflowed(struct jfrc_constants *constants);
 
-/* Called under the store's lock; `record` is borrowed for the call. */
-typedef void jfrc_constant_sink(void *context, const struct jfrc_constant_record *record);
+/* Called under the store's lock; `value` is borrowed for the call. */
+typedef void jfrc_constant_sink(void *context, jfrc_ref ref, struct jfrc_cursor value);
 
 /*
  * Passes `ref` and all that it refers to to `sink`, except what was already exported under this
- * `stamp`, which is not 0. False if there is no such constant.
+ * `stamp`, which counts up from 1. False if there is no such constant.
  */
 bool jfrc_constants_export(struct jfrc_constants *constants, jfrc_ref ref, uint64_t stamp,
                            jfrc_constant_sink *sink, void *context);

@@ -7,6 +7,8 @@
 #define TEXT(field) {.name = (field), .form = JFRC_PART_TEXT}
 #define KEY(field, pool) {.name = (field), .form = JFRC_PART_KEY, .target = (pool)}
 #define FRAMES(field) {.name = (field), .form = JFRC_PART_FRAMES}
+#define FRAME_LAYOUT {"jdk.types.StackFrame", 4, { \
+    KEY("method", JFRC_METHODS), NUMBER("lineNumber"), NUMBER("bytecodeIndex"), NUMBER("type")}}
 
 const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
     [JFRC_STRINGS] = {"java.lang.String", 1, {TEXT("")}},
@@ -49,10 +51,10 @@ const struct jfrc_layout jfrc_layouts[JFRC_POOL_ID_COUNT] = {
     [JFRC_FLAG_ORIGINS] = {"jdk.types.FlagValueOrigin", 1, {TEXT("origin")}},
     [JFRC_OOP_MODES] = {"jdk.types.NarrowOopMode", 1, {TEXT("mode")}},
     [JFRC_SCHEMA_POOLS] = {"", 3, {NUMBER("typeId"), {.name = "held", .form = JFRC_PART_REFS}, {.name = "value", .form = JFRC_PART_BYTES}}},
+    [JFRC_FRAMES] = FRAME_LAYOUT,
 };
 
-const struct jfrc_layout jfrc_frame_layout = {"jdk.types.StackFrame", 4, {
-    KEY("method", JFRC_METHODS), NUMBER("lineNumber"), NUMBER("bytecodeIndex"), NUMBER("type")}};
+const struct jfrc_layout jfrc_frame_layout = FRAME_LAYOUT;
 /* clang-format on */
 
 const char *const jfrc_frame_type_names[JFRC_FRAME_TYPE_COUNT] = {
@@ -60,17 +62,6 @@ const char *const jfrc_frame_type_names[JFRC_FRAME_TYPE_COUNT] = {
     [JFRC_FRAME_INLINED] = "Inlined",         [JFRC_FRAME_NATIVE] = "Native",
     [JFRC_FRAME_UNKNOWN] = "Unknown",
 };
-
-/* As jfrc_value_read() of each, only faster: every chunk goes through the frames of all its stacks. */
-static void read_frames(struct jfrc_cursor *value, jfrc_ref_visitor *visit, void *context)
-{
-    for (size_t count = jfrc_cursor_count(value); count > 0; count--) {
-        jfrc_ref method = jfrc_ref_of(JFRC_METHODS, jfrc_cursor_varint(value));
-        if (method && visit)
-            visit(context, method);
-        jfrc_cursor_skip_varints(value, jfrc_frame_layout.part_count - 1);
-    }
-}
 
 void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfrc_ref_visitor *visit,
                     void *context)
@@ -89,11 +80,19 @@ void jfrc_part_read(const struct jfrc_part *part, struct jfrc_cursor *value, jfr
         break;
     }
     case JFRC_PART_FRAMES:
-        read_frames(value, visit, context);
+        for (size_t count = jfrc_cursor_count(value); count > 0; count--)
+            jfrc_value_read(&jfrc_frame_layout, value, visit, context);
         break;
     case JFRC_PART_REFS:
         for (size_t count = jfrc_cursor_count(value); count > 0; count--) {
             jfrc_ref ref = jfrc_cursor_varint(value);
+            if (visit)
+                visit(context, ref);
+        }
+        break;
+    case JFRC_PART_KEYS:
+        for (size_t count = jfrc_cursor_count(value); count > 0; count--) {
+            jfrc_ref ref = jfrc_ref_of(part->target, jfrc_cursor_short_varint(value));
             if (visit)
                 visit(context, ref);
         }

@@ -39,6 +39,7 @@ enum jfrc_pool_id {
     JFRC_OOP_MODES = 22,
     /* Every pool that has no layout here. A value names its type, and is encoded as the schema says. */
     JFRC_SCHEMA_POOLS = 23,
+    JFRC_FRAMES = 24, /* which no event refers to (frames.h) */
     JFRC_POOL_ID_COUNT,
 };
 
@@ -92,6 +93,7 @@ enum jfrc_part_form {
     JFRC_PART_FRAMES, /* a count, and that many values of jfrc_frame_layout */
     JFRC_PART_REFS,   /* a count, and that many refs into any pool */
     JFRC_PART_BYTES,  /* a count, and that many bytes */
+    JFRC_PART_KEYS,   /* a count, and that many keys into the pool `target` */
 };
 
 enum {

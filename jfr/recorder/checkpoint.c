@@ -161,15 +161,14 @@ struct nameless {
 };
 
 /* Runs under the store's lock, which is no place to read symbol tables. */
-static void add_record(void *context, const struct jfrc_constant_record *record)
+static void add_record(void *context, jfrc_ref ref, struct jfrc_cursor value)
 {
     struct jfrc_checkpoint *checkpoint = context;
-    struct jfrc_cursor value = {.at = record->value, .end = record->value + record->value_bytes};
-    struct nameless method = {.ref = record->ref};
-    if (jfrc_value_is_nameless(record->ref, value, &method.address, &method.generation))
+    struct nameless method = {.ref = ref};
+    if (jfrc_value_is_nameless(ref, value, &method.address, &method.generation))
         jfrc_bytes_put(&checkpoint->nameless, &method, sizeof method);
     else
-        jfrc_checkpoint_add_value(checkpoint, record->ref, value);
+        jfrc_checkpoint_add_value(checkpoint, ref, value);
 }
 
 bool jfrc_checkpoint_add(struct jfrc_checkpoint *checkpoint, struct jfrc_constants *constants, jfrc_ref ref,

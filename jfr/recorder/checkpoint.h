@@ -6,7 +6,7 @@
 #include "jfr/format/schema.h"
 
 enum {
-    JFRC_CHECKPOINT_BYTES = 1 << 20, /* pending constants are written out at this size */
+    JFRC_CHECKPOINT_BYTES = 128 << 10, /* pending constants are written out at this size */
 };
 
 /* A schema's type, and where each of its fields is found in a stored value. */

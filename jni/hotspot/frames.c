@@ -33,6 +33,15 @@ static inline jmethodID method_id(const char *method)
     return atomic_load_explicit(field, memory_order_acquire) == (uintptr_t)ids ? (jmethodID)id : NULL;
 }
 
+/* A recursion returns to the same place again and again, so its code need not be looked up each time. */
+static inline bool step_over_same(struct jfrc_walk *walk, const char *pc, ptrdiff_t frame_words)
+{
+    if (walk->pc != pc || walk->stack_end - walk->sp <= frame_words)
+        return false;
+    jfrc_walk_leave_code(walk, frame_words);
+    return true;
+}
+
 ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_frames)
 {
     uint64_t *out = words;
@@ -44,7 +53,11 @@ ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_fram
          max_frames--) {
         if (frame.nmethod) {
             uint64_t compile_id = (uint32_t)jfrc_vm_int(frame.nmethod, jfrc_hotspot.nmethod_compile_id);
-            *out++ = COMPILED_WORD | compile_id << 32 | (uint32_t)(frame.position - frame.nmethod);
+            uint64_t word = *out++ =
+                COMPILED_WORD | compile_id << 32 | (uint32_t)(frame.position - frame.nmethod);
+            int32_t frame_words = jfrc_vm_int(frame.nmethod, jfrc_hotspot.blob_frame_words);
+            for (; max_frames > 1 && step_over_same(&walk, frame.position, frame_words); max_frames--)
+                *out++ = word;
         } else {
             /* Addresses are reused once a class is unloaded, but method ids are not. */
             jmethodID id = method_id(frame.method);

@@ -135,6 +135,13 @@ JFRC_WALK_INLINE bool jfrc_walk_has_frame_pointer(const struct jfrc_walk *walk)
     return walk->fp > walk->sp && walk->fp < walk->stack_end - JFRC_SLOT_RETURN - 1;
 }
 
+JFRC_WALK_INLINE void jfrc_walk_leave_code(struct jfrc_walk *walk, ptrdiff_t frame_words)
+{
+    walk->sp += frame_words;
+    walk->pc = jfrc_cpu_code_address(walk->sp[-1]);
+    walk->fp = (jfrc_stack_slot)walk->sp[-2];
+}
+
 /* Moves past the next Java frame, and past any stubs and native code before it. */
 JFRC_WALK_INLINE enum jfrc_step jfrc_walk_next(struct jfrc_walk *walk, struct jfrc_physical_frame *frame,
                                                bool wary)
@@ -172,11 +179,9 @@ JFRC_WALK_INLINE enum jfrc_step jfrc_walk_next(struct jfrc_walk *walk, struct jf
         if (is_nmethod && vm->continuation_entry &&
             jfrc_vm_pointer(blob, vm->nmethod_method) == vm->continuation_entry)
             return JFRC_STEP_BOTTOM;
-        walk->sp += frame_words;
-        if (walk->sp >= walk->stack_end)
+        if (walk->stack_end - sp <= frame_words)
             return JFRC_STEP_LOST;
-        walk->pc = jfrc_cpu_code_address(walk->sp[-1]);
-        walk->fp = (jfrc_stack_slot)walk->sp[-2];
+        jfrc_walk_leave_code(walk, frame_words);
         if (is_nmethod) {
             if (jfrc_nmethod_is_stub(blob, pc) && !(pc = jfrc_original_pc(blob, pc, sp, frame_words)))
                 return JFRC_STEP_LOST;

@@ -161,7 +161,7 @@ Test(box, opens_while_threads_take_and_return_buffers)
 }
 
 /* For each pool, the form of each part: a Number, a Text, Frames, or a key into the pool of that number. */
-Test(box, values_keep_the_layout_of_version_1)
+Test(box, values_keep_their_released_layout)
 {
     static const char *const released[] = {
         "T",   "T",        "T N T N 3 N", "3 T", "5 1 6 N N", "4 1 N",   "1 7 N", "1 1 1 5", "4 1 1 N N N N",

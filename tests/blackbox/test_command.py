@@ -84,8 +84,8 @@ class RecoverTest(CommandTest):
         self.assertIn("nothing to recover of that process", self.recover("box", "--pid", "2", status=1))
 
     def test_a_later_version_is_named_and_passed_over(self) -> None:
-        self.patch("box/later.box", 8, 2)
-        self.assertIn("later.box: this black box is of version 2", self.recover("box", "--repository", "chunks"))
+        self.patch("box/later.box", 8, 3)
+        self.assertIn("later.box: this black box is of version 3", self.recover("box", "--repository", "chunks"))
         self.assertEqual(self.numbers(), list(range(41)))
 
     def test_bad_input_leaves_no_output(self) -> None:

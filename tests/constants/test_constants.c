@@ -55,9 +55,9 @@ static void let_epochs_pass(void)
         jfrc_constants_reclaim(constants, jfrc_epoch_advance(pool));
 }
 
-static void count_record(void *count, const struct jfrc_constant_record *record)
+static void count_record(void *count, jfrc_ref ref, struct jfrc_cursor value)
 {
-    *(int *)count += record->ref != 0;
+    *(int *)count += ref != 0 && jfrc_cursor_left(&value) > 0;
 }
 
 static int export_count(jfrc_ref ref, uint64_t stamp)
@@ -92,6 +92,29 @@ Test(store, a_hold_keeps_a_whole_tree_and_a_freed_key_is_not_reused)
     jfrc_constants_release(constants, held);
     let_epochs_pass();
     cr_assert_eq(jfrc_constants_bytes(constants), 0);
+}
+
+Test(store, a_stack_reads_as_it_was_given_and_shares_its_frames)
+{
+    const uint64_t parts[JFRC_MAX_PARTS] = {0, symbol(1), symbol(2), 0, 0};
+    jfrc_ref method = jfrc_intern_parts(constants, JFRC_METHODS, parts);
+    struct jfrc_frame frames[32];
+    struct jfrc_bytes expected = {0}, found = {0};
+    jfrc_bytes_put(&expected, (uint8_t[]){1, 32}, 2);
+    for (int i = 0; i < 32; i++) {
+        frames[i] = (struct jfrc_frame){method, i - 1, 300 * i, i % JFRC_FRAME_TYPE_COUNT};
+        const uint64_t numbers[] = {jfrc_ref_key(method), (uint32_t)(i - 1), 300U * (unsigned)i,
+                                    frames[i].type};
+        for (size_t part = 0; part < 4; part++)
+            jfrc_bytes_put_varint(&expected, numbers[part]);
+    }
+    jfrc_intern_stack(constants, frames, 32, false);
+    size_t bytes = jfrc_constants_bytes(constants);
+    cr_assert(jfrc_constants_read(constants, jfrc_intern_stack(constants, frames, 32, true), &found));
+    cr_assert(found.size == expected.size && memcmp(found.data, expected.data, found.size) == 0);
+    cr_assert_eq(jfrc_constants_bytes(constants) - bytes, JFRC_LINE_BYTES);
+    jfrc_bytes_free(&expected);
+    jfrc_bytes_free(&found);
 }
 
 Test(store, a_key_keeps_its_first_definition)
@@ -130,6 +153,38 @@ Test(cache, equal_hashes_are_not_equal_stacks)
     }
     for (unsigned i = 0; i < 3; i++)
         cr_assert(jfrc_cache_find(cache, &queries[i], &found) && found.ref == symbol(i) && found.extra == i);
+}
+
+Test(cache, one_word_anywhere_tells_queries_of_any_length_apart)
+{
+    for (size_t count = 1; count <= 30; count++) {
+        uint64_t words[30] = {0};
+        jfrc_cache_clear(cache);
+        for (int has_all = 0; has_all < 2; has_all++) {
+            for (uint32_t odd = 0; odd < count; words[odd++] = 0) {
+                words[odd] = 1;
+                struct jfrc_cache_query query = {words, count, 42, 0};
+                struct jfrc_cached found = {0, odd};
+                cr_assert_eq(jfrc_cache_find(cache, &query, &found), has_all, "word %u of %zu", odd, count);
+                cr_assert_eq(found.extra, odd);
+                jfrc_cache_insert(cache, &query, found);
+            }
+        }
+    }
+}
+
+Test(cache, entries_share_their_words)
+{
+    uint64_t words[600]; /* seven of these would fill it */
+    for (size_t i = 0; i < 600; i++)
+        words[i] = i;
+    for (words[0] = 0; words[0] < 50; words[0]++) {
+        struct jfrc_cache_query query = jfrc_cache_query_of(words, 600);
+        cr_assert_not(jfrc_cache_find(cache, &query, &(struct jfrc_cached){0}));
+        jfrc_cache_insert(cache, &query, (struct jfrc_cached){0});
+        cr_assert(jfrc_cache_find(cache, &query, &(struct jfrc_cached){0}));
+    }
+    cr_assert_eq(*jfrc_cache_generation(cache), 0);
 }
 
 Test(cache, holds_its_constants_until_it_is_cleared)
