@@ -28,4 +28,4 @@ set(CMAKE_EXE_LINKER_FLAGS_INIT "-B${glibc}/usr/lib64 -L${libraries} -L${glibc}/
 -Wl,--gc-sections,--as-needed,-z,relro,-z,now,-z,noexecstack")
 set(CMAKE_SHARED_LINKER_FLAGS_INIT "-L${libraries}/shared ${CMAKE_EXE_LINKER_FLAGS_INIT}")
 # What libarchive calls, and the parts of libc that were apart then.
-set(CMAKE_C_STANDARD_LIBRARIES "-lnettle -llzma -lbz2 -llz4 -lzstd -lz -ldl -lrt -lpthread")
+set(CMAKE_C_STANDARD_LIBRARIES "-llzma -lbz2 -llz4 -lzstd -lz -ldl -lrt -lpthread")
