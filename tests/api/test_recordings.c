@@ -1,7 +1,9 @@
+#include <glob.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/time.h"
 #include "tests/api/fixture.h"
 
 TestSuite(recordings, .init = enter_directory, .fini = leave_directory);
@@ -95,11 +97,26 @@ Test(recordings, the_size_limit_rotates_and_deletes_the_oldest)
 
 Test(recordings, the_age_limit_deletes_the_oldest)
 {
-    start((struct jfrc_recording_opts){.path = "a.jfr", .max_age_ms = 500});
-    commit_range(0, 10);
-    while (count_files("*/00000000.jfr") > 0)
-        sleep_ms(10);
-    commit_range(10, 11);
-    jfrc_stop();
+    enum {
+        AGE_MS = 500
+    };
+    for (bool is_too_slow = true; is_too_slow;) {
+        start((struct jfrc_recording_opts){.path = "a.jfr", .max_age_ms = AGE_MS});
+        commit_range(0, 10);
+        jfrc_rotate();
+        glob_t old = {0}; /* the first chunk may have ended before the events came */
+        glob("*/0*.jfr", 0, NULL, &old);
+        for (size_t i = 0; i < old.gl_pathc; i++) {
+            while (access(old.gl_pathv[i], F_OK) == 0)
+                sleep_ms(10);
+        }
+        globfree(&old);
+        uint64_t commit_ns = jfrc_monotonic_ns();
+        commit_range(10, 11);
+        jfrc_stop();
+        /* Then the last event has rightly gone as well. */
+        is_too_slow = jfrc_monotonic_ns() - commit_ns > AGE_MS * JFRC_NS_PER_MS &&
+                      read_events("a.jfr", "test.Numbered").count == 0;
+    }
     cr_assert_eq(expect_run_up_to("a.jfr", 11), 10);
 }
