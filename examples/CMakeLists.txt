@@ -8,9 +8,6 @@ target_link_libraries(checksums PRIVATE jfrcore::jfrcore)
 set_target_properties(example_native checksums PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-if(CMAKE_CROSSCOMPILING) # its test does not run then
-    return()
-endif()
 pkg_check_modules(LUA REQUIRED IMPORTED_TARGET lua5.4)
 add_executable(example_lua lua/host.c)
 target_link_libraries(example_lua PRIVATE jfrcore::jfrcore PkgConfig::LUA jfrc_warnings)

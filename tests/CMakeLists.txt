@@ -7,13 +7,18 @@ if(JFRC_SANITIZE MATCHES thread OR CMAKE_CROSSCOMPILING)
     set(runner plain_runner)
 endif()
 
+set(test_timeout 300)
+if(CMAKE_CROSSCOMPILING) # an emulator runs the tests
+    set(test_timeout 3000)
+endif()
+
 # jfrc_add_suite(NAME SOURCE...): a Criterion program that sees the library's private functions.
 function(jfrc_add_suite name)
     add_executable(test_${name} ${ARGN})
     target_link_libraries(test_${name} PRIVATE jfrc_objects ${runner} PkgConfig::CRITERION)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND test_${name} --jobs=1)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${test_timeout})
 endfunction()
 
 add_subdirectory(api)

@@ -18,7 +18,7 @@ function(add_attach_test vm java suite class)
     endif()
     add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v test_${suite}.${class}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${vm} SKIP_REGULAR_EXPRESSION "OK \\(skipped="
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm} SKIP_REGULAR_EXPRESSION "OK \\(skipped="
         ENVIRONMENT "JFRC=$<TARGET_FILE:jfrc>;LIBRARY=$<TARGET_FILE:jfrcore>;CLASSES=${classes};JAVA=${java};JFR=${JFRC_JDK}/bin/jfr")
 endfunction()
 
@@ -40,6 +40,9 @@ endif()
 
 if(jdk_11) # whose -Xcheck:jni is the strictest
     add_attach_test(jdk11 ${jdk_11}/bin/java probes Everywhere)
+endif()
+if(CMAKE_CROSSCOMPILING) # which has no other JDK
+    add_attach_test(jdk17 ${jdk_17}/bin/java probes Everywhere)
 endif()
 if(jdk_17 AND NOT JFRC_SANITIZE) # these load the library into programs without ASan
     add_attach_test(jdk17 ${jdk_17}/bin/java refusals Refusals)

@@ -15,7 +15,8 @@ JFRC, LIBRARY, CLASSES = os.environ["JFRC"], os.environ["LIBRARY"], os.environ["
 JAVA = os.environ["JAVA"].split()
 LIBJVM = Path(os.environ["JFR"]).parents[1] / "lib/server/libjvm.so"
 OWN_NAMESPACES = "unshare", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"
-PATIENCE_SECONDS = 120
+IS_EMULATED = "QEMU_LD_PREFIX" in os.environ
+PATIENCE_SECONDS = 1200 if IS_EMULATED else 120
 
 
 def can(*command: str) -> bool:
@@ -23,6 +24,8 @@ def can(*command: str) -> bool:
 
 
 def needs_bpftrace(test: Any) -> Any:
+    if IS_EMULATED:
+        return unittest.skip("the kernel's uprobes do not see emulated code")(test)
     is_possible = os.geteuid() == 0 and Path("/sys/bus/event_source/devices/uprobe").exists()
     return unittest.skipUnless(is_possible and shutil.which("bpftrace"), "needs root, uprobes and bpftrace")(test)
 

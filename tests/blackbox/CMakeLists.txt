@@ -22,7 +22,7 @@ add_dependencies(test_blackbox_deaths victim)
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME blackbox_command COMMAND Python3::Interpreter -B -m unittest test_command
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(blackbox_command PROPERTIES TIMEOUT 300
+set_tests_properties(blackbox_command PROPERTIES TIMEOUT ${test_timeout}
                      ENVIRONMENT "JFRC=$<TARGET_FILE:jfrc>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli")
 
 set(support ${PROJECT_BINARY_DIR}/tests/java/classes)
@@ -41,7 +41,7 @@ function(add_blackbox_test vm home flags)
                          -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -Dtest.jfrc=$<TARGET_FILE:jfrc>
                          -Dtest.victim=$<TARGET_FILE:victim> -Dtest.embedder=$<TARGET_FILE:embedder>
                          -cp ${classes}:${support} Check BlackBoxTest ${ARGN})
-        set_tests_properties(${vm}.BlackBoxTest PROPERTIES TIMEOUT 300 LABELS ${vm})
+        set_tests_properties(${vm}.BlackBoxTest PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm})
     endif()
 endfunction()
 

@@ -25,6 +25,7 @@ enum {
     LATE_PERIOD = 256,
     LATE_TYPE_COUNT = 40,
     MAX_TIMERS = 64,
+    QEMU_FIRST_TIMER = 0x0caf0000,
     STATUS_WRONG_TIMER = 98,
     STATUS_USED_HEAP = 99,
 };
@@ -70,7 +71,8 @@ __attribute__((visibility("default"))) void *realloc(void *ptr, size_t size)
 /* The kernel's id of a timer that runs, or -1. */
 static int find_timer(struct itimerspec *left)
 {
-    for (int id = 0; id < MAX_TIMERS; id++) {
+    for (int i = 0; i < 2 * MAX_TIMERS; i++) {
+        int id = i / 2 + i % 2 * QEMU_FIRST_TIMER;
         /* NOLINTNEXTLINE(bugprone-signal-handler): a bare system call */
         if (syscall(SYS_timer_gettime, id, left) == 0 && left->it_value.tv_sec > 0)
             return id;

@@ -9,5 +9,5 @@ endif()
 foreach(suite ${suites})
     add_test(NAME cli_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(cli_${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT JFRC=$<TARGET_FILE:jfrc>)
+    set_tests_properties(cli_${suite} PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT JFRC=$<TARGET_FILE:jfrc>)
 endforeach()

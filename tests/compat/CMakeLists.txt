@@ -49,7 +49,7 @@ function(add_release release)
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set(environment JFRC=$<TARGET_FILE:jfrc> LIBRARY=$<TARGET_FILE:jfrcore> JDK=${JFRC_JDK} RELEASE=${release}
         PROGRAMS=${directory} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
-    set_tests_properties(${prefix} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
+    set_tests_properties(${prefix} PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "${environment}")
 endfunction()
 
 add_release(0.2.0)

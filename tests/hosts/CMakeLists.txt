@@ -19,7 +19,7 @@ target_link_libraries(rough_host PRIVATE jfrcore::jfrcore Threads::Threads ${CMA
 set_target_properties(rough_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 add_dependencies(rough_host hosts_first hosts_other)
 add_test(NAME rough_host COMMAND rough_host 15)
-set_tests_properties(rough_host PROPERTIES TIMEOUT 300)
+set_tests_properties(rough_host PROPERTIES TIMEOUT ${test_timeout})
 
 jfrc_add_suite(hosts fixture.c test_bounds.c test_descriptors.c test_lives.c test_values.c ../api/fixture.c)
 target_include_directories(test_hosts SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
@@ -34,7 +34,7 @@ set_target_properties(plugin_host static_plugin_host PROPERTIES RUNTIME_OUTPUT_D
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME hosts_plugins COMMAND Python3::Interpreter -B -m unittest test_plugins
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(hosts_plugins PROPERTIES TIMEOUT 300 ENVIRONMENT
+set_tests_properties(hosts_plugins PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT
     "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
 
 foreach(library hosts_natives hosts_bare_natives)
@@ -57,7 +57,7 @@ if(jdk_17) # later ones lack the bytecode library that ParkWrapper uses
 
     add_test(NAME jdk17.attach.Deployed COMMAND Python3::Interpreter -B -m unittest test_deployed
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-    set_tests_properties(jdk17.attach.Deployed PROPERTIES TIMEOUT 300 LABELS jdk17 ENVIRONMENT
+    set_tests_properties(jdk17.attach.Deployed PROPERTIES TIMEOUT ${test_timeout} LABELS jdk17 ENVIRONMENT
         "JFRC=$<TARGET_FILE:jfrc>;LIBRARY=$<TARGET_FILE:jfrcore>;CLASSES=${PROJECT_BINARY_DIR}/tests/attach/classes;JAVA=${jdk_17}/bin/java;JFR=${jdk_17}/bin/jfr;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/attach")
 endif()
 
@@ -70,7 +70,7 @@ function(add_hosts_test vm home)
                          -Dtest.upcall=${CMAKE_CURRENT_SOURCE_DIR}/Upcall.java
                          -Dtest.bareNatives=$<TARGET_FILE:hosts_bare_natives> -cp ${classes}:${support}
                          Check HostsTest ${ARGN})
-        set_tests_properties(${vm}.HostsTest PROPERTIES TIMEOUT 300 LABELS ${vm})
+        set_tests_properties(${vm}.HostsTest PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm})
     endif()
 endfunction()
 

@@ -47,6 +47,7 @@ static struct held {
 } held[PRECIOUS_FILES];
 
 static struct rlimit usual_limits[RLIM_NLIMITS];
+static bool is_emulated;
 static _Atomic bool periodic_must_exit, traces_allocations;
 
 static unsigned roll(unsigned sides)
@@ -348,7 +349,7 @@ static _Noreturn void end(void)
         scene->step = "the end of the last thread";
         for (size_t i = 0; i < WORKERS; i++)
             end_worker(&workers[i]);
-        if (roll(4))
+        if (roll(4) || is_emulated) /* the emulator's thread seems to be the program's */
             jfrc_stop();
         pthread_exit(NULL);
     case 4:
@@ -379,6 +380,7 @@ void play(struct scene *given, unsigned seed)
         STEP(restart, 2),         STEP(lift_limits, 1),  STEP(set_a_limit, 1),  STEP(become_a_daemon, 1),
     };
     scene = given;
+    is_emulated = getenv("QEMU_LD_PREFIX");
     dice = seed * 2654435761U;
     require(getcwd(home, sizeof home), "getcwd");
     memset(filler, 'x', sizeof filler - 1);
@@ -394,6 +396,8 @@ void play(struct scene *given, unsigned seed)
         const struct step *step = steps;
         for (unsigned choice = roll(100); choice >= step->weight; step++)
             choice -= step->weight;
+        if (is_emulated && (step->run == fork_a_child || step->run == become_a_daemon))
+            continue; /* QEMU's child may inherit one of QEMU's locks from a busy thread */
         scene->step = step->name;
         step->run();
     }

@@ -50,7 +50,7 @@ function(add_java_test class)
              -agentpath:$<TARGET_FILE:jfrcore>=${test_AGENT} -Dtest.library=$<TARGET_LINKER_FILE:jfrcore>
              -Dtest.source=${PROJECT_SOURCE_DIR} -cp ${classes} Check ${class})
     # -Xcheck:jni and jfrcore only print their complaints.
-    set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS ${vm}
+    set_tests_properties(${name} PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm}
                          FAIL_REGULAR_EXPRESSION "WARNING|Warning|\\[(warning|error) *\\]")
 endfunction()
 
@@ -113,6 +113,10 @@ function(add_java_tests vm feature java vm_flags)
             # Any complaint but "virtual threads and their carriers are not sampled".
             set_tests_properties(${vm}.CollectionsTest+ChurnTest.own PROPERTIES FAIL_REGULAR_EXPRESSION
                                  "WARNING|Warning|\\[error *\\]|\\[warning *\\]([^ ]| [^v])")
+        elseif(vm STREQUAL jdk8 AND TEST ${vm}.CollectionsTest+ChurnTest.own)
+            # Any complaint but "jdk.ObjectAllocationSample is not recorded".
+            set_tests_properties(${vm}.CollectionsTest+ChurnTest.own PROPERTIES FAIL_REGULAR_EXPRESSION
+                                 "WARNING|Warning|\\[error *\\]|\\[warning *\\]([^ ]| [^j]| jdk\\.[^O])")
         endif()
         add_java_test(ChurnTest FLAGS ${collector} SPARED jdk11.0.1 jdk17)
         add_java_test(MergeTest COLD FLAGS -Xcheck:jni --add-exports=jdk.jfr/jdk.jfr.internal=ALL-UNNAMED
@@ -129,7 +133,7 @@ function(add_java_tests vm feature java vm_flags)
         add_java_test(VirtualThreadsTest AGENT stacks=verify FLAGS -Xcheck:jni)
     endif()
     if(CMAKE_CROSSCOMPILING)
-        add_java_test(WalkTest COLD OWN AGENT stacks=verify FLAGS -Xbatch -XX:+UseSerialGC -XX:CompileCommand=quiet
+        add_java_test(WalkTest COLD OWN AGENT stacks=verify FLAGS -Xmx128m -Xbatch -XX:+UseSerialGC -XX:CompileCommand=quiet
                       -XX:CompileCommand=compileonly,StacksTest::emit)
     endif()
     if(vm STREQUAL jdk17)

@@ -10,7 +10,7 @@ add_executable(test_harness harness.c)
 target_include_directories(test_harness SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 target_link_libraries(test_harness PRIVATE jfrcore ${runner} PkgConfig::CRITERION ${JFRC_TARGET_JDK}/lib/server/libjvm.so)
 add_test(NAME harness COMMAND test_harness --jobs=1)
-set_tests_properties(harness PROPERTIES TIMEOUT 300 FAIL_REGULAR_EXPRESSION "WARNING")
+set_tests_properties(harness PROPERTIES TIMEOUT ${test_timeout} FAIL_REGULAR_EXPRESSION "WARNING")
 
 foreach(target test_jni test_harness)
     add_dependencies(${target} harness_classes)

@@ -18,7 +18,7 @@ function(add_periodic_test vm source java)
         ${PROJECT_SOURCE_DIR}/tests/java/run ${java} ${ARGN} -XX:+UseSerialGC -Xmx128m -XX:MaxGCPauseMillis=123
         "-XX:OnError=true --token hush3" "-Ddb.password=hush4 -hush5" -Ddb.user=scott -agentpath:$<TARGET_FILE:jfrcore>=vmevents=${source}
         -Dtest.vmevents=${source} -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -cp ${classes}:${support} PeriodicTest --api-key "hush6 -hush7" input.txt)
-    set_tests_properties(${vm}.PeriodicTest.${source} PROPERTIES TIMEOUT 300 LABELS ${vm}
+    set_tests_properties(${vm}.PeriodicTest.${source} PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm}
                          FAIL_REGULAR_EXPRESSION "WARNING|Warning|\\[(warning|error) *\\]")
 endfunction()
 

@@ -10,8 +10,8 @@ add_executable(profile_listener listener.c)
 target_link_libraries(profile_listener PRIVATE jfrcore::jfrcore)
 set(suites attach linked)
 
-# A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back. An emulator is the process itself.
-if(NOT JFRC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+# A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back.
+if(NOT JFRC_SANITIZE AND (CMAKE_CXX_COMPILER OR NOT CMAKE_CROSSCOMPILING))
     enable_language(CXX)
     add_executable(profile_subject subject.c)
     add_executable(profile_static subject.c)
@@ -46,6 +46,6 @@ foreach(suite ${suites})
     add_test(NAME profile_${suite} COMMAND Python3::Interpreter -B -m unittest test_${suite}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set(environment JFRC=$<TARGET_FILE:jfrc> JDK=${JFRC_JDK} PROGRAMS=${CMAKE_CURRENT_BINARY_DIR}
-        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
-    set_tests_properties(profile_${suite} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
+        TARGET_JDK=${JFRC_TARGET_JDK} OBJCOPY=${CMAKE_OBJCOPY} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+    set_tests_properties(profile_${suite} PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "${environment}")
 endforeach()

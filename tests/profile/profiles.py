@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import CommandTest
 
 PROGRAMS = Path(os.environ["PROGRAMS"])
+IS_EMULATED = "QEMU_LD_PREFIX" in os.environ
 SOURCE = Path(__file__).resolve().parents[2]
 
 
@@ -36,6 +37,11 @@ class ProfileTest(CommandTest):
         for event in json.loads(text)["recording"]["events"]:
             events.setdefault(event["type"], []).append(event["values"])
         return events
+
+    def by_clock(self, perf, timer):
+        """Without perf events, as under QEMU, a busy machine's ticks make a random sample of about 200."""
+        clocks = {event["cpuClock"] for event in self.values("--events", "Profiler", "a.jfr")}
+        return perf if "perf" in clocks else timer
 
     def files(self):
         return sorted(path.name for path in self.folder.iterdir())

@@ -67,7 +67,8 @@ int main(int, char **argv)
     threads.push_back(repeat("loads", [=](long round) { load(argv[2 + round % 2]); }));
     threads.push_back(repeat("other loads", [=](long round) { load(argv[3 - round % 2]); }));
     threads.push_back(repeat("threads", [](long) { std::thread(shop::allocate, 3000).join(); }));
-    threads.push_back(repeat("forks", spawn));
+    if (!getenv("QEMU_LD_PREFIX")) // QEMU's child may inherit one of QEMU's locks from a busy thread
+        threads.push_back(repeat("forks", spawn));
     threads.push_back(repeat("exceptions", [](long round) {
         try {
             throw std::runtime_error(std::to_string(round));

@@ -63,8 +63,8 @@ class Attach(ProfileTest):
         self.work("still there")
 
     def test_another_user_is_refused(self):
-        if os.geteuid() != 0:
-            self.skipTest("only root can be another user")
+        if os.geteuid() != 0 or "QEMU_LD_PREFIX" in os.environ:
+            self.skipTest("only root can be another user, and not in the emulator's namespace")
         self.launch()
         self.folder.chmod(0o755)
         done = subprocess.run([shutil.copy(JFRC, self.folder), "attach", str(self.program.pid), "start"],

@@ -8,7 +8,7 @@ class Lua(ProfileTest):
         self.tool(str(PROGRAMS.parent / "example_lua"), str(SOURCE / "examples/lua/orders.lua"), "a.jfr")
         stacks = self.stacks("a.jfr")
         called = "orders.lua.main;orders.lua.serve;orders.lua."
-        self.assertAlmostEqual(stacks.share(called + "price", called + "ship"), 75, delta=5)
+        self.assertAlmostEqual(stacks.share(called + "price", called + "ship"), 75, delta=self.by_clock(perf=5, timer=13))
         self.assertGreater(stacks.count(called), 0.9 * stacks.count(""))
         [mark] = self.jdk_events("a.jfr", "lua.Mark")["lua.Mark"]
         self.assertEqual(mark["stackTrace"]["frames"][0]["method"]["name"], "mark")

@@ -4,11 +4,12 @@ import os
 import signal
 import socket
 import statistics
-from unittest import mock
+from unittest import mock, skipIf
 
-from profiles import PROGRAMS, ProfileTest
+from profiles import IS_EMULATED, PROGRAMS, ProfileTest
 
 SUBJECT = str(PROGRAMS / "profile_subject")
+BIN = os.environ.get("QEMU_LD_PREFIX", "") + "/bin"
 
 
 class Record(ProfileTest):
@@ -26,8 +27,8 @@ class Record(ProfileTest):
     def test_shares_and_whole_stacks_without_frame_pointers(self):
         self.record("shares", "800000")
         stacks = self.stacks("a.jfr")
-        self.assertAlmostEqual(stacks.share("three_quarters", "one_quarter"), 75, delta=3)
-        self.assertAlmostEqual(stacks.count(".shares"), 800, delta=120)
+        self.assertAlmostEqual(stacks.share("three_quarters", "one_quarter"), 75, delta=self.by_clock(perf=3, timer=13))
+        self.assertAlmostEqual(stacks.count(".shares"), 800, delta=self.by_clock(perf=120, timer=240))
         for stack in stacks.having("quarter"):
             self.assertRegex(stack, r"^profile_subject._start;.*\.main;profile_subject.shares;profile_subject.\w+_quarter")
         self.assertEqual(self.files(), ["a.jfr"])
@@ -41,7 +42,7 @@ class Record(ProfileTest):
         self.assertTrue(any("libc.so" in event["name"] for event in events["jdk.NativeLibrary"]))
         self.assertGreater(events["jdk.CPULoad"][0]["jvmUser"], 0)
         self.assertGreater(events["jdk.ResidentSetSize"][0]["size"], 1 << 20)
-        self.assertEqual(events["jdk.JavaThreadStatistics"][0]["activeCount"], 1)
+        self.assertEqual(events["jdk.JavaThreadStatistics"][0]["activeCount"], 2 if IS_EMULATED else 1)  # QEMU has a thread
 
     def test_timers_alone(self):
         with mock.patch.dict(os.environ, JFRC_CPU_CLOCK="timer"):
@@ -54,6 +55,7 @@ class Record(ProfileTest):
         self.record("threads", "10")  # each is gone before a search for new threads would find it
         self.assertAlmostEqual(self.stacks("--thread", "worker", "a.jfr").count("named_shares"), 400, delta=120)
 
+    @skipIf(IS_EMULATED, "/proc shows where the emulator is blocked, and not the program")
     def test_a_thread_that_sleeps_half_of_its_time(self):
         [share] = self.record("half-asleep", options=("--wall", "5ms"))
         stacks = self.stacks("--event", "wall", "a.jfr")
@@ -62,6 +64,7 @@ class Record(ProfileTest):
             self.assertRegex(stack, r"_start;.*\.main;profile_subject.half_asleep;profile_subject.asleep;libc")
         self.assertEqual(self.values("--events", "ExecutionSample", "a.jfr"), [])
 
+    @skipIf(IS_EMULATED, "QEMU has 32 timers")
     def test_each_of_many_idle_threads_has_its_time(self):
         self.record("crowd", "500", options=("--wall", "10ms"))
         times = {}
@@ -103,12 +106,12 @@ class Record(ProfileTest):
         self.assertGreater(self.stacks(before).count(".shares"), self.stacks(after).count(".shares"))
 
     def test_without_an_interval_idle_helpers_leave_no_file(self):
-        self.record("-c", f"/bin/true; exec {SUBJECT} shares 100000", options=(), program="sh")
+        self.record("-c", f"{BIN}/true; exec {SUBJECT} shares 100000", options=(), program=BIN + "/sh")
         self.assertEqual(self.files(), ["a.jfr"])
         self.assertGreater(self.stacks("a.jfr").count(".shares"), 0)
 
     def test_without_an_interval_a_child_with_events_has_them_all(self):
-        self.record("-c", f"echo line | {PROGRAMS}/profile_listener deaf; true", options=(), program="sh")
+        self.record("-c", f"echo line | {PROGRAMS}/profile_listener deaf; true", options=(), program=BIN + "/sh")
         child, _ = self.files()
         self.assertEqual([event["line"] for event in self.values("--events", "test.*", child)], ["line", "line"])
 

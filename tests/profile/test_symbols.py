@@ -1,6 +1,7 @@
 """What jfrc makes of native frames: names, lines and inlined functions, from wherever the files are."""
 
 import gzip
+import os
 import re
 import shutil
 
@@ -16,8 +17,8 @@ def line_of(file, text):
 
 class Symbols(ProfileTest):
     def record_stripped(self):
-        self.tool("objcopy", "--only-keep-debug", SUBJECT, "linked.dbg")
-        self.tool("objcopy", "--strip-all", "--add-gnu-debuglink=linked.dbg", SUBJECT, "app")
+        self.tool(os.environ["OBJCOPY"], "--only-keep-debug", SUBJECT, "linked.dbg")
+        self.tool(os.environ["OBJCOPY"], "--strip-all", "--add-gnu-debuglink=linked.dbg", SUBJECT, "app")
         self.jfrc("record", "--cpu", "1ms", "-o", "a.jfr", "./app", "shares", "100000")
 
     def is_named(self, *symbols):

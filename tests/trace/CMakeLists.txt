@@ -19,7 +19,7 @@ function(add_trace_test vm java)
     add_test(NAME ${vm}.TraceTest COMMAND ${PROJECT_SOURCE_DIR}/tests/java/run ${java}/bin/java
              -XX:TieredStopAtLevel=1 -Dtest.vm=${vm} -Dtest.library=$<TARGET_LINKER_FILE:jfrcore>
              -Dtest.agent=$<TARGET_FILE:traced_agent> -cp ${classes}:${support} Check TraceTest ${ARGN})
-    set_tests_properties(${vm}.TraceTest PROPERTIES TIMEOUT 300 LABELS ${vm})
+    set_tests_properties(${vm}.TraceTest PROPERTIES TIMEOUT ${test_timeout} LABELS ${vm})
 endfunction()
 
 # What does not depend on the VM runs on the newest only.

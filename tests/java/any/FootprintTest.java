@@ -39,6 +39,8 @@ class FootprintTest {
 
     /** Runs ten rounds, and more until the last eight have added nothing. A leak never gets there. */
     static void checkFlat(String what, Round round) throws Exception {
+        Check.skipIf(Check.EMULATED,
+                     "the resident memory is the emulator's, with all the code that it has translated");
         try (Recording recording = new Recording()) {
             recording.setMaxSize(50 << 20);
             recording.start();

@@ -30,8 +30,8 @@ class RealProgramsTest {
     }
 
     static void testJavac() throws Exception {
-        Path sources = Recordings.scratch("").toAbsolutePath();
-        List<String> arguments = new ArrayList<>(List.of("-J" + agent(), "-d", "out"));
+        Path sources = Recordings.scratch("").toAbsolutePath(), out = Recordings.scratch("");
+        List<String> arguments = new ArrayList<>(List.of("-J" + agent(), "-d", out.toString()));
         for (int i = 0; i < 300; i++) {
             String text = String.format(
                 "class C%d { java.util.List<C%d> next; Object f() { return next.stream()"
@@ -41,11 +41,12 @@ class RealProgramsTest {
         }
         Child javac = Child.tool("javac", arguments.toArray(new String[0]));
         Check.equal("", javac.finish(0));
-        Check.equal(300, Check.list(javac.directory().resolve("out")).size());
+        Check.equal(300, Check.list(out).size());
         check(javac, "com.sun.tools.javac.");
     }
 
     static void testH2() throws Exception {
+        Check.skipIf(Check.JDK == 8, "Debian's H2 needs Java 11");
         Path script = Files.writeString(
             Recordings.scratch("script.sql"),
             "CREATE TABLE t(id INT PRIMARY KEY, name VARCHAR(40));"

@@ -12,7 +12,7 @@ import jdk.jfr.consumer.RecordedEvent;
 /** Every event appears once, and every chunk stands alone, however rotations and writers interleave. */
 class RotationTest {
     static final int WRITERS = 8;
-    static final int ROTATIONS = 500;
+    static final int ROTATIONS = Check.EMULATED ? 60 : 500;
     static final int EVENTS_PER_ROTATION = Check.ZERO ? 4 : 250; // for each writer
     static final Class<?>[] TYPES = {String.class, int[].class, RotationTest.class, Map.Entry.class,
                                      Thread.class};

@@ -45,7 +45,7 @@ class StringPoolTest {
 
     /** More than are ever held at once, so old ones are freed, while one string stays in use throughout. */
     static void testMoreStringsThanTheLimit() throws Exception {
-        int count = Check.ZERO ? 45_000 : 200_000;
+        int count = Check.ZERO || Check.EMULATED ? 45_000 : 200_000;
         Path file = Recordings.recordToFile(recording -> {
             for (int i = 0; i < count; i++) {
                 commit(i, POOLED + i);

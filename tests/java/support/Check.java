@@ -17,6 +17,8 @@ public final class Check {
     public static final int JDK = Runtime.version().feature();
     public static final boolean ZERO = System.getProperty("java.vm.name").contains("Zero");
     public static final boolean EMULATED = System.getenv("QEMU_LD_PREFIX") != null;
+    /** How many times longer than usual something may take before it counts as hanging. */
+    public static final int PATIENCE = EMULATED ? 10 : 1;
 
     /** Where the VM's events come from in this JVM. */
     public static final String VM_EVENTS = ZERO ? "own" : System.getProperty("test.vmevents", "hotspot");
@@ -100,7 +102,8 @@ public final class Check {
 
     /** For what another thread or process does in its own time. */
     public static void eventually(String what, Callable<Boolean> condition) throws Exception {
-        for (long deadline = System.nanoTime() + 120_000_000_000L; !condition.call(); Thread.sleep(20))
+        for (long deadline = System.nanoTime() + PATIENCE * 120_000_000_000L; !condition.call();
+             Thread.sleep(20))
             that(System.nanoTime() < deadline, "never happened: " + what);
     }
 

@@ -27,21 +27,29 @@ public final class Child implements AutoCloseable {
     }
 
     public static Child tool(String name, String... args) throws IOException {
-        List<String> command = new ArrayList<>(List.of(HOME + "/bin/" + name));
+        return toolOf(HOME, name, args);
+    }
+
+    private static Child toolOf(String home, String name, String... args) throws IOException {
+        List<String> command = new ArrayList<>(List.of(home + "/bin/" + name));
         if (SPARES_COMPILER)
             command.add((name.equals("java") ? "" : "-J") + "-XX:TieredStopAtLevel=1");
         command.addAll(List.of(args));
         return new Child(command);
     }
 
-    /** The JDK's default VM, with the tests' classes. */
+    /** For the tests' classes that run without jfrcore: the JDK's default VM, and not an emulated one. */
     public static Child defaultJava(String... args) throws IOException {
+        return javaOf(Check.EMULATED ? System.getenv("JFRC_TEST_HOST_JDK") : HOME, args);
+    }
+
+    private static Child javaOf(String home, String... args) throws IOException {
         List<String> all = new ArrayList<>(List.of(
             "-cp",
             System.getProperty("java.class.path") + (Check.JDK == 8 ? ":" + HOME + "/lib/tools.jar" : ""),
             "-Djava.io.tmpdir=" + System.getProperty("java.io.tmpdir")));
         all.addAll(List.of(args));
-        return tool("java", all.toArray(new String[0]));
+        return toolOf(home, "java", all.toArray(new String[0]));
     }
 
     /** The same kind of VM as this one. */
@@ -50,7 +58,7 @@ public final class Child implements AutoCloseable {
         if (Check.JDK >= 25)
             all.add("--enable-native-access=ALL-UNNAMED"); // or System.loadLibrary warns
         all.addAll(List.of(args));
-        return defaultJava(all.toArray(new String[0]));
+        return javaOf(HOME, all.toArray(new String[0]));
     }
 
     public Path directory() {
@@ -71,7 +79,8 @@ public final class Child implements AutoCloseable {
     public String finish(int expectedStatus) throws Exception {
         try (Child self = this) {
             process.getOutputStream().close();
-            Check.that(process.waitFor(4, TimeUnit.MINUTES), "a child hangs: " + self.output());
+            Check.that(process.waitFor(4 * Check.PATIENCE, TimeUnit.MINUTES),
+                       "a child hangs: " + self.output());
             Check.that(process.exitValue() == expectedStatus,
                        "status " + process.exitValue() + ": " + output());
             return output();

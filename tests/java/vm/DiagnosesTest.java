@@ -111,6 +111,7 @@ public class DiagnosesTest {
     }
 
     static void testALeakIsBlamedOnItsFieldAndNotOnTheThreadThatUsesIt() throws Exception {
+        Check.skipIf(Check.JDK == 8 && Check.VM_EVENTS.equals("own"), "its JVMTI has no allocation sampler");
         CountDownLatch filled = new CountDownLatch(1), done = new CountDownLatch(1);
         VmEvents events = new VmEvents(List.of("OldObjectSample#cutoff=infinity"), recording -> {
             new Thread(() -> useTheCache(filled, done)).start();
