@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "jni/classfile/code.h"
 #include "jni/helpers/helpers.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
@@ -84,27 +83,4 @@ void jfrc_jvm_class_forward(struct jfrc_classfile *file, const char *writer_clas
         if (native && !(shares_clock && strcmp(forwarded[i].name, "counterTime") == 0))
             forward(file, native, &forwarded[i], writer_class);
     }
-}
-
-bool jfrc_writer_class_add_fence(struct jfrc_classfile *file)
-{
-    const struct jfrc_member *method = jfrc_classfile_find(file, &file->methods, "endEvent", "()Z");
-    struct jfrc_code code;
-    if (!method || !jfrc_code_find(file, method, &code))
-        return false;
-    for (size_t at = 0; at < code.size; at = jfrc_code_next(&code, at)) {
-        uint16_t name = code.bytes[at] == JFRC_OP_INVOKEVIRTUAL
-                            ? jfrc_classfile_method_ref(file, jfrc_code_operand(&code, at)).name
-                            : 0;
-        if (jfrc_classfile_text_is(file, name, "storeStoreFence"))
-            return false;
-        if (jfrc_classfile_text_is(file, name, "putAddress")) {
-            uint16_t target =
-                jfrc_classfile_add_method_ref(file, JFRC_HELPER_CLASS, "publish", "(Ljava/lang/Object;JJ)V");
-            const uint8_t call[] = {JFRC_OP_INVOKESTATIC, (uint8_t)(target >> 8), (uint8_t)target};
-            memcpy((uint8_t *)(uintptr_t)code.bytes + at, call, sizeof call);
-            return true;
-        }
-    }
-    return false;
 }

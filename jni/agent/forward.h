@@ -15,14 +15,7 @@ bool jfrc_jvm_class_is_forwarded(const struct jfrc_classfile *file);
 /* The name and descriptor of a native that we cannot serve, for the caller to free; or NULL. */
 char *jfrc_jvm_class_find_unknown_native(const struct jfrc_classfile *file);
 
-/* With `shares_clock`, counterTime() is left to the JIT: see builtin.h. */
+/* With `shares_clock`, counterTime() is left to the JIT: see hotspot/recorder.h. */
 void jfrc_jvm_class_forward(struct jfrc_classfile *file, const char *writer_class, bool shares_clock);
-
-/*
- * Up to JDK 11 the class EventWriter publishes an event with a plain store, which AArch64 may show before the
- * event. This has it call the helper for that. It writes to the bytes that `file` borrows. False if there is
- * no need.
- */
-bool jfrc_writer_class_add_fence(struct jfrc_classfile *file);
 
 #endif

@@ -8,6 +8,7 @@
 #include "jfr_vm.h"
 #include "jni/agent/event_hook.h"
 #include "jni/agent/forward.h"
+#include "jni/agent/writer_class.h"
 #include "jni/events/merge/merge.h"
 #include "jni/events/source/worker.h"
 #include "jni/helpers/helpers.h"
@@ -79,19 +80,6 @@ static void take_over(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_class
     free(unknown);
 }
 
-static void add_fence(const unsigned char *data, size_t size, jint *new_size, unsigned char **new_data)
-{
-    uint8_t *copy = malloc(size);
-    if (!copy)
-        return;
-    struct jfrc_classfile file;
-    if (jfrc_classfile_parse(&file, memcpy(copy, data, size), size) && jfrc_writer_class_add_fence(&file) &&
-        jfrc_classfile_hand_back(&file, watcher, new_size, new_data))
-        jfrc_log(JFRC_LOG_DEBUG, "the event writer now publishes with a fence");
-    jfrc_classfile_free(&file);
-    free(copy);
-}
-
 /* The first use of the live phase, which may be another agent's: its VMInit can come before ours. */
 static bool is_first_in_live_phase(JNIEnv *env)
 {
@@ -129,9 +117,8 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jcla
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
     enum state now = state;
-    if (now == OURS && jvm->jdk->has_position_field && !loader && !redefined && name &&
-        strcmp(name, jvm->jdk->writer_class) == 0) {
-        add_fence(data, (size_t)size, new_size, new_data);
+    if (now == OURS && !loader && !redefined && name && strcmp(name, jvm->jdk->writer_class) == 0) {
+        jfrc_writer_class_rewrite(jvm->jdk, watcher, data, (size_t)size, new_size, new_data);
         return;
     }
     bool is_front_end = now == PENDING && !loader && !redefined && name && strcmp(name, JFRC_JVM_CLASS) == 0;
@@ -264,7 +251,7 @@ bool jfrc_takeover_finish(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     if (state == PENDING)
         load_front_end(jvm, env);
-    if (state == OURS && jvm->jdk->has_position_field)
+    if (state == OURS)
         jfrc_java_class(env, jvm->jdk->writer_class); /* while we watch */
     /* Watching makes every class load slower. */
     if (watcher && (state != OURS || jvm->has_hotspot_recorder))

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jni/java/java.h"
+
 #define MAGIC 0xcafebabe
 
 enum {
@@ -13,6 +15,7 @@ enum {
     TAG_LONG = 5,
     TAG_DOUBLE = 6,
     TAG_CLASS = 7,
+    TAG_FIELD_REF = 9,
     TAG_METHOD_REF = 10,
     TAG_INTERFACE_METHOD_REF = 11,
     TAG_NAME_AND_TYPE = 12,
@@ -205,15 +208,17 @@ bool jfrc_classfile_text_is(const struct jfrc_classfile *file, uint16_t index, c
     return is_text(jfrc_classfile_text(file, index), text);
 }
 
-struct jfrc_method_ref jfrc_classfile_method_ref(const struct jfrc_classfile *file, uint16_t index)
+struct jfrc_member_ref jfrc_classfile_member_ref(const struct jfrc_classfile *file, uint16_t index)
 {
     struct jfrc_cursor in = constant(file, index, TAG_METHOD_REF);
     if (in.failed)
         in = constant(file, index, TAG_INTERFACE_METHOD_REF);
+    if (in.failed)
+        in = constant(file, index, TAG_FIELD_REF);
     uint16_t class = jfrc_read_u2(&in);
     in = constant(file, jfrc_read_u2(&in), TAG_NAME_AND_TYPE);
     uint16_t name = jfrc_read_u2(&in);
-    return (struct jfrc_method_ref){class, name, jfrc_read_u2(&in)};
+    return (struct jfrc_member_ref){class, name, jfrc_read_u2(&in)};
 }
 
 int32_t jfrc_classfile_integer(const struct jfrc_classfile *file, uint16_t index)
@@ -260,13 +265,25 @@ uint16_t jfrc_classfile_add_class(struct jfrc_classfile *file, const char *name)
     return begin_constant(file, TAG_CLASS, jfrc_classfile_add_text(file, name));
 }
 
-uint16_t jfrc_classfile_add_method_ref(struct jfrc_classfile *file, const char *class_name, const char *name,
-                                       const char *descriptor)
+static uint16_t add_member_ref(struct jfrc_classfile *file, uint8_t tag, const char *class_name,
+                               const char *name, const char *descriptor)
 {
     uint16_t class = jfrc_classfile_add_class(file, class_name);
     uint16_t name_index = jfrc_classfile_add_text(file, name);
-    return add_pair(file, TAG_METHOD_REF, class,
+    return add_pair(file, tag, class,
                     add_pair(file, TAG_NAME_AND_TYPE, name_index, jfrc_classfile_add_text(file, descriptor)));
+}
+
+uint16_t jfrc_classfile_add_field_ref(struct jfrc_classfile *file, const char *class_name, const char *name,
+                                      const char *descriptor)
+{
+    return add_member_ref(file, TAG_FIELD_REF, class_name, name, descriptor);
+}
+
+uint16_t jfrc_classfile_add_method_ref(struct jfrc_classfile *file, const char *class_name, const char *name,
+                                       const char *descriptor)
+{
+    return add_member_ref(file, TAG_METHOD_REF, class_name, name, descriptor);
 }
 
 struct jfrc_bytes *jfrc_classfile_begin_member(struct jfrc_members *members, uint16_t flags, uint16_t name,
@@ -290,19 +307,40 @@ void jfrc_classfile_add_member(struct jfrc_classfile *file, struct jfrc_members 
     jfrc_put_u2(begin_named(file, members, flags, name, descriptor), 0);
 }
 
-void jfrc_classfile_add_method(struct jfrc_classfile *file, uint16_t flags, const char *name,
-                               const char *descriptor, const uint8_t *code, size_t code_bytes)
+void jfrc_classfile_add_branching_method(struct jfrc_classfile *file, uint16_t flags, const char *name,
+                                         const char *descriptor, const uint8_t *code, size_t code_bytes,
+                                         uint8_t target)
 {
     struct jfrc_bytes content = {0};
-    jfrc_put_u2(&content, 2); /* stack */
-    jfrc_put_u2(&content, 2); /* locals */
+    jfrc_put_u2(&content, 5); /* stack */
+    jfrc_put_u2(&content, 3); /* locals */
     jfrc_bytes_put_big_endian(&content, code_bytes, 4);
     jfrc_bytes_put(&content, code, code_bytes);
-    jfrc_put_u2(&content, 0); /* exception handlers */
-    jfrc_put_u2(&content, 0); /* attributes */
+    jfrc_put_u2(&content, 0);           /* exception handlers */
+    jfrc_put_u2(&content, target != 0); /* attributes */
+    if (target) {
+        uint8_t one_frame[] = {0, 1, target};
+        jfrc_put_attribute(&content, jfrc_classfile_add_text(file, "StackMapTable"),
+                           &(struct jfrc_bytes){.data = one_frame, .size = sizeof one_frame});
+    }
 
     struct jfrc_bytes *out = begin_named(file, &file->methods, flags, name, descriptor);
     jfrc_put_u2(out, 1);
     jfrc_put_attribute(out, jfrc_classfile_add_text(file, "Code"), &content);
     jfrc_bytes_free(&content);
+}
+
+void jfrc_classfile_add_method(struct jfrc_classfile *file, uint16_t flags, const char *name,
+                               const char *descriptor, const uint8_t *code, size_t code_bytes)
+{
+    jfrc_classfile_add_branching_method(file, flags, name, descriptor, code, code_bytes, 0);
+}
+
+void jfrc_classfile_copy_method(struct jfrc_classfile *file, const struct jfrc_member *method,
+                                const char *new_name)
+{
+    uint16_t name = jfrc_classfile_add_text(file, new_name);
+    jfrc_put_rest(jfrc_classfile_begin_member(&file->methods, method->flags | JFRC_ACC_SYNTHETIC, name,
+                                              method->descriptor),
+                  method->attributes);
 }

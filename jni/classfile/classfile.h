@@ -18,14 +18,18 @@ enum jfrc_opcode {
     JFRC_OP_SIPUSH = 0x11,
     JFRC_OP_LDC_W = 0x13,
     JFRC_OP_LLOAD_0 = 0x1e,
+    JFRC_OP_LLOAD_1 = 0x1f,
     JFRC_OP_ALOAD_0 = 0x2a,
+    JFRC_OP_ALOAD_1 = 0x2b,
     JFRC_OP_ISTORE = 0x36,
     JFRC_OP_ASTORE = 0x3a,
     JFRC_OP_ISTORE_0 = 0x3b,
     JFRC_OP_ASTORE_0 = 0x4b,
+    JFRC_OP_POP = 0x57,
     JFRC_OP_DUP = 0x59,
     JFRC_OP_IINC = 0x84,
     JFRC_OP_IFEQ = 0x99,
+    JFRC_OP_IF_ACMPEQ = 0xa5,
     JFRC_OP_JSR = 0xa8,
     JFRC_OP_TABLESWITCH = 0xaa,
     JFRC_OP_LOOKUPSWITCH = 0xab,
@@ -33,6 +37,8 @@ enum jfrc_opcode {
     JFRC_OP_LRETURN = 0xad,
     JFRC_OP_ARETURN = 0xb0,
     JFRC_OP_RETURN = 0xb1,
+    JFRC_OP_GETFIELD = 0xb4,
+    JFRC_OP_PUTFIELD = 0xb5,
     JFRC_OP_INVOKEVIRTUAL = 0xb6,
     JFRC_OP_INVOKESPECIAL = 0xb7,
     JFRC_OP_INVOKESTATIC = 0xb8,
@@ -133,11 +139,11 @@ bool jfrc_classfile_text_is(const struct jfrc_classfile *file, uint16_t index, c
 int32_t jfrc_classfile_integer(const struct jfrc_classfile *file, uint16_t index);
 
 /* Indexes of constants: a class and two texts. All are 0 for a bad index. */
-struct jfrc_method_ref {
+struct jfrc_member_ref {
     uint16_t class, name, descriptor;
 };
 
-struct jfrc_method_ref jfrc_classfile_method_ref(const struct jfrc_classfile *file, uint16_t index);
+struct jfrc_member_ref jfrc_classfile_member_ref(const struct jfrc_classfile *file, uint16_t index);
 
 /* NULL `descriptor` matches any. */
 struct jfrc_member *jfrc_classfile_find(const struct jfrc_classfile *file, const struct jfrc_members *members,
@@ -146,6 +152,8 @@ struct jfrc_member *jfrc_classfile_find(const struct jfrc_classfile *file, const
 /* These return the new constant's index. */
 uint16_t jfrc_classfile_add_text(struct jfrc_classfile *file, const char *text);
 uint16_t jfrc_classfile_add_class(struct jfrc_classfile *file, const char *name);
+uint16_t jfrc_classfile_add_field_ref(struct jfrc_classfile *file, const char *class_name, const char *name,
+                                      const char *descriptor);
 uint16_t jfrc_classfile_add_method_ref(struct jfrc_classfile *file, const char *class_name, const char *name,
                                        const char *descriptor);
 
@@ -157,8 +165,17 @@ struct jfrc_bytes *jfrc_classfile_begin_member(struct jfrc_members *members, uin
 void jfrc_classfile_add_member(struct jfrc_classfile *file, struct jfrc_members *members, uint16_t flags,
                                const char *name, const char *descriptor);
 
-/* For code without branches, that needs at most two words of stack and two of locals. */
+/* For code without branches, that needs at most five words of stack and three of locals. */
 void jfrc_classfile_add_method(struct jfrc_classfile *file, uint16_t flags, const char *name,
                                const char *descriptor, const uint8_t *code, size_t code_bytes);
+
+/* The same with branches to one `target` below 64, where the stack is empty and the locals are as at the
+ * start. */
+void jfrc_classfile_add_branching_method(struct jfrc_classfile *file, uint16_t flags, const char *name,
+                                         const char *descriptor, const uint8_t *code, size_t code_bytes,
+                                         uint8_t target);
+
+void jfrc_classfile_copy_method(struct jfrc_classfile *file, const struct jfrc_member *method,
+                                const char *new_name);
 
 #endif

@@ -150,7 +150,7 @@ size_t jfrc_code_after_super_call(const struct jfrc_classfile *file, const struc
     for (size_t at = 0; at < code->size; at = jfrc_code_next(code, at)) {
         open_count += code->bytes[at] == JFRC_OP_NEW;
         if (code->bytes[at] != JFRC_OP_INVOKESPECIAL ||
-            !jfrc_classfile_text_is(file, jfrc_classfile_method_ref(file, jfrc_code_operand(code, at)).name,
+            !jfrc_classfile_text_is(file, jfrc_classfile_member_ref(file, jfrc_code_operand(code, at)).name,
                                     "<init>"))
             continue;
         if (open_count > 0)

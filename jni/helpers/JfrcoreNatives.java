@@ -11,18 +11,22 @@ final class JfrcoreNatives {
     // Not getId(), which a subclass may override.
     private static final long THREAD_ID = findThreadId();
 
-    // Filled in by the library. Threads that share a slot take turns, through the natives.
+    // Filled in by the library, by thread id. The writer that a carrier lends is at its id's complement.
+    // Threads that share a slot take turns, through the natives.
     private static final JfrcoreNatives[] WRITERS = new JfrcoreNatives[4096];
 
+    // Set by the library, once JfrcoreGuest is initialised.
+    private static boolean hasGuests;
+
     private Thread thread;
-    private Object writer;
-    private long positionAddress; // 0: the library wants to see the next commit
+    Object writer;
+    long positionAddress; // 0: the library wants to see the next commit
 
     static native void registerNatives();
 
     static native long counterTime();
 
-    private static native Object findEventWriter();
+    static native Object findEventWriter();
 
     private static native long commitInLibrary(long position);
 
@@ -34,19 +38,28 @@ final class JfrcoreNatives {
         }
     }
 
-    private static JfrcoreNatives entry() {
-        Thread current = Thread.currentThread();
-        JfrcoreNatives entry = WRITERS[(int) UNSAFE.getLong(current, THREAD_ID) & (WRITERS.length - 1)];
-        return entry != null && entry.thread == current ? entry : null;
+    static long idOf(Thread thread) {
+        return UNSAFE.getLong(thread, THREAD_ID);
+    }
+
+    static JfrcoreNatives entry(Thread owner, long id) {
+        JfrcoreNatives entry = WRITERS[(int) id & (WRITERS.length - 1)];
+        return entry != null && entry.thread == owner ? entry : null;
     }
 
     static Object getEventWriter() {
-        JfrcoreNatives entry = entry();
-        return entry != null ? entry.writer : findEventWriter();
+        Thread current = Thread.currentThread();
+        JfrcoreNatives entry = entry(current, idOf(current));
+        if (entry != null)
+            return entry.writer;
+        return hasGuests ? JfrcoreGuest.borrowWriter(current) : findEventWriter();
     }
 
     static long commit(long position) {
-        JfrcoreNatives entry = entry();
+        Thread current = Thread.currentThread();
+        JfrcoreNatives entry = entry(current, idOf(current));
+        if (entry == null && hasGuests)
+            entry = JfrcoreGuest.carriersEntry(current);
         if (entry == null || entry.positionAddress == 0)
             return commitInLibrary(position);
         publish(null, entry.positionAddress, position);

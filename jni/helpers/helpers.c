@@ -10,6 +10,8 @@
 
 JFRC_EMBED_CLASS(JfrcoreNatives)
 JFRC_EMBED_CLASS(JfrcoreClassKey)
+JFRC_EMBED_CLASS(JfrcoreEncoder)
+JFRC_EMBED_CLASS(JfrcoreGuest)
 
 /* Set while jdk.jfr.internal.JVM initialises, which every event comes after. */
 static struct {
@@ -32,11 +34,19 @@ static void find_table(JNIEnv *env, jclass helper)
     }
 }
 
+static bool initialise(JNIEnv *env, const char *name)
+{
+    jclass class = jfrc_java_class(env, name);
+    bool is_done = class && (*env)->GetMethodID(env, class, "hashCode", "()I");
+    return !jfrc_java_failed(env) && is_done;
+}
+
 static void JNICALL register_natives(JNIEnv *env, jclass helper)
 {
     find_table(env, helper);
     /* Initialised now, for at its first use the stack or the heap may be full, and that would be for good. */
-    jfrc_java_field(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreClassKey"), "key", "J");
+    initialise(env, "jdk/jfr/internal/JfrcoreClassKey");
+    initialise(env, JFRC_ENCODER_CLASS);
     jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
     if (front_end) {
         jfrc_hotspot_recorder_capture(env, front_end);
@@ -47,6 +57,22 @@ static void JNICALL register_natives(JNIEnv *env, jclass helper)
 static jlong JNICALL generation_address(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED)
 {
     return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm_if_ready()->names);
+}
+
+/* Its type is int up to JDK 21, and long in 25. */
+static jlong JNICALL first_byte_offset(JNIEnv *env, jclass unused JFRC_UNUSED)
+{
+    static const char name[] = "ARRAY_BYTE_BASE_OFFSET";
+    jclass unsafe = jfrc_jvm_if_ready()->jdk->lacks_get_reference
+                        ? NULL
+                        : jfrc_java_class(env, "jdk/internal/misc/Unsafe");
+    if (!unsafe)
+        return 0;
+    jfieldID field = (*env)->GetStaticFieldID(env, unsafe, name, "I");
+    if (!jfrc_java_failed(env))
+        return (*env)->GetStaticIntField(env, unsafe, field);
+    field = (*env)->GetStaticFieldID(env, unsafe, name, "J");
+    return jfrc_java_failed(env) ? 0 : (*env)->GetStaticLongField(env, unsafe, field);
 }
 
 static bool bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count)
@@ -67,9 +93,51 @@ bool jfrc_helpers_define(JNIEnv *env)
         jfrc_java_native("generationAddress", "()J", generation_address),
         jfrc_java_native("findKey", "(Ljava/lang/Class;)J", jfr_class_id),
     };
+    const JNINativeMethod encoder_native = jfrc_java_native("firstByteOffset", "()J", first_byte_offset);
     const struct jfrc_jdk *jdk = jfrc_jvm_if_ready()->jdk;
-    return bind(env, define_JfrcoreNatives(jdk, env), natives, JFRC_COUNT(natives)) &&
+    return bind(env, define_JfrcoreEncoder(jdk, env), &encoder_native, 1) &&
+           bind(env, define_JfrcoreNatives(jdk, env), natives, JFRC_COUNT(natives)) &&
            bind(env, define_JfrcoreClassKey(jdk, env), class_key_natives, JFRC_COUNT(class_key_natives));
+}
+
+static const _Atomic uint64_t *_Atomic guest_mark;
+
+static jclass JNICALL virtual_thread_class(JNIEnv *env, jclass unused JFRC_UNUSED)
+{
+    return jfrc_java_class(env, "java/lang/VirtualThread");
+}
+
+static jclass JNICALL writer_class(JNIEnv *env, jclass unused JFRC_UNUSED)
+{
+    return jfrc_java_class(env, jfrc_jvm_if_ready()->jdk->writer_class);
+}
+
+static jlong JNICALL threads_generation_address(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED)
+{
+    return (jlong)(uintptr_t)jfrc_cache_generation(jfrc_jvm_if_ready()->threads);
+}
+
+static jlong JNICALL mark_address(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UNUSED)
+{
+    return (jlong)(uintptr_t)guest_mark;
+}
+
+/* If this fails, as on a full stack, virtual threads go on asking the natives. */
+void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark)
+{
+    const JNINativeMethod natives[] = {
+        jfrc_java_native("virtualThreadClass", "()Ljava/lang/Class;", virtual_thread_class),
+        jfrc_java_native("writerClass", "()Ljava/lang/Class;", writer_class),
+        jfrc_java_native("generationAddress", "()J", threads_generation_address),
+        jfrc_java_native("markAddress", "()J", mark_address),
+    };
+    if (!entries.class || atomic_exchange(&guest_mark, mark) ||
+        !bind(env, define_JfrcoreGuest(jfrc_jvm_if_ready()->jdk, env), natives, JFRC_COUNT(natives)) ||
+        !initialise(env, "jdk/jfr/internal/JfrcoreGuest"))
+        return;
+    jfieldID has_guests = (*env)->GetStaticFieldID(env, entries.class, "hasGuests", "Z");
+    if (!jfrc_java_failed(env))
+        (*env)->SetStaticBooleanField(env, entries.class, has_guests, JNI_TRUE);
 }
 
 jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer)

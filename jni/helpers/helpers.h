@@ -1,4 +1,4 @@
-/* The two Java classes that are embedded in the library. */
+/* The Java classes that join the front end, and spare most events all JNI calls but the clock's. */
 #ifndef JFRC_HELPERS_H
 #define JFRC_HELPERS_H
 
@@ -7,9 +7,16 @@
 #include <stdint.h>
 
 #define JFRC_HELPER_CLASS "jdk/jfr/internal/JfrcoreNatives"
+#define JFRC_ENCODER_CLASS "jdk/jfr/internal/JfrcoreEncoder"
 
 /* Defines them in the boot loader and binds their natives. Once only. */
 bool jfrc_helpers_define(JNIEnv *env);
+
+/*
+ * Lets virtual threads borrow their carriers' writers in Java. A key that it remembers is good while the
+ * cache of threads is not cleared and `mark`, which is odd and only grows, stays the same.
+ */
+void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark);
 
 /*
  * A thread's entry for the helper's table of writers, as a global reference. NULL if the helpers are

@@ -92,12 +92,20 @@ static jobject construct(const struct jfrc_jvm *jvm, JNIEnv *env, const struct j
     return (*env)->NewObjectA(env, the_class.class, the_class.constructor, arguments);
 }
 
-static void show_position_to_helper(JNIEnv *env, const struct jfrc_java_thread *self)
+static void show_position_to_helper(JNIEnv *env, const struct jfrc_java_writer *writer)
 {
-    const struct jfrc_writer *writer = self->own.writer;
-    jfrc_helper_entry_set_position(env, self->helper_entry,
-                                   jfrc_writer_is_oversized(writer) ? NULL
-                                                                    : &jfrc_writer_buffer(writer)->committed);
+    jfrc_helper_entry_set_position(
+        env, writer->helper_entry,
+        jfrc_writer_is_oversized(writer->writer) ? NULL : &jfrc_writer_buffer(writer->writer)->committed);
+}
+
+static void create_helper_entry(JNIEnv *env, struct jfrc_java_writer *writer, jthread thread, bool is_guest)
+{
+    jthread owner = is_guest ? jfrc_java_get(env, thread, "carrierThread", "Ljava/lang/Thread;") : thread;
+    uint64_t id = jfrc_thread_java_id(env, owner);
+    writer->helper_id = is_guest ? ~id : id;
+    writer->helper_entry = owner ? jfrc_helper_entry_create(env, owner, writer->object) : NULL;
+    show_position_to_helper(env, writer);
 }
 
 /* A carrier has one writer for all virtual threads, and it is told whose event comes next. */
@@ -106,7 +114,10 @@ static jobject lend_to(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfr
 {
     bool excluded = jfrc_thread_is_excluded(jvm, thread);
     (*env)->SetBooleanField(env, guest->object, the_class.excluded, excluded);
-    if (!excluded) {
+    jfrc_helper_entry_install(env, guest->helper_entry, guest->helper_id);
+    if (excluded) {
+        jfrc_writer_cancel_event(guest->writer); /* which the helper may have opened */
+    } else {
         jfrc_writer_open_event(guest->writer);
         (*env)->SetLongField(env, guest->object, the_class.thread_key,
                              (jlong)jfrc_ref_key(jfrc_thread_ref(jvm, env, thread)));
@@ -123,7 +134,7 @@ jobject JNICALL jfr_get_event_writer(JNIEnv *env, jclass unused JFRC_UNUSED)
     jthread thread = jvm->jdk->has_virtual_threads ? jfrc_thread_current(jvm) : NULL;
     if (jfrc_thread_is_virtual(jvm, env, thread))
         return self->guest.object ? lend_to(jvm, env, &self->guest, thread) : NULL;
-    jfrc_helper_entry_install(env, self->helper_entry, self->java_id);
+    jfrc_helper_entry_install(env, self->own.helper_entry, self->own.helper_id);
     if (self->own.object && jfrc_java_thread_take_new_name(jvm, env, self))
         (*env)->SetLongField(env, self->own.object, the_class.thread_key, (jlong)jfrc_ref_key(self->ref));
     return (*env)->NewLocalRef(env, self->own.object);
@@ -142,8 +153,8 @@ jobject JNICALL jfr_new_event_writer(JNIEnv *env, jclass unused)
     enum role role = is_guest ? GUEST : OWN;
     if (self && self->pause_count > 0)
         return construct(jvm, env, NULL, 0, SILENT);
-    if (!self ||
-        !(is_guest ? jfrc_java_thread_open_guest(jvm, self) : jfrc_java_thread_open(jvm, env, self, thread)))
+    if (!self || !(is_guest ? jfrc_java_thread_open_guest(jvm, env, self)
+                            : jfrc_java_thread_open(jvm, env, self, thread)))
         return construct(jvm, env, NULL, 0, role);
 
     struct jfrc_java_writer *writer = is_guest ? &self->guest : &self->own;
@@ -154,17 +165,13 @@ jobject JNICALL jfr_new_event_writer(JNIEnv *env, jclass unused)
         writer->object = (*env)->NewGlobalRef(env, object);
         if (!writer->object)
             return construct(jvm, env, NULL, 0, role);
-        if (!is_guest) {
-            self->helper_entry = jfrc_helper_entry_create(env, thread, object);
-            show_position_to_helper(env, self);
-        }
+        create_helper_entry(env, writer, thread, is_guest);
     }
     return jfr_get_event_writer(env, unused);
 }
 
 /* Changes buffers and points Java at the new one. */
-static bool refill(JNIEnv *env, struct jfrc_java_thread *self, const struct jfrc_java_writer *writer,
-                   size_t used, size_t requested)
+static bool refill(JNIEnv *env, const struct jfrc_java_writer *writer, size_t used, size_t requested)
 {
     if (!jfrc_writer_refill(writer->writer, used, requested))
         return false;
@@ -174,8 +181,8 @@ static bool refill(JNIEnv *env, struct jfrc_java_thread *self, const struct jfrc
     (*env)->SetLongField(env, writer->object, the_class.max, address_of(buffer->data + buffer->capacity));
     if (the_class.position_address)
         (*env)->SetLongField(env, writer->object, the_class.position_address, address_of(&buffer->committed));
-    else if (writer == &self->own)
-        show_position_to_helper(env, self);
+    else
+        show_position_to_helper(env, writer);
     return true;
 }
 
@@ -193,7 +200,7 @@ jboolean JNICALL jfr_event_writer_flush(JNIEnv *env, jclass unused JFRC_UNUSED, 
         else if ((*env)->IsSameObject(env, object, self->guest.object))
             writer = &self->guest;
     }
-    if (writer && refill(env, self, writer, (size_t)used, (size_t)requested))
+    if (writer && refill(env, writer, (size_t)used, (size_t)requested))
         return jfrc_writer_is_oversized(writer->writer);
 
     /* Unless it only wanted to give a large buffer back, Java must drop the event or overrun the buffer. */
@@ -223,7 +230,7 @@ jlong JNICALL jfr_commit(JNIEnv *env, jclass unused JFRC_UNUSED, jlong position)
         return position;
     jfrc_buffer_commit(jfrc_writer_buffer(writer->writer), (const uint8_t *)(uintptr_t)position);
     /* 0 tells Java that its positions were moved. */
-    return jfrc_writer_is_oversized(writer->writer) && refill(env, self, writer, 0, 0) ? 0 : position;
+    return jfrc_writer_is_oversized(writer->writer) && refill(env, writer, 0, 0) ? 0 : position;
 }
 
 void JNICALL jfr_exclude_thread(JNIEnv *env, jobject unused JFRC_UNUSED, jobject thread)

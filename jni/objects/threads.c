@@ -26,10 +26,19 @@ static _Thread_local struct jfrc_java_thread *current;
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_java_thread *registry; /* by java_id; those that have a buffer of their own */
 
-/* A cache entry's own word is the hash of a platform thread's name, or this for a virtual one: it is odd. */
-static _Atomic uint32_t chunk_mark = 1;
+/*
+ * A cache entry's own word is the hash of a platform thread's name, or the low half of this for a virtual
+ * one: it is odd. It grows with each chunk, and when a virtual thread is excluded.
+ */
+static _Atomic uint64_t chunk_mark = 1;
 
 static _Atomic bool any_was_excluded; /* spares the look at a tag until then */
+
+static void remove_helper_entries(JNIEnv *env, const struct jfrc_java_thread *self)
+{
+    jfrc_helper_entry_remove(env, self->own.helper_entry, self->own.helper_id);
+    jfrc_helper_entry_remove(env, self->guest.helper_entry, self->guest.helper_id);
+}
 
 /* `env` is NULL once the thread has left the VM, whose references then stay. */
 static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
@@ -37,8 +46,9 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
     current = NULL;
 
     if (env) {
-        jfrc_helper_entry_remove(env, self->helper_entry, self->java_id);
-        (*env)->DeleteGlobalRef(env, self->helper_entry);
+        remove_helper_entries(env, self);
+        (*env)->DeleteGlobalRef(env, self->own.helper_entry);
+        (*env)->DeleteGlobalRef(env, self->guest.helper_entry);
         (*env)->DeleteGlobalRef(env, self->own.object);
         (*env)->DeleteGlobalRef(env, self->guest.object);
     }
@@ -80,7 +90,7 @@ struct jfrc_java_thread *jfrc_java_thread(void)
 void jfrc_java_thread_pause(JNIEnv *env)
 {
     if (jfrc_java_thread() && current->pause_count++ == 0)
-        jfrc_helper_entry_remove(env, current->helper_entry, current->java_id);
+        remove_helper_entries(env, current);
 }
 
 void jfrc_java_thread_resume(void)
@@ -169,7 +179,7 @@ static struct jfrc_cached describe(const struct jfrc_jvm *jvm, JNIEnv *env, jthr
     jvmtiThreadInfo info;
     if ((*jvm->jvmti)->GetThreadInfo(jvm->jvmti, thread, &info) != JVMTI_ERROR_NONE)
         return (struct jfrc_cached){0};
-    uint32_t extra = known.is_virtual ? chunk_mark : hash_of(info.name);
+    uint32_t extra = known.is_virtual ? (uint32_t)chunk_mark : hash_of(info.name);
     (*env)->DeleteLocalRef(env, info.context_class_loader);
     known.is_of_jvm = true;
     known.group = group_ref(jvm, env, info.thread_group, 0);
@@ -190,7 +200,7 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     struct jfrc_cached found = {0};
     bool is_known = jfrc_cache_find(jvm->threads, &query, &found);
     /* Nothing lists virtual threads, so one that outlives a chunk is described again in each. */
-    const uint64_t in_this_chunk[] = {info.java_id, chunk_mark};
+    const uint64_t in_this_chunk[] = {info.java_id, (uint32_t)chunk_mark};
     if (is_known && found.extra & 1 && found.extra != in_this_chunk[1]) {
         query = jfrc_cache_query_of(in_this_chunk, 2);
         is_known = jfrc_cache_find(jvm->threads, &query, &found);
@@ -315,6 +325,8 @@ void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread t
 {
     any_was_excluded = true;
     jfrc_object_set_mark(jvm, thread, JFRC_MARK_EXCLUDED, excluded);
+    if (excluded && jfrc_thread_is_virtual(jvm, env, thread))
+        chunk_mark += 2; /* Java may remember it as included */
     apply_exclusion(jvm, thread, jfrc_thread_java_id(env, thread));
     jfrc_threads_exclude(jfrc_thread_java_id(env, thread), excluded); /* for its events from C */
 }
@@ -339,8 +351,9 @@ bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_
     return true;
 }
 
-bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_thread *self)
+bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self)
 {
+    jfrc_helpers_admit_guests(env, &chunk_mark);
     if (!self->guest.writer)
         self->guest.writer = jfrc_writer_create(jvm->pool);
     return self->guest.writer != NULL;

@@ -10,6 +10,8 @@
 struct jfrc_java_writer {
     struct jfrc_writer *writer;
     jobject object;
+    jobject helper_entry;
+    uint64_t helper_id; /* which chooses the entry's slot */
 };
 
 /*
@@ -22,7 +24,6 @@ struct jfrc_java_thread {
     _Atomic uint32_t name_hash;
     _Atomic bool is_renamed; /* since `ref` was made */
     struct jfrc_java_writer own;
-    jobject helper_entry;
 
     struct jfrc_java_writer guest; /* for whichever virtual thread is mounted */
 
@@ -45,7 +46,7 @@ bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_
                            jthread thread);
 
 /* Likewise for the buffer of the virtual threads that it carries. */
-bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, struct jfrc_java_thread *self);
+bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self);
 
 /*
  * Around Java code that we run in the middle of an event: drops the events that it records. From JDK 21

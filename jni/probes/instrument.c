@@ -57,14 +57,14 @@ static const struct allocator {
     {"jdk/internal/misc/Unsafe", "allocateUninitializedArray0", "(" CLASS "I)" OBJECT, ALLOCATED},
 };
 
-static bool is_named(const struct jfrc_classfile *file, struct jfrc_method_ref method, const char *name,
+static bool is_named(const struct jfrc_classfile *file, struct jfrc_member_ref method, const char *name,
                      const char *descriptor)
 {
     return jfrc_classfile_text_is(file, method.name, name) &&
            jfrc_classfile_text_is(file, method.descriptor, descriptor);
 }
 
-static enum hook hook_for_allocator(const struct jfrc_classfile *file, struct jfrc_method_ref method)
+static enum hook hook_for_allocator(const struct jfrc_classfile *file, struct jfrc_member_ref method)
 {
     struct jfrc_text class = jfrc_classfile_class_name(file, method.class);
     if (class.length > 0 && class.data[0] == '[' && is_named(file, method, "clone", "()" OBJECT))
@@ -88,7 +88,7 @@ static enum hook hook_at(const struct jfrc_classfile *file, const struct jfrc_co
         return UNLOCKING;
     if (opcode < JFRC_OP_INVOKEVIRTUAL || opcode > JFRC_OP_INVOKEINTERFACE)
         return NO_HOOK;
-    struct jfrc_method_ref called = jfrc_classfile_method_ref(file, jfrc_code_operand(code, at));
+    struct jfrc_member_ref called = jfrc_classfile_member_ref(file, jfrc_code_operand(code, at));
     if (opcode != JFRC_OP_INVOKESTATIC && is_named(file, called, "notify", "()V"))
         return NOTIFIED;
     if (opcode != JFRC_OP_INVOKESTATIC && is_named(file, called, "notifyAll", "()V"))
@@ -162,7 +162,7 @@ static void put_around(void *context, size_t at, struct jfrc_snippet *before, st
     put_call(editor->class, hook == UNLOCKING ? before : after, hook);
 }
 
-static bool add_method_probes(struct method_editor *editor, struct jfrc_method_ref self,
+static bool add_method_probes(struct method_editor *editor, struct jfrc_member_ref self,
                               struct jfrc_code_edit *edit)
 {
     const struct jfrc_classfile *file = editor->class->file;
@@ -210,7 +210,7 @@ static void instrument_method(struct class_editor *class, struct jfrc_member *me
                               struct jfrc_instrumented *result)
 {
     struct jfrc_classfile *file = class->file;
-    struct jfrc_method_ref self = {file->this_class, method->name, method->descriptor};
+    struct jfrc_member_ref self = {file->this_class, method->name, method->descriptor};
     struct method_editor editor = {.class = class, .groups = groups};
     if (!jfrc_code_find(file, method, &editor.code) || must_stay(file, method, &editor.code))
         return;

@@ -1,5 +1,6 @@
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.FutureTask;
 import java.util.function.IntConsumer;
 import jdk.jfr.Event;
 import jdk.jfr.Recording;
@@ -18,6 +19,8 @@ public class CommitBench {
     static final String[] NAMES = {"inventory/reserve-item", "payments/authorise-card",
                                    "shipping/print-label"};
 
+    static final String[] SHORT_NAMES = {"reserve-item", "authorise-card", "print-label"};
+
     static boolean takesTurns;
 
     @StackTrace(false)
@@ -27,7 +30,7 @@ public class CommitBench {
     }
 
     @StackTrace(false)
-    static class Pooled extends Event {
+    static class Named extends Event {
         long id;
         String name;
     }
@@ -49,9 +52,18 @@ public class CommitBench {
 
     static void pooled(int count) {
         for (int id = 0; id < count; id++) {
-            Pooled event = new Pooled();
+            Named event = new Named();
             event.id = id;
             event.name = NAMES[id % NAMES.length];
+            event.commit();
+        }
+    }
+
+    static void unpooled(int count) {
+        for (int id = 0; id < count; id++) {
+            Named event = new Named();
+            event.id = id;
+            event.name = SHORT_NAMES[id % SHORT_NAMES.length];
             event.commit();
         }
     }
@@ -72,6 +84,10 @@ public class CommitBench {
         } else {
             descend(level + 1, id);
         }
+    }
+
+    static boolean hasItsAmount(RecordedEvent event, int id) {
+        return event.getInt("amount") == id % 1000;
     }
 
     static boolean hasItsOwnStack(RecordedEvent event, int id) {
@@ -120,9 +136,25 @@ public class CommitBench {
 
     public static void main(String[] args) throws Exception {
         takesTurns = args.length > 0;
-        measure("numbers", 100_000, CommitBench::numbers, (event, id) -> event.getInt("amount") == id % 1000);
+        measure("numbers", 100_000, CommitBench::numbers, CommitBench::hasItsAmount);
         measure("string", 100_000, CommitBench::pooled,
                 (event, id) -> NAMES[id % NAMES.length].equals(event.getString("name")));
         measure("stack", 5_000, CommitBench::stacked, CommitBench::hasItsOwnStack);
+        if (takesTurns)
+            return;
+        measure("short-string", 100_000, CommitBench::unpooled,
+                (event, id) -> SHORT_NAMES[id % SHORT_NAMES.length].equals(event.getString("name")));
+        if (Runtime.version().feature() >= 21) {
+            FutureTask<Void> task = new FutureTask<>(CommitBench::measureOnVirtualThread);
+            Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task);
+            task.get();
+        }
+    }
+
+    /** A round follows a sleep, after which the frames of this method and its callers are on the heap. */
+    static Void measureOnVirtualThread() throws Exception {
+        measure("virtual", 100_000, CommitBench::numbers, CommitBench::hasItsAmount);
+        measure("virtual-stack", 5_000, CommitBench::stacked, CommitBench::hasItsOwnStack);
+        return null;
     }
 }

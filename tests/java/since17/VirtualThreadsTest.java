@@ -1,4 +1,7 @@
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -83,6 +86,65 @@ class VirtualThreadsTest {
         if (failure.get() != null)
             throw new AssertionError(failure.get());
         Check.equal(2 * THREADS, count.get());
+    }
+
+    /** In a loop, each finds its key and its writer without the library. */
+    static void testFewThatWriteMuchAcrossChunks() throws Exception {
+        int threads = 8, each = 10_000;
+        Path file = Recordings.recordToFile(recording -> {
+            recording.enable(Hop.class).withoutStackTrace();
+            List<Thread> all = new ArrayList<>();
+            for (int i = 0; i < threads; i++)
+                all.add(startVirtual("writer " + i, () -> writeAndYield(each)));
+            for (Thread thread : all)
+                thread.join();
+        });
+        int count = 0;
+        for (Path chunk : Recordings.split(file)) {
+            for (RecordedEvent event : Recordings.read(chunk, Hop.class.getName())) {
+                Check.equal(event.getLong("threadId"), event.getThread().getJavaThreadId());
+                count++;
+            }
+        }
+        Check.equal(threads * each, count);
+    }
+
+    static void writeAndYield(int count) {
+        for (int i = 0; i < count; i++) {
+            new Hop().commit();
+            if (i % 7 == 0)
+                Thread.yield();
+            if (i == count / 2)
+                Recordings.rotateTwice();
+        }
+    }
+
+    static void setExcluded(boolean excluded) {
+        try {
+            Class<?> jvm = Class.forName("jdk.jfr.internal.JVM");
+            Object receiver = Check.JDK == 21 ? jvm.getMethod("getJVM").invoke(null) : null;
+            jvm.getMethod(excluded ? "exclude" : "include", Thread.class)
+                .invoke(receiver, Thread.currentThread());
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void commitAroundExclusion() {
+        for (int number = 0; number < 12; number++) {
+            if (number == 4 || number == 8)
+                setExcluded(number == 4);
+
+            commit(number, false);
+        }
+    }
+
+    static void testOneThatIsExcludedOnceItIsKnown() throws Exception {
+        Runnable task = VirtualThreadsTest::commitAroundExclusion;
+        List<RecordedEvent> events =
+            Recordings.record(Hop.class, recording -> startVirtual("first", task).join());
+        events.sort(Comparator.comparing(event -> event.getInt("number")));
+        Check.equal(List.of(0, 1, 2, 3, 8, 9, 10, 11), Recordings.column(events, "number"));
     }
 
     static void testAnEventLargerThanTheBuffer() throws Exception {
