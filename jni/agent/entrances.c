@@ -117,7 +117,7 @@ static void extend_test(void *context, size_t at, struct jfrc_snippet *before JF
     const struct registration *method = context;
     if (method->code.bytes[at] != JFRC_OP_INVOKESTATIC)
         return;
-    uint16_t name = jfrc_classfile_method_ref(method->file, jfrc_code_operand(&method->code, at)).name;
+    uint16_t name = jfrc_classfile_member_ref(method->file, jfrc_code_operand(&method->code, at)).name;
     if (jfrc_classfile_text_is(method->file, name, "isNotAvailable")) {
         jfrc_snippet_put(after, JFRC_OP_ALOAD_0);
         jfrc_snippet_put_u2(after, JFRC_OP_INVOKESTATIC, method->skips);
