@@ -5,6 +5,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -102,14 +103,14 @@ public class ChurnTest {
     }
 
     /** A frame's caller is one that calls it in this file, unless the walk says that it does not know. */
-    static void checkCallers(RecordedEvent sample) {
-        List<String> methods = VmEvents.methods(sample);
+    static boolean isPossible(List<String> methods) {
         for (int i = 0; i + 1 < methods.size(); i++) {
             String caller = methods.get(i + 1);
-            Check.that(!CALLERS.containsKey(methods.get(i)) || CALLERS.get(methods.get(i)).contains(caller) ||
-                           caller.equals("failedWalk") || caller.equals("unloadedMethod"),
-                       methods);
+            if (CALLERS.containsKey(methods.get(i)) && !CALLERS.get(methods.get(i)).contains(caller) &&
+                !caller.equals("failedWalk") && !caller.equals("unloadedMethod"))
+                return false;
         }
+        return true;
     }
 
     static VmEvents record(long millis) throws Exception {
@@ -134,6 +135,7 @@ public class ChurnTest {
                                        repeat(ChurnTest::comeAndGo));
         long end = System.nanoTime() + Long.getLong("test.seconds", 1) * 1_000_000_000L;
         Map<String, Long> counts = new TreeMap<>();
+        List<List<String>> impossible = new ArrayList<>();
         Callable<Boolean> round = () -> {
             long unloaded = ManagementFactory.getClassLoadingMXBean().getUnloadedClassCount();
             VmEvents events = record(Math.max(300, Math.min(20_000, (end - System.nanoTime()) / 1_000_000)));
@@ -143,8 +145,12 @@ public class ChurnTest {
             counts.merge("all", (long) events.of("ExecutionSample").size(), Long::sum);
             for (String method : List.of("loadAndDrop", "deoptimise", "workUnderLock", "failedWalk"))
                 counts.merge(method, (long) events.in(method, "ExecutionSample").size(), Long::sum);
-            events.of("ExecutionSample").forEach(ChurnTest::checkCallers);
-            events.of("NativeMethodSample").forEach(ChurnTest::checkCallers);
+            for (String type : List.of("ExecutionSample", "NativeMethodSample"))
+                events.of(type)
+                    .stream()
+                    .map(VmEvents::methods)
+                    .filter(methods -> !isPossible(methods))
+                    .forEach(impossible::add);
             return (counts.get("unloaded") > 0 || !unloads()) && counts.get("all") >= 500 &&
                 Stream.of("loadAndDrop", "deoptimise", "workUnderLock")
                     .allMatch(name -> counts.get(name) >= 20);
@@ -155,7 +161,11 @@ public class ChurnTest {
         stop = true;
         for (Thread thread : threads)
             thread.join();
-        System.out.println(counts);
+        System.out.println(counts + ", impossible: " + impossible.size());
+        // HotSpot's sampler takes a stale frame for a live one now and then, also without jfrcore. Ours must
+        // never.
+        Check.that(impossible.size() <= (Check.VM_EVENTS.equals("own") ? 0 : counts.get("all") / 100),
+                   impossible);
         Check.that(counts.get("failedWalk") <= counts.get("all") / 10, counts);
     }
 
