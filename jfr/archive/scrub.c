@@ -37,6 +37,14 @@ const char *jfrc_scrub_key_field(const struct jfrc_type *type)
     return NULL;
 }
 
+const char *jfrc_scrub_key_of_field(const struct jfrc_type *type, const char *key,
+                                    const struct jfrc_field *field)
+{
+    if (!key || !strcasestr(field->name, "value"))
+        return "";
+    return strstr(type->name, "Environment") ? jfrc_secrets_key_of_variable(key) : key;
+}
+
 /* A zero byte would hide the rest from the search. NULL if memory is short. */
 static char *copy_text(struct jfrc_value value)
 {
@@ -72,16 +80,15 @@ bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc
         return false;
     char *key = copy_text(jfrc_value_field(event, key_field));
     out->failed |= !key;
-    bool is_directory = key && strstr(event.type->name, "Environment") && !*jfrc_secrets_key_of_variable(key);
+
     struct jfrc_cursor cursor = {.at = event.opaque[JFRC_VALUE_BYTES], .end = jfrc_value_chunk(&event)->end};
     struct jfrc_members members = jfrc_value_members(event);
     for (struct jfrc_value member; key && jfrc_members_next(&members, &member);) {
         const uint8_t *start = cursor.at;
         jfrc_skip_field(&cursor, member.field);
-        const char *name = member.field->name;
-        bool is_value = strcasestr(name, "value") != NULL;
-        if (member.kind != JFRC_KIND_STRING || strcmp(name, key_field) == 0 ||
-            !put_masked(out, mask, is_value && !is_directory ? key : "", member))
+
+        if (member.kind != JFRC_KIND_STRING || strcmp(member.field->name, key_field) == 0 ||
+            !put_masked(out, mask, jfrc_scrub_key_of_field(event.type, key, member.field), member))
             jfrc_bytes_put(out, start, (size_t)(cursor.at - start));
     }
     free(key);

@@ -11,4 +11,8 @@ bool jfrc_scrub_put_fields(struct jfrc_bytes *out, struct jfrc_value event, jfrc
 /* NULL if the type holds no secrets. Else the name of the field that is the key to its values, or "". */
 const char *jfrc_scrub_key_field(const struct jfrc_type *type);
 
+/* The key by which one of its fields is masked. It is "" for a field in which secrets can only be sought. */
+const char *jfrc_scrub_key_of_field(const struct jfrc_type *type, const char *key,
+                                    const struct jfrc_field *field);
+
 #endif

@@ -1,5 +1,7 @@
 #include "jfr/constants/intern.h"
 
+#include <string.h>
+
 static jfrc_ref identify_and_free(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                                   struct jfrc_identity identity, struct jfrc_bytes *value)
 {
@@ -109,4 +111,20 @@ jfrc_ref jfrc_intern_parts_as(struct jfrc_constants *constants, enum jfrc_pool_i
         jfrc_bytes_put_varint(&value,
                               layout->parts[i].form == JFRC_PART_KEY ? jfrc_ref_key(parts[i]) : parts[i]);
     return identify_and_free(constants, pool, (struct jfrc_identity){.vm_id = vm_id}, &value);
+}
+
+jfrc_ref jfrc_intern_name(struct jfrc_constants *constants, const char *name)
+{
+    return jfrc_intern_symbol(constants, (struct jfrc_text){name, name ? strlen(name) : 0});
+}
+
+struct jfrc_frame jfrc_intern_remark(struct jfrc_constants *constants, const char *remark)
+{
+    const uint64_t loader[JFRC_MAX_PARTS] = {0, jfrc_intern_name(constants, "bootstrap")};
+    const uint64_t class[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASS_LOADERS, loader),
+                                            jfrc_intern_name(constants, "jfrcore")};
+    const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASSES, class),
+                                             jfrc_intern_name(constants, remark),
+                                             jfrc_intern_name(constants, "()V")};
+    return (struct jfrc_frame){jfrc_intern_parts(constants, JFRC_METHODS, method), -1, 0, JFRC_FRAME_UNKNOWN};
 }

@@ -29,8 +29,12 @@ struct jfrc_frame {
 
 /* 0 for the null string. */
 jfrc_ref jfrc_intern_symbol(struct jfrc_constants *constants, struct jfrc_text text);
+jfrc_ref jfrc_intern_name(struct jfrc_constants *constants, const char *name);
 jfrc_ref jfrc_intern_thread_group(struct jfrc_constants *constants, jfrc_ref parent, struct jfrc_text name);
 jfrc_ref jfrc_intern_thread(struct jfrc_constants *constants, const struct jfrc_thread_info *thread);
+
+/* A frame that stands for what is missing, like jfrcore.failedWalk(). */
+struct jfrc_frame jfrc_intern_remark(struct jfrc_constants *constants, const char *remark);
 
 /* `frames` starts with the innermost. */
 jfrc_ref jfrc_intern_stack(struct jfrc_constants *constants, const struct jfrc_frame *frames, size_t count,

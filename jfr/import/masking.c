@@ -36,9 +36,7 @@ void jfrc_mask_fields(const struct jfrc_type *type, struct jfrc_bytes *fields)
         value.end = in.at;
         bool is_text = field->type->kind == JFRC_KIND_STRING && !field->is_array && !field->is_pooled;
         if (is_text && strcmp(field->name, key_field) != 0) {
-            const char *name = !key                                ? ""
-                               : strstr(type->name, "Environment") ? jfrc_secrets_key_of_variable(key)
-                                                                   : key;
+            const char *name = jfrc_scrub_key_of_field(type, key, field);
             char *text = copy_text(value, &out.failed), *masked = jfrc_secrets_mask_value(name, text);
             jfrc_bytes_put_utf8(&out, masked, masked ? strlen(masked) : 0);
             free(text);

@@ -162,11 +162,6 @@ static struct matching match(const struct jfrc_type *type, const struct jfrc_lay
     return matching;
 }
 
-static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
-{
-    return jfrc_intern_symbol(constants, (struct jfrc_text){text, strlen(text)});
-}
-
 /* HotSpot sometimes never describes a method of a class that is unloaded, and tools fail on a frame without
  * one. */
 static void put_method_of_frame(struct target target, const struct jfrc_type *type, struct jfrc_cursor in)
@@ -175,13 +170,7 @@ static void put_method_of_frame(struct target target, const struct jfrc_type *ty
     struct jfrc_constants *constants = translator->constants;
     jfrc_ref ref = translate_key(target, type, jfrc_cursor_varint(&in));
     if (!ref && translator->is_last_try && !translator->unloaded_method) {
-        const uint64_t loader[JFRC_MAX_PARTS] = {0, symbol(constants, "bootstrap")};
-        const uint64_t class[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASS_LOADERS, loader),
-                                                symbol(constants, "jfrcore")};
-        const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(constants, JFRC_CLASSES, class),
-                                                 symbol(constants, "unloadedMethod"),
-                                                 symbol(constants, "()V")};
-        jfrc_ref made = jfrc_intern_parts(constants, JFRC_METHODS, method);
+        jfrc_ref made = jfrc_intern_remark(constants, "unloadedMethod").method;
         translator->unloaded_method = made && jfrc_constants_hold(constants, made) ? made : 0;
     }
     jfrc_bytes_put_varint(target.out, jfrc_ref_key(ref ? ref : translator->unloaded_method));

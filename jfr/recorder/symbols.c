@@ -201,24 +201,14 @@ static const char *program_path(void)
                : program_invocation_name;
 }
 
-static jfrc_ref symbol(struct jfrc_constants *constants, const char *text)
-{
-    return jfrc_intern_symbol(constants, (struct jfrc_text){text, text ? strlen(text) : 0});
-}
-
 static jfrc_ref method_in(struct jfrc_constants *constants, const char *library, jfrc_ref package,
                           const char *name)
 {
-    const uint64_t class[JFRC_MAX_PARTS] = {0, symbol(constants, library), package};
+    const uint64_t class[JFRC_MAX_PARTS] = {0, jfrc_intern_name(constants, library), package};
     const uint64_t method[JFRC_MAX_PARTS] = {
-        jfrc_intern_parts(constants, JFRC_CLASSES, class), symbol(constants, name),
-        symbol(constants, JFRC_NATIVE_DESCRIPTOR), JFRC_NATIVE_MODIFIERS};
+        jfrc_intern_parts(constants, JFRC_CLASSES, class), jfrc_intern_name(constants, name),
+        jfrc_intern_name(constants, JFRC_NATIVE_DESCRIPTOR), JFRC_NATIVE_MODIFIERS};
     return jfrc_intern_parts(constants, JFRC_METHODS, method);
-}
-
-jfrc_ref jfrc_symbols_method(struct jfrc_constants *constants, const char *library, const char *name)
-{
-    return method_in(constants, library, 0, name);
 }
 
 /* Needs the lock. */
@@ -231,9 +221,9 @@ static jfrc_ref method_at(struct jfrc_constants *constants, struct file *file, u
         const struct jfrc_loaded_file *loaded = file->loaded;
         const char *path = loaded->name[0] ? loaded->name : program_path(), *slash = strrchr(path, '/');
         library = slash ? slash + 1 : path;
-        const uint64_t module[JFRC_MAX_PARTS] = {symbol(constants, library),
-                                                 symbol(constants, loaded->build_id),
-                                                 symbol(constants, loaded->path ? loaded->path : path)};
+        const uint64_t module[JFRC_MAX_PARTS] = {
+            jfrc_intern_name(constants, library), jfrc_intern_name(constants, loaded->build_id),
+            jfrc_intern_name(constants, loaded->path ? loaded->path : path)};
         const uint64_t parts[JFRC_MAX_PARTS] = {module[0],
                                                 jfrc_intern_parts(constants, JFRC_MODULES, module)};
         package = jfrc_intern_parts(constants, JFRC_PACKAGES, parts);
@@ -272,7 +262,7 @@ struct jfrc_frame jfrc_symbols_frame(struct jfrc_constants *constants, uint64_t 
     struct file *file = find_file(address, latest);
     file = file && file->first_generation <= earliest ? file : NULL;
     struct jfrc_frame frame = {file ? method_at(constants, file, address, start)
-                                    : jfrc_symbols_method(constants, "unknown", "code"),
+                                    : method_in(constants, "unknown", 0, "code"),
                                -1, offset_in(file, address), JFRC_FRAME_NATIVE};
     jfrc_unlock(&lock);
     return frame;

@@ -31,9 +31,6 @@ int32_t jfrc_symbols_offset(uint64_t address, uint64_t taken_in);
 struct jfrc_frame jfrc_symbols_frame(struct jfrc_constants *constants, uint64_t address, uint64_t start,
                                      uint64_t earliest, uint64_t latest);
 
-/* A method that is in no file. Not held. */
-jfrc_ref jfrc_symbols_method(struct jfrc_constants *constants, const char *library, const char *name);
-
 /* The variable of that name and size, exported or not, in the file that has the address `neighbour`. Or NULL.
  */
 void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t size);

@@ -36,8 +36,7 @@ jfrc_ref jfrc_sampled_stack_ref(const struct jfrc_unwound *native, size_t count,
     for (size_t i = 0; i < count; i++)
         frames[i] = frame_at(process, native->addresses[i], native->stamp);
     if (end == JFRC_UNWOUND_FAILED || (end == JFRC_UNWOUND_FOREIGN && !below))
-        frames[count++] = (struct jfrc_frame){
-            jfrc_symbols_method(process->constants, "jfrcore", "failedWalk"), -1, 0, JFRC_FRAME_UNKNOWN};
+        frames[count++] = jfrc_intern_remark(process->constants, "failedWalk");
     jfrc_ref ref = !below  ? jfrc_intern_stack(process->constants, frames, count, end != JFRC_UNWOUND_WHOLE)
                    : count ? jfrc_intern_stack_over(process->constants, frames, count, below)
                            : below;

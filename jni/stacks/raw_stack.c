@@ -73,20 +73,6 @@ struct jfrc_raw_stack *jfrc_raw_stack_take(const struct jfrc_jvm *jvm, JNIEnv *e
     return jfrc_raw_stack_ask(jvm, NULL);
 }
 
-static jfrc_ref symbol(const struct jfrc_jvm *jvm, const char *text)
-{
-    return jfrc_intern_symbol(jvm->constants, (struct jfrc_text){text, strlen(text)});
-}
-
-static struct jfrc_frame frame_saying(const struct jfrc_jvm *jvm, JNIEnv *env, const char *cause)
-{
-    const uint64_t class[JFRC_MAX_PARTS] = {jfrc_loader_ref(jvm, env, NULL), symbol(jvm, "jfrcore")};
-    const uint64_t method[JFRC_MAX_PARTS] = {jfrc_intern_parts(jvm->constants, JFRC_CLASSES, class),
-                                             symbol(jvm, cause), symbol(jvm, "()V")};
-    return (struct jfrc_frame){jfrc_intern_parts(jvm->constants, JFRC_METHODS, method), -1, 0,
-                               JFRC_FRAME_UNKNOWN};
-}
-
 jfrc_ref jfrc_raw_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_raw_stack *stack)
 {
     struct jfrc_frame *frames = stack ? malloc((stack->count + 1) * sizeof *frames) : NULL;
@@ -96,10 +82,10 @@ jfrc_ref jfrc_raw_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, const struc
     for (; count < stack->count; count++) {
         frames[count] = jfrc_frame_describe(jvm, env, &stack->frames[count]);
         if (!frames[count].method)
-            frames[count] = frame_saying(jvm, env, "unloadedMethod");
+            frames[count] = jfrc_intern_remark(jvm->constants, "unloadedMethod");
     }
     if (stack->end == JFRC_STACK_BROKEN)
-        frames[count++] = frame_saying(jvm, env, "failedWalk");
+        frames[count++] = jfrc_intern_remark(jvm->constants, "failedWalk");
     jfrc_ref ref = jfrc_intern_stack(jvm->constants, frames, count, stack->end != JFRC_STACK_WHOLE);
     free(frames);
 

@@ -10,7 +10,6 @@
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
-
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -47,6 +46,9 @@ static pthread_mutex_t lock;
 static bool is_running, has_complained;
 static uint64_t rotated_ns;
 static jstring path_strings[JFRC_FEED_PATH_COUNT];
+static struct jfrc_feed_state last;
+static _Atomic uint64_t due_ns = JFRC_NEVER;
+static _Atomic unsigned thread_start_count; /* since the last rotation */
 
 /* glibc's static initialiser for a recursive lock means a plain one to musl. */
 __attribute__((constructor(101))) static void make_lock_recursive(void)
@@ -56,9 +58,6 @@ __attribute__((constructor(101))) static void make_lock_recursive(void)
     pthread_mutexattr_settype(&kind, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&lock, &kind);
 }
-static struct jfrc_feed_state last;
-static _Atomic uint64_t due_ns = JFRC_NEVER;
-static _Atomic unsigned thread_start_count; /* since the last rotation */
 
 void jfrc_merge_take_options(const struct jfrc_options *options)
 {
