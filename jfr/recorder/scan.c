@@ -25,6 +25,16 @@ enum step {
     IS_ARRAY = 0x80, /* added to the step for its elements */
 };
 
+typedef unsigned __int128 window; /* sixteen bytes of an event, the first lowest */
+
+/* The type, time, duration, thread and stack of an event, but for the digits of the two times. */
+struct head {
+    window bits, mask;
+    size_t length;
+};
+
+static const struct head no_head = {.bits = 1, .mask = 0};
+
 /* A type, boiled down, since the flusher goes through every event. */
 struct plan {
     uint64_t type_id;
@@ -33,6 +43,7 @@ struct plan {
     size_t keyed_count; /* no field from here on can hold a key */
     bool is_usual;      /* it starts with a time, a duration, a thread and a stack */
     bool is_flat;       /* those before are varints, but for a string at their end */
+    struct head head;   /* of its last event, if it is usual and flat */
 };
 
 /* Which keys of a run have been visited. Most pools number theirs in order, so few groups cover them all. */
@@ -46,7 +57,7 @@ struct jfrc_scanner {
     void *context;
     const struct jfrc_schema *schema;
     struct plan *plans; /* by the type's index, and then all their steps */
-    const struct plan *recent_plans[RECENT_PLAN_COUNT];
+    struct plan *recent_plans[RECENT_PLAN_COUNT];
     struct seen_group seen[1 << SEEN_BITS];
 };
 
@@ -82,7 +93,7 @@ static const uint8_t usual_steps[] = {SKIP_VARINT, SKIP_VARINT, JFRC_THREADS, JF
 
 static struct plan make_plan(const struct jfrc_type *type, uint8_t *steps, bool pools_strings)
 {
-    struct plan plan = {type->id, type, steps, 0, false, true};
+    struct plan plan = {type->id, type, steps, 0, false, true, no_head};
     for (size_t i = 0; i < type->field_count; i++) {
         uint8_t step = step_for(&type->fields[i]);
         if (step < SKIP_VARINT || step == READ_STRUCT || (step == READ_STRING && pools_strings))
@@ -116,6 +127,8 @@ void jfrc_scanner_set_schema(struct jfrc_scanner *scanner, const struct jfrc_sch
 void jfrc_scanner_forget(struct jfrc_scanner *scanner)
 {
     memset(scanner->seen, 0, sizeof scanner->seen);
+    for (size_t i = 0; scanner->schema && i < scanner->schema->type_count; i++)
+        scanner->plans[i].head = no_head;
 }
 
 static inline void meet(struct jfrc_scanner *scanner, enum jfrc_pool_id pool, uint64_t key)
@@ -188,8 +201,6 @@ static inline uint64_t read_number(const uint8_t **at)
     return value;
 }
 
-typedef unsigned __int128 window; /* sixteen bytes of an event, the first lowest */
-
 static inline window read_window(const uint8_t *at)
 {
     return (window)read_word(at + sizeof(uint64_t)) << 64 | read_word(at);
@@ -199,14 +210,6 @@ static inline window ones(ptrdiff_t bytes)
 {
     return ((window)1 << 8 * bytes) - 1;
 }
-
-/* The type, time, duration, thread and stack of an event, but for the digits of the two times. */
-struct head {
-    window bits, mask;
-    size_t length;
-};
-
-static const struct head no_head = {.bits = 1, .mask = 0};
 
 /* Visits the keys in the head at `start`. The next that matches it has the same ones. */
 static inline struct head scan_head(struct jfrc_scanner *scanner, const uint8_t *start)
@@ -238,46 +241,57 @@ static inline void scan_flat(struct jfrc_scanner *scanner, const uint8_t *step, 
     }
 }
 
-/*
- * A busy thread mostly writes one type over and over. Scans the events of the plan's flat type from `next`
- * on, as far as they start before `safe_end`. Returns where they end.
- */
-__attribute__((noinline)) static const uint8_t *scan_run(struct jfrc_scanner *scanner,
-                                                         const struct plan *plan, const uint8_t *next,
-                                                         const uint8_t *safe_end, const uint8_t *end)
+static inline struct plan *find_plan(struct jfrc_scanner *scanner, uint64_t type_id)
 {
-    const uint8_t *steps = plan->steps + (plan->is_usual ? sizeof usual_steps : 0);
-    const uint8_t *steps_end = plan->steps + plan->keyed_count;
-    for (struct head head = no_head; next < safe_end;) {
-        __builtin_prefetch(next + LOOK_AHEAD_BYTES); /* another core wrote it */
-        const uint8_t *type_at = next;
-        uint64_t size = read_number(&type_at);
-        if (size > (size_t)(end - next))
-            break;
-        if (__builtin_expect(
-                (read_window(type_at) & head.mask) != head.bits || next + size < type_at + head.length, 0)) {
-            const uint8_t *fields = type_at;
-            if (read_number(&fields) != plan->type_id || next + size < fields)
-                break;
-            if (plan->is_usual)
-                head = scan_head(scanner, type_at);
-            else
-                head.length = (size_t)(fields - type_at);
-        }
-        scan_flat(scanner, steps, steps_end, type_at + head.length);
-        next += size;
-    }
-    return next;
-}
-
-static inline const struct plan *find_plan(struct jfrc_scanner *scanner, uint64_t type_id)
-{
-    const struct plan **recent = &scanner->recent_plans[type_id % RECENT_PLAN_COUNT];
+    struct plan **recent = &scanner->recent_plans[type_id % RECENT_PLAN_COUNT];
     if (!*recent || (*recent)->type_id != type_id) {
         const struct jfrc_type *type = scanner->schema ? jfrc_schema_find_id(scanner->schema, type_id) : NULL;
         *recent = type ? &scanner->plans[type->index] : NULL;
     }
     return *recent;
+}
+
+/* The most that scan_run() reads from the start of an event. */
+static inline size_t reach_of(const struct plan *plan)
+{
+    return (3 + plan->keyed_count) * JFRC_VARINT_MAX_BYTES + 1;
+}
+
+static inline bool has_head(const struct head *head, const uint8_t *type_at, const uint8_t *event_end)
+{
+    return (read_window(type_at) & head->mask) == head->bits && type_at + head->length <= event_end;
+}
+
+/*
+ * A busy thread writes a few types over and over. Scans the events of flat types from `next` on, of which the
+ * first has this plan, as far as that needs no check of bounds. Returns where they end.
+ */
+__attribute__((noinline)) static const uint8_t *scan_run(struct jfrc_scanner *scanner, struct plan *plan,
+                                                         const uint8_t *next, const uint8_t *end)
+{
+    while ((size_t)(end - next) > reach_of(plan)) {
+        __builtin_prefetch(next + LOOK_AHEAD_BYTES); /* another core wrote it */
+        const uint8_t *type_at = next;
+        uint64_t size = read_number(&type_at);
+        if (size > (size_t)(end - next))
+            break;
+        const uint8_t *fields = type_at + plan->head.length;
+        if (!has_head(&plan->head, type_at, next + size)) {
+            fields = type_at;
+            uint64_t type_id = read_number(&fields);
+            if (type_id <= JFRC_TYPE_CHECKPOINT || !(plan = find_plan(scanner, type_id)) || !plan->is_flat ||
+                (size_t)(end - next) <= reach_of(plan) || next + size < fields)
+                break;
+            if (plan->is_usual && !has_head(&plan->head, type_at, next + size))
+                plan->head = scan_head(scanner, type_at);
+            if (plan->is_usual)
+                fields = type_at + plan->head.length;
+        }
+        scan_flat(scanner, plan->steps + (plan->is_usual ? sizeof usual_steps : 0),
+                  plan->steps + plan->keyed_count, fields);
+        next += size;
+    }
+    return next;
 }
 
 /* Returns the size of the record, or of a run of them, or 0 if it is not whole. */
@@ -293,13 +307,11 @@ static inline size_t scan_record(struct jfrc_scanner *scanner, const uint8_t *st
     if (type_id == JFRC_TYPE_METADATA || type_id == JFRC_TYPE_CHECKPOINT)
         return size;
 
-    const struct plan *plan = find_plan(scanner, type_id);
-    /* The most that scan_run() reads from the start of an event. */
-    size_t reach = plan ? (3 + plan->keyed_count) * JFRC_VARINT_MAX_BYTES + 1 : 0;
+    struct plan *plan = find_plan(scanner, type_id);
     if (!plan)
         *has_unknown_type = true;
-    else if (plan->is_flat && left > reach)
-        return (size_t)(scan_run(scanner, plan, start, head.end - reach, head.end) - start);
+    else if (plan->is_flat && left > reach_of(plan))
+        return (size_t)(scan_run(scanner, plan, start, head.end) - start);
     else
         scan_fields(scanner, plan, plan->keyed_count,
                     &(struct jfrc_cursor){.at = head.at, .end = start + size}, 0);

@@ -48,10 +48,10 @@ static uint8_t *put_key(uint8_t *at, enum jfrc_pool_id pool, uint64_t *key)
     return jfrc_varint_put(at, *key);
 }
 
-static uint8_t *put_event(uint8_t *start, bool has_padded_size)
+static uint8_t *put_event(uint8_t *start, bool has_padded_size, bool alternates)
 {
     static uint64_t kind, time, duration, thread, stack, last;
-    const uint64_t id = (uint64_t[]){100, 200, 328, 400}[drift(&kind, 1)];
+    const uint64_t id = (uint64_t[]){100, 200, 328, 400}[(alternates ? kind++ : drift(&kind, 1)) % 4];
     uint8_t *at = jfrc_varint_put(start + (has_padded_size ? JFRC_PADDED_BYTES : 1), id);
     at = jfrc_varint_put(at, drift(&time, 10) ^ (unsigned)rand_r(&seed) % 4);
     if (id != 400)
@@ -87,7 +87,7 @@ Test(scan, visits_exactly_the_keys_of_the_whole_events)
         jfrc_scanner_forget(scanner);
         uint8_t events[(EVENTS + 1) * MAX_EVENT_BYTES] = {0}, *end = events;
         for (int i = 0; i < EVENTS; i++)
-            end = put_event(end, round % 4 == 0);
+            end = put_event(end, round % 4 == 0, round % 3 == 0);
         size_t whole_bytes = (size_t)(end - events), size = whole_bytes + (size_t)round % MAX_EVENT_BYTES;
         memcpy(end, (uint8_t[]){MAX_EVENT_BYTES, 100, 1, 1, 127, 127}, 6); /* it is cut short */
 
