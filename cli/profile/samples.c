@@ -35,6 +35,8 @@ struct reading {
     struct buffer stack_numbers;  /* by constant: a uint32_t, 1 more than its latest index in `stacks` */
     struct tally stack_keys;      /* where there are groups or threads; counter 0 is such a number */
     struct buffer method_numbers; /* by constant: a uint32_t, 1 more than its index in the methods */
+    struct buffer class_numbers;  /* by constant: a uint32_t, 1 more than its index in the spellings */
+    const struct jfrc_type *method_type; /* the last that was found to be usual */
     struct buffer frames;
     struct buffer frame_methods; /* of uint32_t constants */
     bool has_build_ids;
@@ -113,16 +115,71 @@ static uint32_t name_index(struct reading *reading)
     return tally_get(&reading->samples->methods, reading->name.data, reading->name.size)->index;
 }
 
+/* The fields that a method's name depends on, as every JDK orders them. */
+enum {
+    CLASS,
+    NAME,
+    DESCRIPTOR,
+    MODIFIERS,
+    PART_COUNT,
+};
+
+static bool is_usual_method_type(const struct jfrc_type *type)
+{
+    static const char *const names[PART_COUNT] = {"type", "name", "descriptor", "modifiers"};
+    for (size_t i = 0; i < PART_COUNT; i++) {
+        if (!jfrc_type_field(type, i) || strcmp(jfrc_field_name(jfrc_type_field(type, i)), names[i]) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool decode_method(struct reading *reading, struct jfrc_value method, struct jfrc_decoded *parts)
+{
+    if (method.kind != JFRC_KIND_STRUCT ||
+        (method.type != reading->method_type && !is_usual_method_type(method.type)))
+        return false;
+    reading->method_type = method.type;
+    struct jfrc_members members = jfrc_value_members(method);
+    return jfrc_members_decode(&members, parts, PART_COUNT) == PART_COUNT &&
+           parts[CLASS].kind == JFRC_KIND_STRUCT && parts[NAME].kind == JFRC_KIND_STRING &&
+           parts[DESCRIPTOR].kind == JFRC_KIND_STRING && parts[MODIFIERS].kind == JFRC_KIND_INT;
+}
+
+/* A number for the class's name, which is the same in every chunk and never 0. */
+static uint32_t class_number(struct reading *reading, uint32_t constant)
+{
+    uint32_t *number = buffer_item(&reading->class_numbers, constant, sizeof *number);
+    if (!*number) {
+        reading->raw_name.size = 0;
+        put_bytes(&reading->raw_name, &(uint32_t){0}, sizeof(uint32_t)); /* so it is no method's spelling */
+        put_string_value(&reading->raw_name,
+                         jfrc_value_field(jfrc_chunk_constant(reading->chunk, constant), "name"));
+        *number =
+            tally_get(reading->samples->spellings, reading->raw_name.data, reading->raw_name.size)->index + 1;
+    }
+    return *number;
+}
+
+/* Copying the parts is much quicker than making a name of them, and serves as a key to the name. */
+static struct tally_entry *spelling_of(struct reading *reading, const struct jfrc_decoded *parts)
+{
+    const uint32_t head[] = {class_number(reading, parts[CLASS].constant), (uint32_t)parts[NAME].length,
+                             parts[MODIFIERS].integer & NATIVE_MODIFIER};
+    reading->raw_name.size = 0;
+    put_bytes(&reading->raw_name, head, sizeof head);
+    put_bytes(&reading->raw_name, parts[NAME].text, parts[NAME].length);
+    put_bytes(&reading->raw_name, parts[DESCRIPTOR].text, parts[DESCRIPTOR].length);
+    return tally_get(reading->samples->spellings, reading->raw_name.data, reading->raw_name.size);
+}
+
 static uint32_t method_index(struct reading *reading, struct jfrc_value method)
 {
-    uint64_t *known = &(uint64_t){0};
-    reading->has_build_ids = reading->has_build_ids || method_has_build_id(method);
-    if (reading->samples->spellings) {
-        reading->raw_name.size = 0;
-        put_method_spelling(&reading->raw_name, method);
-        known =
-            tally_get(reading->samples->spellings, reading->raw_name.data, reading->raw_name.size)->counts;
-    }
+    struct jfrc_decoded parts[PART_COUNT];
+    bool is_spelled = reading->samples->spellings && decode_method(reading, method, parts);
+    uint64_t *known = is_spelled ? spelling_of(reading, parts)->counts : &(uint64_t){0};
+    if (!reading->has_build_ids && (!is_spelled || parts[MODIFIERS].integer & NATIVE_MODIFIER))
+        reading->has_build_ids = method_has_build_id(method);
     if (!*known) {
         reading->raw_name.size = 0;
         put_method_name(&reading->raw_name, method,
@@ -297,6 +354,7 @@ void samples_read(struct samples *samples, const struct sample_query *query, str
     buffer_free(&reading.stack_numbers);
     tally_free(&reading.stack_keys);
     buffer_free(&reading.method_numbers);
+    buffer_free(&reading.class_numbers);
     buffer_free(&reading.frames);
     buffer_free(&reading.frame_methods);
     tally_free(&reading.places);

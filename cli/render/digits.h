@@ -35,7 +35,15 @@ static inline char *write_unsigned(char *at, uint64_t value)
     for (; count < 2 && value >= EIGHT_DIGITS; value /= EIGHT_DIGITS)
         groups[count++] = (uint32_t)(value % EIGHT_DIGITS);
     uint64_t first = spread_digits((uint32_t)value);
-    unsigned zeros = (unsigned)__builtin_ctzll(first | (uint64_t)1 << 56) / 8;
+    /* Branches, since a field's numbers are mostly of one length: what follows need not wait for the digits.
+     */
+    unsigned zeros = 7;
+#pragma GCC unroll 7
+    for (uint32_t limit = 10; limit < EIGHT_DIGITS; limit *= 10, zeros--) {
+        if (value < limit)
+            break;
+        __asm__("");
+    }
     write_spread(at, first >> 8 * zeros);
     for (at += 8 - zeros; count > 0; at += 8)
         write_spread(at, spread_digits(groups[--count]));

@@ -15,7 +15,6 @@ enum {
 enum piece {
     PIECE_KEY,
     PIECE_STRUCT_END,
-    PIECE_EVENT_START,
 };
 
 static void put_members(struct printer *printer, const struct jfrc_value *value, size_t level);
@@ -58,19 +57,13 @@ static void make_piece(struct printer *printer, enum piece piece, const void *ow
 {
     if (piece == PIECE_KEY) {
         put_key(printer, jfrc_field_name(owner), deeper(level));
-    } else if (piece == PIECE_EVENT_START) {
-        put_char(&printer->out, '{');
-        put_key(printer, "type", deeper(level));
-        put_quoted(printer, jfrc_type_name(owner));
-        put_punctuation(printer, ',', level);
-        put_key(printer, "values", deeper(level));
     } else {
         put_break(printer, level);
         put_char(&printer->out, '}');
     }
 }
 
-/* `owner` is the field or type that the piece depends on, if any. Its address has 48 bits, and a level 12. */
+/* `owner` is the field that the piece depends on, if any. Its address has 48 bits, and a level 12. */
 __attribute__((always_inline)) static inline void put_piece(struct printer *printer, enum piece piece,
                                                             const void *owner, size_t level)
 {
@@ -107,7 +100,8 @@ static void put_constant(struct printer *printer, uint32_t number, size_t level)
     put_value(printer, &constant, level);
 }
 
-static inline void put_integer(struct printer *printer, const struct jfrc_decoded *member)
+__attribute__((always_inline)) static inline void put_integer(struct printer *printer,
+                                                              const struct jfrc_decoded *member)
 {
     struct buffer *out = &printer->out;
     if (member->flags & (JFRC_FIELD_IS_TIMESPAN | JFRC_FIELD_IS_TIMESTAMP)) {
@@ -128,7 +122,8 @@ static inline void put_integer(struct printer *printer, const struct jfrc_decode
     }
 }
 
-static inline void put_decoded(struct printer *printer, const struct jfrc_decoded *member, size_t level)
+__attribute__((always_inline)) static inline void put_decoded(struct printer *printer,
+                                                              const struct jfrc_decoded *member, size_t level)
 {
     struct buffer *out = &printer->out;
     enum jfrc_kind kind = member->kind;
@@ -191,11 +186,87 @@ static void put_members(struct printer *printer, const struct jfrc_value *value,
         put_char(&printer->out, ']');
 }
 
+/* Moves the output from `start` on into the forms, after its size. */
+static void keep_joint(struct printer *printer, size_t start)
+{
+    size_t size = printer->out.size - start;
+    put_bytes(&printer->form_text, &size, sizeof size);
+    put_bytes(&printer->form_text, printer->out.data + start, size);
+    buffer_room(&printer->form_text, SHORT_FRAGMENT_BYTES);
+    printer->out.size = start;
+}
+
+/* A form is all of an event but its values: a joint before each, and one after the last. */
+static void make_form(struct printer *printer, const struct jfrc_type *type, size_t level)
+{
+    size_t start = printer->out.size, inner = deeper(level);
+    put_char(&printer->out, '{');
+    put_key(printer, "type", inner);
+    put_quoted(printer, jfrc_type_name(type));
+    put_punctuation(printer, ',', level);
+    put_key(printer, "values", inner);
+    put_char(&printer->out, '{');
+    const struct jfrc_field *field;
+    for (size_t i = 0; (field = jfrc_type_field(type, i)); i++) {
+        if (i > 0)
+            put_punctuation(printer, ',', level);
+        make_piece(printer, PIECE_KEY, field, inner);
+        keep_joint(printer, start);
+    }
+    make_piece(printer, PIECE_STRUCT_END, NULL, inner);
+    make_piece(printer, PIECE_STRUCT_END, NULL, level);
+    keep_joint(printer, start);
+}
+
+/* Valid until the next call. A printer has one format, and so one level for its events. */
+static const char *form_of(struct printer *printer, const struct jfrc_type *type, size_t level)
+{
+    if (type != printer->form_type) {
+        size_t known = printer->forms.count;
+        uint64_t *start =
+            tally_get(&printer->forms, &(uintptr_t){(uintptr_t)type}, sizeof(uintptr_t))->counts;
+        if (printer->forms.count > known) {
+            *start = printer->form_text.size;
+            make_form(printer, type, level);
+        }
+        printer->form_type = type;
+        printer->form_start = *start;
+    }
+    return printer->form_text.data + printer->form_start;
+}
+
+/* Returns the next joint. */
+static inline const char *put_joint(struct buffer *out, const char *joint)
+{
+    size_t size;
+    memcpy(&size, joint, sizeof size);
+    joint += sizeof size;
+    char *room = buffer_room(out, size + SHORT_FRAGMENT_BYTES);
+    out->size += size;
+    for (size_t done = 0; done < size; done += SHORT_FRAGMENT_BYTES)
+        memcpy(room + done, joint + done, SHORT_FRAGMENT_BYTES);
+    return joint + size;
+}
+
 static void put_event(struct printer *printer, const struct jfrc_value *event, size_t level)
 {
-    put_piece(printer, PIECE_EVENT_START, event->type, level);
-    put_members(printer, event, deeper(level));
-    put_piece(printer, PIECE_STRUCT_END, NULL, level);
+    const char *joint = form_of(printer, event->type, level);
+    size_t inner = deeper(deeper(level));
+    for (struct jfrc_members members = jfrc_value_members(*event);
+         members.left > 0 && printer_has_room(printer);) {
+        struct jfrc_decoded batch[BATCH];
+        size_t count = jfrc_members_decode(&members, batch, BATCH);
+        for (const struct jfrc_decoded *member = batch; member < batch + count; member++) {
+            joint = put_joint(&printer->out, joint);
+            put_decoded(printer, member, inner);
+        }
+        struct jfrc_value other;
+        if (count < BATCH && printer_next(printer, &members, &other)) {
+            joint = put_joint(&printer->out, joint);
+            put_value(printer, &other, inner);
+        }
+    }
+    put_joint(&printer->out, joint);
 }
 
 static void put_indented_event(struct printer *printer, const struct jfrc_value *event)

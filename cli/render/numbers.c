@@ -94,13 +94,12 @@ static struct decimal shortest_by_scaling(double value, bool is_float)
     wide_uint exact = factor * mantissa * 4;
     uint64_t below = (uint64_t)((exact - factor * (is_power_of_two ? 1 : 2) - !is_odd) >> shift);
     uint64_t highest = (uint64_t)((exact + factor * 2 - is_odd) >> shift);
-    uint64_t place = 1;
-    for (; below / 10000 < highest / 10000; below /= 10000, highest /= 10000, scale -= 4)
+    uint64_t digits = (uint64_t)(exact >> shift), place = 1;
+    for (; below / 10000 < highest / 10000; below /= 10000, highest /= 10000, digits /= 10000, scale -= 4)
         place *= 10000;
-    for (; below / 10 < highest / 10; below /= 10, highest /= 10, scale--)
+    for (; below / 10 < highest / 10; below /= 10, highest /= 10, digits /= 10, scale--)
         place *= 10;
 
-    uint64_t digits = (uint64_t)(exact >> shift) / place;
     wide_uint midpoint = ((wide_uint)(2 * digits + 1) * place) << shift;
     digits += 2 * exact > midpoint || (2 * exact == midpoint && digits % 2);
     return (struct decimal){digits > below ? digits : below + 1, -scale};

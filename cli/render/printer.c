@@ -21,6 +21,9 @@ void printer_begin_chunk(struct printer *printer, struct jfrc_chunk *chunk)
     forget_fragments(printer);
     tally_free(&printer->stand_ins);
     printer->stand_in_text.size = 0;
+    tally_free(&printer->forms);
+    printer->form_text.size = 0;
+    printer->form_type = NULL;
 }
 
 void printer_put_event(struct printer *printer, const struct print_format *format,
@@ -37,6 +40,8 @@ void printer_free(struct printer *printer)
     buffer_free(&printer->fragment_text);
     buffer_free(&printer->stand_in_text);
     tally_free(&printer->stand_ins);
+    tally_free(&printer->forms);
+    buffer_free(&printer->form_text);
     free(printer->fragments);
 }
 

@@ -60,6 +60,12 @@ struct printer {
     struct buffer fragment_text;
     struct tally stand_ins; /* by constant; the counters are a start and a size in the text below */
     struct buffer stand_in_text;
+
+    /* For a format that keeps the fixed text of each type of event, until the next chunk. */
+    struct tally forms; /* by a type's address; counter 0 is a start in the text below */
+    struct buffer form_text;
+    const struct jfrc_type *form_type; /* the last that was looked up */
+    size_t form_start;
 };
 
 /* A struct or array that is being printed. */

@@ -65,8 +65,12 @@ static inline void put_fraction(struct buffer *out, uint32_t nanos, uint32_t ste
     at[0] = '.';
     at[1] = (char)('0' + nanos / EIGHT_DIGITS);
     write_spread(at + 2, rest);
-    int zeros = rest ? __builtin_clzll(rest) / 8 : 8;
-    buffer_commit(out, at + 10 - (step == 10 ? zeros : zeros / 3 * 3));
+    out->size += 10;
+    if (__builtin_expect(nanos % step == 0,
+                         0)) { /* a branch, so that what follows need not wait for the digits */
+        unsigned zeros = rest ? (unsigned)__builtin_clzll(rest) / 8 : 8;
+        out->size -= step == 10 ? zeros : zeros / 3 * 3;
+    }
 }
 
 static void put_date_and_seconds(struct buffer *out, struct jfrc_time time, int32_t utc_offset_s)

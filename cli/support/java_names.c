@@ -101,10 +101,6 @@ static void put_parameters(struct buffer *out, struct jfrc_value method)
     put_char(out, ')');
 }
 
-enum {
-    NATIVE_MODIFIER = 0x100
-};
-
 /* Profilers give native functions this descriptor, which no Java method can have. */
 static bool is_native_function(struct jfrc_value method)
 {
@@ -144,25 +140,4 @@ void put_function_name(struct buffer *out, struct jfrc_value method, const char 
         put_parameters(out, method);
     if (out->size == start)
         put(out, "[unknown]");
-}
-
-static void put_counted(struct buffer *out, struct jfrc_value string, bool *has_parenthesis)
-{
-    size_t length;
-    const char *text = jfrc_value_string(string, &length);
-    put_bytes(out, &length, sizeof length);
-    put_bytes(out, text, length);
-    if (has_parenthesis)
-        *has_parenthesis = length > 0 && memchr(text, '(', length);
-}
-
-void put_method_spelling(struct buffer *out, struct jfrc_value method)
-{
-    bool has_parenthesis;
-    put_counted(out, jfrc_value_field(jfrc_value_field(method, "type"), "name"), NULL);
-    put_counted(out, jfrc_value_field(method, "name"), &has_parenthesis);
-    put_counted(out, jfrc_value_field(method, "descriptor"), NULL);
-    if (has_parenthesis)
-        put_char(out,
-                 jfrc_value_integer(jfrc_value_field(method, "modifiers")) & NATIVE_MODIFIER ? 'n' : 'j');
 }

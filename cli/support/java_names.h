@@ -17,14 +17,14 @@ void put_string_value(struct buffer *out, struct jfrc_value string);
 /* With dots. An array of `array_length` > 0 shows it in its first brackets. */
 void put_class_name(struct buffer *out, struct jfrc_value class_value, int64_t array_length);
 
+enum {
+    NATIVE_MODIFIER = 0x100,
+};
+
 /* `style` combines enum method_style. */
 void put_method_name(struct buffer *out, struct jfrc_value method, unsigned style);
 
 /* Likewise for another function of that method's library, or for NULL the method itself. */
 void put_function_name(struct buffer *out, struct jfrc_value method, const char *function, unsigned style);
-
-/* All that put_method_name() depends on, undigested. That is much quicker, and serves as a key to the name.
- */
-void put_method_spelling(struct buffer *out, struct jfrc_value method);
 
 #endif

@@ -16,7 +16,9 @@ struct tally_entry {
 
 /* Starts zeroed. */
 struct tally {
-    struct tally_node *table;
+    struct tally_slot *slots;
+    size_t slot_count;
+    struct tally_slab *slab;
     struct tally_entry **entries; /* by index, until they are sorted */
     size_t count;
 };

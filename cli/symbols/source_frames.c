@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "support/java_names.h"
 #include "support/tally.h"
 #include "symbols/debug_files.h"
 
 enum {
-    NATIVE_MODIFIER = 0x100,
     MAX_NESTING = 200,
 };
 

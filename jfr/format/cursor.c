@@ -1,5 +1,9 @@
 #include "jfr/format/cursor.h"
 
+enum {
+    LOOK_AHEAD_BYTES = 2048,
+};
+
 static size_t count_ends(uint64_t ends)
 {
     return (size_t)((ends >> 7) * 0x0101010101010101U >> 56);
@@ -16,6 +20,7 @@ static size_t skip_words(struct jfrc_cursor *cursor, size_t count)
     for (uint64_t ends;
          count > 8 && (ends = jfrc_cursor_ends(&ahead)) && open_bits + __builtin_ctzll(ends) < 64;
          ahead.at += 8) {
+        __builtin_prefetch((const void *)((uintptr_t)ahead.at + LOOK_AHEAD_BYTES));
         count -= count_ends(ends);
         open_bits = __builtin_clzll(ends);
     }

@@ -84,14 +84,16 @@ static size_t scan_span(struct jfrc_chunk *chunk, size_t start)
     uint64_t previous_id = JFRC_TYPE_METADATA;
     size_t offset = start;
     for (struct jfrc_open_record record;
-         offset - start < JFRC_SPAN_BYTES && jfrc_chunk_open_record(chunk, offset, &record);
-         offset += record.size_bytes) {
+         offset - start < JFRC_SPAN_BYTES && jfrc_chunk_open_record(chunk, offset, &record);) {
+        offset += record.size_bytes;
         /* Each size depends on the one before, so the processor would wait at every new page. */
         __builtin_prefetch((const void *)((uintptr_t)record.body.at + JFRC_SPAN_BYTES / 2));
         if (record.type_id <= JFRC_TYPE_CHECKPOINT)
-            note_record(chunk, offset, record.type_id);
+            note_record(chunk, offset - record.size_bytes, record.type_id);
         else if (record.type_id != previous_id)
             jfrc_spans_note(&chunk->spans, &span, record.type_id);
+        else
+            offset = jfrc_chunk_pass_alike(chunk, offset, start + JFRC_SPAN_BYTES, previous_id);
         previous_id = record.type_id;
     }
     jfrc_bytes_put(&chunk->spans.list, &span, sizeof span);

@@ -85,6 +85,25 @@ static inline bool jfrc_chunk_open_record(const struct jfrc_chunk *chunk, uint64
     return true;
 }
 
+/* Passes the records before `limit` that have a size of one byte and this type, as most have. */
+static inline size_t jfrc_chunk_pass_alike(const struct jfrc_chunk *chunk, size_t offset, size_t limit,
+                                           uint64_t type_id)
+{
+    uint8_t id[JFRC_VARINT_MAX_BYTES] = {0};
+    size_t id_bytes = (size_t)(jfrc_varint_put(id, type_id) - id);
+    if (id_bytes > 2 || limit + INT8_MAX > chunk->info.size_bytes)
+        return offset;
+    uint32_t expected = (uint32_t)(id[0] << 8 | id[1] << 16), mask = id_bytes == 1 ? 0xff80 : 0xffff80;
+    const uint8_t *at = chunk->start + offset;
+    for (uint32_t head; at < chunk->start + limit; at += *at) {
+        memcpy(&head, at, sizeof head);
+        if ((le32toh(head) & mask) != expected || *at <= id_bytes)
+            break;
+        __builtin_prefetch((const void *)((uintptr_t)at + JFRC_SPAN_BYTES / 2));
+    }
+    return (size_t)(at - chunk->start);
+}
+
 /* Reads a checkpoint's first fields: the last is the distance to the checkpoint before it. */
 static inline uint64_t jfrc_checkpoint_read_delta(struct jfrc_cursor *body)
 {

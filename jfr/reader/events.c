@@ -9,7 +9,9 @@
 
 enum {
     VERDICT_COUNT = 1024,
-    MISSES_BEFORE_LOOKUP = 32,
+    MISSES_BEFORE_LOOKUP = 8,
+    CACHE_LINE_BYTES = 64,
+    NEAR_SPANS = 2,
 };
 
 /* What to do with the records of one type id. */
@@ -43,6 +45,7 @@ struct jfrc_events {
     size_t run_count;
     struct candidate follower; /* of the last event in its run, and most often the next one */
     struct jfrc_record last;
+    size_t span_index;                      /* where the last search ended */
     struct jfrc_id_set wanted;              /* the classes of ids that may be selected */
     struct verdict verdicts[VERDICT_COUNT]; /* a cache by id; zeroed, it skips the metadata's id 0 */
 };
@@ -83,21 +86,30 @@ static void find_wanted_classes(struct jfrc_events *events)
     }
 }
 
-/* The first offset from `offset` on that is in a span with a wanted class, or at the records' end. */
-static size_t pass_unwanted_spans(const struct jfrc_events *events, size_t offset)
+/* Passes the spans without a wanted class, and then some records of `unwanted_id`. */
+static size_t pass_unwanted(struct jfrc_events *events, size_t offset, uint64_t unwanted_id)
 {
     const struct jfrc_span *spans = (const void *)events->chunk->spans.list.data;
     size_t count = events->chunk->spans.list.size / sizeof *spans;
     if (count == 0)
         return offset;
-    size_t index = 0;
-    for (size_t beyond = count; beyond - index > 1;) {
+    size_t index = 0, beyond = count, last = events->span_index;
+    if (spans[last].start <= offset && last + NEAR_SPANS < count && offset < spans[last + NEAR_SPANS].start) {
+        index = last;
+        beyond = last + NEAR_SPANS;
+    }
+    while (beyond - index > 1) {
         size_t middle = index + (beyond - index) / 2;
         *(spans[middle].start <= offset ? &index : &beyond) = middle;
     }
     while (index + 1 < count && !jfrc_id_sets_meet(&spans[index].classes, &events->wanted))
         offset = spans[++index].start;
-    return offset;
+    events->span_index = index;
+    if (index + 1 == count)
+        return offset;
+    for (size_t ahead = 0; ahead < JFRC_SPAN_BYTES / 2; ahead += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)events->chunk->start + offset + ahead));
+    return jfrc_chunk_pass_alike(events->chunk, offset, spans[index + 1].start, unwanted_id);
 }
 
 /* Finds the first selected record at or after `offset`. */
@@ -118,7 +130,7 @@ __attribute__((always_inline)) static inline bool find_candidate(struct jfrc_eve
         }
         offset += record->size_bytes;
         if (misses % MISSES_BEFORE_LOOKUP == 0) {
-            offset = pass_unwanted_spans(events, offset);
+            offset = pass_unwanted(events, offset, record->type_id);
             jfrc_chunk_note_read(chunk, JFRC_SPAN_BYTES); /* a jump faults in pages that it does not read */
         }
     }

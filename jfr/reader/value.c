@@ -286,6 +286,18 @@ size_t jfrc_members_decode(struct jfrc_members *members, struct jfrc_decoded *ou
     return (size_t)(next - out);
 }
 
+/* In one step if they end within a word, as the other fields of a frame do. */
+static inline void skip_few_varints(struct jfrc_cursor *cursor, size_t count)
+{
+    uint64_t ends = count > 0 ? jfrc_cursor_ends(cursor) : 0;
+    for (size_t i = 1; i < count; i++)
+        ends &= ends - 1;
+    if (ends)
+        cursor->at += (unsigned)__builtin_ctzll(ends) / 8 + 1;
+    for (; !ends && count > 0; count--)
+        jfrc_cursor_skip_varint(cursor);
+}
+
 void jfrc_value_constants(struct jfrc_value array, const char *name, uint32_t *numbers, size_t count)
 {
     struct jfrc_members members =
@@ -304,8 +316,7 @@ void jfrc_value_constants(struct jfrc_value array, const char *name, uint32_t *n
     struct jfrc_cursor cursor = {.at = members.opaque[MEMBERS_BYTES], .end = chunk->end};
     size_t gap = (size_t)(field - layout->type->fields);
     for (size_t i = 0; i < count; i++, gap = layout->type->field_count - 1) {
-        for (; gap > 0; gap--)
-            jfrc_cursor_skip_varint(&cursor);
+        skip_few_varints(&cursor, gap);
         numbers[i] = jfrc_pools_find(chunk, field->type->id, jfrc_cursor_long_varint(&cursor));
     }
 }
