@@ -8,6 +8,7 @@ from harness import CommandTest
 
 PROGRAMS = Path(os.environ["PROGRAMS"])
 IS_EMULATED = "QEMU_LD_PREFIX" in os.environ
+SURELY = 0.2 if IS_EMULATED else 1  # QEMU has no perf events, and few ticks may fall into a short piece of work
 SOURCE = Path(__file__).resolve().parents[2]
 
 

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from harness import JFRC
-from profiles import PROGRAMS, ProfileTest
+from profiles import PROGRAMS, SURELY, ProfileTest
 
 
 class Attach(ProfileTest):
@@ -38,7 +38,7 @@ class Attach(ProfileTest):
         self.attach("stop")
         self.assertEqual((self.lines("Brief", "early.jfr"), self.lines("Job", "early.jfr")), ([], ["first"]))
         self.assertEqual((self.lines("Brief", "a,b.jfr"), self.lines("Job", "a,b.jfr")), (["second"], ["first"]))
-        self.assertGreater(self.stacks("a,b.jfr").count(".main"), 40)
+        self.assertGreater(self.stacks("a,b.jfr").count(".main"), 40 * SURELY)
         self.assertEqual({event["pid"] for event in self.values("--events", "Process", "a,b.jfr")}, {self.program.pid})
 
     def test_mistakes_are_named_and_change_nothing(self):

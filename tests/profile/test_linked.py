@@ -1,6 +1,6 @@
 """A program that links the library, and asks for a profile in jfrc_start()."""
 
-from profiles import PROGRAMS, ProfileTest
+from profiles import PROGRAMS, SURELY, ProfileTest
 
 LINKED = str(PROGRAMS / "profile_linked")
 
@@ -11,8 +11,8 @@ class Linked(ProfileTest):
         self.assertEqual(self.errors, "")
         self.jfrc("verify", "a.jfr")
         stacks = self.stacks("--event", "cpu", "a.jfr")
-        self.assertGreater(stacks.count(".main;", ".in_job"), 40)
-        self.assertGreater(stacks.count(".after_job"), 40)
+        self.assertGreater(stacks.count(".main;", ".in_job"), 40 * SURELY)
+        self.assertGreater(stacks.count(".after_job"), 40 * SURELY)
         during = self.stacks("--during", "test.Job", "a.jfr")
         self.assertEqual((during.count(".in_job"), during.count(".after_job")), (stacks.count(".in_job"), 0))
         self.assertGreater(self.stacks("--event", "wall", "a.jfr").count(".main;"), 10)

@@ -6,7 +6,7 @@ import socket
 import statistics
 from unittest import mock, skipIf
 
-from profiles import IS_EMULATED, PROGRAMS, ProfileTest
+from profiles import IS_EMULATED, PROGRAMS, SURELY, ProfileTest
 
 SUBJECT = str(PROGRAMS / "profile_subject")
 BIN = os.environ.get("QEMU_LD_PREFIX", "") + "/bin"
@@ -82,21 +82,21 @@ class Record(ProfileTest):
 
     def test_the_program_gets_its_own_signals_and_no_others(self):
         self.assertEqual(self.record("signals"), ["2", "1"])
-        self.assertGreater(self.stacks("a.jfr").count("_start;", ".own_signals;", ".in_handler"), 50)
+        self.assertGreater(self.stacks("a.jfr").count("_start;", ".own_signals;", ".in_handler"), 50 * SURELY)
 
     def test_a_fatal_signal_leaves_the_file(self):
         for number in signal.SIGINT, signal.SIGTERM:
             with self.subTest(number):
                 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
                 self.record("die", str(int(number)), status=-number)
-                self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
+                self.assertGreater(self.stacks("a.jfr").count(".shares"), 50 * SURELY)
                 self.assertEqual(self.files(), ["a.jfr"])
                 os.remove(self.folder / "a.jfr")
 
     def test_a_child_has_its_own_file(self):
         [child] = self.record("fork")
         self.assertEqual(self.files(), [f"a-{child}.jfr", "a.jfr"])
-        self.assertGreater(self.stacks(f"a-{child}.jfr").count("one_quarter"), 50)
+        self.assertGreater(self.stacks(f"a-{child}.jfr").count("one_quarter"), 50 * SURELY)
         self.assertEqual(self.stacks("a.jfr").count("one_quarter"), 0)
 
     def test_a_busy_program_keeps_its_profile_when_it_is_replaced(self):
@@ -119,7 +119,7 @@ class Record(ProfileTest):
         self.record("own.jfr", "0", "0", program=str(PROGRAMS / "profile_linked"))
         for name in "a.jfr", "own.jfr":
             self.assertEqual(len(self.values("--events", "test.Job", name)), 1)
-            self.assertGreater(self.stacks(name).count(".in_job"), 40)
+            self.assertGreater(self.stacks(name).count(".in_job"), 40 * SURELY)
 
     def test_what_cannot_be_profiled_is_refused(self):
         static = str(PROGRAMS / "profile_static")

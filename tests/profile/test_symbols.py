@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 
-from profiles import PROGRAMS, SOURCE, ProfileTest
+from profiles import PROGRAMS, SOURCE, SURELY, ProfileTest
 
 SUBJECT = str(PROGRAMS / "profile_subject")
 
@@ -51,7 +51,7 @@ class Symbols(ProfileTest):
         self.record_stripped()
         call = line_of("subject.c", "spin(us * 3 / 4)")
         stacks = self.stacks("--lines", "a.jfr", symbols=())
-        self.assertGreater(stacks.count(f"app.three_quarters subject.c:{call};app.spin work.h:"), 50)
+        self.assertGreater(stacks.count(f"app.three_quarters subject.c:{call};app.spin work.h:"), 50 * SURELY)
         hottest = self.jfrc("hot", "--lines", "-n", "1", "a.jfr").splitlines()[1]
         self.assertAlmostEqual(int(hottest.rpartition("app.spin() work.h:")[2]), line_of("work.h", "__asm__"), delta=1)
         self.jfrc("flame", "-o", "a.pprof", "a.jfr")

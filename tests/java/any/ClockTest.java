@@ -10,7 +10,9 @@ import jdk.jfr.consumer.RecordedEvent;
 
 /** C, the interpreter and both compilers read one clock, whether or not that is shared with HotSpot. */
 public class ClockTest {
-    static final int STEPS = 60_000;
+    static final int STEPS = Check.EMULATED ? 12_000 : 60_000;
+    /** AArch64's counter may tick more slowly than events come. */
+    static final long LEAST_STEP_TICKS = System.getProperty("os.arch").equals("aarch64") ? 0 : 1;
 
     @StackTrace(false)
     static class Tick extends Event {
@@ -47,9 +49,9 @@ public class ClockTest {
                 Check.equal(STEPS + 1, events.size());
                 for (int number = 1; number <= STEPS; number++) {
                     Check.equal(number, events.get(number).getInt("number"));
-                    Check.that(events.get(number).getLong("startTime") >
-                                   events.get(number - 1).getLong("startTime"),
-                               "out of order: " + number);
+                    long step =
+                        events.get(number).getLong("startTime") - events.get(number - 1).getLong("startTime");
+                    Check.that(step >= LEAST_STEP_TICKS, "out of order: " + number + ", by " + step);
                 }
             }
         }
