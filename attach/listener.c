@@ -19,7 +19,6 @@
 #include "jfr/runtime/types.h"
 #include "jfr/sampler/native.h"
 #include "os/file.h"
-#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -207,7 +206,6 @@ enum jfrc_status jfrc_listen(void)
         return JFRC_ERROR_STATE;
     }
     jfrc_session_warm_up();
-    jfrc_stay_loaded();
     jfrc_native_name_process();
     jfrc_lock(&lock);
     if (!is_listening)
@@ -219,6 +217,8 @@ enum jfrc_status jfrc_listen(void)
     jfrc_unlock(&lock);
     if (has_failed)
         jfrc_log(JFRC_LOG_ERROR, "cannot listen for jfrc attach: %s", strerror(cause));
+    else
+        jfrc_tasks_watch_application();
     return has_failed ? JFRC_ERROR_IO : JFRC_OK;
 }
 

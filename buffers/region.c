@@ -10,6 +10,7 @@
 
 #include "os/fence.h"
 #include "os/lock.h"
+#include "os/time.h"
 
 enum {
     GROWTH_BYTES = 1 << 20,
@@ -32,7 +33,7 @@ JFRC_PIN(block, payload, 8);
 
 struct jfrc_region {
     struct jfrc_region_header *header;
-    size_t limit_bytes;
+    _Atomic size_t limit_bytes; /* written under the lock */
     _Atomic bool is_frozen;
     _Atomic bool is_moving;
     const struct jfrc_file *_Atomic file; /* NULL for anonymous memory; used under the lock */
@@ -178,6 +179,30 @@ void jfrc_region_destroy(struct jfrc_region *region)
     free(region);
 }
 
+static void cut(struct jfrc_region *region, size_t limit_bytes)
+{
+    size_t old_bytes = region->limit_bytes;
+    limit_bytes = limit_bytes > region->usable_bytes ? round_to_growth(limit_bytes) : region->usable_bytes;
+    if (limit_bytes >= old_bytes)
+        return;
+    region->limit_bytes = limit_bytes; /* first, or a child forked now would unmap what is no longer ours */
+    munmap(block_at(region, limit_bytes), old_bytes - limit_bytes);
+}
+
+void jfrc_region_shorten(struct jfrc_region *region, size_t limit_bytes)
+{
+    if (limit_bytes >= region->limit_bytes)
+        return;
+    jfrc_lock(&region->lock);
+    cut(region, limit_bytes);
+    jfrc_unlock(&region->lock);
+}
+
+void jfrc_region_abandon(struct jfrc_region *region)
+{
+    cut(region, 0);
+}
+
 struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region)
 {
     return region->header;
@@ -200,9 +225,9 @@ static bool is_at_rest(const struct jfrc_region *region)
 int jfrc_region_move_to_file(struct jfrc_region *region, const struct jfrc_file *file, size_t reserved_bytes)
 {
     size_t bytes = round_to_growth(reserved_bytes);
+    jfrc_lock(&region->lock);
     if (bytes > region->limit_bytes)
         bytes = region->limit_bytes / GROWTH_BYTES * GROWTH_BYTES;
-    jfrc_lock(&region->lock);
     region->is_moving = true;
     bytes = bytes > region->usable_bytes ? bytes : region->usable_bytes;
     int error = is_at_rest(region) ? map(region, file, 0, bytes) : EAGAIN;
@@ -213,6 +238,15 @@ int jfrc_region_move_to_file(struct jfrc_region *region, const struct jfrc_file 
     region->is_moving = false;
     jfrc_unlock(&region->lock);
     return error;
+}
+
+bool jfrc_region_use_file(struct jfrc_region *region, bool (*job)(int fd, void *context), void *context)
+{
+    if (jfrc_holds_a_lock() || !jfrc_lock_until(&region->lock, jfrc_monotonic_ns() + JFRC_NS_PER_SECOND))
+        return false;
+    bool result = region->file && jfrc_file_use(region->file, job, context);
+    jfrc_unlock(&region->lock);
+    return result;
 }
 
 int jfrc_region_file_error(const struct jfrc_region *region)

@@ -66,6 +66,12 @@ struct jfrc_region;
 struct jfrc_region *jfrc_region_create(size_t limit_bytes);
 void jfrc_region_destroy(struct jfrc_region *region);
 
+/* Gives back the address space beyond that, as far as it is not in use. */
+void jfrc_region_shorten(struct jfrc_region *region, size_t limit_bytes);
+
+/* The same for all that is not in use, in a forked child, which must not use the region again. */
+void jfrc_region_abandon(struct jfrc_region *region);
+
 /* The start of the mapping. Signal-safe. */
 struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region);
 
@@ -76,6 +82,9 @@ struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region);
  * Returns 0 or an errno, which is EAGAIN while a block is being filled in or released.
  */
 int jfrc_region_move_to_file(struct jfrc_region *region, const struct jfrc_file *file, size_t reserved_bytes);
+
+/* As jfrc_file_use() on that file. False too if there is none, or it cannot be had at once. Signal-safe. */
+bool jfrc_region_use_file(struct jfrc_region *region, bool (*job)(int fd, void *context), void *context);
 
 /* Why the file last failed to grow, or 0. */
 int jfrc_region_file_error(const struct jfrc_region *region);

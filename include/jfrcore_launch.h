@@ -15,7 +15,8 @@ struct jfrc_launch_hooks {
 
     /* Signal-safe. The first writes the file, and returns whether there was a recording. */
     bool (*end)(bool is_for_exec, int signal); /* that the process dies of, or 0 */
-    bool (*on_handler_change)(void);           /* of SIGURG */
+    void (*on_handler_change)(void);           /* of SIGURG */
+    void (*on_limit_change)(void);             /* of address space */
 };
 
 /* Starts the recording that the environment asks for. NULL if there is none, or `version` is not ours. */

@@ -11,10 +11,9 @@
 #include <xxhash.h>
 
 #include "os/file.h"
-#include "os/lock.h"
+#include "os/fork.h"
 #include "os/macros.h"
 #include "os/private_file.h"
-#include "os/time.h"
 
 enum {
     HEAD_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
@@ -22,15 +21,12 @@ enum {
     LISTING_TRIES = 4,
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool is_held_for_fork;
-
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
                             void *context)
 {
-    jfrc_lock(&lock);
+    jfrc_fork_hold_off(JFRC_LIBC_LOADED_FILES);
     int result = dl_iterate_phdr(visit, context);
-    jfrc_unlock(&lock);
+    jfrc_fork_allow(JFRC_LIBC_LOADED_FILES);
     return result;
 }
 
@@ -265,28 +261,4 @@ int jfrc_loaded_file_open(const struct jfrc_loaded_file *file)
         jfrc_close(fd);
     }
     return -1;
-}
-
-/* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
- */
-static void before_fork(void)
-{
-    is_held_for_fork = jfrc_lock_until(&lock, jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
-}
-
-static void after_fork_in_parent(void)
-{
-    if (is_held_for_fork)
-        jfrc_unlock(&lock);
-}
-
-static void after_fork_in_child(void)
-{
-    after_fork_in_parent();
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-}
-
-__attribute__((constructor(101))) static void watch_forks(void)
-{
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -93,12 +93,10 @@ static bool has_standard_error(void)
     return !holds_data && !S_ISSOCK(now.st_mode) && fcntl(STDERR_FILENO, F_GETFD) == 0;
 }
 
-/* One write keeps the lines of different threads apart. Signal-safe. */
-static void print(enum jfrc_log_level level, const char *first, const char *second)
+void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])
 {
-    const char *texts[] = {"[jfrcore][", level_names[level], "] ", first, second, "\n"};
-    struct iovec parts[JFRC_COUNT(texts)];
-    for (size_t i = 0; i < JFRC_COUNT(texts); i++)
+    struct iovec parts[JFRC_LOG_PARTS];
+    for (size_t i = 0; i < JFRC_LOG_PARTS; i++)
         parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
     int cancellation = jfrc_cancellation_off();
     unsigned held_signals = jfrc_begin_writing();
@@ -106,6 +104,11 @@ static void print(enum jfrc_log_level level, const char *first, const char *seco
         continue;
     jfrc_end_writing(held_signals);
     jfrc_cancellation_restore(cancellation);
+}
+
+static void print(enum jfrc_log_level level, const char *first, const char *second)
+{
+    jfrc_log_print((const char *const[]){"[jfrcore][", level_names[level], "] ", first, second, "\n"});
 }
 
 /* Needs the lock. */

@@ -25,4 +25,12 @@ void jfrc_log_deliver(void);
 /* A warning that cannot wait, so it goes to standard error. Signal-safe. */
 void jfrc_log_last_words(const char *first, const char *second);
 
+enum {
+    JFRC_LOG_PARTS = 6
+};
+
+/* To standard error, if the process still has one. One write keeps different threads' lines apart.
+ * Signal-safe. */
+void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS]);
+
 #endif

@@ -33,6 +33,8 @@ struct jfrc_keeper {
 
 static _Atomic bool must_share;
 static _Atomic int busy_count;
+static pthread_mutex_t nursery_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jfrc_keeper *nursery;
 
 static void await(sem_t *semaphore)
 {
@@ -96,12 +98,29 @@ static bool take_empty_table(void *unused)
     return syscall(CLOSE_RANGE_CALL, 0, ~0U, UNSHARE_FLAG) == 0;
 }
 
+static bool start_keeper(void *context)
+{
+    struct jfrc_keeper *keeper = context;
+    return jfrc_start_thread(&keeper->thread, NAME, keep, keeper) == 0;
+}
+
+/* The application's threads start their own, which then has their rights and their folder. */
+static bool start_in_nursery(void *keeper)
+{
+    if (!jfrc_thread_is_ours())
+        return start_keeper(keeper);
+    jfrc_lock(&nursery_lock);
+    bool is_started = nursery ? run(nursery, start_keeper, keeper) : start_keeper(keeper);
+    jfrc_unlock(&nursery_lock);
+    return is_started;
+}
+
 /* NULL if none can be had. */
-static struct jfrc_keeper *engage(void)
+static struct jfrc_keeper *engage(job_fn *start)
 {
     struct jfrc_keeper *keeper = must_share ? NULL : calloc(1, sizeof *keeper);
     if (!keeper || sem_init(&keeper->asked, 0, 0) != 0 || sem_init(&keeper->answered, 0, 0) != 0 ||
-        jfrc_start_thread(&keeper->thread, NAME, keep, keeper) != 0) {
+        !start(keeper)) {
         free(keeper);
         return NULL;
     }
@@ -113,9 +132,21 @@ static struct jfrc_keeper *engage(void)
     return NULL;
 }
 
+void jfrc_files_keep_nursery(bool keeps)
+{
+    jfrc_lock(&nursery_lock);
+    if (keeps && !nursery) {
+        nursery = engage(start_keeper);
+    } else if (!keeps) {
+        dismiss(nursery);
+        nursery = NULL;
+    }
+    jfrc_unlock(&nursery_lock);
+}
+
 bool jfrc_with_private_files(job_fn *job, void *context)
 {
-    struct jfrc_keeper *keeper = engage();
+    struct jfrc_keeper *keeper = engage(start_in_nursery);
     bool result = run(keeper, job, context);
     dismiss(keeper);
     return result;
@@ -147,7 +178,7 @@ static bool make_and_adopt(void *context)
 
 bool jfrc_file_make(struct jfrc_file *file, int (*make)(void *context), void *context)
 {
-    struct jfrc_keeper *keeper = engage();
+    struct jfrc_keeper *keeper = engage(start_in_nursery);
     busy_count++;
     bool is_made = run(keeper, make_and_adopt, &(struct making){file, make, context});
     busy_count--;
@@ -243,4 +274,6 @@ void jfrc_files_force_sharing(void)
 JFRC_AFTER_FORK(2)
 {
     busy_count = 0;
+    nursery_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    nursery = NULL;
 }

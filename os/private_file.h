@@ -48,6 +48,14 @@ void jfrc_file_close(struct jfrc_file *file);
 /* In a forked child, which has a copy only if the file was in the application's table. */
 void jfrc_file_forget(struct jfrc_file *file);
 
+/*
+ * A thread that takes an empty table first gets a copy of the lowest 64 descriptors of the one it has. Until
+ * it has closed those, the application's own close() releases no lock and leaves no epoll set. So while this
+ * is on, there is one more such thread, which starts the others for our threads. It must never be the last
+ * thread.
+ */
+void jfrc_files_keep_nursery(bool keeps);
+
 /* Is some file in use at this moment, so that its user waits for the disk and for nothing else? */
 bool jfrc_files_are_busy(void);
 

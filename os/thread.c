@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "os/lock.h"
@@ -21,13 +22,21 @@ static _Atomic uint64_t census;
 #define ONE_CHANGE (UINT64_C(1) << 32)
 
 static _Thread_local bool is_ours;
+static _Thread_local const sigset_t *starters_mask;
 
 struct start {
     void *(*run)(void *);
     void *context;
     const char *name;
+    sigset_t mask; /* of the starter */
     sem_t is_read;
 };
+
+/* Not pthread_sigmask(), which leaves SIGURG open under `jfrc record`. */
+static void set_mask(const sigset_t *blocked, sigset_t *before)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, blocked, before, sizeof(uint64_t));
+}
 
 void jfrc_block_signals(sigset_t *before)
 {
@@ -36,7 +45,7 @@ void jfrc_block_signals(sigset_t *before)
     sigfillset(&blocked);
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
         sigdelset(&blocked, synchronous[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, before);
+    set_mask(&blocked, before);
 }
 
 static void *run_counted(void *given)
@@ -44,13 +53,33 @@ static void *run_counted(void *given)
     struct start *start = given;
     void *(*run)(void *) = start->run;
     void *context = start->context;
+    const sigset_t mask = start->mask;
+    starters_mask = &mask;
     prctl(PR_SET_NAME, start->name); /* naming another thread would open a file */
     is_ours = true;
     census += ONE_CHANGE + 1;
     sem_post(&start->is_read);
     void *result = run(context);
+    starters_mask = NULL;
     census += ONE_CHANGE - 1;
     return result;
+}
+
+/* The default may be small, by `ulimit -s` or pthread_setattr_default_np(). */
+static int create(pthread_t *thread, struct start *start)
+{
+    enum {
+        LEAST_STACK_BYTES = 1 << 20
+    };
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    if (bytes < LEAST_STACK_BYTES)
+        pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES);
+    int error = pthread_create(thread, &attributes, run_counted, start);
+    pthread_attr_destroy(&attributes);
+    return error;
 }
 
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context)
@@ -58,15 +87,19 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
     struct start start = {.run = run, .context = context, .name = name};
     sem_init(&start.is_read, 0, 0);
     int cancellation = jfrc_cancellation_off();
-    sigset_t before;
-    jfrc_block_signals(&before);
-    int error = pthread_create(thread, NULL, run_counted, &start);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    jfrc_block_signals(&start.mask);
+    int error = create(thread, &start);
+    set_mask(&start.mask, NULL);
     while (!error && sem_wait(&start.is_read) != 0)
         continue;
     jfrc_cancellation_restore(cancellation);
     sem_destroy(&start.is_read);
     return error;
+}
+
+void jfrc_thread_take_starters_signals(void)
+{
+    set_mask(starters_mask, NULL);
 }
 
 bool jfrc_is_own_thread_routine(void *(*run)(void *))

@@ -12,6 +12,12 @@
  */
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context);
 
+/*
+ * Gives such a thread the mask of the one that started it. For one that runs a runtime's code which starts
+ * threads: they and their processes would inherit ours, and Java interrupts a blocked channel by a signal.
+ */
+void jfrc_thread_take_starters_signals(void);
+
 /* Did that start the calling thread? */
 bool jfrc_thread_is_ours(void);
 
@@ -39,7 +45,7 @@ void jfrc_on_thread_exit(struct jfrc_exit_hook *hook);
 
 /*
  * Defines a function that runs in the child of a fork(), where the other threads are gone and may have held
- * any lock. So it frees and finishes nothing, and only forgets. A lower `order`, from 1, runs earlier.
+ * any lock. So it uses no heap and finishes nothing, and only forgets. A lower `order`, from 1, runs earlier.
  */
 #define JFRC_AFTER_FORK(order)                                                \
     static void after_fork(void);                                             \

@@ -1,7 +1,7 @@
 /*
  * libjfrcore-preload.so, which `jfrc record` puts into a program. It stands in front of the C library's calls
- * that start a thread, take the sampler's signal away, or end the program without exit(). In a JVM, which
- * has the agent, it only passes them on.
+ * that start a thread, take the sampler's signal away, limit the address space, or end the program without
+ * exit(). In a JVM, which has the agent, it only passes them on.
  */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "jfr/sampler/handler.h"
@@ -23,7 +24,7 @@
 
 /* clang-format off */
 #define FOR_EACH_CALL(X) X(_exit) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve) X(pthread_create) \
-    X(pthread_sigmask) X(sigaction) X(signal) X(sigprocmask)
+    X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(signal) X(sigprocmask)
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define FIND(name) next_##name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
 /* clang-format on */
@@ -138,6 +139,38 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     if (error)
         free(start);
     return error;
+}
+
+/* ---- Limits ---- */
+
+static int after_limit(int result, bool is_address_space)
+{
+    if (hooks && result == 0 && is_address_space)
+        hooks->on_limit_change();
+    return result;
+}
+
+EXPORTED int setrlimit(__rlimit_resource_t resource, const struct rlimit *limit)
+{
+    return after_limit(NEXT(setrlimit)(resource, limit), resource == RLIMIT_AS);
+}
+
+EXPORTED int prlimit(pid_t process, enum __rlimit_resource resource, const struct rlimit *limit,
+                     struct rlimit *old)
+{
+    return after_limit(NEXT(prlimit)(process, resource, limit, old), limit && resource == RLIMIT_AS);
+}
+
+/* On 64 bits, these are the same. */
+EXPORTED int setrlimit64(__rlimit_resource_t resource, const struct rlimit64 *limit)
+{
+    return setrlimit(resource, (const struct rlimit *)limit);
+}
+
+EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const struct rlimit64 *limit,
+                       struct rlimit64 *old)
+{
+    return prlimit(process, resource, (const struct rlimit *)limit, (struct rlimit *)old);
 }
 
 /* ---- Ends ---- */

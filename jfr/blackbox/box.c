@@ -12,6 +12,7 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/macros.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -21,7 +22,7 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool is_open; /* its store publishes the next six */
-static const struct jfrc_recorder *the_recorder;
+static struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
 static char the_repositories[PATH_MAX];
@@ -224,9 +225,18 @@ void jfrc_box_keep_at_exit(bool keeps)
     fate = keeps ? KEPT : REMOVED;
 }
 
-void jfrc_box_leave(int signal)
+static bool replace_with_note(int unused JFRC_UNUSED, void *life)
 {
     static char note[PATH_MAX];
+    unsigned held_signals = jfrc_begin_writing();
+    jfrc_life_write_note(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX), life);
+    jfrc_end_writing(held_signals);
+    jfrc_box_remove(the_path, NULL);
+    return true;
+}
+
+void jfrc_box_leave(int signal)
+{
     static struct jfrc_life_record life;
     if (!has_life())
         return;
@@ -241,10 +251,9 @@ void jfrc_box_leave(int signal)
                                      .signal = is_crash ? (uint32_t)signal : 0};
     memcpy(life.host, the_life->host, sizeof life.host);
     memcpy(life.command, the_life->command, sizeof life.command);
-    unsigned held_signals = jfrc_begin_writing();
-    jfrc_life_write_note(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX), &life);
-    jfrc_end_writing(held_signals);
-    jfrc_box_remove(the_path, NULL);
+    /* No thread can be started now, but the box has one. After a crash, that cannot be relied on. */
+    if (is_crash || !jfrc_region_use_file(jfrc_recorder_region(the_recorder), replace_with_note, &life))
+        replace_with_note(-1, &life);
 }
 
 /* The last of all destructors, since an earlier one may end the recording. */

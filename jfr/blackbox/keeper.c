@@ -9,6 +9,7 @@
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/tidying.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -121,7 +122,9 @@ enum jfrc_status jfrc_keeper_start(struct jfrc_recorder *recorder, const char *d
     take_shares(&shares);
     due_ns = jfrc_monotonic_ns() + LONGEST_START_SECONDS * JFRC_NS_PER_SECOND;
     awaits_start = true;
-    if (!jfrc_service_start(&service))
+    if (jfrc_service_start(&service))
+        jfrc_files_keep_nursery(true);
+    else
         jfrc_log(JFRC_LOG_WARNING, "cannot start a thread, so dead boxes in %s stay as they are",
                  jfrc_box_directory());
     jfrc_service_wake(&service);

@@ -14,6 +14,7 @@
 #include "jfr/emit/system.h"
 #include "os/clock.h"
 #include "os/lock.h"
+#include "os/private_file.h"
 #include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -80,11 +81,19 @@ static void read_cpu(void)
     cpu.socket_cores = jfrc_file_number(jfrc_file_field(info, "cpu cores"), 1);
 }
 
+/* The C library opens a file for it. */
+static bool count_processors(void *count)
+{
+    *(int64_t *)count = sysconf(_SC_NPROCESSORS_ONLN);
+    return true;
+}
+
 void jfrc_emit_cpu(struct jfrc_periodic_request *request)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_cpu);
-    int64_t threads = sysconf(_SC_NPROCESSORS_ONLN);
+    int64_t threads;
+    jfrc_with_private_files(count_processors, &threads);
     bool is_regular = cpu.socket_threads > 0 && cpu.socket_cores > 0 && threads % cpu.socket_threads == 0;
     int64_t sockets = is_regular ? threads / cpu.socket_threads : JFRC_UNKNOWN;
     JFRC_EMIT(request, JFRC_TEXT("cpu", cpu.name), JFRC_TEXT("description", cpu.description),
@@ -178,19 +187,32 @@ static char *describe_process(const char *pid, char *line, size_t line_bytes)
     return jfrc_file_read(path, line, line_bytes) ? strndup(line, strcspn(line, "\n")) : NULL;
 }
 
+struct listing {
+    struct dirent **entries;
+    int count;
+};
+
+static bool list_processes(void *context)
+{
+    struct listing *listing = context;
+    listing->count = scandir("/proc", &listing->entries, NULL, NULL);
+    return true;
+}
+
 void jfrc_emit_processes(struct jfrc_periodic_request *request)
 {
     const size_t line_bytes = 128 << 10;
     char *line = malloc(line_bytes);
-    struct dirent **entries = NULL;
-    int count = line ? scandir("/proc", &entries, NULL, NULL) : 0;
-    for (int i = 0; i < count; free(entries[i++])) {
-        const char *pid = entries[i]->d_name;
+    struct listing listing = {0};
+    if (line)
+        jfrc_with_private_files(list_processes, &listing);
+    for (int i = 0; i < listing.count; free(listing.entries[i++])) {
+        const char *pid = listing.entries[i]->d_name;
         char *command = jfrc_file_number(pid, 1) > 0 ? describe_process(pid, line, line_bytes) : NULL;
         if (command)
             JFRC_EMIT(request, JFRC_TEXT("pid", pid), JFRC_TEXT("commandLine", command));
         free(command);
     }
-    free(entries);
+    free(listing.entries);
     free(line);
 }

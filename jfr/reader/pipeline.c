@@ -10,6 +10,7 @@
 
 #include "jfr/format/sized.h"
 #include "jfrcore_reader.h"
+#include "os/lock.h"
 
 enum {
     DEFAULT_MAX_THREADS = 8,
@@ -92,6 +93,7 @@ enum jfrc_status jfrc_pipeline_run(const struct jfrc_pipeline *pipeline)
         !state.steps.work || !state.steps.finish)
         return JFRC_ERROR_ARGUMENT;
 
+    int cancellation = jfrc_cancellation_off(); /* the helpers use this stack */
     /* A thread that cannot be started only makes the run slower. */
     size_t wanted = state.steps.threads ? state.steps.threads : default_threads();
     pthread_t helpers[MAX_THREADS - 1];
@@ -109,5 +111,6 @@ enum jfrc_status jfrc_pipeline_run(const struct jfrc_pipeline *pipeline)
     pthread_cond_destroy(&state.progress);
     pthread_mutex_destroy(&state.lock);
     pthread_mutex_destroy(&state.taking);
+    jfrc_cancellation_restore(cancellation);
     return JFRC_OK;
 }

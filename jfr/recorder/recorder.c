@@ -154,6 +154,12 @@ void jfrc_recorder_destroy(struct jfrc_recorder *recorder)
 void jfrc_recorder_abandon(struct jfrc_recorder *recorder)
 {
     jfrc_chunk_writer_abandon(recorder->writer);
+    jfrc_region_abandon(recorder->region);
+}
+
+void jfrc_recorder_fit_address_space(struct jfrc_recorder *recorder)
+{
+    jfrc_region_shorten(recorder->region, region_bytes());
 }
 
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder)
@@ -283,6 +289,7 @@ static void tell_file_error(struct jfrc_recorder *recorder)
 static uint64_t advance_epoch(struct jfrc_recorder *recorder)
 {
     tell_file_error(recorder);
+    jfrc_recorder_fit_address_space(recorder);
     /* Retained events keep their constants alive, and a small event may have a large stack. */
     if (!recorder->path)
         jfrc_pool_evict_before(

@@ -24,8 +24,11 @@ struct jfrc_recorder *jfrc_recorder_create(jfrc_chunk_full_hook *on_chunk_full);
 /* Ends the recording. All writers and caches must have been destroyed. */
 void jfrc_recorder_destroy(struct jfrc_recorder *recorder);
 
-/* For a forked child, which must not use the recorder again: closes its copy of the chunk's file. */
+/* For a forked child, which must not use the recorder again: gives up its file and spare address space. */
 void jfrc_recorder_abandon(struct jfrc_recorder *recorder);
+
+/* After `ulimit -v` has been lowered: keeps only the share of it that a new recorder would take. */
+void jfrc_recorder_fit_address_space(struct jfrc_recorder *recorder);
 
 /* Borrowed for the recorder's life. */
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder);

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "jfr/runtime/value_types.h"
+#include "os/fork.h"
 #include "os/hash_table.h"
 
 enum {
@@ -313,9 +314,7 @@ static void put_event(struct builder *builder, const struct jfrc_event_type *typ
 
 static void put_region(struct builder *builder)
 {
-    time_t now = time(NULL);
-    struct tm local = {0};
-    localtime_r(&now, &local);
+    struct tm local = jfrc_local_time();
     begin_element(builder, "region", 2);
     put_attribute(builder, "locale", "en");
     put_number(builder, "gmtOffset", local.tm_gmtoff * 1000);

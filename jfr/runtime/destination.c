@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
+#include "os/fork.h"
 #include "os/log.h"
 #include "os/thread.h"
 
@@ -20,19 +21,22 @@ enum {
     PIECE_BYTES = 256 << 10
 };
 
+static void put_time(FILE *out)
+{
+    char text[32];
+    struct tm now = jfrc_local_time();
+    fwrite(text, 1, strftime(text, sizeof text, "%Y_%m_%d_%H_%M_%S", &now), out);
+}
+
 char *jfrc_destination_expand(const char *pattern)
 {
     char *name = NULL;
     FILE *out = open_memstream(&name, &(size_t){0});
     for (const char *at = pattern; out && *at; at++) {
-        char now[32];
         if (at[0] == '%' && at[1] == 'p')
             fprintf(out, "%d", (int)getpid());
         else if (at[0] == '%' && at[1] == 't')
-            fwrite(now, 1,
-                   strftime(now, sizeof now, "%Y_%m_%d_%H_%M_%S",
-                            localtime_r(&(time_t){time(NULL)}, &(struct tm){0})),
-                   out);
+            put_time(out);
         else
             fputc(*at, out);
         at += at[0] == '%' && (at[1] == 'p' || at[1] == 't');

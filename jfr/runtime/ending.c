@@ -20,6 +20,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
+#include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/private_file.h"
@@ -182,7 +183,9 @@ __attribute__((destructor(102))) static void finish_exit(void)
 
 static void register_exit(void)
 {
+    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
     atexit(begin_exit);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS);
 }
 
 void jfrc_ending_watch_exit(void)

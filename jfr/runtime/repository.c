@@ -13,14 +13,19 @@
 #include "jfr/blackbox/box.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 #define CHUNK_PATH "%s/%08u.jfr"
 
 const char *jfrc_temporary_directory(void)
 {
-    const char *chosen = secure_getenv("TMPDIR");
-    return chosen && chosen[0] ? chosen : P_tmpdir;
+    static char *_Atomic noted; /* never freed */
+    const char *chosen = jfrc_thread_is_ours() ? noted : secure_getenv("TMPDIR"), *before = noted;
+    chosen = chosen && chosen[0] ? chosen : P_tmpdir;
+    if (!jfrc_thread_is_ours() && !(before && strcmp(before, chosen) == 0))
+        noted = strdup(chosen);
+    return chosen;
 }
 
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)

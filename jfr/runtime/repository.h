@@ -38,7 +38,10 @@ struct jfrc_repository {
     unsigned made_count;
 };
 
-/* Where repositories go by default. */
+/*
+ * Where repositories go by default. A thread of ours gets what one of the application's got last, since that
+ * may be calling setenv().
+ */
 const char *jfrc_temporary_directory(void);
 
 /* Makes a directory under `parent`, and that if need be. */

@@ -18,6 +18,7 @@
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
 #include "jfr/trigger/triggers.h"
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -178,11 +179,19 @@ static enum jfrc_status read_triggers(const struct jfrc_recording_opts *opts, st
     return status;
 }
 
-/* The first time, each opens a file, which no thread of ours may do in the application's table. */
+static void watch_daemon(void);
+
+/* Each of these opens a file, reads the environment, or takes a lock that the application may hold. */
 void jfrc_session_warm_up(void)
 {
-    localtime_r(&(time_t){0}, &(struct tm){0});
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (jfrc_thread_is_ours())
+        return;
+    jfrc_stay_loaded();
+    jfrc_local_time();
     jfrc_is_called_by_daemon();
+    jfrc_temporary_directory();
+    pthread_once(&once, watch_daemon);
 }
 
 static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
@@ -199,7 +208,6 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     recording->path[0] = '\0';
     if (opts->path && !set_path(opts->path))
         return jfrc_recording_fail_to_write(opts->path);
-    jfrc_session_warm_up();
     status = equip(opts->blackbox);
     if (status == JFRC_OK && (opts->blackbox || opts->triggers))
         status = jfrc_triggers_set(recording->recorder, &triggers);
@@ -224,7 +232,7 @@ enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, stru
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
-    jfrc_stay_loaded(); /* before any lock of ours */
+    jfrc_session_warm_up(); /* before any lock of ours */
     const char *obstacle = jfrc_recording_enter() ? "one is running" : NULL;
     if (is_retired)
         obstacle = "the JVM is in charge of recordings, and its own get the events";
@@ -307,8 +315,12 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
-    if (is_handing_over)
-        jfrc_recording_leave(JFRC_OK);
+    if (!is_handing_over)
+        return;
+    /* However long the fork took, the parent must not begin a chunk where the child has one. */
+    recording->flushed_ns = recording->rotated_ns = jfrc_monotonic_ns();
+    is_handing_over = false;
+    jfrc_recording_leave(JFRC_OK);
 }
 
 static void take_over(void)
@@ -331,23 +343,29 @@ static void take_over(void)
 
 static void after_fork_in_child(void)
 {
-    is_retired = false;
-    if (is_handing_over) {
-        if (recording->exists)
-            take_over();
-        jfrc_recording_leave(JFRC_OK);
+    if (!is_handing_over)
         return;
-    }
+    if (recording->exists)
+        take_over();
+    is_handing_over = false;
+    jfrc_recording_leave(JFRC_OK);
+}
+
+/* As late as can be: the child's handler then runs after every JFRC_AFTER_FORK, and after the allocator's. */
+static void watch_daemon(void)
+{
+    jfrc_watch_forks(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+JFRC_AFTER_FORK(2)
+{
+    is_retired = false;
+    if (is_handing_over)
+        return;
     if (recording->exists)
         jfrc_unrecorded_note_fork();
     recording->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     recording->exists = false;
     recording->written_count = 0;
     recording->repository = (struct jfrc_repository){0};
-}
-
-/* After every JFRC_AFTER_FORK has forgotten the parent. */
-__attribute__((constructor(110))) static void watch_forks(void)
-{
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }

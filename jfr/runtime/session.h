@@ -13,7 +13,7 @@ struct jfrc_schedule {
 
 enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule);
 
-/* On the application's thread, before one of ours may start a recording. */
+/* On the application's thread and under no lock, before one of ours may start a recording. */
 void jfrc_session_warm_up(void);
 
 /* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). */

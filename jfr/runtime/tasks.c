@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "os/private_file.h"
 #include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -29,6 +30,7 @@ bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task)
 
 void jfrc_tasks_stop(void)
 {
+    jfrc_files_keep_nursery(false);
     jfrc_service_stop(&service);
 }
 
@@ -51,7 +53,10 @@ static uint64_t exit_if_alone(void)
 
 bool jfrc_tasks_watch_application(void)
 {
-    return jfrc_tasks_start(JFRC_TASK_WATCH, exit_if_alone);
+    bool is_started = jfrc_tasks_start(JFRC_TASK_WATCH, exit_if_alone);
+    if (is_started)
+        jfrc_files_keep_nursery(true);
+    return is_started;
 }
 
 /* The tasks stay, and run again once the child starts a recording. */

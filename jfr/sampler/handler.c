@@ -7,30 +7,94 @@
 #include "os/macros.h"
 
 enum {
-    PASSED_ON = 0x6a6672 /* in si_errno, for the program's handler may pass it on to ours */
+    PASSED_ON = 0x6a6672, /* plus the level, in si_errno: the program's handler may pass it on to ours */
+    LEVEL_COUNT = 4,
 };
 
 typedef void handler_fn(int signal, siginfo_t *info, void *context);
 
 static jfrc_listener_fn *_Atomic listeners[JFRC_LISTENER_COUNT];
-static handler_fn *_Atomic programs_handler; /* one that takes a single argument ignores the others */
 
-static void on_signal(int signal, siginfo_t *info, void *context)
+/*
+ * A program that installs a handler is given ours as the old one, and may put that back or call it. So each
+ * of its handlers that we step in front of gets another entry point of ours, which stands for that handler.
+ */
+static struct level {
+    handler_fn *_Atomic handler; /* one that takes a single argument ignores the others */
+    _Atomic uint64_t blocked;    /* while it runs, with bit 0 for signal 1 */
+    _Atomic bool interrupts_calls;
+} levels[LEVEL_COUNT];
+static _Atomic int next_level;
+
+/* With the mask that it has asked for, which stays if it leaves by longjmp(). */
+static void pass_on(int level, int signal, siginfo_t *info, ucontext_t *context, bool is_first)
 {
-    if (!info || info->si_errno == PASSED_ON)
+    handler_fn *handler = levels[level].handler;
+    if (!handler)
         return;
+    sigset_t blocked, before;
+    bool sets_mask = is_first && context;
+    if (sets_mask) {
+        sigemptyset(&blocked);
+        for (int number = 1; number <= 64; number++) {
+            if (levels[level].blocked >> (number - 1) & 1 || sigismember(&context->uc_sigmask, number) == 1)
+                sigaddset(&blocked, number);
+        }
+        pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    }
+    info->si_errno = PASSED_ON + level;
+    handler(signal, info, context);
+    if (sets_mask)
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void on_signal(int level, int signal, siginfo_t *info, void *context)
+{
+    if (!info)
+        return;
+    if (info->si_errno >= PASSED_ON && info->si_errno < PASSED_ON + LEVEL_COUNT) {
+        if (info->si_errno > PASSED_ON + level)
+            pass_on(level, signal, info, context, false);
+        return;
+    }
     int saved_errno = errno;
     bool is_ours = false;
     for (size_t i = 0; i < JFRC_LISTENER_COUNT; i++) {
         jfrc_listener_fn *listener = listeners[i];
         is_ours |= listener && listener(info, context);
     }
+    if (!is_ours)
+        pass_on(level, signal, info, context, true);
     errno = saved_errno;
-    handler_fn *handler = programs_handler;
-    if (handler && !is_ours) {
-        info->si_errno = PASSED_ON;
-        handler(signal, info, context);
+}
+
+#define ENTRY(level)                                                          \
+    static void on_signal_##level(int signal, siginfo_t *info, void *context) \
+    {                                                                         \
+        on_signal(level, signal, info, context);                              \
     }
+
+ENTRY(0)
+ENTRY(1)
+ENTRY(2)
+ENTRY(3)
+
+static handler_fn *const entries[LEVEL_COUNT] = {on_signal_0, on_signal_1, on_signal_2, on_signal_3};
+
+/* Returns its level. The last one is used over and over. */
+static int note_programs(const struct sigaction *action)
+{
+    handler_fn *handler =
+        action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN ? NULL : action->sa_sigaction;
+    int level = next_level;
+    level -= level == LEVEL_COUNT || (level > 0 && levels[level - 1].handler == handler);
+    uint64_t blocked = action->sa_flags & SA_NODEFER ? 0 : UINT64_C(1) << (JFRC_SAMPLING_SIGNAL - 1);
+    for (int number = 1; number <= 64; number++)
+        blocked |= (uint64_t)(sigismember(&action->sa_mask, number) == 1) << (number - 1);
+    levels[level].blocked = blocked;
+    levels[level].interrupts_calls = handler && !(action->sa_flags & SA_RESTART);
+    levels[level].handler = handler;
+    return level;
 }
 
 bool jfrc_handler_restore(void)
@@ -38,14 +102,19 @@ bool jfrc_handler_restore(void)
     struct sigaction present;
     if (sigaction(JFRC_SAMPLING_SIGNAL, NULL, &present) != 0)
         return false;
-    if (present.sa_sigaction == on_signal && present.sa_flags & SA_SIGINFO)
+    int level = 0;
+    while (level < LEVEL_COUNT && present.sa_sigaction != entries[level])
+        level++;
+    bool is_in_place = level < LEVEL_COUNT && present.sa_flags & SA_SIGINFO;
+    level = level < LEVEL_COUNT ? level : note_programs(&present);
+    next_level = level + 1;
+    if (is_in_place)
         return true;
-    if (present.sa_sigaction != on_signal)
-        programs_handler =
-            present.sa_handler == SIG_DFL || present.sa_handler == SIG_IGN ? NULL : present.sa_sigaction;
 
     /* On the alternate stack if there is one, which Go requires of the handlers on its threads. */
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    struct sigaction action = {.sa_sigaction = entries[level],
+                               .sa_flags = SA_SIGINFO | SA_ONSTACK |
+                                           (levels[level].interrupts_calls ? 0 : SA_RESTART)};
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigfillset(&action.sa_mask); /* or another handler could jump out of the middle of a walk */
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)

@@ -9,6 +9,7 @@
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/thread_table.h"
 #include "os/clock.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/thread.h"
 
@@ -59,6 +60,7 @@ enum jfrc_status jfrc_hosted_set_source(const struct jfr_vm_frame_source *source
     self.interrupt = NULL;
     if (!source->walk || !source->interrupt)
         return JFRC_OK;
+    jfrc_stay_loaded();
     jfrc_on_thread_exit(&hook);
     self.interrupt = source->interrupt;
     self.context = source->context;
@@ -178,7 +180,7 @@ JFRC_AFTER_FORK(2)
     waiting = NULL;
     answer_count = waiting_count = 0;
     bool takes_part = table.slots && self.interrupt;
-    table.slots = NULL;
+    jfrc_thread_table_clear(&table);
     if (takes_part)
         jfrc_thread_table_set(&table, gettid(), &self);
 }

@@ -15,6 +15,7 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -166,10 +167,36 @@ static char *copy_of(const char *variable)
     return text ? strdup(text) : NULL;
 }
 
+/* A child of vfork() resets its own handlers, and would have us forget its parent's. */
+static void on_handler_change(void)
+{
+    if (getpid() == owner)
+        jfrc_handler_restore();
+}
+
+static void on_limit_change(void)
+{
+    const struct jfrc_process *process = jfrc_process_if_any();
+    if (process && getpid() == owner && !jfrc_holds_a_lock())
+        jfrc_recorder_fit_address_space(process->recorder);
+}
+
+/* After session.c, which has handed the recording to the child of daemon(). */
+static void after_fork_in_child(void)
+{
+    owner = getpid();
+    if (state == OFF || jfrc_recording.exists)
+        return;
+    is_command = false;
+    has_joined = false;
+    programs_path = NULL;
+    plan_start();
+}
+
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
 {
     static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine, plan_start, end,
-                                                   jfrc_handler_restore};
+                                                   on_handler_change, on_limit_change};
     if (strcmp(version, JFRC_VERSION) != 0) {
         jfrc_log(JFRC_LOG_ERROR, "cannot profile: libjfrcore is " JFRC_VERSION ", and jfrc %s", version);
         return NULL;
@@ -190,6 +217,7 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     state = WAITING;
     jfrc_handler_change_mask(SIG_UNBLOCK);
     jfrc_session_warm_up();
+    jfrc_watch_forks(NULL, NULL, after_fork_in_child);
     if (is_command || wants_all || jfrc_types_first())
         start();
     else
@@ -237,16 +265,4 @@ bool jfrc_launch_leave(enum jfrc_status *status)
                                                    : JFRC_OK;
     free(path);
     return true;
-}
-
-/* After session.c, which has handed the recording to the child of daemon(). */
-JFRC_AFTER_FORK(20)
-{
-    owner = getpid();
-    if (state == OFF || jfrc_recording.exists)
-        return;
-    is_command = false;
-    has_joined = false;
-    programs_path = NULL;
-    plan_start();
 }

@@ -48,6 +48,17 @@ bool jfrc_thread_table_set(struct jfrc_thread_table *table, pid_t thread, void *
     return slot || !value;
 }
 
+void jfrc_thread_table_clear(struct jfrc_thread_table *table)
+{
+    struct jfrc_thread_slot *slots = table->slots;
+    for (size_t i = 0; slots && i < SLOT_COUNT; i++) {
+        if (slots[i].thread) { /* a store would copy the page */
+            slots[i].value = NULL;
+            slots[i].thread = 0;
+        }
+    }
+}
+
 void *jfrc_thread_table_get(struct jfrc_thread_table *table, pid_t thread)
 {
     struct jfrc_thread_slot *slot = find(table->slots, thread);

@@ -13,6 +13,9 @@ struct jfrc_thread_table {
 /* Calls for one thread must not overlap. NULL removes it. False if there is no room. */
 bool jfrc_thread_table_set(struct jfrc_thread_table *table, pid_t thread, void *value);
 
+/* For a forked child, where the heap may still be locked. */
+void jfrc_thread_table_clear(struct jfrc_thread_table *table);
+
 /* NULL if it has none. Signal-safe. */
 void *jfrc_thread_table_get(struct jfrc_thread_table *table, pid_t thread);
 

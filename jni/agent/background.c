@@ -108,6 +108,7 @@ static void *open_gate(void *unused JFRC_UNUSED)
 {
     static sem_t has_stayer;
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    jfrc_thread_take_starters_signals();
     JNIEnv *env = join(OPENER_NAME, true);
     if (!env) {
         sem_post(&is_under_way);

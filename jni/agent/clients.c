@@ -148,6 +148,7 @@ static void *serve(void *context)
     struct client *client = context;
     JavaVM *vm = client->vm;
     static char name[] = "jfrcore-client";
+    jfrc_thread_take_starters_signals();
     if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&client->env,
                                            &(JavaVMAttachArgs){JNI_VERSION_1_8, name, NULL}) == JNI_OK) {
         char feature[16];

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "jfrcore.h"
 #include "jni/trace/points.h"
@@ -39,7 +37,7 @@ static void note_thread_name(struct jfrc_trace_text *scratch, struct jfrc_trace_
     jfrc_trace_text_abridge(scratch, self.name, sizeof self.name);
 }
 
-/* One write keeps the lines of different threads apart. jfrc_log() would want a level, and allocates. */
+/* jfrc_log() would want a level, and allocates. */
 static void print(const struct jfrc_trace_report *report, const char *verb, const char *arguments,
                   const char *ending)
 {
@@ -49,12 +47,8 @@ static void print(const struct jfrc_trace_report *report, const char *verb, cons
     snprintf(head, sizeof head, "[jfrcore][jvmti] %s#%d %s %s %s%s", report->origin->library,
              report->origin->number, self.name, verb, jfrc_trace_points[report->point].name,
              arguments ? "(" : "");
-    const char *texts[] = {head, arguments ? arguments : "", arguments ? ")" : "", ending, "\n"};
-    struct iovec parts[JFRC_COUNT(texts)];
-    for (size_t i = 0; i < JFRC_COUNT(texts); i++)
-        parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
-    while (writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
-        continue;
+    jfrc_log_print(
+        (const char *const[]){head, arguments ? arguments : "", arguments ? ")" : "", ending, "", "\n"});
 }
 
 static void print_beginning(struct jfrc_trace_report *report)

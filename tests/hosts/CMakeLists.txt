@@ -21,7 +21,8 @@ add_dependencies(rough_host hosts_first hosts_other)
 add_test(NAME rough_host COMMAND rough_host 15)
 set_tests_properties(rough_host PROPERTIES TIMEOUT ${test_timeout})
 
-jfrc_add_suite(hosts fixture.c test_bounds.c test_descriptors.c test_lives.c test_values.c ../api/fixture.c)
+jfrc_add_suite(hosts fixture.c test_bounds.c test_descriptors.c test_lives.c test_signals.c test_values.c
+               ../api/fixture.c)
 target_include_directories(test_hosts SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 
 add_executable(plugin_host plugins.c)
@@ -29,13 +30,16 @@ add_executable(static_plugin_host plugins.c)
 target_link_libraries(plugin_host PRIVATE jfrcore::jfrcore ${CMAKE_DL_LIBS})
 target_link_libraries(static_plugin_host PRIVATE jfrcore::static)
 target_link_options(plugin_host PRIVATE LINKER:--no-as-needed -l:libstdc++.so.6) # which demangles
-set_target_properties(plugin_host static_plugin_host PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_executable(allocator_host allocator.c)
+target_link_libraries(allocator_host PRIVATE jfrcore::jfrcore Threads::Threads)
+set_target_properties(plugin_host static_plugin_host allocator_host PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME hosts_plugins COMMAND Python3::Interpreter -B -m unittest test_plugins
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(hosts_plugins PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT
-    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
+    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;ALLOCATOR_HOST=$<TARGET_FILE:allocator_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
 
 foreach(library hosts_natives hosts_bare_natives)
     add_library(${library} MODULE natives.c)

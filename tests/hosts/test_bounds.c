@@ -2,7 +2,10 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include "buffers/region.h"
 #include "buffers/writer.h"
@@ -126,4 +129,28 @@ Test(bounds, a_writer_with_handlers_does_not_block_on_a_stuck_consumer)
         cr_assert(jfrc_writer_refill(writer, 0, 100));
     }
     cr_assert_eq(jfrc_pool_take_loss(pool), 96 * 8000, "all but the four that a queue always keeps");
+}
+
+static bool has_address_space(void)
+{
+    return mmap(NULL, 1 << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
+static void lower_the_address_space(void)
+{
+    const struct rlimit limit = {UINT64_C(8) << 30, UINT64_C(8) << 30};
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    int status = 1;
+    if (fork() == 0)
+        _exit(setrlimit(RLIMIT_AS, &limit) != 0 || !has_address_space());
+    REQUIRE(wait(&status) > 0 && status == 0 && setrlimit(RLIMIT_AS, &limit) == 0);
+    while (!has_address_space())
+        sleep_ms(10);
+    commit_range(0, 100000);
+}
+
+Test(bounds, reserved_address_space_is_given_back_to_a_child_and_under_a_new_limit)
+{
+    run_host(lower_the_address_space);
+    cr_assert_eq(expect_run_up_to("a.jfr", 100000), 0);
 }

@@ -1,5 +1,6 @@
 """Attaching to JVMs as they are deployed."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -32,6 +33,19 @@ class Attaching(AttachTest):
             ids = {thread["javaName"]: thread["osThreadId"] for thread in threads if thread}
             for name in "Finalizer", "Signal Dispatcher":
                 self.assertEqual(Path(f"/proc/{jvm.pid}/task/{ids[name]}/comm").read_text(), name[:15] + "\n")
+            self.finish(jvm)
+
+    def test_the_front_ends_threads_have_the_jvms_signals(self):
+        """Their children inherit the mask, and Java interrupts a blocked channel by a signal."""
+        def masks(jvm, name):
+            with contextlib.suppress(OSError):  # a thread has ended meanwhile
+                texts = [path.read_text() for path in Path(f"/proc/{jvm.pid}/task").glob("*/status")]
+                return [text.split("SigBlk:")[1].split()[0] for text in texts if name in text]
+
+        attached = self.start_jvm()
+        self.jfrc("attach", attached.pid, "start", "settings=none")
+        for jvm in attached, self.start_jvm(f"-agentpath:{LIBRARY}=start,background,settings=none"):
+            self.await_that(lambda: (ours := masks(jvm, "JFR Periodic")) and ours == masks(jvm, "Finalizer"))
             self.finish(jvm)
 
     def test_a_jvm_that_is_starting_is_waited_for(self):

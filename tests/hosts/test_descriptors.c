@@ -3,11 +3,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "jfr/blackbox/names.h"
 #include "os/private_file.h"
 #include "os/system_files.h"
+#include "os/thread.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(descriptors, .init = enter_directory, .fini = leave_directory);
@@ -42,6 +45,59 @@ static void fill_the_table(void)
 Test(descriptors, the_kernels_files_are_read_outside_the_hosts_table_too)
 {
     run_host(fill_the_table);
+}
+
+static void exit_with_a_full_table(void)
+{
+    start((struct jfrc_recording_opts){.blackbox = "box"});
+    REQUIRE(jfrc_stop() == JFRC_OK);
+    fill_the_table();
+}
+
+Test(descriptors, so_is_the_note_of_a_black_box_written)
+{
+    run_host(exit_with_a_full_table);
+    cr_assert(count_files("box/*" JFRC_NOTE_SUFFIX) == 1 && count_files("box/*") == 1);
+}
+
+/* A thread inherits its timer slack, which thus tells who has started it and lent it a table. */
+enum {
+    MARKED_SLACK_NS = 12345
+};
+
+static bool has_marked_slack(void *unused)
+{
+    (void)unused;
+    return prctl(PR_GET_TIMERSLACK) == MARKED_SLACK_NS;
+}
+
+static void *lend_table(void *has_lent)
+{
+    prctl(PR_SET_TIMERSLACK, MARKED_SLACK_NS);
+    *(bool *)has_lent = jfrc_with_private_files(has_marked_slack, NULL);
+    return NULL;
+}
+
+static bool a_thread_of_ours_lends_its_table(void)
+{
+    pthread_t thread;
+    bool has_lent = false;
+    REQUIRE(jfrc_start_thread(&thread, "jfrcore-test", lend_table, &has_lent) == 0);
+    pthread_join(thread, NULL);
+    return has_lent;
+}
+
+static void copy_none(void)
+{
+    REQUIRE(a_thread_of_ours_lends_its_table());
+    start((struct jfrc_recording_opts){0});
+    REQUIRE(!a_thread_of_ours_lends_its_table());
+}
+
+/* A copy would keep a file locked, or in an epoll set, after the host has closed it. */
+Test(descriptors, during_a_recording_our_threads_never_copy_the_hosts)
+{
+    run_host(copy_none);
 }
 
 /* Every number becomes the database's, also the standard ones and the high ones. */

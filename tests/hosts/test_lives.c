@@ -7,8 +7,10 @@
 
 #include "buffers/queue.h"
 #include "jfr/runtime/process.h"
+#include "jfr/runtime/repository.h"
 #include "os/lock.h"
 #include "os/system_files.h"
+#include "os/thread.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(lives, .init = enter_directory, .fini = leave_directory);
@@ -43,6 +45,72 @@ Test(lives, no_call_is_a_cancellation_point)
 {
     run_host(cancel_a_thread);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void *take_three(void *count, uint64_t *size_bytes)
+{
+    *size_bytes = 1;
+    return ++*(int *)count <= 3 ? count : NULL;
+}
+
+static void be_cancellable(void *context, void *job)
+{
+    (void)context, (void)job;
+    pthread_testcancel();
+}
+
+static void *read_while_cancelled(void *count)
+{
+    pthread_cancel(pthread_self());
+    jfrc_pipeline_run(&(struct jfrc_pipeline){sizeof(struct jfrc_pipeline), 1, count, take_three,
+                                              be_cancellable, be_cancellable});
+    pthread_testcancel();
+    return NULL;
+}
+
+static void cancel_a_reader(void)
+{
+    pthread_t thread;
+    int count = 0;
+    void *result;
+    pthread_create(&thread, NULL, read_while_cancelled, &count);
+    REQUIRE(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED && count == 4);
+}
+
+Test(lives, nor_is_a_pipeline_whose_helpers_use_the_callers_stack)
+{
+    run_host(cancel_a_reader);
+}
+
+static void *note_surroundings(void *folder)
+{
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstacksize(&attributes, &bytes);
+    pthread_attr_destroy(&attributes);
+    *(const char **)folder = bytes >= 1 << 20 ? jfrc_temporary_directory() : "";
+    return NULL;
+}
+
+static void change_the_surroundings(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN);
+    REQUIRE(pthread_setattr_default_np(&attributes) == 0);
+    setenv("TMPDIR", "early", 1);
+    start((struct jfrc_recording_opts){.blackbox = "box"});
+    setenv("TMPDIR", "late", 1);
+    pthread_t thread;
+    const char *folder = "";
+    REQUIRE(jfrc_start_thread(&thread, "jfrcore-test", note_surroundings, (void *)&folder) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0 && strcmp(folder, "early") == 0);
+}
+
+Test(lives, our_threads_have_a_stack_that_is_large_enough_and_read_no_variable)
+{
+    run_host(change_the_surroundings);
 }
 
 static void commit_one(void *unused)

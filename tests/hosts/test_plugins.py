@@ -46,6 +46,11 @@ class Plugins(unittest.TestCase):
         self.tool(HOST, "start", "cxx")
         self.assertRegex(self.tool(JFRC, "print", "a.jfr").stdout, r"\.db::Table::scan\(int\) const\s")
 
+    def test_an_allocator_may_be_locked_across_a_fork(self):
+        self.assertEqual(self.tool(os.environ["ALLOCATOR_HOST"], "daemon").stderr, "")  # waits for the daemon too
+        self.tool(JFRC, "verify", "a.jfr")
+        self.tool(JFRC, "record", "-o", "b.jfr", os.environ["ALLOCATOR_HOST"], "fork")
+
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import statistics
+import sys
 from unittest import mock, skipIf
 
 from profiles import IS_EMULATED, PROGRAMS, SURELY, ProfileTest
@@ -120,6 +121,30 @@ class Record(ProfileTest):
         for name in "a.jfr", "own.jfr":
             self.assertEqual(len(self.values("--events", "test.Job", name)), 1)
             self.assertGreater(self.stacks(name).count(".in_job"), 40 * SURELY)
+
+    @skipIf(IS_EMULATED, "it records a program of this machine")
+    def test_a_program_keeps_its_own_sigurg(self):
+        """The child of vfork() resets only its own handlers, and our threads never take the signal."""
+        self.assertEqual(self.record("-c", """if True:
+            import contextlib, glob, os, signal, subprocess, time
+            def read(task):
+                with contextlib.suppress(OSError):
+                    return open(task + "/status").read()
+                return ""
+            signal.signal(signal.SIGURG, lambda *_: print("handled", flush=True))
+            subprocess.run("true")
+            signal.raise_signal(signal.SIGURG)
+            if os.fork() == 0:
+                while not (flusher := [text for text in map(read, glob.glob("/proc/self/task/*")) if "jfrcore-flush" in text]):
+                    time.sleep(0.01)
+                print(int(flusher[0].split("SigBlk:")[1].split()[0], 16) >> signal.SIGURG - 1 & 1, flush=True)
+                os._exit(0)
+            os.wait()""", program=sys.executable), ["handled", "1"])
+
+    @skipIf(IS_EMULATED, "it records a program of this machine")
+    def test_a_lowered_limit_on_address_space_is_the_programs(self):
+        script = "ulimit -v 8000000; printf -v a %999999s; (ulimit -v 7000000; printf -v b %9999999s; echo ${#a} ${#b})"
+        self.assertEqual(self.record("-c", script, program="bash"), ["999999", "9999999"])
 
     def test_what_cannot_be_profiled_is_refused(self):
         static = str(PROGRAMS / "profile_static")

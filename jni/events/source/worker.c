@@ -9,6 +9,7 @@
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
+#include "os/private_file.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -93,6 +94,7 @@ static void *run(void *unused JFRC_UNUSED)
         end_round(UINT64_MAX);
         return NULL;
     }
+    jfrc_files_keep_nursery(true);
     for (;;) {
         if (is_retired)
             park_for_good(env);

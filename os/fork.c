@@ -1,0 +1,63 @@
+#include "os/fork.h"
+
+#include <stdlib.h>
+
+#include "os/lock.h"
+#include "os/time.h"
+
+static pthread_mutex_t locks[JFRC_LIBC_LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static _Thread_local bool is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
+
+void jfrc_fork_hold_off(enum jfrc_libc_lock which)
+{
+    jfrc_lock(&locks[which]);
+}
+
+void jfrc_fork_allow(enum jfrc_libc_lock which)
+{
+    jfrc_unlock(&locks[which]);
+}
+
+struct tm jfrc_local_time(void)
+{
+    struct tm local = {0};
+    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
+    localtime_r(&(time_t){time(NULL)}, &local);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS);
+    return local;
+}
+
+void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    void *volatile first = malloc(1);
+    free(first);
+    pthread_atfork(before, in_parent, in_child);
+}
+
+/* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
+ */
+static void before_fork(void)
+{
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++)
+        is_held_for_fork[i] = jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+}
+
+static void after_fork_in_parent(void)
+{
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
+        if (is_held_for_fork[i])
+            jfrc_unlock(&locks[i]);
+    }
+}
+
+static void after_fork_in_child(void)
+{
+    after_fork_in_parent();
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++)
+        locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+__attribute__((constructor(101))) static void watch_forks(void)
+{
+    jfrc_watch_forks(before_fork, after_fork_in_parent, after_fork_in_child);
+}

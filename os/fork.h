@@ -1,0 +1,28 @@
+/* What a fork() must wait for, and fork handlers that need the heap. */
+#ifndef JFRC_OS_FORK_H
+#define JFRC_OS_FORK_H
+
+#include <time.h>
+
+/* Locks of the C library that a child finds taken for good, if one of our threads had them at the fork. */
+enum jfrc_libc_lock {
+    JFRC_LIBC_LOADED_FILES, /* dl_iterate_phdr() */
+    JFRC_LIBC_OTHERS,       /* the time zone, atexit() */
+    JFRC_LIBC_LOCK_COUNT,
+};
+
+/* Around a call that takes one. A fork waits a second for it. */
+void jfrc_fork_hold_off(enum jfrc_libc_lock which);
+void jfrc_fork_allow(enum jfrc_libc_lock which);
+
+/* The present time, by localtime_r() between those two. */
+struct tm jfrc_local_time(void);
+
+/*
+ * As pthread_atfork(), for handlers that allocate or wait for a thread that does. An allocator such as
+ * jemalloc is locked from one of its own handlers to the next, and adds them at its first call. So ours come
+ * after that.
+ */
+void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+#endif

@@ -1,0 +1,77 @@
+/*
+ * A program whose allocator, like jemalloc, adds fork handlers at its first call and is locked between them.
+ * Where that one would hang, this one ends with status 9.
+ */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jfrcore.h"
+
+extern void *libc_malloc(size_t size) __asm__("__libc_malloc");
+extern void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+
+static _Thread_local bool is_locked;
+
+static void require(bool holds)
+{
+    if (!holds)
+        syscall(SYS_exit_group, 9);
+}
+
+static void lock(void)
+{
+    is_locked = true;
+}
+
+static void unlock(void)
+{
+    is_locked = false;
+}
+
+/* A thread's start allocates only if no old stack is at hand. */
+static void unlock_in_child(void)
+{
+    struct stat threads;
+    require(stat("/proc/self/task", &threads) == 0 && threads.st_nlink == 3);
+    unlock();
+}
+
+static void enter(void)
+{
+    static _Atomic bool has_begun;
+    if (!atomic_exchange(&has_begun, true))
+        pthread_atfork(lock, unlock, unlock_in_child);
+    require(!is_locked);
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
+__attribute__((visibility("default"))) void *malloc(size_t size)
+{
+    enter();
+    return libc_malloc(size);
+}
+
+__attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
+{
+    enter();
+    return libc_calloc(count, size);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+int main(int count, char **words)
+{
+    if (count > 1 && strcmp(words[1], "daemon") == 0)
+        return jfrc_start_file("a.jfr") != JFRC_OK || daemon(1, 1) != 0 || !jfrc_is_recording();
+    int status = 1;
+    if (fork() == 0)
+        _exit(0);
+    wait(&status);
+    return status != 0;
+}
