@@ -18,7 +18,8 @@
 #define MIB(n) ((uint64_t)(n) << 20)
 #define GIB(n) ((uint64_t)(n) << 30)
 
-#define REGION_BYTES GIB(16) /* of address space */
+#define REGION_BYTES GIB(16)      /* of address space */
+#define KEPT_REGION_BYTES MIB(64) /* since a limit may be raised again, and the region cannot */
 #define CONSTANTS_BYTES GIB(1)
 #define REMINDER_BYTES MIB(1)
 #define FILE_EXTRA_BYTES MIB(6) /* reserved at first, for thread buffers, constants and metadata */
@@ -159,7 +160,8 @@ void jfrc_recorder_abandon(struct jfrc_recorder *recorder)
 
 void jfrc_recorder_fit_address_space(struct jfrc_recorder *recorder)
 {
-    jfrc_region_shorten(recorder->region, region_bytes());
+    size_t bytes = region_bytes();
+    jfrc_region_shorten(recorder->region, bytes > KEPT_REGION_BYTES ? bytes : KEPT_REGION_BYTES);
 }
 
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder)

@@ -179,19 +179,15 @@ static enum jfrc_status read_triggers(const struct jfrc_recording_opts *opts, st
     return status;
 }
 
-static void watch_daemon(void);
-
 /* Each of these opens a file, reads the environment, or takes a lock that the application may hold. */
 void jfrc_session_warm_up(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (jfrc_thread_is_ours())
         return;
     jfrc_stay_loaded();
     jfrc_local_time();
     jfrc_is_called_by_daemon();
     jfrc_temporary_directory();
-    pthread_once(&once, watch_daemon);
 }
 
 static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
@@ -351,8 +347,11 @@ static void after_fork_in_child(void)
     jfrc_recording_leave(JFRC_OK);
 }
 
-/* As late as can be: the child's handler then runs after every JFRC_AFTER_FORK, and after the allocator's. */
-static void watch_daemon(void)
+/*
+ * After every JFRC_AFTER_FORK. Not at the first recording, which a fork handler may start: adding another
+ * there deadlocks musl, and glibc before 2.36.
+ */
+__attribute__((constructor(110))) static void watch_daemon(void)
 {
     jfrc_watch_forks(before_fork, after_fork_in_parent, after_fork_in_child);
 }

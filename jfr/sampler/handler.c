@@ -97,20 +97,19 @@ static int note_programs(const struct sigaction *action)
     return level;
 }
 
-bool jfrc_handler_restore(void)
+/* LEVEL_COUNT if it is not ours. */
+static int level_of(const struct sigaction *action)
 {
-    struct sigaction present;
-    if (sigaction(JFRC_SAMPLING_SIGNAL, NULL, &present) != 0)
-        return false;
     int level = 0;
-    while (level < LEVEL_COUNT && present.sa_sigaction != entries[level])
+    while (level < LEVEL_COUNT && action->sa_sigaction != entries[level])
         level++;
-    bool is_in_place = level < LEVEL_COUNT && present.sa_flags & SA_SIGINFO;
-    level = level < LEVEL_COUNT ? level : note_programs(&present);
-    next_level = level + 1;
-    if (is_in_place)
-        return true;
+    return level;
+}
 
+static struct sigaction action_in_front_of(const struct sigaction *present)
+{
+    int level = level_of(present) < LEVEL_COUNT ? level_of(present) : note_programs(present);
+    next_level = level + 1;
     /* On the alternate stack if there is one, which Go requires of the handlers on its threads. */
     struct sigaction action = {.sa_sigaction = entries[level],
                                .sa_flags = SA_SIGINFO | SA_ONSTACK |
@@ -119,7 +118,26 @@ bool jfrc_handler_restore(void)
     sigfillset(&action.sa_mask); /* or another handler could jump out of the middle of a walk */
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
         sigdelset(&action.sa_mask, synchronous[i]);
-    return sigaction(JFRC_SAMPLING_SIGNAL, &action, NULL) == 0;
+    return action;
+}
+
+bool jfrc_handler_restore(void)
+{
+    struct sigaction present;
+    if (sigaction(JFRC_SAMPLING_SIGNAL, NULL, &present) != 0)
+        return false;
+    struct sigaction action = action_in_front_of(&present);
+    if (present.sa_sigaction == action.sa_sigaction && present.sa_flags & SA_SIGINFO)
+        return true;
+    /* The program may change it again meanwhile, and then that change must not be lost. */
+    for (handler_fn *expected = present.sa_sigaction;
+         sigaction(JFRC_SAMPLING_SIGNAL, &action, &present) == 0;) {
+        if (present.sa_sigaction == expected)
+            return true;
+        expected = action.sa_sigaction;
+        action = action_in_front_of(&present);
+    }
+    return false;
 }
 
 bool jfrc_handler_install(enum jfrc_listener which, jfrc_listener_fn *listener)
