@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "jni/hotspot/frozen.h"
 #include "jni/hotspot/scopes.h"
 #include "jni/hotspot/walk.h"
 
@@ -42,6 +43,35 @@ static inline bool step_over_same(struct jfrc_walk *walk, const char *pc, ptrdif
     return true;
 }
 
+/* Returns where the next frame's words go, or NULL if this one's method has no id. */
+static inline uint64_t *put_words(uint64_t *out, const struct jfrc_physical_frame *frame)
+{
+    if (frame->nmethod) {
+        uint64_t compile_id = (uint32_t)jfrc_vm_int(frame->nmethod, jfrc_hotspot.nmethod_compile_id);
+        *out++ = COMPILED_WORD | compile_id << 32 | (uint32_t)(frame->position - frame->nmethod);
+        return out;
+    }
+    /* Addresses are reused once a class is unloaded, but method ids are not. */
+    jmethodID id = method_id(frame->method);
+    *out++ = (uintptr_t)id;
+    *out++ = (uintptr_t)frame->position;
+    return id ? out : NULL;
+}
+
+__attribute__((noinline)) static ptrdiff_t
+fingerprint_frozen(JNIEnv *env, const char *pc, const uint64_t *words, uint64_t *out, size_t max_frames)
+{
+    struct jfrc_frozen_walk walk;
+    if (!jfrc_frozen_begin(&walk, env, pc))
+        return JFRC_WALK_FAILED;
+    struct jfrc_physical_frame frame;
+    enum jfrc_step step = JFRC_STEP_FOUND;
+    for (; max_frames > 0 && out && (step = jfrc_frozen_next(&walk, &frame)) == JFRC_STEP_FOUND; max_frames--)
+        out = put_words(out, &frame);
+    jfrc_frozen_end(&walk);
+    return step == JFRC_STEP_LOST ? JFRC_WALK_FAILED : out ? out - words : JFRC_WALK_NEEDS_IDS;
+}
+
 ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_frames)
 {
     uint64_t *out = words;
@@ -51,22 +81,17 @@ ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_fram
     for (; max_frames > 0 && step == JFRC_STEP_FOUND &&
            (step = jfrc_walk_next(&walk, &frame, false)) == JFRC_STEP_FOUND;
          max_frames--) {
+        if (!(out = put_words(out, &frame)))
+            return JFRC_WALK_NEEDS_IDS;
         if (frame.nmethod) {
-            uint64_t compile_id = (uint32_t)jfrc_vm_int(frame.nmethod, jfrc_hotspot.nmethod_compile_id);
-            uint64_t word = *out++ =
-                COMPILED_WORD | compile_id << 32 | (uint32_t)(frame.position - frame.nmethod);
+            uint64_t word = out[-1];
             int32_t frame_words = jfrc_vm_int(frame.nmethod, jfrc_hotspot.blob_frame_words);
             for (; max_frames > 1 && step_over_same(&walk, frame.position, frame_words); max_frames--)
                 *out++ = word;
-        } else {
-            /* Addresses are reused once a class is unloaded, but method ids are not. */
-            jmethodID id = method_id(frame.method);
-            if (!id)
-                return JFRC_WALK_NEEDS_IDS;
-            *out++ = (uintptr_t)id;
-            *out++ = (uintptr_t)frame.position;
         }
     }
+    if (step == JFRC_STEP_NO_FRAME)
+        return fingerprint_frozen(env, walk.pc, words, out, max_frames);
     return step == JFRC_STEP_LOST ? JFRC_WALK_FAILED : out - words;
 }
 
@@ -103,23 +128,44 @@ static bool add_compiled(struct decoded *out, const char *nmethod, const char *p
     return true;
 }
 
-ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_t max_frames)
+static enum jfrc_step add_physical(struct decoded *out, const struct jfrc_physical_frame *frame)
+{
+    if (frame->nmethod)
+        return add_compiled(out, frame->nmethod, frame->position) ? JFRC_STEP_FOUND : JFRC_STEP_LOST;
+    uintptr_t code = (uintptr_t)jfrc_vm_pointer(frame->method, jfrc_hotspot.method_const) +
+                     jfrc_hotspot.const_method_bytes;
+    add(out, frame->method, (ptrdiff_t)jfrc_bytecode_index((uintptr_t)frame->position, code),
+        JFRC_FRAME_INTERPRETED);
+    return JFRC_STEP_FOUND;
+}
+
+__attribute__((noinline)) static enum jfrc_step decode_frozen(JNIEnv *env, const char *pc,
+                                                              struct decoded *out)
+{
+    struct jfrc_frozen_walk walk;
+    if (!jfrc_frozen_begin(&walk, env, pc))
+        return JFRC_STEP_LOST;
+    struct jfrc_physical_frame frame;
+    enum jfrc_step step = JFRC_STEP_FOUND;
+    while (out->count < out->max_count && step == JFRC_STEP_FOUND &&
+           (step = jfrc_frozen_next(&walk, &frame)) == JFRC_STEP_FOUND)
+        step = add_physical(out, &frame);
+    jfrc_frozen_end(&walk);
+    return step;
+}
+
+ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_t max_frames,
+                              bool may_call_java)
 {
     struct decoded out = {.frames = frames, .max_count = max_frames};
     struct jfrc_walk walk;
     struct jfrc_physical_frame frame;
     enum jfrc_step step = start(&walk, env);
     while (out.count < max_frames && step == JFRC_STEP_FOUND &&
-           (step = jfrc_walk_next(&walk, &frame, false)) == JFRC_STEP_FOUND) {
-        if (frame.nmethod) {
-            step = add_compiled(&out, frame.nmethod, frame.position) ? JFRC_STEP_FOUND : JFRC_STEP_LOST;
-        } else {
-            uintptr_t code = (uintptr_t)jfrc_vm_pointer(frame.method, jfrc_hotspot.method_const) +
-                             jfrc_hotspot.const_method_bytes;
-            add(&out, frame.method, (ptrdiff_t)jfrc_bytecode_index((uintptr_t)frame.position, code),
-                JFRC_FRAME_INTERPRETED);
-        }
-    }
+           (step = jfrc_walk_next(&walk, &frame, false)) == JFRC_STEP_FOUND)
+        step = add_physical(&out, &frame);
+    if (step == JFRC_STEP_NO_FRAME)
+        step = may_call_java ? decode_frozen(env, walk.pc, &out) : JFRC_STEP_LOST;
     return step == JFRC_STEP_LOST ? JFRC_WALK_FAILED
            : out.lacks_ids        ? JFRC_WALK_NEEDS_IDS
                                   : (ptrdiff_t)out.count;

@@ -25,8 +25,12 @@ enum {
  */
 ptrdiff_t jfrc_hotspot_fingerprint(JNIEnv *env, uint64_t *words, size_t max_frames);
 
-/* The top `max_frames` frames, inlined ones included. Returns their count. */
-ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_t max_frames);
+/*
+ * The top `max_frames` frames, inlined ones included. Returns their count. Only with `may_call_java`, as for
+ * a fingerprint, does it read those that a virtual thread has on the heap (frozen.h).
+ */
+ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_t max_frames,
+                              bool may_call_java);
 
 /* Does the VM leave this method out of stack traces? Its class must be held. Works on Zero too. */
 bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID method);

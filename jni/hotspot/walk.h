@@ -38,6 +38,8 @@ enum jfrc_step {
     JFRC_STEP_FOUND,
     JFRC_STEP_BOTTOM,
     JFRC_STEP_LOST,
+    JFRC_STEP_NO_FRAME, /* lost, with every frame so far told: `pc` is in code whose frame has no known size
+                         */
 };
 
 #define JFRC_WALK_INLINE __attribute__((always_inline)) static inline
@@ -174,7 +176,7 @@ JFRC_WALK_INLINE enum jfrc_step jfrc_walk_next(struct jfrc_walk *walk, struct jf
         const char *blob = jfrc_find_blob(pc, wary);
         int32_t frame_words = blob ? jfrc_vm_int(blob, vm->blob_frame_words) : 0;
         if (frame_words <= 0)
-            return JFRC_STEP_LOST;
+            return JFRC_STEP_NO_FRAME;
         bool is_nmethod = jfrc_blob_is_nmethod(blob);
         if (is_nmethod && vm->continuation_entry &&
             jfrc_vm_pointer(blob, vm->nmethod_method) == vm->continuation_entry)

@@ -62,10 +62,11 @@ struct jfrc_raw_stack *jfrc_raw_stack_ask(const struct jfrc_jvm *jvm, jthread th
 struct jfrc_raw_stack *jfrc_raw_stack_take(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     struct jfrc_raw_stack *stack = jfrc_stacks_are_fast() ? jfrc_raw_stack_create() : NULL;
-    ptrdiff_t count = stack ? jfrc_hotspot_decode(env, stack->frames, stack->capacity + 1) : JFRC_WALK_FAILED;
+    ptrdiff_t count =
+        stack ? jfrc_hotspot_decode(env, stack->frames, stack->capacity + 1, false) : JFRC_WALK_FAILED;
     if (count == JFRC_WALK_NEEDS_IDS) {
         free(jfrc_raw_stack_ask(jvm, NULL));
-        count = jfrc_hotspot_decode(env, stack->frames, stack->capacity + 1);
+        count = jfrc_hotspot_decode(env, stack->frames, stack->capacity + 1, false);
     }
     if (count >= 0)
         return trim(stack, (size_t)count);

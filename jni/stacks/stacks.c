@@ -5,8 +5,10 @@
 #include "jfr/constants/cache.h"
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/frames.h"
+#include "jni/hotspot/frozen.h"
 #include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
+#include "jni/jdk/threads.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
 #include "jni/stacks/methods.h"
@@ -164,7 +166,7 @@ static ptrdiff_t decode(const struct request *request, bool verify, jfrc_ref *re
 {
     struct jfrc_java_frame *frames = malloc(request->max_frames * sizeof *frames);
     ptrdiff_t count =
-        frames ? jfrc_hotspot_decode(request->env, frames, request->max_frames) : JFRC_WALK_FAILED;
+        frames ? jfrc_hotspot_decode(request->env, frames, request->max_frames, true) : JFRC_WALK_FAILED;
     if (count >= 0)
         *ref = intern(request, frames, (size_t)count);
     if (count >= 0 && verify)
@@ -211,6 +213,22 @@ static void make_method_ids(const struct request *request)
     free(frames);
 }
 
+/* True if it has just been done. */
+static bool prepare_for_frozen_frames(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (!jvm->jdk->has_virtual_threads || !jfrc_stacks_are_fast() || jfrc_frozen_is_prepared())
+        return false;
+    jthread thread = jfrc_thread_current(jvm);
+    bool is_virtual = jfrc_thread_is_virtual(jvm, env, thread);
+    (*env)->DeleteLocalRef(env, thread);
+    if (is_virtual) {
+        jfrc_java_thread_pause(env);
+        jfrc_frozen_prepare(env);
+        jfrc_java_thread_resume();
+    }
+    return is_virtual;
+}
+
 static jfrc_ref walk(const struct request *request)
 {
     enum jfrc_stack_walker walker =
@@ -219,6 +237,8 @@ static jfrc_ref walk(const struct request *request)
         return walk_with_jvmti(request);
     jfrc_ref ref = 0;
     ptrdiff_t result = walk_fast(request, &ref);
+    if (result == JFRC_WALK_FAILED && prepare_for_frozen_frames(request->jvm, request->env))
+        result = walk_fast(request, &ref);
     if (result == JFRC_WALK_NEEDS_IDS) {
         make_method_ids(request);
         result = walk_fast(request, &ref);

@@ -3,6 +3,7 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -117,6 +118,54 @@ class VirtualThreadsTest {
             if (i == count / 2)
                 Recordings.rotateTwice();
         }
+    }
+
+    /** More arguments than registers, so that compiled frames overlap. */
+    static long wide(Random random, int depth, long a, long b, long c, long d, long e, long f, double g) {
+        return wander(random, depth - 1) + a + b + c + d + e + f + (long) g;
+    }
+
+    static long wander(Random random, int depth) {
+        if (depth <= 0 || random.nextInt(8) == 0) {
+            Thread.yield();
+            commit(depth, true);
+        }
+        if (depth <= 0)
+            return 0;
+        long sum =
+            random.nextBoolean() ? wander(random, depth - 1) : wide(random, depth, 1, 2, 3, 4, 5, 6, 7);
+        if (random.nextInt(8) == 0)
+            commit(depth, false);
+        return sum;
+    }
+
+    static void wanderOften(int seed) {
+        Random random = new Random(seed);
+        for (int round = 0; round < 300; round++) {
+            wander(random, random.nextInt(80));
+            if (round % 100 == seed) // which makes the next frames go into a new chunk
+                System.gc();
+        }
+    }
+
+    /**
+     * Frames of every tier, in several chunks and deeper than is recorded. The option stacks=verify compares
+     * each walk with JVMTI's. Only a walk of jfrcore's own knows the frames' types.
+     */
+    static void testFramesOnTheHeapAreWalked() throws Exception {
+        List<RecordedEvent> events = Recordings.record(Hop.class, recording -> {
+            List<Thread> all = new ArrayList<>();
+            for (int seed : List.of(1, 20, 40, 60))
+                all.add(startVirtual("wanderer", () -> wanderOften(seed)));
+            for (Thread thread : all)
+                thread.join();
+        });
+        Check.that(events.size() > 10_000, events.size());
+        Check.skipIf(!System.getProperty("os.arch").equals("amd64"), "JVMTI walks those frames");
+        long own = events.stream()
+                       .filter(event -> !event.getStackTrace().getFrames().get(0).getType().equals("Unknown"))
+                       .count();
+        Check.that(own > events.size() * 0.99, own);
     }
 
     static void setExcluded(boolean excluded) {
