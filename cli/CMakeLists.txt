@@ -41,7 +41,7 @@ add_executable(jfrc main.c attach.c boxes.c cut.c diff.c flame.c hot.c metadata.
     diff/changes.c diff/side.c record/native.c select/options.c select/survey.c stats/series.c
     timeline/arguments.c timeline/tracks.c
     support/folder.c support/follow.c support/gzip.c support/kept.c support/recordings.c support/source.c)
-target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE jfrc_warnings)
+target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE PkgConfig::ZSTD jfrc_warnings)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(jfrc PRIVATE JFRC_LIBRARY_FROM_PROGRAM="${library_from_program}")
 

@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "support/buffer.h"
 #include "support/gzip.h"
@@ -27,9 +28,10 @@ enum {
     MAX_LAYERS = 12,
     MAGIC_BYTES = 4,
     BLOCK_BYTES = 64 * 1024,
+    MAX_HEAD_BYTES = 2 * ZSTD_BLOCKSIZE_MAX,
 };
 
-static const char black_box_magic[] = "JFRCORE";
+static const char black_box_magic[] = "JFRCORE", zstd_magic[] = "\x28\xb5\x2f\xfd";
 
 struct layer {
     struct source *source;
@@ -45,8 +47,7 @@ struct layer {
     bool is_error_told;
     la_int64_t failed_at; /* where the last member that had no header was */
     /* Read to tell what the layer holds, and given again to whoever reads on. */
-    unsigned char head[sizeof black_box_magic];
-    size_t head_bytes;
+    struct buffer head;
     size_t head_given;
     char *block; /* for the archive above */
 };
@@ -100,10 +101,10 @@ static size_t read_past_head(struct layer *layer, void *buffer, size_t capacity)
 static enum jfrc_status read_layer(void *context, void *buffer, size_t capacity, size_t *count)
 {
     struct layer *layer = context;
-    size_t held = layer->head_bytes - layer->head_given;
+    size_t held = layer->head.size - layer->head_given;
     if (held > 0) {
         *count = held < capacity ? held : capacity;
-        memcpy(buffer, layer->head + layer->head_given, *count);
+        memcpy(buffer, layer->head.data + layer->head_given, *count);
         layer->head_given += *count;
         return JFRC_OK;
     }
@@ -121,36 +122,82 @@ static la_ssize_t feed_archive(struct archive *archive, void *context, const voi
     return (la_ssize_t)count;
 }
 
+static bool extend_head(struct layer *layer, size_t most_bytes)
+{
+    size_t count =
+        layer->error.size > 0 ? 0 : read_past_head(layer, buffer_room(&layer->head, most_bytes), most_bytes);
+    layer->head.size += count;
+    return count > 0;
+}
+
 static void read_head(struct layer *layer)
 {
-    size_t have = 0;
-    layer->head_bytes = layer->head_given = 0;
-    for (size_t count = 1; have < sizeof layer->head && count > 0; have += count)
-        read_layer(layer, layer->head + have, sizeof layer->head - have, &count);
-    layer->head_bytes = have;
+    layer->head.size = layer->head_given = 0;
+    while (layer->head.size < sizeof black_box_magic &&
+           extend_head(layer, sizeof black_box_magic - layer->head.size))
+        continue;
 }
 
 static bool starts_with(const struct layer *layer, const char *magic, size_t size)
 {
-    return layer->head_bytes >= size && memcmp(layer->head, magic, size) == 0;
+    return layer->head.size >= size && memcmp(layer->head.data, magic, size) == 0;
+}
+
+/* Of lz4 or zstd. */
+static bool starts_with_skippable_frame(const struct layer *layer)
+{
+    return layer->head.size >= MAGIC_BYTES && layer->head.data[0] >> 4 == 5 &&
+           memcmp(layer->head.data + 1, "\x2a\x4d\x18", 3) == 0;
+}
+
+enum packed {
+    PACKED_RECORDING, /* or too damaged to tell */
+    PACKED_OTHER,
+    PACKED_NOTHING,
+};
+
+/* Makes the head as long as it takes to see through zstd. */
+static enum packed look_inside(struct layer *layer)
+{
+    char magic[MAGIC_BYTES];
+    ZSTD_DCtx *context = allocated(ZSTD_createDCtx());
+    ZSTD_outBuffer out = {magic, sizeof magic, 0};
+    ZSTD_inBuffer in = {0};
+    size_t result = 1; /* 0 between frames */
+    while (out.pos < out.size && !ZSTD_isError(result) && in.pos < MAX_HEAD_BYTES &&
+           (in.pos < layer->head.size || extend_head(layer, BLOCK_BYTES))) {
+        in = (ZSTD_inBuffer){layer->head.data, layer->head.size, in.pos};
+        result = ZSTD_decompressStream(context, &out, &in);
+    }
+    ZSTD_freeDCtx(context);
+    if (out.pos == out.size)
+        return memcmp(magic, "FLR", sizeof magic) == 0 ? PACKED_RECORDING : PACKED_OTHER;
+    return result == 0 && out.pos == 0 && in.pos < MAX_HEAD_BYTES ? PACKED_NOTHING : PACKED_RECORDING;
 }
 
 /*
  * The library undoes zstd itself, and unlike libarchive it keeps all that precedes a cut. It also has
  * the words for an input too short to be anything.
  */
-static bool is_for_library(const struct layer *layer)
+static bool is_for_library(struct layer *layer)
 {
-    return layer->head_bytes < MAGIC_BYTES || starts_with(layer, "FLR", 4) ||
-           starts_with(layer, "\x28\xb5\x2f\xfd", 4);
+    return layer->head.size < MAGIC_BYTES || starts_with(layer, "FLR", 4) ||
+           (starts_with(layer, zstd_magic, 4) && look_inside(layer) != PACKED_OTHER);
 }
 
-/* xz, bzip2, lz4 old and new, or a skippable frame of lz4 or zstd. */
+/* As the note that a black box leaves. */
+static bool is_only_a_remark(struct layer *layer)
+{
+    return layer->is_found && !layer->is_named_jfr && starts_with_skippable_frame(layer) &&
+           look_inside(layer) == PACKED_NOTHING;
+}
+
+/* xz, bzip2, lz4 old and new, or zstd. */
 static bool is_compressed(const struct layer *layer)
 {
     return starts_with(layer, "\xfd\x37zXZ", 5) || starts_with(layer, "BZh", 3) ||
            starts_with(layer, "\x02\x21\x4c\x18", 4) || starts_with(layer, "\x04\x22\x4d\x18", 4) ||
-           (layer->head[0] >> 4 == 5 && memcmp(layer->head + 1, "\x2a\x4d\x18", 3) == 0);
+           starts_with(layer, zstd_magic, 4) || starts_with_skippable_frame(layer);
 }
 
 static struct layer *lowest_failed(struct source *source)
@@ -197,7 +244,7 @@ static void open_reader(struct source *source)
 {
     struct jfrc_reader_opts opts = reader_options();
     struct layer *layer = &source->layers[source->top];
-    source->is_mapped = source->top == 0 && source->is_regular && layer->head[0] == 'F';
+    source->is_mapped = source->top == 0 && source->is_regular && starts_with(layer, "F", 1);
     enum jfrc_status status = source->is_mapped
                                   ? jfrc_reader_open(path_of(source), &opts, &source->reader)
                                   : jfrc_reader_open_stream(read_layer, layer, &opts, &source->reader);
@@ -257,6 +304,7 @@ static void pop_layer(struct source *source)
     archive_read_free(layer->archive);
     gzip_destroy(layer->gzip);
     buffer_free(&layer->name);
+    buffer_free(&layer->head);
     buffer_free(&layer->error);
     free(layer->block);
 }
@@ -266,7 +314,9 @@ static void enter_layer(struct source *source, bool may_be_wrapped)
 {
     struct layer *layer = &source->layers[source->top];
     read_head(layer);
-    if (layer->head_bytes < MAGIC_BYTES && complain_of_error(source, "cannot be read"))
+    if (layer->head.size < MAGIC_BYTES && complain_of_error(source, "cannot be read"))
+        return;
+    if (is_only_a_remark(layer))
         return;
     if (starts_with(layer, black_box_magic, sizeof black_box_magic))
         put(&source->complaint, "this is a black box, not a recording; 'jfrc recover' makes one of it");
@@ -358,7 +408,7 @@ static void close_reader(struct source *source)
     bool is_other_content = problem && problem->status == JFRC_ERROR_FORMAT && problem->offset == 0 &&
                             strstr(problem->text, "not a flight recording");
     /* A JVM creates a chunk's file a moment before it writes to it. */
-    bool claims_to_be_recording = layer->head_bytes > 0 && layer->is_named_jfr;
+    bool claims_to_be_recording = layer->head.size > 0 && layer->is_named_jfr;
     char place[32];
     snprintf(place, sizeof place, "offset %" PRIu64, problem ? problem->offset : 0);
     if (is_other_content && layer->is_found && !claims_to_be_recording)
@@ -435,6 +485,7 @@ void source_destroy(struct source *source)
     while (source->top > 0)
         pop_layer(source);
     buffer_free(&source->layers[0].name);
+    buffer_free(&source->layers[0].head);
     buffer_free(&source->layers[0].error);
     free(source->layers[0].block);
     if (source->file > STDIN_FILENO)

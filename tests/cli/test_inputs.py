@@ -72,6 +72,7 @@ class Inputs(CommandTest):
             "zip with other things": zipped({"d/": b"", "README": b"hello", "d/a.jfr": FIRST,
                                              "__MACOSX/d/._a.jfr": b"junk", "b.jfr.gz": gzip.compress(SECOND)}),
             "tar.gz": self.read("both.tgz"),
+            "tar.zst": self.tool("zstd", "-c", given=tarred({"a": FIRST, "b": self.tool("zstd", "-c", given=SECOND)})),
             "padded gzip": gzip.compress(both) + bytes(500),
             "gzip in xz": lzma.compress(gzip.compress(both)),
             "tar.xz in zip": zipped({"a": lzma.compress(tarred({"a": gzip.compress(both)}))}),
@@ -92,6 +93,8 @@ class Inputs(CommandTest):
             self.write(f"base/run/2024_01_01_{number}.jfr", Chunk().event_type("N", "n int").event("N", 0, number))
         self.write("base/run/notes.txt", b"not a recording")
         self.write("base/run/2024_01_02.jfr")
+        self.write("base/run/skippable.life", b"\x5a\x2a\x4d\x18\x04\0\0\0note")
+        self.write("base/run/gc.log.zst", self.tool("zstd", "-c", given=b"not a recording"))
         self.assertEqual(self.numbers("base/run"), list(range(12)))
         self.assertEqual(self.numbers("base/"), list(range(12)))
         self.write("base/run/bad.jfr", b"not a recording")
@@ -123,7 +126,7 @@ class Inputs(CommandTest):
             "tar.xz": lzma.compress(tar), "bzip2": bz2.compress(FIRST), "zip": zipped({"a": FIRST}),
             "zstd": self.tool("zstd", "-c", given=FIRST), "lz4": self.tool("lz4", "-c", given=FIRST),
             "tar.lz4": self.tool("lz4", "-c", given=tar), "gzip in tar": tarred({"a": gzip.compress(FIRST)}),
-            "tar in zip": zipped({"a": tar}),
+            "tar in zip": zipped({"a": tar}), "tar.zst": self.tool("zstd", "-c", given=tar),
         }
         for name, data in wrappings.items():
             for arguments in [self.write("a", flipped(data, 50_000))], []:
