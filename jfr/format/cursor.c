@@ -16,15 +16,15 @@ static size_t count_ends(uint64_t ends)
 static size_t skip_words(struct jfrc_cursor *cursor, size_t count)
 {
     struct jfrc_cursor ahead = *cursor;
-    int open_bits = 0; /* of the varint that the previous word ended in */
-    for (uint64_t ends;
-         count > 8 && (ends = jfrc_cursor_ends(&ahead)) && open_bits + __builtin_ctzll(ends) < 64;
+    uint64_t before = UINT64_C(1) << 63; /* the ends in the previous word */
+    /* Eight bytes lie between two ends if this word's first is at a later place than that one's last. */
+    for (uint64_t ends; count > 8 && (ends = jfrc_cursor_ends(&ahead)) && (ends & -ends) <= before;
          ahead.at += 8) {
         __builtin_prefetch((const void *)((uintptr_t)ahead.at + LOOK_AHEAD_BYTES));
         count -= count_ends(ends);
-        open_bits = __builtin_clzll(ends);
+        before = ends;
     }
-    cursor->at = ahead.at - open_bits / 8;
+    cursor->at = ahead.at - __builtin_clzll(before) / 8;
     return count;
 }
 
