@@ -15,6 +15,9 @@ target_compile_options(mixed PRIVATE -fno-optimize-sibling-calls) # the test nam
 add_executable(launcher programs/launcher.c)
 target_link_libraries(launcher PRIVATE jfrcore::static ${JFRC_TARGET_JDK}/lib/server/libjvm.so)
 target_link_options(launcher PRIVATE LINKER:--undefined=Agent_OnLoad_jfrcore -rdynamic)
+if(CMAKE_CROSSCOMPILING) # CMake would leave out the sysroot, and the JVM would not find its own files
+    target_link_options(launcher PRIVATE LINKER:-rpath,${JFRC_TARGET_JDK}/lib/server)
+endif()
 foreach(target mixed launcher)
     target_include_directories(${target} SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests

@@ -8,13 +8,17 @@ add_custom_command(OUTPUT ${classes}/PeriodicTest.class DEPENDS PeriodicTest.jav
 add_custom_target(periodic_tests ALL DEPENDS ${classes}/PeriodicTest.class)
 add_dependencies(periodic_tests java_tests)
 
+if(CMAKE_CROSSCOMPILING) # as in scripts/with-arm64
+    set(emulator QEMU_LD_PREFIX=${CMAKE_SYSROOT} QEMU_CPU=neoverse-n1)
+endif()
+
 # The environment is made up, so that a failure prints nothing of the machine's. Secrets contain "hush".
 function(add_periodic_test vm source java)
     if(NOT vm STREQUAL jdk8) # where it warns of the launcher
         list(APPEND ARGN -Xcheck:jni)
     endif()
     add_test(NAME ${vm}.PeriodicTest.${source} COMMAND
-        env -i PATH=/usr/bin:/bin "COLOUR=dark blue" API_TOKEN=hush1 "JAVA_TOOL_OPTIONS=-Dtool.secret=hush2 -XX:MaxJavaStackTraceDepth=777"
+        env -i ${emulator} PATH=/usr/bin:/bin "COLOUR=dark blue" API_TOKEN=hush1 "JAVA_TOOL_OPTIONS=-Dtool.secret=hush2 -XX:MaxJavaStackTraceDepth=777"
         ${PROJECT_SOURCE_DIR}/tests/java/run ${java} ${ARGN} -XX:+UseSerialGC -Xmx128m -XX:MaxGCPauseMillis=123
         "-XX:OnError=true --token hush3" "-Ddb.password=hush4 -hush5" -Ddb.user=scott -agentpath:$<TARGET_FILE:jfrcore>=vmevents=${source}
         -Dtest.vmevents=${source} -Dtest.library=$<TARGET_LINKER_FILE:jfrcore> -cp ${classes}:${support} PeriodicTest --api-key "hush6 -hush7" input.txt)

@@ -79,7 +79,7 @@ class Record(ProfileTest):
     def test_blocking_calls_are_not_cut_short_and_their_cpu_time_shows(self):
         self.assertEqual(self.record("blocking", options=("--cpu", "100us", "--wall", "1ms")), ["0"])
         stacks = self.stacks("a.jfr")
-        self.assertGreater(stacks.count("blocking_calls;libc.so.6."), 1000)
+        self.assertGreater(stacks.count("blocking_calls;libc.so.6."), 1000 * SURELY)
 
     def test_the_program_gets_its_own_signals_and_no_others(self):
         self.assertEqual(self.record("signals"), ["2", "1"])
