@@ -37,26 +37,18 @@ void jfrc_background_take_options(const struct jfrc_jvm *jvm, const struct jfrc_
     has_start |= jfrc_options_number(options, "start") != 0;
 }
 
-static void initialise(JNIEnv *env, const char *class_name)
-{
-    jclass class = jfrc_java_class(env, class_name);
-    if (class)
-        (*env)->GetMethodID(env, class, "hashCode", "()I");
-    jfrc_java_failed(env);
-}
-
 /* The part of the front end's start that must not run beside the application. */
 static void prepare(JNIEnv *env)
 {
     /* It settles the clock. */
-    initialise(env, "jdk/jfr/internal/JVMSupport");
+    jfrc_java_initialise(env, jfrc_java_class(env, "jdk/jfr/internal/JVMSupport"));
     /* The first call stores the default late, over one that another thread has set meanwhile. */
     jfrc_java_call_static(env, "java/util/TimeZone", "getDefault", "()Ljava/util/TimeZone;");
     jfrc_java_failed(env);
     /* These load libraries, under a lock that is held around any JNI_OnLoad(). */
-    initialise(env, "sun/nio/fs/UnixNativeDispatcher");
-    initialise(env, "sun/nio/ch/IOUtil");
-    initialise(env, "jdk/internal/jimage/NativeImageBuffer");
+    jfrc_java_initialise(env, jfrc_java_class(env, "sun/nio/fs/UnixNativeDispatcher"));
+    jfrc_java_initialise(env, jfrc_java_class(env, "sun/nio/ch/IOUtil"));
+    jfrc_java_initialise(env, jfrc_java_class(env, "jdk/internal/jimage/NativeImageBuffer"));
 }
 
 /* The system's group is out of sight of a program that interrupts or awaits all the threads of its own. */

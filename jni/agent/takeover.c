@@ -147,11 +147,11 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread
 }
 
 /* After Runtime.halt() no shutdown hook has finished the chunk. */
-static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env JFRC_UNUSED)
+static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
 {
     if (state != OURS)
         return;
-    jfrc_merge_on_vm_death();
+    jfrc_merge_on_vm_death(env);
     jfr_vm_on_vm_shutdown(false, true);
     jfrc_worker_retire();
 }

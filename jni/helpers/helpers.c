@@ -34,19 +34,12 @@ static void find_table(JNIEnv *env, jclass helper)
     }
 }
 
-static bool initialise(JNIEnv *env, const char *name)
-{
-    jclass class = jfrc_java_class(env, name);
-    bool is_done = class && (*env)->GetMethodID(env, class, "hashCode", "()I");
-    return !jfrc_java_failed(env) && is_done;
-}
-
 static void JNICALL register_natives(JNIEnv *env, jclass helper)
 {
     find_table(env, helper);
     /* Initialised now, for at its first use the stack or the heap may be full, and that would be for good. */
-    initialise(env, "jdk/jfr/internal/JfrcoreClassKey");
-    initialise(env, JFRC_ENCODER_CLASS);
+    jfrc_java_initialise(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreClassKey"));
+    jfrc_java_initialise(env, jfrc_java_class(env, JFRC_ENCODER_CLASS));
     jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
     if (front_end) {
         jfrc_hotspot_recorder_capture(env, front_end);
@@ -133,7 +126,7 @@ void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark)
     };
     if (!entries.class || atomic_exchange(&guest_mark, mark) ||
         !bind(env, define_JfrcoreGuest(jfrc_jvm_if_ready()->jdk, env), natives, JFRC_COUNT(natives)) ||
-        !initialise(env, "jdk/jfr/internal/JfrcoreGuest"))
+        !jfrc_java_initialise(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreGuest")))
         return;
     jfieldID has_guests = (*env)->GetStaticFieldID(env, entries.class, "hasGuests", "Z");
     if (!jfrc_java_failed(env))

@@ -35,6 +35,7 @@ static const struct {
     {JFRC_NATIVE_PREFIX "counterTime", "()J", &jfrc_hotspot_recorder.own_counter_time},
     {"getTypeId", "(Ljava/lang/String;)J", &jfrc_hotspot_recorder.type_id_by_name},
     {"createJFR", "(Z)Z", &jfrc_hotspot_recorder.create},
+    {"destroyJFR", "()Z", &jfrc_hotspot_recorder.destroy},
     {"beginRecording", "()V", &jfrc_hotspot_recorder.begin},
     {"endRecording", "()V", &jfrc_hotspot_recorder.end},
     {"setOutput", "(Ljava/lang/String;)V", &jfrc_hotspot_recorder.set_output},

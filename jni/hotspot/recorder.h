@@ -35,6 +35,7 @@ extern struct jfrc_hotspot_recorder {
 
     /* These run it as a source of events. On JDK 11, emit_old_objects has no last argument. */
     jboolean(JNICALL *create)(JNIEnv *, jobject, jboolean);
+    jboolean(JNICALL *destroy)(JNIEnv *env, jobject unused);
     void(JNICALL *begin)(JNIEnv *, jobject);
     void(JNICALL *end)(JNIEnv *, jobject);
     void(JNICALL *set_output)(JNIEnv *, jobject, jstring);

@@ -70,6 +70,12 @@ jclass jfrc_java_load(JNIEnv *env, const char *name, jobject loader)
     return (*env)->PopLocalFrame(env, jfrc_java_failed(env) ? NULL : class);
 }
 
+bool jfrc_java_initialise(JNIEnv *env, jclass class)
+{
+    bool is_done = class && (*env)->GetMethodID(env, class, "hashCode", "()I");
+    return !jfrc_java_failed(env) && is_done;
+}
+
 jfieldID jfrc_java_field(JNIEnv *env, jclass class, const char *name, const char *descriptor)
 {
     jfieldID field = class ? (*env)->GetFieldID(env, class, name, descriptor) : NULL;

@@ -47,6 +47,9 @@ static inline jclass jfrc_java_class(JNIEnv *env, const char *name)
     return jfrc_java_load(env, name, NULL);
 }
 
+/* False if that fails. It waits for another thread that is at it. */
+bool jfrc_java_initialise(JNIEnv *env, jclass class);
+
 /* These initialise the class. */
 jfieldID jfrc_java_field(JNIEnv *env, jclass class, const char *name, const char *descriptor);
 jobject jfrc_java_get_static(JNIEnv *env, jclass class, const char *name, const char *descriptor);

@@ -43,7 +43,7 @@ static _Atomic bool is_decided, wants_all_methods, wants_last_rotation;
  * are in native code, and hold none up. It comes after the front end's monitors.
  */
 static pthread_mutex_t lock;
-static bool is_running, has_complained;
+static bool is_running, is_destroyed, has_complained;
 static uint64_t rotated_ns;
 static jstring path_strings[JFRC_FEED_PATH_COUNT];
 static struct jfrc_feed_state last;
@@ -284,12 +284,24 @@ static void poll_if_due(JNIEnv *env)
         jfrc_merge_catch_up(env);
 }
 
+/* From JDK 21 its thread waits in native code, and the VM's exit would wait 300 ms for that. */
+static void destroy_recorder(JNIEnv *env)
+{
+    if (!jfrc_vm_events_are_imported || !hotspot->destroy || pthread_mutex_trylock(&lock) != 0)
+        return;
+    is_destroyed = !is_running;
+    if (is_destroyed)
+        hotspot->destroy(env, NULL);
+    pthread_mutex_unlock(&lock);
+}
+
 /* A debugger may have suspended the worker under the lock, or HotSpot's thread, which it waits for. */
-void jfrc_merge_on_vm_death(void)
+void jfrc_merge_on_vm_death(JNIEnv *env)
 {
     wants_last_rotation = due_ns != JFRC_NEVER;
     for (int tries = 0; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
         jfrc_worker_catch_up();
+    destroy_recorder(env);
 }
 
 static uint64_t next_poll_ns(void)
@@ -359,7 +371,7 @@ void jfrc_merge_begin(JNIEnv *env)
     if (!jfrc_vm_events_are_imported)
         return;
     pthread_mutex_lock(&lock);
-    if (!is_running) {
+    if (!is_running && !is_destroyed) {
         if (jfrc_vm_type_id(&loss_type))
             hotspot->set_enabled(env, NULL, jfrc_vm_type_id(&loss_type), JNI_TRUE);
         bool has_file = choose_next_file(env);
