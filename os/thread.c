@@ -32,8 +32,7 @@ struct start {
     sem_t is_read;
 };
 
-/* Not pthread_sigmask(), which leaves SIGURG open under `jfrc record`. */
-static void set_mask(const sigset_t *blocked, sigset_t *before)
+void jfrc_set_signal_mask(const sigset_t *blocked, sigset_t *before)
 {
     syscall(SYS_rt_sigprocmask, SIG_SETMASK, blocked, before, sizeof(uint64_t));
 }
@@ -45,7 +44,7 @@ void jfrc_block_signals(sigset_t *before)
     sigfillset(&blocked);
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
         sigdelset(&blocked, synchronous[i]);
-    set_mask(&blocked, before);
+    jfrc_set_signal_mask(&blocked, before);
 }
 
 static void *run_counted(void *given)
@@ -89,7 +88,7 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
     int cancellation = jfrc_cancellation_off();
     jfrc_block_signals(&start.mask);
     int error = create(thread, &start);
-    set_mask(&start.mask, NULL);
+    jfrc_set_signal_mask(&start.mask, NULL);
     while (!error && sem_wait(&start.is_read) != 0)
         continue;
     jfrc_cancellation_restore(cancellation);
@@ -99,7 +98,7 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
 
 void jfrc_thread_take_starters_signals(void)
 {
-    set_mask(starters_mask, NULL);
+    jfrc_set_signal_mask(starters_mask, NULL);
 }
 
 bool jfrc_is_own_thread_routine(void *(*run)(void *))

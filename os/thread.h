@@ -30,6 +30,9 @@ bool jfrc_only_our_threads_remain(void);
 /* Is libc's daemon() on the calling thread's stack? */
 bool jfrc_is_called_by_daemon(void);
 
+/* For pthread_sigmask(), which leaves SIGURG open under `jfrc record`. `before` may be NULL. Signal-safe. */
+void jfrc_set_signal_mask(const sigset_t *blocked, sigset_t *before);
+
 /* Leaves the calling thread only the signals that it raises itself. `before` may be NULL. Signal-safe. */
 void jfrc_block_signals(sigset_t *before);
 

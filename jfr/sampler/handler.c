@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "os/macros.h"
+#include "os/thread.h"
 
 enum {
     PASSED_ON = 0x6a6672, /* plus the level, in si_errno: the program's handler may pass it on to ours */
@@ -40,12 +41,12 @@ static void pass_on(int level, int signal, siginfo_t *info, ucontext_t *context,
             if (levels[level].blocked >> (number - 1) & 1 || sigismember(&context->uc_sigmask, number) == 1)
                 sigaddset(&blocked, number);
         }
-        pthread_sigmask(SIG_SETMASK, &blocked, &before);
+        jfrc_set_signal_mask(&blocked, &before);
     }
     info->si_errno = PASSED_ON + level;
     handler(signal, info, context);
     if (sets_mask)
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        jfrc_set_signal_mask(&before, NULL);
 }
 
 static void on_signal(int level, int signal, siginfo_t *info, void *context)

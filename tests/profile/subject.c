@@ -114,6 +114,28 @@ KEPT static void own_signals(void)
     printf("%d %d\n", (int)signal_count, old.sa_handler == SIG_DFL);
 }
 
+static volatile sig_atomic_t depth, deepest;
+
+static void raise_once_more(int number)
+{
+    depth++;
+    deepest = depth > deepest ? depth : deepest;
+    if (signal_count++ == 0)
+        raise(number);
+    depth--;
+}
+
+/* With a full mask, as Go's runtime has it. */
+static void nested_signals(void)
+{
+    struct sigaction action = {.sa_handler = raise_once_more};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGURG, &action, NULL);
+    while (deepest == 0) /* one may merge with a sample's */
+        raise(SIGURG);
+    printf("%d\n", (int)deepest);
+}
+
 static void *wait_for_ever(void *unused)
 {
     pause();
@@ -184,6 +206,8 @@ int main(int argc, char **argv)
         blocking_calls();
     else if (strcmp(mode, "signals") == 0)
         own_signals();
+    else if (strcmp(mode, "nested-signals") == 0)
+        nested_signals();
     else if (strcmp(mode, "crowd") == 0)
         crowd((int)number);
     else if (strcmp(mode, "languages") == 0)

@@ -85,6 +85,9 @@ class Record(ProfileTest):
         self.assertEqual(self.record("signals"), ["2", "1"])
         self.assertGreater(self.stacks("a.jfr").count("_start;", ".own_signals;", ".in_handler"), 50 * SURELY)
 
+    def test_the_programs_handler_is_not_entered_twice_at_once(self):
+        self.assertEqual(self.record("nested-signals"), ["1"])
+
     def test_a_fatal_signal_leaves_the_file(self):
         for number in signal.SIGINT, signal.SIGTERM:
             with self.subTest(number):
