@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "buffers/pool.h"
 #include "jfr/format/header.h"
 #include "os/file.h"
 #include "os/macros.h"
@@ -30,13 +31,15 @@ static struct file {
     struct jfrc_file memory;
     char path[sizeof "/proc/self/task//fd/" + 20];
     size_t read_bytes;
-    bool is_muted; /* the recorder writes to /dev/null in its place */
+    size_t unread_bytes; /* published, but they could not be mapped */
+    bool is_muted;       /* the recorder writes to /dev/null in its place */
 } files[2];
 
 static uint8_t *_Atomic offered; /* a descriptor after its size, for the thread to free */
 
 /* The caller's between requests, and else the thread's. The semaphores hand them over. */
 static size_t current; /* of `files` */
+static struct jfrc_pool *the_pool;
 static struct jfrc_importer *importer;
 static bool has_schema;
 static struct jfrc_tick_map ticks;
@@ -65,7 +68,7 @@ static void adopt_descriptor(void)
 /* What has been published since the last read. */
 struct news {
     size_t start; /* of the page that it begins in */
-    size_t seen_bytes;
+    size_t seen_bytes, unread_bytes;
     uint8_t *pages; /* from `start` to the header's size, or NULL */
     struct jfrc_header header;
     size_t file_bytes;
@@ -86,6 +89,7 @@ static bool map_news(int fd, void *context)
         void *pages =
             mmap(NULL, end - news->start, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)news->start);
         news->pages = pages == MAP_FAILED ? NULL : pages;
+        news->unread_bytes = news->pages ? 0 : end - news->seen_bytes;
     }
     return true;
 }
@@ -109,6 +113,7 @@ static struct jfrc_feed_state read_file(struct file *file, unsigned flags)
     struct news news = {.start = file->read_bytes / page_bytes * page_bytes, .seen_bytes = file->read_bytes};
     if (!has_schema || !jfrc_file_use(&file->memory, map_news, &news))
         return (struct jfrc_feed_state){.is_muted = file->is_muted};
+    file->unread_bytes = news.unread_bytes;
     if (news.pages)
         import(file, &news, flags);
     return (struct jfrc_feed_state){
@@ -125,7 +130,9 @@ static void end_chunk(struct file *file)
 {
     if (has_schema)
         jfrc_importer_end_chunk(importer);
+    jfrc_pool_add_loss(the_pool, file->unread_bytes);
     jfrc_file_use(&file->memory, empty, NULL);
+    file->unread_bytes = 0;
     file->read_bytes = JFRC_HEADER_BYTES;
     file->is_muted = false;
     current = !current;
@@ -200,6 +207,7 @@ static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constant
     if (access(files[0].path, R_OK | W_OK) != 0)
         return "/proc cannot be used";
     pthread_t thread;
+    the_pool = pool;
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);
     if (!(importer = jfrc_importer_create(pool, constants, &ticks)) ||

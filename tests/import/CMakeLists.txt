@@ -1,4 +1,4 @@
-jfrc_add_suite(import import_target.c round_trip.c test_importer.c test_tick_map.c ../reader/builder.c)
+jfrc_add_suite(import import_target.c round_trip.c test_feed.c test_importer.c test_tick_map.c ../reader/builder.c)
 
 add_executable(import_file import_file.c round_trip.c)
 target_link_libraries(import_file PRIVATE jfrc_objects)
