@@ -89,7 +89,7 @@ struct jfrc_classfile {
 static inline uint16_t jfrc_read_u2(struct jfrc_cursor *cursor)
 {
     const uint8_t *at = jfrc_cursor_take(cursor, 2);
-    return at ? (uint16_t)(at[0] << 8 | at[1]) : 0;
+    return (uint16_t)(at ? at[0] << 8 | at[1] : 0);
 }
 
 static inline uint32_t jfrc_read_u4(struct jfrc_cursor *cursor)
