@@ -23,6 +23,7 @@ enum {
     SILENT_INTERVALS = 50,
     SILENT_MS = 1000,
     UPDATES_A_CHECK = 10,
+    FIRST_THREADS = 2, /* the main one, and a JVM's */
 };
 
 static struct jfrc_file folder_file;
@@ -127,6 +128,7 @@ static bool add(struct jfrc_listed_thread *thread)
         HASH_ADD(hh, threads, id, sizeof thread->id, thread);
     bool was_added = JFRC_HASH_ADDED(thread->hh);
     total_count += was_added && !thread->is_ours;
+    thread->is_among_first = !thread->is_ours && total_count <= FIRST_THREADS;
     if (!was_added)
         destroy(thread);
     return was_added;
@@ -140,10 +142,11 @@ static void take_arrivals(void)
     }
 }
 
-/* Threads that stay idle cost no more than a timer. */
+/* Threads that stay idle cost no more than a timer. But on a busy machine, ticks can miss a thread for long.
+ */
 static bool wants_perf(const struct jfrc_listed_thread *thread)
 {
-    return thread->was_sampled && allows_perf && !thread->has_tried_perf;
+    return (thread->was_sampled || thread->is_among_first) && allows_perf && !thread->has_tried_perf;
 }
 
 static void note_listed(int folder, pid_t id)

@@ -21,7 +21,7 @@ struct jfrc_listed_thread {
     bool is_listed;
     uint64_t found_ns;
     struct jfrc_cpu_clock clock;
-    bool was_sampled, has_tried_perf;
+    bool is_among_first, was_sampled, has_tried_perf;
     uint64_t silent_since_cpu_ns; /* 0 if it has had a sample since the last look */
 
     /* Of wall.c. The stacks are held. */

@@ -49,3 +49,5 @@ foreach(suite ${suites})
         TARGET_JDK=${JFRC_TARGET_JDK} OBJCOPY=${CMAKE_OBJCOPY} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
     set_tests_properties(profile_${suite} PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "${environment}")
 endforeach()
+# They count samples, of which the kernel's ticks give fewer when threads compete for a CPU.
+set_tests_properties(profile_record PROPERTIES RUN_SERIAL ON)
