@@ -170,8 +170,10 @@ static bool copy_in(const struct meeting *meeting, const char *path)
     int from = open(path, O_RDONLY | O_CLOEXEC);
     int to = from < 0 ? -1 : openat(meeting->folder, LIBRARY, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     ssize_t count = -1;
+    unsigned before = jfrc_begin_writing();
     while (to >= 0 && (count = sendfile(to, from, NULL, 1 << 30)) > 0)
         continue;
+    jfrc_end_writing(before);
     bool is_copied = count == 0 && fchmod(to, 0755) == 0;
     jfrc_close(from);
     jfrc_close(to);

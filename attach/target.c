@@ -90,12 +90,19 @@ bool jfrc_target_refresh(struct jfrc_target *target)
     return is_running;
 }
 
+static bool has_our_threads(const struct jfrc_target *target)
+{
+    return jfrc_target_has_thread(target, "jfrcore-flush") ||
+           jfrc_target_has_thread(target, "jfrcore-import");
+}
+
 static bool read_maps(struct jfrc_target *target)
 {
     struct jfrc_bytes content = read_file(target->proc, "maps");
     const char *maps = text_of(&content);
     bool is_jvm = strstr(maps, "/libjvm.so");
-    target->has_jfrcore = strstr(maps, "/libjfrcore.so");
+    target->has_jfrcore =
+        strstr(maps, "/libjfrcore.so") || has_our_threads(target); /* it may have been renamed */
     const char *counters = strstr(maps, "/tmp/hsperfdata_");
     if (counters)
         snprintf(target->counters, sizeof target->counters, "%.*s", (int)strcspn(counters, "\n"), counters);
@@ -116,8 +123,7 @@ static bool look_from_outside(struct jfrc_target *target)
         return jfrc_attach_fail("cannot look into process %d, which has mounts of its own: attach as root",
                                 target->pid);
     target->hides_libraries = true;
-    target->has_jfrcore =
-        jfrc_target_has_thread(target, "jfrcore-flush") || jfrc_target_has_thread(target, "jfrcore-import");
+    target->has_jfrcore = has_our_threads(target);
     return jfrc_target_has_thread(target, "VM Thread") ||
            jfrc_attach_fail("process %d is not a HotSpot JVM", target->pid);
 }

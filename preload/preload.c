@@ -24,7 +24,7 @@
 
 /* clang-format off */
 #define FOR_EACH_CALL(X) X(_exit) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve) X(pthread_create) \
-    X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(signal) X(sigprocmask)
+    X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(signal) X(sigprocmask) X(sysv_signal)
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define FIND(name) next_##name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
 /* clang-format on */
@@ -84,11 +84,26 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
     return result;
 }
 
-EXPORTED sighandler_t signal(int number, sighandler_t handler)
+static sighandler_t after_signal(int number, sighandler_t old)
 {
-    sighandler_t old = NEXT(signal)(number, handler);
     note_change(number);
     return old == write_and_die ? SIG_DFL : old;
+}
+
+EXPORTED sighandler_t signal(int number, sighandler_t handler)
+{
+    return after_signal(number, NEXT(signal)(number, handler));
+}
+
+EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return after_signal(number, NEXT(sysv_signal)(number, handler));
+}
+
+/* What signal() means to a program in strict ISO C. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    return sysv_signal(number, handler);
 }
 
 /* A program that blocks a profiler's signal too is blocking them all, and does not mean ours. */

@@ -77,6 +77,7 @@ void (*_Atomic jfrc_ending_first_step)(void);
 static void write_for_exit(void)
 {
     jfrc_periodic_allow(false);
+    jfrc_periodic_await();
     if (jfrc_ending_first_step)
         jfrc_ending_first_step();
     if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&

@@ -71,6 +71,15 @@ void jfrc_periodic_allow(bool allows)
         jfrc_log(JFRC_LOG_ERROR, "periodic events are not recorded: cannot start a thread");
 }
 
+void jfrc_periodic_await(void)
+{
+    uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+    jfrc_lock(&lock);
+    while (running && !is_in_emit && jfrc_wait_until(&has_returned, &lock, deadline_ns))
+        continue;
+    jfrc_unlock(&lock);
+}
+
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,
                        void *context)
 {

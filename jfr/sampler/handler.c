@@ -23,7 +23,7 @@ static jfrc_listener_fn *_Atomic listeners[JFRC_LISTENER_COUNT];
 static struct level {
     handler_fn *_Atomic handler; /* one that takes a single argument ignores the others */
     _Atomic uint64_t blocked;    /* while it runs, with bit 0 for signal 1 */
-    _Atomic bool interrupts_calls;
+    _Atomic bool interrupts_calls, needs_own_stack;
 } levels[LEVEL_COUNT];
 static _Atomic int next_level;
 
@@ -94,6 +94,7 @@ static int note_programs(const struct sigaction *action)
         blocked |= (uint64_t)(sigismember(&action->sa_mask, number) == 1) << (number - 1);
     levels[level].blocked = blocked;
     levels[level].interrupts_calls = handler && !(action->sa_flags & SA_RESTART);
+    levels[level].needs_own_stack = handler && !(action->sa_flags & SA_ONSTACK);
     levels[level].handler = handler;
     return level;
 }
@@ -111,9 +112,10 @@ static struct sigaction action_in_front_of(const struct sigaction *present)
 {
     int level = level_of(present) < LEVEL_COUNT ? level_of(present) : note_programs(present);
     next_level = level + 1;
-    /* On the alternate stack if there is one, which Go requires of the handlers on its threads. */
+    /* On the alternate stack if there is one, which Go requires, unless the program's handler is not made for
+     * it. */
     struct sigaction action = {.sa_sigaction = entries[level],
-                               .sa_flags = SA_SIGINFO | SA_ONSTACK |
+                               .sa_flags = SA_SIGINFO | (levels[level].needs_own_stack ? 0 : SA_ONSTACK) |
                                            (levels[level].interrupts_calls ? 0 : SA_RESTART)};
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigfillset(&action.sa_mask); /* or another handler could jump out of the middle of a walk */

@@ -181,6 +181,17 @@ static void on_limit_change(void)
         jfrc_recorder_fit_address_space(process->recorder);
 }
 
+static void on_failed_exec(void)
+{
+    plan_start();
+    if (has_joined) {
+        jfrc_log_warning_safely(
+            "exec() has failed, ",
+            "and the events before it are only in the file that jfrc record wrote for it");
+        jfrc_launch_hurry();
+    }
+}
+
 /* After session.c, which has handed the recording to the child of daemon(). */
 static void after_fork_in_child(void)
 {
@@ -195,7 +206,7 @@ static void after_fork_in_child(void)
 
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
 {
-    static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine, plan_start, end,
+    static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine, on_failed_exec, end,
                                                    on_handler_change, on_limit_change};
     if (strcmp(version, JFRC_VERSION) != 0) {
         jfrc_log(JFRC_LOG_ERROR, "cannot profile: libjfrcore is " JFRC_VERSION ", and jfrc %s", version);

@@ -136,6 +136,35 @@ Test(lives, our_threads_end_with_the_recording)
     run_host(stop_and_be_alone);
 }
 
+static _Atomic bool is_in_periodic;
+
+static void take_a_while(void *unused)
+{
+    (void)unused;
+    is_in_periodic = true;
+    sleep_ms(50);
+    is_in_periodic = false;
+}
+
+static void destroy_globals(void)
+{
+    REQUIRE(!is_in_periodic);
+}
+
+static void exit_beside_a_periodic_function(void)
+{
+    atexit(destroy_globals);
+    start((struct jfrc_recording_opts){0});
+    jfrc_event_set_periodic(text_type(), 1, take_a_while, NULL);
+    while (!is_in_periodic)
+        sleep_ms(1);
+}
+
+Test(lives, a_periodic_function_has_returned_before_globals_are_destroyed)
+{
+    run_host(exit_beside_a_periodic_function);
+}
+
 static void *commit_late(void *unused)
 {
     sleep_ms(1200); /* longer than between two looks of the library's */

@@ -136,6 +136,27 @@ static void nested_signals(void)
     printf("%d\n", (int)deepest);
 }
 
+static volatile sig_atomic_t handlers_stack_flags = -1;
+
+static void note_stack(int number)
+{
+    (void)number;
+    stack_t stack;
+    sigaltstack(NULL, &stack); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    handlers_stack_flags = stack.ss_flags;
+}
+
+/* In strict ISO C, signal() is sysv_signal(). */
+static void plain_handlers(void)
+{
+    static char other_stack[64 << 10];
+    sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL);
+    signal(SIGURG, note_stack);
+    while (handlers_stack_flags < 0) /* one may merge with a sample's */
+        raise(SIGURG);
+    printf("%d %d\n", sysv_signal(SIGTERM, SIG_IGN) == SIG_DFL, (int)handlers_stack_flags);
+}
+
 static void *wait_for_ever(void *unused)
 {
     pause();
@@ -208,6 +229,8 @@ int main(int argc, char **argv)
         own_signals();
     else if (strcmp(mode, "nested-signals") == 0)
         nested_signals();
+    else if (strcmp(mode, "plain-handlers") == 0)
+        plain_handlers();
     else if (strcmp(mode, "crowd") == 0)
         crowd((int)number);
     else if (strcmp(mode, "languages") == 0)

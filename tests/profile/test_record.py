@@ -88,6 +88,9 @@ class Record(ProfileTest):
     def test_the_programs_handler_is_not_entered_twice_at_once(self):
         self.assertEqual(self.record("nested-signals"), ["1"])
 
+    def test_the_program_sees_default_actions_and_its_handler_keeps_its_stack(self):
+        self.assertEqual(self.record("plain-handlers"), ["1", "0"])
+
     def test_a_fatal_signal_leaves_the_file(self):
         for number in signal.SIGINT, signal.SIGTERM:
             with self.subTest(number):

@@ -98,8 +98,10 @@ class OptionsTest {
     static void testChunksRotateAndTheOldestGo() throws Exception {
         Path repository = Recordings.scratch("repository");
         String options = "start,filename=a.jfr,maxchunksize=1m,maxsize=1m,repository=" + repository;
-        Child child = Child.java(Child.agent(options + ",settings=" + settingsFile("\n")), "App", "await=0",
-                                 "commit=" + BATCH, "await=1", "commit=" + BATCH, "await=2", "commit=1");
+        // A second recording ends the chunk. Else the last event could be in a full one, which then goes too.
+        Child child =
+            Child.java(Child.agent(options + ",settings=" + settingsFile("\n")), "App", "await=0",
+                       "commit=" + BATCH, "await=1", "commit=" + BATCH, "await=2", "begin", "commit=1");
         for (int batch = 0; batch < 2; batch++) {
             child.awaitOutput("awaiting " + batch);
             long before = newestStartNanos(repository);
