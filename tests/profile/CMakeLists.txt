@@ -50,4 +50,6 @@ foreach(suite ${suites})
     set_tests_properties(profile_${suite} PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT "${environment}")
 endforeach()
 # They count samples, of which the kernel's ticks give fewer when threads compete for a CPU.
-set_tests_properties(profile_record PROPERTIES RUN_SERIAL ON)
+if(TEST profile_record)
+    set_tests_properties(profile_record PROPERTIES RUN_SERIAL ON)
+endif()
