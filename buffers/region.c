@@ -96,6 +96,20 @@ static bool reserve(int fd, size_t start, size_t end)
     return !error;
 }
 
+/* Each type is read atomically, since a thread that is releasing the block may clear it meanwhile. */
+static void copy_blocks(const struct jfrc_region *region, char *copy)
+{
+    for (uint64_t offset = JFRC_LINE_BYTES; offset < region->header->top;) {
+        const struct block *from = block_at(region, offset);
+        struct block *to = (struct block *)(copy + offset);
+        size_t bytes = jfrc_block_bytes(from->payload);
+        to->lines = from->lines;
+        to->type = from->type;
+        memcpy(to->payload, from->payload, bytes - sizeof *from);
+        offset += bytes;
+    }
+}
+
 static bool copy_out(const struct jfrc_region *region, int fd)
 {
     size_t top = region->header->top;
@@ -103,7 +117,9 @@ static bool copy_out(const struct jfrc_region *region, int fd)
     if (copy == MAP_FAILED)
         return false;
     /* The magic number comes last, so that a process that is killed here leaves no damaged box. */
-    memcpy((char *)copy + sizeof magic, (char *)region->header + sizeof magic, top - sizeof magic);
+    memcpy((char *)copy + sizeof magic, (char *)region->header + sizeof magic,
+           JFRC_LINE_BYTES - sizeof magic);
+    copy_blocks(region, copy);
     atomic_signal_fence(memory_order_release);
     memcpy(copy, magic, sizeof magic);
     munmap(copy, top);
