@@ -159,8 +159,7 @@ static bool bind(JNIEnv *env)
     const JNINativeMethod natives[] = {jfrc_java_native("pass", "()V", pass),
                                        jfrc_java_native("skips", SKIPS_DESCRIPTOR, skips)};
     jclass gate = define_JfrcoreGate(jfrc_jvm_if_ready()->jdk, env);
-    bool is_done = gate && (*env)->RegisterNatives(env, gate, natives, JFRC_COUNT(natives)) == JNI_OK;
-    return !jfrc_java_failed(env) && is_done && !jfrc_shutdown_guard_exits(env);
+    return jfrc_java_bind(env, gate, natives, JFRC_COUNT(natives)) && !jfrc_shutdown_guard_exits(env);
 }
 
 static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *env, jclass redefined, jobject loader,

@@ -68,12 +68,6 @@ static jlong JNICALL first_byte_offset(JNIEnv *env, jclass unused JFRC_UNUSED)
     return jfrc_java_failed(env) ? 0 : (*env)->GetStaticLongField(env, unsafe, field);
 }
 
-static bool bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count)
-{
-    bool bound = class && (*env)->RegisterNatives(env, class, natives, count) == JNI_OK;
-    return !jfrc_java_failed(env) && bound;
-}
-
 bool jfrc_helpers_define(JNIEnv *env)
 {
     const JNINativeMethod natives[] = {
@@ -88,9 +82,10 @@ bool jfrc_helpers_define(JNIEnv *env)
     };
     const JNINativeMethod encoder_native = jfrc_java_native("firstByteOffset", "()J", first_byte_offset);
     const struct jfrc_jdk *jdk = jfrc_jvm_if_ready()->jdk;
-    return bind(env, define_JfrcoreEncoder(jdk, env), &encoder_native, 1) &&
-           bind(env, define_JfrcoreNatives(jdk, env), natives, JFRC_COUNT(natives)) &&
-           bind(env, define_JfrcoreClassKey(jdk, env), class_key_natives, JFRC_COUNT(class_key_natives));
+    return jfrc_java_bind(env, define_JfrcoreEncoder(jdk, env), &encoder_native, 1) &&
+           jfrc_java_bind(env, define_JfrcoreNatives(jdk, env), natives, JFRC_COUNT(natives)) &&
+           jfrc_java_bind(env, define_JfrcoreClassKey(jdk, env), class_key_natives,
+                          JFRC_COUNT(class_key_natives));
 }
 
 static const _Atomic uint64_t *_Atomic guest_mark;
@@ -125,7 +120,8 @@ void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark)
         jfrc_java_native("markAddress", "()J", mark_address),
     };
     if (!entries.class || atomic_exchange(&guest_mark, mark) ||
-        !bind(env, define_JfrcoreGuest(jfrc_jvm_if_ready()->jdk, env), natives, JFRC_COUNT(natives)) ||
+        !jfrc_java_bind(env, define_JfrcoreGuest(jfrc_jvm_if_ready()->jdk, env), natives,
+                        JFRC_COUNT(natives)) ||
         !jfrc_java_initialise(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreGuest")))
         return;
     jfieldID has_guests = (*env)->GetStaticFieldID(env, entries.class, "hasGuests", "Z");

@@ -61,8 +61,7 @@ static bool is_in_vm(const void *function)
 static bool bind(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wrapper, void *function)
 {
     JNINativeMethod method = jfrc_java_native(wrapper->name, wrapper->descriptor, function);
-    bool is_bound = (*env)->RegisterNatives(env, class, &method, 1) == JNI_OK;
-    return !jfrc_java_failed(env) && is_bound;
+    return jfrc_java_bind(env, class, &method, 1);
 }
 
 const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wrapper, bool on)

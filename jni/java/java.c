@@ -190,3 +190,9 @@ jstring jfrc_java_string(JNIEnv *env, const char *utf8)
                          : jfrc_java_new(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
     return (*env)->PopLocalFrame(env, string);
 }
+
+bool jfrc_java_bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count)
+{
+    bool is_bound = class && (*env)->RegisterNatives(env, class, natives, count) == JNI_OK;
+    return !jfrc_java_failed(env) && is_bound;
+}

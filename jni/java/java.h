@@ -75,6 +75,8 @@ void jfrc_text_free(struct jfrc_text text);
 /* From standard UTF-8. */
 jstring jfrc_java_string(JNIEnv *env, const char *utf8);
 
+bool jfrc_java_bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count);
+
 /* A JNINativeMethod from constant strings. */
 #define jfrc_java_native(name, descriptor, function) \
     ((JNINativeMethod){(char *)(uintptr_t)(name), (char *)(uintptr_t)(descriptor), (void *)(function)})

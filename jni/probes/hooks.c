@@ -74,8 +74,7 @@ static bool bind_natives(JNIEnv *env, jclass class, const struct jfrc_monitor_na
         jfrc_java_native("fireNotify", "(Ljava/lang/Thread;Ljava/lang/Object;ZZ)V", monitors->on_notify),
         jfrc_java_native("fireExitIfAwaited", "(Ljava/lang/Thread;Ljava/lang/Object;)V", monitors->on_unlock),
     };
-    bool is_bound = (*env)->RegisterNatives(env, class, natives, JFRC_COUNT(natives)) == JNI_OK;
-    return !jfrc_java_failed(env) && is_bound;
+    return jfrc_java_bind(env, class, natives, JFRC_COUNT(natives));
 }
 
 /* To the boot loader's unnamed module, whose code is trusted with everything already. */
