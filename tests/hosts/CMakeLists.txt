@@ -21,8 +21,8 @@ add_dependencies(rough_host hosts_first hosts_other)
 add_test(NAME rough_host COMMAND rough_host 15)
 set_tests_properties(rough_host PROPERTIES TIMEOUT ${test_timeout})
 
-jfrc_add_suite(hosts fixture.c test_bounds.c test_descriptors.c test_lives.c test_signals.c test_values.c
-               ../api/fixture.c)
+file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+jfrc_add_suite(hosts fixture.c ${suites} ../api/fixture.c)
 target_include_directories(test_hosts SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
 
 add_executable(plugin_host plugins.c)
