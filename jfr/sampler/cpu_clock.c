@@ -70,7 +70,7 @@ static bool start_timer(struct jfrc_cpu_clock *clock, pid_t thread, uint64_t int
 
 bool jfrc_cpu_clock_start(struct jfrc_cpu_clock *clock, pid_t thread, uint64_t interval_ns)
 {
-    return start_timer(clock, thread, interval_ns, &alone);
+    return start_timer(clock, thread, interval_ns, clock->perf_page ? &beside_perf : &alone);
 }
 
 bool jfrc_cpu_clock_refine(struct jfrc_cpu_clock *clock, pid_t thread, uint64_t interval_ns)
@@ -90,7 +90,7 @@ bool jfrc_cpu_clock_refine(struct jfrc_cpu_clock *clock, pid_t thread, uint64_t 
                  fcntl(fd, F_SETSIG, JFRC_SAMPLING_SIGNAL) == 0 && fcntl(fd, F_SETFL, O_ASYNC) == 0;
     if (is_on) {
         clock->perf_page = page;
-        start_timer(clock, thread, interval_ns, &beside_perf);
+        jfrc_cpu_clock_start(clock, thread, interval_ns);
     } else if (page != MAP_FAILED) {
         munmap(page, (size_t)getpagesize());
     }

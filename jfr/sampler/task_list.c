@@ -12,6 +12,7 @@
 
 #include "jfr/constants/intern.h"
 #include "jfr/runtime/process.h"
+#include "jfr/sampler/thread_table.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "os/private_file.h"
@@ -34,6 +35,11 @@ static bool allows_perf, uses_perf, lacks_timers;
 static _Atomic uint64_t interval; /* 0 while the list is closed */
 static struct jfrc_listed_thread *_Atomic arrivals;
 
+/* A thread that arrives looks at these, since a second clock would count its time twice. */
+static struct jfrc_thread_table listed;
+static _Atomic uint64_t opening;
+static _Thread_local uint64_t opening_at_arrival;
+
 /* Not on a thread of ours, beside which the program may call setenv(). */
 __attribute__((constructor(101))) static void read_choice(void)
 {
@@ -48,6 +54,7 @@ const char *jfrc_task_list_open(uint64_t interval_ns)
     jfrc_file_read_beside(&folder_file);
     total_count = 0;
     uses_perf = false;
+    opening++;
     interval = interval_ns;
     return NULL;
 }
@@ -107,9 +114,13 @@ static void drop_arrivals(void)
 void jfrc_task_list_arrive(void)
 {
     uint64_t interval_ns = interval;
-    struct jfrc_listed_thread *self = interval_ns && !jfrc_thread_is_ours() ? calloc(1, sizeof *self) : NULL;
+    if (!interval_ns || jfrc_thread_is_ours() || opening_at_arrival == opening ||
+        jfrc_thread_table_get(&listed, gettid()))
+        return;
+    struct jfrc_listed_thread *self = calloc(1, sizeof *self);
     if (!self)
         return;
+    opening_at_arrival = opening;
     self->id = gettid();
     self->found_ns = jfrc_monotonic_ns();
     prctl(PR_GET_NAME, self->name);
@@ -129,7 +140,9 @@ static bool add(struct jfrc_listed_thread *thread)
     bool was_added = JFRC_HASH_ADDED(thread->hh);
     total_count += was_added && !thread->is_ours;
     thread->is_among_first = !thread->is_ours && total_count <= FIRST_THREADS;
-    if (!was_added)
+    if (was_added)
+        jfrc_thread_table_set(&listed, thread->id, thread);
+    else
         destroy(thread);
     return was_added;
 }
@@ -225,6 +238,7 @@ static void check_for_silence(struct jfrc_listed_thread *thread)
 static void drop(struct jfrc_listed_thread *thread, void (*on_end)(struct jfrc_listed_thread *thread))
 {
     on_end(thread);
+    jfrc_thread_table_set(&listed, thread->id, NULL);
     HASH_DEL(threads, thread);
     destroy(thread);
 }
@@ -287,5 +301,6 @@ JFRC_AFTER_FORK(2)
 {
     interval = 0;
     arrivals = threads = NULL;
+    listed.slots = NULL;
     jfrc_file_forget(&folder_file);
 }

@@ -57,7 +57,7 @@ void jfrc_task_read(int folder, pid_t id, const char *file, char *text, size_t s
 uint64_t jfrc_task_list_total(void);
 bool jfrc_task_list_uses_perf(void);
 
-/* On any thread, as it starts: if the list is open, starts its clock now. */
+/* On any thread, as it starts: if the list is open, starts its clock now. Repeatable. */
 void jfrc_task_list_arrive(void);
 
 /* Inside an open event. False if the thread is excluded. `name` is the kernel's. */
