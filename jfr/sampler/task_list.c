@@ -30,7 +30,7 @@ enum {
 static struct jfrc_file folder_file;
 static struct jfrc_listed_thread *threads;
 static uint64_t total_count;
-static bool allows_perf, uses_perf, lacks_timers;
+static bool allows_perf, insists_on_perf, uses_perf, lacks_timers;
 
 static _Atomic uint64_t interval; /* 0 while the list is closed */
 static struct jfrc_listed_thread *_Atomic arrivals;
@@ -45,6 +45,7 @@ __attribute__((constructor(101))) static void read_choice(void)
 {
     const char *choice = getenv("JFRC_CPU_CLOCK");
     allows_perf = !choice || strcmp(choice, "timer") != 0;
+    insists_on_perf = choice && strcmp(choice, "perf") == 0;
 }
 
 const char *jfrc_task_list_open(uint64_t interval_ns)
@@ -181,7 +182,9 @@ static void note_listed(int folder, pid_t id)
         lacks_timers |= errno != EINVAL && errno != ESRCH;
     if (wants_perf(thread)) {
         thread->has_tried_perf = true;
-        uses_perf |= jfrc_cpu_clock_refine(&thread->clock, id, interval);
+        /* A filter may kill for the call, as systemd's do, and there is no way to ask it. */
+        if (insists_on_perf || prctl(PR_GET_SECCOMP) <= 0)
+            uses_perf |= jfrc_cpu_clock_refine(&thread->clock, id, interval);
     }
 }
 

@@ -54,3 +54,25 @@ Test(sampler, a_thread_has_one_clock_however_often_it_tells_of_itself)
     run_host(profile_two_such_threads);
     cr_assert_leq(read_events("a.jfr", "jdk.ExecutionSample").count, 3 * 40);
 }
+
+/* As systemd's SystemCallFilter=@system-service does. */
+static void profile_under_a_filter(void)
+{
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){JFRC_COUNT(rules), rules}) != 0)
+        return;
+    start((struct jfrc_recording_opts){.path = "a.jfr", .cpu_interval_ns = JFRC_NS_PER_MS});
+    burn(20);
+}
+
+Test(sampler, no_perf_event_is_tried_under_a_filter)
+{
+    run_host(profile_under_a_filter);
+    if (count_files("a.jfr") == 0)
+        cr_skip_test("no seccomp filter can be set");
+    cr_assert_str_eq(get_text(read_events("a.jfr", "jfrcore.Profiler").at[0], "cpuClock"), "timer");
+}
