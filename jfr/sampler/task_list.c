@@ -30,7 +30,7 @@ enum {
 static struct jfrc_file folder_file;
 static struct jfrc_listed_thread *threads;
 static uint64_t total_count;
-static bool allows_perf, insists_on_perf, uses_perf, lacks_timers;
+static bool allows_perf, insists_on_perf, uses_perf, lacks_timers, has_lost_folder;
 
 static _Atomic uint64_t interval; /* 0 while the list is closed */
 static struct jfrc_listed_thread *_Atomic arrivals;
@@ -48,9 +48,14 @@ __attribute__((constructor(101))) static void read_choice(void)
     insists_on_perf = choice && strcmp(choice, "perf") == 0;
 }
 
+static bool open_folder(void)
+{
+    return jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
+}
+
 const char *jfrc_task_list_open(uint64_t interval_ns)
 {
-    if (!jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0))
+    if (!open_folder())
         return "/proc/self/task cannot be read";
     jfrc_file_read_beside(&folder_file);
     total_count = 0;
@@ -62,6 +67,9 @@ const char *jfrc_task_list_open(uint64_t interval_ns)
 
 bool jfrc_task_list_use(bool (*job)(int folder, void *context), void *context)
 {
+    /* Where our descriptors are in the program's table, it may have closed this one. */
+    if (!jfrc_file_is_intact(&folder_file) && !open_folder())
+        has_lost_folder = true;
     return jfrc_file_use(&folder_file, job, context);
 }
 
@@ -252,12 +260,14 @@ size_t jfrc_task_list_update(void (*on_end)(struct jfrc_listed_thread *thread))
     static bool has_warned;
     take_arrivals();
     bool is_current = is_up_to_date();
-    /* Where our descriptors are in the program's table, it may have closed this one. */
-    if (!is_current && !jfrc_task_list_use(list, NULL) && errno == EBADF)
-        jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
-    if (lacks_timers && !has_warned)
-        jfrc_log(JFRC_LOG_WARNING, "some threads are not sampled, for lack of timers: see ulimit -i");
-    has_warned |= lacks_timers;
+    if (!is_current)
+        jfrc_task_list_use(list, NULL);
+    if ((lacks_timers || has_lost_folder) && !has_warned) {
+        has_warned = true;
+        jfrc_log(JFRC_LOG_WARNING, "some threads are not sampled, %s",
+                 lacks_timers ? "for lack of timers: see ulimit -i"
+                              : "since /proc/self/task cannot be opened again");
+    }
 
     bool checks = ++update_count % UPDATES_A_CHECK == 0;
     size_t count = 0;

@@ -76,3 +76,24 @@ Test(sampler, no_perf_event_is_tried_under_a_filter)
         cr_skip_test("no seccomp filter can be set");
     cr_assert_str_eq(get_text(read_events("a.jfr", "jfrcore.Profiler").at[0], "cpuClock"), "timer");
 }
+
+static void close_all_and_wait(void)
+{
+    jfrc_files_force_sharing();
+    start((struct jfrc_recording_opts){.path = "a.jfr", .wall_interval_ns = JFRC_NS_PER_MS});
+    sleep_ms(300); /* once no thread has anything new, the folder is not listed again */
+    for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+        close(fd);
+    for (int i = 0; i < 200; i++)
+        sleep_ms(5);
+}
+
+Test(sampler, wall_clock_samples_go_on_when_their_descriptor_is_closed)
+{
+    run_host(close_all_and_wait);
+    struct events events = read_events("a.jfr", "jfrcore.WallSample");
+    int64_t count = 0;
+    for (size_t i = 0; i < events.count; i++)
+        count += get_integer(events.at[i], "samples");
+    cr_assert_geq(count, 800);
+}
