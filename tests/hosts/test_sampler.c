@@ -97,3 +97,23 @@ Test(sampler, wall_clock_samples_go_on_when_their_descriptor_is_closed)
         count += get_integer(events.at[i], "samples");
     cr_assert_geq(count, 800);
 }
+
+static void profile_beside_anothers_proc(void)
+{
+    if (unshare(CLONE_NEWPID) != 0)
+        return;
+    if (fork() == 0) {
+        start((struct jfrc_recording_opts){.path = "a.jfr", .cpu_interval_ns = JFRC_NS_PER_MS});
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    REQUIRE(wait(&status) > 0 && status == 0);
+}
+
+Test(sampler, a_proc_of_another_namespace_is_spoken_of)
+{
+    const char *errors = run_host(profile_beside_anothers_proc);
+    if (count_files("a.jfr") == 0)
+        cr_skip_test("no namespace can be made");
+    cr_assert_not_null(strstr(errors, "another PID namespace"), "%s", errors);
+}
