@@ -2,14 +2,19 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
+#include <unistd.h>
 
 #include "os/macros.h"
+#include "os/memory.h"
 #include "os/thread.h"
 
 enum {
-    PASSED_ON = 0x6a6672, /* plus the level, in si_errno: the program's handler may pass it on to ours */
-    LEVEL_COUNT = 4,
+    LEVEL_COUNT = 16,
+    LEVEL_BITS = (1 << LEVEL_COUNT) - 1,
+    /* In si_errno, with a bit for each level so far: the program's handler may pass the signal on to ours. */
+    PASSED_ON = 0x6a66 << LEVEL_COUNT,
 };
 
 typedef void handler_fn(int signal, siginfo_t *info, void *context);
@@ -18,84 +23,126 @@ static jfrc_listener_fn *_Atomic listeners[JFRC_LISTENER_COUNT];
 
 /*
  * A program that installs a handler is given ours as the old one, and may put that back or call it. So each
- * of its handlers that we step in front of gets another entry point of ours, which stands for that handler.
+ * of its handlers that we step in front of gets another entry point of ours, which stands for that handler
+ * for good. The first stands for none, and the last for the latest of those that have found no room.
  */
 static struct level {
     handler_fn *_Atomic handler; /* one that takes a single argument ignores the others */
     _Atomic uint64_t blocked;    /* while it runs, with bit 0 for signal 1 */
-    _Atomic bool interrupts_calls, needs_own_stack;
-} levels[LEVEL_COUNT];
-static _Atomic int next_level;
+    _Atomic unsigned flags;
+    _Atomic pid_t runner; /* the last thread to enter it, until that has left */
+} levels[LEVEL_COUNT] = {{.flags = SA_RESTART | SA_ONSTACK}};
+static _Atomic int last_level;
 
-/* With the mask that it has asked for, which stays if it leaves by longjmp(). */
-static void pass_on(int level, int signal, siginfo_t *info, ucontext_t *context, bool is_first)
+static void forget_handler(int level);
+
+static void call(int level, int signal, siginfo_t *info, void *context)
 {
     handler_fn *handler = levels[level].handler;
-    if (!handler)
-        return;
-    sigset_t blocked, before;
-    bool sets_mask = is_first && context;
-    if (sets_mask) {
-        sigemptyset(&blocked);
-        for (int number = 1; number <= 64; number++) {
-            if (levels[level].blocked >> (number - 1) & 1 || sigismember(&context->uc_sigmask, number) == 1)
-                sigaddset(&blocked, number);
-        }
-        jfrc_set_signal_mask(&blocked, &before);
-    }
-    info->si_errno = PASSED_ON + level;
-    handler(signal, info, context);
-    if (sets_mask)
-        jfrc_set_signal_mask(&before, NULL);
+    pid_t self = gettid();
+    levels[level].runner = self;
+    if (handler)
+        handler(signal, info, context);
+    atomic_compare_exchange_strong(&levels[level].runner, &self, 0);
 }
 
-static void on_signal(int level, int signal, siginfo_t *info, void *context)
+static void pass_on(int level, int signal, siginfo_t *info, void *context, int passed_levels)
 {
-    if (!info)
+    int before = info->si_errno;
+    info->si_errno = PASSED_ON | passed_levels | 1 << level;
+    call(level, signal, info, context);
+    info->si_errno = before;
+}
+
+/* With the mask that it has asked for, which stays if it leaves by longjmp(). */
+__attribute__((noinline)) static void pass_on_first(int level, int signal, siginfo_t *info,
+                                                    ucontext_t *context)
+{
+    if (!levels[level].handler)
         return;
-    if (info->si_errno >= PASSED_ON && info->si_errno < PASSED_ON + LEVEL_COUNT) {
-        if (info->si_errno > PASSED_ON + level)
-            pass_on(level, signal, info, context, false);
-        return;
+    for (size_t i = 0; i < LEVEL_COUNT; i++) /* what such a jump has left */
+        atomic_compare_exchange_strong(&levels[i].runner, &(pid_t){gettid()}, 0);
+    if (levels[level].flags & SA_RESETHAND)
+        forget_handler(level);
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    for (int number = 1; number <= 64; number++) {
+        if (levels[level].blocked >> (number - 1) & 1 || sigismember(&context->uc_sigmask, number) == 1)
+            sigaddset(&blocked, number);
     }
-    int saved_errno = errno;
+    jfrc_set_signal_mask(&blocked, &before);
+    pass_on(level, signal, info, context, 0);
+    jfrc_set_signal_mask(&before, NULL);
+}
+
+/*
+ * A program that has the old handler from signal() calls it with one argument, and the others are anything.
+ * Real ones lie side by side, and mostly just above our frame.
+ */
+static bool are_real(int signal, const siginfo_t *info, const void *context)
+{
+    const uintptr_t side_by_side_bytes = 1024, just_above_bytes = 4096;
+    uintptr_t at = (uintptr_t)info, other = (uintptr_t)context;
+    return at != other && (at > other ? at - other : other - at) <= side_by_side_bytes &&
+           (at - (uintptr_t)__builtin_frame_address(0) < just_above_bytes || jfrc_memory_can_read(info)) &&
+           info->si_signo == signal;
+}
+
+static bool listen_to(const siginfo_t *info, const ucontext_t *context)
+{
     bool is_ours = false;
     for (size_t i = 0; i < JFRC_LISTENER_COUNT; i++) {
         jfrc_listener_fn *listener = listeners[i];
         is_ours |= listener && listener(info, context);
     }
-    if (!is_ours)
-        pass_on(level, signal, info, context, true);
+    return is_ours;
+}
+
+static void on_signal(int level, int signal, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    if (!are_real(signal, info, context)) {
+        if (levels[level].runner != gettid())
+            call(level, signal, info, context);
+    } else if ((info->si_errno & ~LEVEL_BITS) == PASSED_ON) {
+        if (!(info->si_errno & 1 << level))
+            pass_on(level, signal, info, context, info->si_errno);
+    } else if (!listen_to(info, context)) {
+        pass_on_first(level, signal, info, context);
+    }
     errno = saved_errno;
 }
 
-#define ENTRY(level)                                                          \
-    static void on_signal_##level(int signal, siginfo_t *info, void *context) \
-    {                                                                         \
-        on_signal(level, signal, info, context);                              \
-    }
+/* clang-format off */
+#define FOR_EACH_LEVEL(X) X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+#define DEFINE(level) \
+    static void on_signal_##level(int signal, siginfo_t *info, void *context) { on_signal(level, signal, info, context); }
+#define NAME(level) on_signal_##level,
+/* clang-format on */
 
-ENTRY(0)
-ENTRY(1)
-ENTRY(2)
-ENTRY(3)
+FOR_EACH_LEVEL(DEFINE)
 
-static handler_fn *const entries[LEVEL_COUNT] = {on_signal_0, on_signal_1, on_signal_2, on_signal_3};
+static handler_fn *const entries[LEVEL_COUNT] = {FOR_EACH_LEVEL(NAME)};
 
-/* Returns its level. The last one is used over and over. */
+/* Returns its level. Two threads at once may give it two. */
 static int note_programs(const struct sigaction *action)
 {
-    handler_fn *handler =
-        action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN ? NULL : action->sa_sigaction;
-    int level = next_level;
-    level -= level == LEVEL_COUNT || (level > 0 && levels[level - 1].handler == handler);
+    if (action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN)
+        return 0;
+    unsigned flags = (unsigned)action->sa_flags & (SA_RESTART | SA_ONSTACK | SA_RESETHAND);
     uint64_t blocked = action->sa_flags & SA_NODEFER ? 0 : UINT64_C(1) << (JFRC_SAMPLING_SIGNAL - 1);
     for (int number = 1; number <= 64; number++)
         blocked |= (uint64_t)(sigismember(&action->sa_mask, number) == 1) << (number - 1);
+    for (int level = 1; level < LEVEL_COUNT; level++) {
+        if (levels[level].handler == action->sa_sigaction && levels[level].blocked == blocked &&
+            levels[level].flags == flags)
+            return level;
+    }
+    int level = last_level < LEVEL_COUNT ? ++last_level : LEVEL_COUNT;
+    level = level < LEVEL_COUNT ? level : LEVEL_COUNT - 1;
     levels[level].blocked = blocked;
-    levels[level].interrupts_calls = handler && !(action->sa_flags & SA_RESTART);
-    levels[level].needs_own_stack = handler && !(action->sa_flags & SA_ONSTACK);
-    levels[level].handler = handler;
+    levels[level].flags = flags;
+    levels[level].handler = action->sa_sigaction;
     return level;
 }
 
@@ -111,17 +158,24 @@ static int level_of(const struct sigaction *action)
 static struct sigaction action_in_front_of(const struct sigaction *present)
 {
     int level = level_of(present) < LEVEL_COUNT ? level_of(present) : note_programs(present);
-    next_level = level + 1;
     /* On the alternate stack if there is one, which Go requires, unless the program's handler is not made for
      * it. */
     struct sigaction action = {.sa_sigaction = entries[level],
-                               .sa_flags = SA_SIGINFO | (levels[level].needs_own_stack ? 0 : SA_ONSTACK) |
-                                           (levels[level].interrupts_calls ? 0 : SA_RESTART)};
+                               .sa_flags =
+                                   SA_SIGINFO | (int)(levels[level].flags & (SA_ONSTACK | SA_RESTART))};
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigfillset(&action.sa_mask); /* or another handler could jump out of the middle of a walk */
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
         sigdelset(&action.sa_mask, synchronous[i]);
     return action;
+}
+
+/* As the kernel would for SA_RESETHAND. */
+__attribute__((noinline)) static void forget_handler(int level)
+{
+    struct sigaction present, action = action_in_front_of(&(struct sigaction){.sa_handler = SIG_DFL});
+    if (sigaction(JFRC_SAMPLING_SIGNAL, NULL, &present) == 0 && level_of(&present) == level)
+        sigaction(JFRC_SAMPLING_SIGNAL, &action, NULL);
 }
 
 bool jfrc_handler_restore(void)

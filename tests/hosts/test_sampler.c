@@ -117,3 +117,69 @@ Test(sampler, a_proc_of_another_namespace_is_spoken_of)
         cr_skip_test("no namespace can be made");
     cr_assert_not_null(strstr(errors, "another PID namespace"), "%s", errors);
 }
+
+static volatile sig_atomic_t own_count;
+
+static void count_own(int number)
+{
+    own_count += number == SIGURG;
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+static void switch_a_handler_off_and_on(void)
+{
+    for (int round = 1; round <= 20; round++) {
+        signal(SIGURG, do_nothing);
+        REQUIRE(jfrc_handler_restore());
+        signal(SIGURG, count_own);
+        REQUIRE(jfrc_handler_restore());
+        sighandler_t old = signal(SIGURG, SIG_IGN);
+        REQUIRE(jfrc_handler_restore() && raise(SIGURG) == 0 && own_count == round - 1);
+        signal(SIGURG, old);
+        REQUIRE(jfrc_handler_restore() && raise(SIGURG) == 0 && own_count == round);
+    }
+}
+
+Test(sampler, a_handler_can_be_put_back_after_any_number_of_changes)
+{
+    run_host(switch_a_handler_off_and_on);
+}
+
+static struct sigaction olds[2];
+
+/* The other two are what the registers happen to hold when a call has one argument. */
+static void call_olds_with_one_argument(int number)
+{
+    for (size_t i = 0; i < JFRC_COUNT(olds); i++)
+        olds[i].sa_sigaction(number, (siginfo_t *)8, (void *)16);
+}
+
+static void chain_with_one_argument(void)
+{
+    signal(SIGURG, count_own);
+    for (size_t i = 0; i < JFRC_COUNT(olds); i++) { /* the second stands for the handler itself */
+        REQUIRE(jfrc_handler_restore());
+        sigaction(SIGURG, &(struct sigaction){.sa_handler = call_olds_with_one_argument}, &olds[i]);
+    }
+    REQUIRE(jfrc_handler_restore() && raise(SIGURG) == 0 && own_count == 1);
+}
+
+Test(sampler, the_old_handler_may_be_called_as_signal_gives_it)
+{
+    run_host(chain_with_one_argument);
+}
+
+static void handle_once(void)
+{
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = count_own, .sa_flags = (int)SA_RESETHAND}, NULL);
+    REQUIRE(jfrc_handler_restore() && raise(SIGURG) == 0 && raise(SIGURG) == 0 && own_count == 1);
+}
+
+Test(sampler, a_handler_for_one_signal_gets_one)
+{
+    run_host(handle_once);
+}
