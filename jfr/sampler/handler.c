@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "os/macros.h"
@@ -164,7 +165,9 @@ static struct sigaction action_in_front_of(const struct sigaction *present)
                                .sa_flags =
                                    SA_SIGINFO | (int)(levels[level].flags & (SA_ONSTACK | SA_RESTART))};
     static const int synchronous[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
-    sigfillset(&action.sa_mask); /* or another handler could jump out of the middle of a walk */
+    /* Or another handler could jump out of the middle of a walk. sigfillset() leaves out the one that
+     * cancels. */
+    memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
     for (size_t i = 0; i < JFRC_COUNT(synchronous); i++)
         sigdelset(&action.sa_mask, synchronous[i]);
     return action;

@@ -183,3 +183,41 @@ Test(sampler, a_handler_for_one_signal_gets_one)
 {
     run_host(handle_once);
 }
+
+static _Atomic bool has_entered, was_cancelled, has_left;
+
+static bool outlast_a_cancellation(const siginfo_t *info JFRC_UNUSED, const ucontext_t *context JFRC_UNUSED)
+{
+    has_entered = true;
+    while (!was_cancelled)
+        sched_yield();
+    sched_yield(); /* a signal that is on its way comes as this returns */
+    has_left = true;
+    return true;
+}
+
+static void *await_a_signal(void *unused)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (;;)
+        sigsuspend(&none);
+    return unused;
+}
+
+static void cancel_inside_the_handler(void)
+{
+    pthread_t thread;
+    jfrc_handler_change_mask(SIG_BLOCK);
+    REQUIRE(jfrc_handler_install(JFRC_LISTENER_CLOCKS, outlast_a_cancellation) &&
+            pthread_create(&thread, NULL, await_a_signal, NULL) == 0 && pthread_kill(thread, SIGURG) == 0);
+    while (!has_entered)
+        sched_yield();
+    was_cancelled = pthread_cancel(thread) == 0;
+    REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
+}
+
+Test(sampler, a_cancellation_waits_for_the_end_of_a_walk)
+{
+    run_host(cancel_inside_the_handler);
+}
