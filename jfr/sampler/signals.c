@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "jfr/sampler/handler.h"
@@ -52,7 +53,7 @@ static bool on_signal(const siginfo_t *info, const ucontext_t *context)
     }
     if (question < questions + MAX_QUESTIONS)
         answer(question, context);
-    return question < questions + MAX_QUESTIONS && info->si_code == SI_TKILL;
+    return info->si_code == SI_QUEUE && info->si_value.sival_ptr == questions;
 }
 
 static _Thread_local bool was_blocked;
@@ -75,6 +76,15 @@ bool jfrc_signals_install(const struct jfrc_walker *walker)
     return jfrc_handler_install(JFRC_LISTENER_QUESTIONS, on_signal);
 }
 
+/* The signal has a mark, since it may come after a clock's has brought the answer. */
+static void interrupt(pid_t thread)
+{
+    siginfo_t info = {.si_signo = JFRC_SAMPLING_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = questions;
+    jfrc_handler_restore();
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, JFRC_SAMPLING_SIGNAL, &info);
+}
+
 bool jfrc_signals_ask(struct jfrc_sampled_thread *thread)
 {
     struct question *question = NULL;
@@ -90,7 +100,7 @@ bool jfrc_signals_ask(struct jfrc_sampled_thread *thread)
     question->asked_ticks = jfrc_clock_ticks();
     question->state = thread->os_id;
     thread->question_count++;
-    tgkill(getpid(), thread->os_id, JFRC_SAMPLING_SIGNAL);
+    interrupt(thread->os_id);
     return true;
 }
 

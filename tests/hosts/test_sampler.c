@@ -221,3 +221,44 @@ Test(sampler, a_cancellation_waits_for_the_end_of_a_walk)
 {
     run_host(cancel_inside_the_handler);
 }
+
+static void *create_stack(void)
+{
+    return malloc(1);
+}
+
+static bool walk(const void *walked JFRC_UNUSED, const ucontext_t *context JFRC_UNUSED,
+                 void *stack JFRC_UNUSED)
+{
+    return true;
+}
+
+static void count_answer(void *count, const struct jfrc_sampled_thread *thread JFRC_UNUSED,
+                         uint64_t ticks JFRC_UNUSED, const void *stack)
+{
+    *(int *)count += stack != NULL;
+}
+
+static void ask_beside_a_later_handler(void)
+{
+    static const struct jfrc_walker walker = {create_stack, walk};
+    struct jfrc_sampled_thread self = {.os_id = gettid()};
+    int count = 0;
+    REQUIRE(jfrc_signals_install(&walker));
+    signal(SIGURG, count_own);
+    REQUIRE(jfrc_signals_ask(&self));
+    jfrc_signals_collect(count_answer, &count, true);
+    REQUIRE(count == 1 && own_count == 0);
+
+    /* The signal comes after its question was withdrawn. */
+    jfrc_handler_change_mask(SIG_BLOCK);
+    REQUIRE(jfrc_signals_ask(&self));
+    jfrc_signals_collect(count_answer, &count, true);
+    jfrc_handler_change_mask(SIG_UNBLOCK);
+    REQUIRE(own_count == 0 && raise(SIGURG) == 0 && own_count == 1);
+}
+
+Test(sampler, a_question_never_goes_to_the_programs_handler)
+{
+    run_host(ask_beside_a_later_handler);
+}
