@@ -10,6 +10,7 @@
 #include "os/macros.h"
 #include "os/memory.h"
 #include "os/thread.h"
+#include "os/unwind/code_map.h"
 
 enum {
     LEVEL_COUNT = 16,
@@ -99,6 +100,21 @@ static bool listen_to(const siginfo_t *info, const ucontext_t *context)
     return is_ours;
 }
 
+/*
+ * The kernel drops a signal for a thread that has ours pending. Go never sends a second before the first has
+ * come, so it would wait for ever to stop that thread. It is made for stray ones, and gets all of ours.
+ */
+static bool is_gos(int level)
+{
+    uintptr_t handler = (uintptr_t)levels[level].handler;
+    if (!handler)
+        return false;
+    const struct jfrc_code_file *file = jfrc_code_map_find(jfrc_code_map_acquire(), handler);
+    bool has_go = file && file->has_go;
+    jfrc_code_map_release();
+    return has_go;
+}
+
 static void on_signal(int level, int signal, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
@@ -108,7 +124,7 @@ static void on_signal(int level, int signal, siginfo_t *info, void *context)
     } else if ((info->si_errno & ~LEVEL_BITS) == PASSED_ON) {
         if (!(info->si_errno & 1 << level))
             pass_on(level, signal, info, context, info->si_errno);
-    } else if (!listen_to(info, context)) {
+    } else if (!listen_to(info, context) || is_gos(level)) {
         pass_on_first(level, signal, info, context);
     }
     errno = saved_errno;

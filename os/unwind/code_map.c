@@ -139,6 +139,13 @@ static struct shared_file *copy_of(const struct dl_phdr_info *info, struct jfrc_
     return shared;
 }
 
+/* The type and the owner of Go's build id. */
+static bool has_go_note(const struct dl_phdr_info *info, uintptr_t notes, size_t bytes)
+{
+    static const char head[] = {4, 0, 0, 0, 'G', 'o', 0, 0};
+    return bytes <= room_at(info, notes) && memmem((const void *)notes, bytes, head, sizeof head);
+}
+
 /* The linker unloads nothing meanwhile. */
 static int add_file(struct dl_phdr_info *info, size_t size JFRC_UNUSED, void *context)
 {
@@ -149,6 +156,7 @@ static int add_file(struct dl_phdr_info *info, size_t size JFRC_UNUSED, void *co
         uintptr_t start = info->dlpi_addr + each->p_vaddr;
         if (each->p_type == PT_GNU_EH_FRAME)
             file.cfi = find_tables(info, start);
+        file.has_go |= each->p_type == PT_NOTE && has_go_note(info, start, each->p_filesz);
         if (each->p_type == PT_LOAD && each->p_flags & PF_X) {
             file.start = file.end ? file.start : start;
             file.end = start + each->p_memsz;

@@ -14,6 +14,7 @@
 struct jfrc_code_file {
     uintptr_t start, end; /* of its code */
     struct jfrc_cfi cfi;  /* without entries if it has no tables */
+    bool has_go;          /* its runtime */
 };
 
 struct jfrc_code_map;

@@ -85,6 +85,9 @@ class Record(ProfileTest):
         self.assertEqual(self.record("signals"), ["2", "1"])
         self.assertGreater(self.stacks("a.jfr").count("_start;", ".own_signals;", ".in_handler"), 50 * SURELY)
 
+    def test_gos_handler_gets_ours_too(self):
+        self.record(program=str(PROGRAMS / "profile_like_go"))
+
     def test_the_programs_handler_is_not_entered_twice_at_once(self):
         self.assertEqual(self.record("nested-signals"), ["1"])
 
