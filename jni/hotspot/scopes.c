@@ -35,6 +35,9 @@ enum jfrc_scope_match jfrc_scopes_find(struct jfrc_scopes *scopes, const char *n
 {
     const struct jfrc_hotspot_layout *vm = &jfrc_hotspot;
     struct span data = {nmethod, (uint32_t)jfrc_vm_int(nmethod, vm->blob_bytes)}, stream, methods;
+    /* One that has been freed since it was found may have anything for its size. */
+    if (trust != JFRC_TRUST_FULLY && jfrc_find_blob(data.start + data.bytes - 1, true) != nmethod)
+        data.bytes = 0;
     if (vm->has_detached_data) {
         data = detached(nmethod, vm->nmethod_immutable_data, vm->nmethod_immutable_bytes);
         stream = rest_of(data, jfrc_vm_int(nmethod, vm->nmethod_scopes));

@@ -185,6 +185,8 @@ static enum step step_without_table(struct walk *walk, bool is_in_file)
         return STEPPED;
     if (fp == 0 && is_in_file && !walk->is_interrupted) /* as the ABI marks the outermost frame */
         return AT_BOTTOM;
+    if (fp - registers[JFRC_REGISTER_SP] > PIECE_BYTES) /* it may be no frame pointer, and off the stack */
+        walk->peeker.trust = JFRC_TRUST_NOT;
     if (fp < registers[JFRC_REGISTER_SP] || !read_word(walk, fp, &callers_fp) ||
         !read_word(walk, fp + WORD, &pc))
         return LOST;
