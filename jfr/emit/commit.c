@@ -123,6 +123,8 @@ __attribute__((noinline)) static struct jfrc_slot
 reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t end_ticks, size_t max_bytes,
                     const void *top, struct jfrc_thread *self)
 {
+    if (jfrc_threads_are_inherited())
+        return no_event(JFRC_OK);
     if (self->is_busy)
         return no_event(drop(type, max_bytes, JFRC_ERROR_BUSY));
     uint64_t now = jfrc_clock_ticks();
@@ -151,7 +153,7 @@ reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t
     jfrc_ref ref = thread->process == self->own.process ? thread->ref : 0;
     if (has_stack_trace || ref != self->last_ref)
         jfrc_writer_note_mixed(self->writer);
-    self->last_ref = ref;
+    self->last_ref = self->is_forking ? JFRC_NO_LAST_REF : ref;
     uint8_t *at = put_head(jfrc_record_begin(self->event_start, max_bytes), type->id, start_ticks,
                            now - start_ticks, ref);
     return (struct jfrc_slot){jfrc_varint_put(at, has_stack_trace ? stack_key(top) : 0), (uintptr_t)self};
@@ -274,6 +276,10 @@ enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start
 
 enum jfrc_status jfrc_commit_prepare(void)
 {
+    if (jfrc_threads_are_inherited()) {
+        jfrc_log_last_words("cannot prepare the thread: ", "jfrcore's own fork handlers have yet to run");
+        return JFRC_ERROR_STATE;
+    }
     uint64_t type_end = jfrc_types_end();
     if (jfrc_process_controller() && (jfrc_gate_is_closed() || jfrc_process_is_recording()))
         jfrc_process_controller()->bind_types();

@@ -280,3 +280,39 @@ JFRC_AFTER_FORK(2)
     jfrc_this_thread.writer = jfrc_this_thread.vm_writer = NULL; /* they are the parent's */
     jfrc_thread_exit();
 }
+
+static _Atomic int fork_count; /* that are under way */
+static _Atomic pid_t forking_process;
+
+bool jfrc_threads_are_inherited(void)
+{
+    return fork_count > 0 && getpid() != forking_process;
+}
+
+static void begin_fork(void)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    forking_process = getpid();
+    self->is_forking = true;
+    fork_count++;
+    if (!self->is_busy) /* else its commits go the long way as it is, and the open one needs this */
+        self->last_ref = JFRC_NO_LAST_REF;
+}
+
+static void end_fork_in_parent(void)
+{
+    fork_count--;
+    jfrc_this_thread.is_forking = false;
+}
+
+static void end_fork_in_child(void)
+{
+    fork_count = 0;
+    jfrc_this_thread.is_forking = false;
+}
+
+/* After every JFRC_AFTER_FORK, and before the child of daemon() takes the recording over. */
+__attribute__((constructor(109))) static void watch_whole_forks(void)
+{
+    pthread_atfork(begin_fork, end_fork_in_parent, end_fork_in_child);
+}

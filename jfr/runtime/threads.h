@@ -26,6 +26,7 @@ struct jfrc_thread {
     struct jfr_vm_thread own;
     bool is_named_by_host;
     bool is_prepared;
+    bool is_forking;               /* so each commit must ask jfrc_threads_are_inherited() */
     enum jfrc_status event_status; /* these four are of the open event */
     struct jfrc_event_type *event_type;
     struct jfrc_buffer *event_buffer;
@@ -49,6 +50,15 @@ void jfrc_threads_ask_again(void);
 
 /* After the controller has changed its answer for the thread with that id. */
 void jfrc_threads_exclude(uint64_t id, bool is_excluded);
+
+/* A `last_ref` that no thread has, and so sends the next commit the long way. */
+#define JFRC_NO_LAST_REF UINT64_MAX
+
+/*
+ * Is this a child whose fork handlers have yet to reach ours? A signal handler or an earlier fork handler may
+ * commit then, and the parent's black box is not mapped. Signal-safe.
+ */
+bool jfrc_threads_are_inherited(void);
 
 static inline void jfrc_thread_set_busy(struct jfrc_thread *self, bool is_busy)
 {
