@@ -1,9 +1,11 @@
 #include "jfr/runtime/threads.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <utlist.h>
 
@@ -20,58 +22,145 @@ void jfrc_threads_ask_again(void)
     jfrc_threads_generation++;
 }
 
-/* On the heap, so that the list stays whole if a thread ends without telling us. */
-struct jfrc_exclusion {
-    uint64_t id;
-    _Atomic bool is_excluded;
-    struct jfrc_exclusion *prev, *next;
+enum {
+    LIVING_PER_SWEEP = 2, /* more than one, so that the dead are found faster than threads come */
 };
 
-static pthread_mutex_t exclusions_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct jfrc_exclusion *exclusions;
+/*
+ * A thread may commit after its last destructor: in a signal handler, or in the C library's last calls of
+ * free(). So what it holds is noted on the heap, and another thread gives that back once the kernel has
+ * forgotten this one. Only the thread itself writes `os_id` and what follows it.
+ */
+struct jfrc_thread_entry {
+    struct jfrc_thread_entry *prev, *next;
+    uint64_t id; /* these two are of a prepared thread */
+    _Atomic bool is_excluded;
+
+    pid_t os_id;
+    struct jfrc_writer *_Atomic writer, *_Atomic vm_writer;
+    _Atomic jfrc_ref own_ref, guest_ref;
+};
+
+static pthread_mutex_t entries_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jfrc_thread_entry *entries; /* the first is the next to be looked at */
 
 /* A thread that is asking now either sees the first change of the generation, or is found on the list. */
 void jfrc_threads_exclude(uint64_t id, bool is_excluded)
 {
     jfrc_threads_ask_again();
-    jfrc_lock(&exclusions_lock);
-    for (struct jfrc_exclusion *each = exclusions; each; each = each->next) {
+    jfrc_lock(&entries_lock);
+    for (struct jfrc_thread_entry *each = entries; each; each = each->next) {
         if (each->id == id)
             each->is_excluded = is_excluded;
     }
-    jfrc_unlock(&exclusions_lock);
+    jfrc_unlock(&entries_lock);
     jfrc_threads_ask_again();
 }
 
-/* A prepared thread's handlers would find no buffer. The C library blocks them a moment later anyway. */
-static void on_thread_exit(void)
+static void note_holdings(void)
 {
-    if (jfrc_this_thread.is_prepared)
-        jfrc_block_signals(NULL);
-    jfrc_thread_exit();
+    const struct jfrc_thread *self = &jfrc_this_thread;
+    struct jfrc_thread_entry *entry = self->entry;
+    if (!entry)
+        return;
+    entry->writer = self->writer;
+    entry->vm_writer = self->vm_writer;
+    entry->own_ref = self->own.ref;
+    entry->guest_ref = self->guest.ref;
 }
 
-/* Again each time, since another key's destructor may record after ours has run. */
-static void watch_exit(void)
+/* Moves the living that it meets to the end. NULL once it has met enough of them. */
+static struct jfrc_thread_entry *take_dead(void)
+{
+    struct jfrc_thread_entry *dead = NULL;
+    jfrc_lock(&entries_lock);
+    for (int i = 0; i < LIVING_PER_SWEEP && entries && !dead; i++) {
+        struct jfrc_thread_entry *first = entries;
+        DL_DELETE(entries, first);
+        if (first != jfrc_this_thread.entry && syscall(SYS_tgkill, getpid(), first->os_id, 0) != 0 &&
+            errno == ESRCH)
+            dead = first;
+        else
+            DL_APPEND(entries, first);
+    }
+    jfrc_unlock(&entries_lock);
+    return dead;
+}
+
+static void release(jfrc_ref ref)
+{
+    if (ref)
+        jfrc_constants_release(jfrc_process_if_any()->constants, ref);
+}
+
+static void sweep(void)
+{
+    int saved_errno = errno;
+    for (struct jfrc_thread_entry *dead; (dead = take_dead()); free(dead)) {
+        jfrc_writer_destroy(dead->writer);
+        jfrc_writer_destroy(dead->vm_writer);
+        release(dead->own_ref);
+        release(dead->guest_ref);
+    }
+    errno = saved_errno;
+}
+
+/* A prepared thread's handlers need its buffer to the very end. So it only goes to the front of the list. */
+static void on_thread_exit(void)
+{
+    struct jfrc_thread *self = &jfrc_this_thread;
+    if (!self->is_prepared) {
+        jfrc_thread_exit();
+        return;
+    }
+    sweep();
+    jfrc_lock(&entries_lock);
+    DL_DELETE(entries, self->entry);
+    DL_PREPEND(entries, self->entry);
+    jfrc_unlock(&entries_lock);
+}
+
+/* Again each time, since another key's destructor may record after ours has run. False when out of memory. */
+static bool watch_exit(void)
 {
     static _Thread_local struct jfrc_exit_hook hook = {.run = on_thread_exit};
     jfrc_on_thread_exit(&hook);
+    struct jfrc_thread *self = &jfrc_this_thread;
+    struct jfrc_thread_entry *entry = self->entry ? NULL : calloc(1, sizeof *entry);
+    if (!entry || self->entry) { /* the application's calloc() may have committed */
+        if (entry)
+            free(entry);
+        return self->entry != NULL;
+    }
+    entry->os_id = gettid();
+    self->entry = entry;
+    note_holdings();
+    jfrc_lock(&entries_lock);
+    DL_APPEND(entries, entry);
+    jfrc_unlock(&entries_lock);
+    sweep();
+    return true;
+}
+
+/* A signal handler's event has the old constant or the new one. */
+static void replace_ref(struct jfr_vm_thread *thread, const struct jfrc_process *process, jfrc_ref held)
+{
+    jfrc_ref old = thread->process == jfrc_process_if_any() ? thread->ref : 0;
+    thread->ref = held;
+    thread->process = process;
+    note_holdings();
+    release(old);
 }
 
 void jfrc_thread_forget(struct jfr_vm_thread *thread)
 {
-    if (thread->ref && thread->process == jfrc_process_if_any())
-        jfrc_constants_release(thread->process->constants, thread->ref);
-    thread->ref = 0;
+    replace_ref(thread, thread->process, 0);
 }
 
 static void set_ref(struct jfr_vm_thread *thread, const struct jfrc_process *process, jfrc_ref ref)
 {
-    if (ref == thread->ref && process == thread->process)
-        return;
-    jfrc_thread_forget(thread);
-    thread->process = process;
-    thread->ref = jfrc_constants_hold(process->constants, ref) ? ref : 0;
+    if (ref != thread->ref || process != thread->process)
+        replace_ref(thread, process, jfrc_constants_hold(process->constants, ref) ? ref : 0);
 }
 
 static struct jfrc_text text_of(const char *text)
@@ -130,12 +219,12 @@ static bool ask(struct jfrc_thread *self, const struct jfrc_process *process,
     do {
         self->described_at = jfrc_threads_generation;
         known = controller->thread(self->is_prepared);
-        if (!self->exclusion)
+        if (!self->is_prepared)
             break;
-        jfrc_lock(&exclusions_lock);
-        self->exclusion->id = known.id;
-        self->exclusion->is_excluded = known.is_excluded;
-        jfrc_unlock(&exclusions_lock);
+        jfrc_lock(&entries_lock);
+        self->entry->id = known.id;
+        self->entry->is_excluded = known.is_excluded;
+        jfrc_unlock(&entries_lock);
     } while (self->described_at != jfrc_threads_generation);
     self->has_guest = known.ref && known.is_carried;
     self->mount = known.mount;
@@ -155,9 +244,9 @@ static bool ask(struct jfrc_thread *self, const struct jfrc_process *process,
 bool jfrc_thread_make_ready(struct jfrc_thread *self)
 {
     const struct jfrc_process *process = jfrc_process_if_any() ? jfrc_process_if_any() : jfrc_process();
-    if (process && !self->writer) {
-        watch_exit();
+    if (process && !self->writer && watch_exit()) {
         self->writer = jfrc_writer_create(process->pool);
+        note_holdings();
         if (self->writer)
             jfrc_writer_promise_uniform(self->writer);
     }
@@ -175,13 +264,7 @@ bool jfrc_thread_make_ready(struct jfrc_thread *self)
 
 bool jfrc_thread_make_prepared(struct jfrc_thread *self)
 {
-    if (!self->exclusion && (self->exclusion = calloc(1, sizeof *self->exclusion))) {
-        watch_exit();
-        jfrc_lock(&exclusions_lock);
-        DL_APPEND(exclusions, self->exclusion);
-        jfrc_unlock(&exclusions_lock);
-    }
-    self->is_prepared = self->exclusion != NULL;
+    self->is_prepared = watch_exit();
     self->is_prepared = self->is_prepared && jfrc_thread_make_ready(self);
     if (self->is_prepared)
         jfrc_writer_beware_of_handlers(self->writer);
@@ -193,12 +276,12 @@ void jfrc_thread_catch_up(struct jfrc_thread *self)
 {
     uint64_t generation = jfrc_threads_generation;
     if (self->has_guest) {
-        self->guest.is_excluded = self->exclusion->is_excluded;
+        self->guest.is_excluded = self->entry->is_excluded;
         set_guest(self, self->mount && jfrc_process_controller()->is_still_mounted(self->mount));
         return;
     }
-    if (self->exclusion->id)
-        self->own.is_excluded = self->exclusion->is_excluded;
+    if (self->entry->id)
+        self->own.is_excluded = self->entry->is_excluded;
     self->described_at = generation;
 }
 
@@ -233,9 +316,9 @@ void jfrc_thread_leave_runtime(void)
     jfrc_thread_set_busy(self, true);
     forget_identity(self);
     self->carried = NULL;
-    jfrc_lock(&exclusions_lock);
-    self->exclusion->id = 0;
-    jfrc_unlock(&exclusions_lock);
+    jfrc_lock(&entries_lock);
+    self->entry->id = 0;
+    jfrc_unlock(&entries_lock);
     self->own.is_excluded = false;
     take_os_name(self);
     jfrc_thread_set_busy(self, was_busy);
@@ -244,9 +327,9 @@ void jfrc_thread_leave_runtime(void)
 struct jfrc_writer *jfrc_thread_vm_writer(void)
 {
     struct jfrc_thread *self = &jfrc_this_thread;
-    if (!self->vm_writer && jfrc_process_if_any()) {
-        watch_exit();
+    if (!self->vm_writer && jfrc_process_if_any() && watch_exit()) {
         self->vm_writer = jfrc_writer_create(jfrc_process_if_any()->pool);
+        note_holdings();
     }
     return self->vm_writer;
 }
@@ -259,13 +342,13 @@ void jfrc_thread_exit(void)
     jfrc_writer_destroy(self->writer);
     jfrc_writer_destroy(self->vm_writer);
     forget_identity(self);
-    if (self->exclusion) {
-        jfrc_lock(&exclusions_lock);
-        DL_DELETE(exclusions, self->exclusion);
-        jfrc_unlock(&exclusions_lock);
-        free(self->exclusion);
+    if (self->entry) {
+        jfrc_lock(&entries_lock);
+        DL_DELETE(entries, self->entry);
+        jfrc_unlock(&entries_lock);
+        free(self->entry);
     }
-    self->exclusion = NULL;
+    self->entry = NULL;
     self->writer = self->vm_writer = NULL;
     self->last_ref = 0;
     self->carried = NULL;
@@ -275,8 +358,8 @@ void jfrc_thread_exit(void)
 
 JFRC_AFTER_FORK(2)
 {
-    exclusions_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    exclusions = jfrc_this_thread.exclusion = NULL;
+    entries_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    entries = jfrc_this_thread.entry = NULL;
     jfrc_this_thread.writer = jfrc_this_thread.vm_writer = NULL; /* they are the parent's */
     jfrc_thread_exit();
 }

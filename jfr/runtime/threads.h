@@ -37,8 +37,8 @@ struct jfrc_thread {
     struct jfr_vm_thread guest; /* the controller's virtual thread that was here when it was last asked */
     bool has_guest;
     const void *mount;
-    struct jfrc_exclusion *exclusion; /* of a prepared thread */
-    uint64_t known_type_end;          /* the types below this own id were there when it was prepared */
+    struct jfrc_thread_entry *entry; /* it has one while it has a writer */
+    uint64_t known_type_end;         /* the types below this own id were there when it was prepared */
     char os_name[16];
 };
 
