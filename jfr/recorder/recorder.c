@@ -61,6 +61,7 @@ struct jfrc_recorder {
     char *path; /* while recording, that of the open chunk; NULL for memory */
     struct jfrc_moment boundary;
     uint64_t reminder_bytes; /* at this size, rotation is asked for again */
+    uint64_t epoch_due_ns;
     bool is_final;
     pthread_t flusher;
     bool has_flusher;
@@ -290,7 +291,8 @@ static void tell_file_error(struct jfrc_recorder *recorder)
 /* Returns when the next epoch is due. */
 static uint64_t advance_epoch(struct jfrc_recorder *recorder)
 {
-    tell_file_error(recorder);
+    if (jfrc_monotonic_ns() < recorder->epoch_due_ns) /* another thread has just done it */
+        return recorder->epoch_due_ns;
     jfrc_recorder_fit_address_space(recorder);
     /* Retained events keep their constants alive, and a small event may have a large stack. */
     if (!recorder->path)
@@ -301,8 +303,17 @@ static uint64_t advance_epoch(struct jfrc_recorder *recorder)
     uint64_t in_pool = jfrc_epoch_advance(recorder->pool);
     uint64_t in_file = jfrc_chunk_writer_oldest_epoch(recorder->writer);
     size_t retired_count = jfrc_constants_reclaim(recorder->constants, in_pool < in_file ? in_pool : in_file);
-    return recorder->recording || retired_count > 0 ? jfrc_monotonic_ns() + JFRC_EPOCH_MS * JFRC_NS_PER_MS
-                                                    : JFRC_NEVER;
+    recorder->epoch_due_ns = jfrc_monotonic_ns() + JFRC_EPOCH_MS * JFRC_NS_PER_MS;
+    return recorder->recording || retired_count > 0 ? recorder->epoch_due_ns : JFRC_NEVER;
+}
+
+void jfrc_recorder_reclaim_if_idle(struct jfrc_recorder *recorder)
+{
+    if (recorder->recording || !jfrc_lock_until(&recorder->lock, 0))
+        return;
+    if (!recorder->recording)
+        advance_epoch(recorder);
+    unlock(recorder);
 }
 
 static void *run_flusher(void *context)
@@ -315,8 +326,10 @@ static void *run_flusher(void *context)
             epoch_due_ns = now_ns + JFRC_EPOCH_MS * JFRC_NS_PER_MS;
 
         lock(recorder);
-        if (now_ns >= epoch_due_ns)
+        if (now_ns >= epoch_due_ns) {
+            tell_file_error(recorder);
             epoch_due_ns = advance_epoch(recorder);
+        }
         consume(recorder);
         bool chunk_is_full = check_chunk_size(recorder);
         bool must_exit = recorder->flusher_must_exit;

@@ -30,6 +30,9 @@ void jfrc_recorder_abandon(struct jfrc_recorder *recorder);
 /* After `ulimit -v` has been lowered: keeps only the share of it that a new recorder would take. */
 void jfrc_recorder_fit_address_space(struct jfrc_recorder *recorder);
 
+/* For one who makes constants outside recordings too, when no flusher frees them. It may free some. */
+void jfrc_recorder_reclaim_if_idle(struct jfrc_recorder *recorder);
+
 /* Borrowed for the recorder's life. */
 struct jfrc_pool *jfrc_recorder_pool(struct jfrc_recorder *recorder);
 struct jfrc_constants *jfrc_recorder_constants(struct jfrc_recorder *recorder);

@@ -175,6 +175,7 @@ bool jfrc_thread_describe(struct jfr_vm_thread *thread, const struct jfr_vm_thre
         return false;
     if (os_id)
         watch_exit();
+    jfrc_recorder_reclaim_if_idle(process->recorder);
     /* No event is open, so if this thread stalls for some epochs the constant may be gone before it is held.
      */
     for (int tries = 0; tries < 3 && (tries == 0 || !thread->ref); tries++) {
