@@ -22,6 +22,8 @@ enum {
      * disk.
      */
     JFRC_POOL_STUCK_MS = 500,
+    /* Any other writer may hold such a lock too, as the one that the application's log function takes. */
+    JFRC_POOL_DEADLOCK_MS = 5000,
 };
 
 #endif

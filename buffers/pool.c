@@ -158,7 +158,7 @@ struct jfrc_buffer *jfrc_pool_take(struct jfrc_pool *pool, uint64_t mark, size_t
         bytes += jfrc_block_bytes(*end);
         end = &(*end)->next;
     }
-    pool->is_stuck = false;
+    pool->stuck_ms = 0;
     if (pool->queued_bytes <= pool->memory_bytes / 2)
         pool->stalled = false;
     jfrc_unlock(&pool->lock);

@@ -29,7 +29,7 @@ void jfrc_pool_destroy(struct jfrc_pool *pool);
 /* A thread gets the new buffer size with its next buffer. */
 void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes);
 
-/* With `blocks`, a writer waits for room in a draining pool without limit, and nothing is dropped. */
+/* With `blocks`, a writer waits for room in a draining pool, unless the consumer is stuck (mode.h). */
 void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks);
 
 /* Consumer, while the pool is OFF. As jfrc_region_move_to_file(), but it waits for its moment. */

@@ -59,21 +59,21 @@ static bool is_worth_waiting(const struct jfrc_pool *pool, uint64_t now_ns, bool
 {
     if (pool->mode != JFRC_POOL_DRAIN)
         return false;
-    return pool->blocks ? !(may_be_handler && pool->is_stuck)
+    return pool->blocks ? pool->stuck_ms < (may_be_handler ? JFRC_POOL_STUCK_MS : JFRC_POOL_DEADLOCK_MS)
                         : !pool->stalled && pool->blocked_until_ns <= now_ns + PATIENCE_NS;
 }
 
 void jfrc_queue_make_room(struct jfrc_pool *pool, bool may_be_handler)
 {
-    unsigned idle_count = 0;
+    unsigned idle_ms = 0;
     for (uint64_t now_ns;
          is_full(pool) && is_worth_waiting(pool, now_ns = jfrc_monotonic_ns(), may_be_handler);) {
         uint64_t popped_before = pool->popped_count;
         bool was_in_vain = !jfrc_wait_until(&pool->room_made, &pool->lock, now_ns + PATIENCE_NS) &&
                            pool->popped_count == popped_before;
         pool->stalled |= was_in_vain;
-        idle_count = was_in_vain && !jfrc_files_are_busy() ? idle_count + 1 : 0;
-        pool->is_stuck |= may_be_handler && idle_count >= JFRC_POOL_STUCK_MS / JFRC_POOL_PATIENCE_MS;
+        idle_ms = was_in_vain && !jfrc_files_are_busy() ? idle_ms + JFRC_POOL_PATIENCE_MS : 0;
+        pool->stuck_ms = idle_ms > pool->stuck_ms ? idle_ms : pool->stuck_ms;
     }
     evict_until_room(pool);
 }

@@ -59,9 +59,10 @@ struct jfrc_pool {
     const struct jfrc_buffer *last_peeked; /* in the queue while that is above `popped_count` */
     uint64_t blocked_until_ns;             /* runs ahead of the clock while the consumer is mostly blocked */
     uint64_t evicted_epoch;                /* the newest epoch of which a buffer was evicted */
-    bool blocks;                           /* writers wait for room however long it takes */
+    bool blocks;                           /* writers wait for the disk however long it takes */
     bool stalled;                          /* a writer waited in vain */
-    bool is_stuck;                         /* and that for long, while the consumer was not at the disk */
+    unsigned
+        stuck_ms; /* the longest such wait since the consumer last took any, while it was not at the disk */
     bool woken;
 };
 
