@@ -120,11 +120,9 @@ static void free_record(struct jfrc_constants *constants, struct jfrc_constant_r
 
 static jfrc_node_id refuse(struct jfrc_constants *constants)
 {
-    if (!constants->overflowed)
-        jfrc_log(JFRC_LOG_WARNING,
-                 "no room for more constants (%zu MiB in use): some stacks, classes, threads or strings "
-                 "will read as null",
-                 constants->bytes >> 20);
+    if (!constants->overflowed) /* this may be a commit under a lock that the log function takes */
+        jfrc_log_warning_safely("no room for more constants: ",
+                                "some stacks, classes, threads or strings will read as null");
     constants->overflowed = true;
     return 0;
 }

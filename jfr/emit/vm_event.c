@@ -3,6 +3,7 @@
 #include "buffers/writer.h"
 #include "jfr/format/event.h"
 #include "jfr/runtime/threads.h"
+#include "os/log.h"
 
 static const struct jfrc_schema *_Atomic known_schema;
 _Atomic bool jfrc_vm_events_are_imported;
@@ -60,9 +61,12 @@ jfrc_ref jfrc_vm_constant(enum jfrc_pool_id pool, const struct jfrc_vm_value *va
 
 bool jfrc_vm_event_open(void)
 {
+    static _Atomic bool has_warned;
     struct jfrc_writer *writer = jfrc_thread_vm_writer();
     if (writer)
         jfrc_writer_open_event(writer);
+    else if (jfrc_process_if_any() && !atomic_exchange(&has_warned, true))
+        jfrc_log_warning_safely("no room for a thread's buffer: ", "some samples and VM events are dropped");
     return writer;
 }
 

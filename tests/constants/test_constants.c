@@ -137,9 +137,8 @@ Test(store, at_its_limit_it_refuses_with_one_warning_and_later_recovers)
     cr_assert_neq(symbol(0), 0, "what it has, it still finds");
     let_epochs_pass();
     cr_assert_neq(symbol(made), 0);
-    cr_assert_stderr_eq_str(
-        "[jfrcore][warning] no room for more constants (1 MiB in use): some stacks, classes, "
-        "threads or strings will read as null\n");
+    cr_assert_stderr_eq_str("[jfrcore][warning] no room for more constants: some stacks, classes, "
+                            "threads or strings will read as null\n");
 }
 
 Test(cache, equal_hashes_are_not_equal_stacks)
