@@ -86,14 +86,19 @@ __attribute__((cold)) static uint64_t stack_key(const void *top)
     return key;
 }
 
-/* Hands the type to the controller, which may turn out not to record it. */
-__attribute__((cold)) static bool introduce(const struct jfrc_event_type *type)
+__attribute__((cold)) static void bind_types(void)
 {
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
     if (jfrc_process_controller())
         jfrc_process_controller()->bind_types();
     jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
+}
+
+/* Hands the type to the controller, which may turn out not to record it. */
+static bool introduce(const struct jfrc_event_type *type)
+{
+    bind_types();
     return type->is_on && type->id;
 }
 
@@ -281,8 +286,8 @@ enum jfrc_status jfrc_commit_prepare(void)
         return JFRC_ERROR_STATE;
     }
     uint64_t type_end = jfrc_types_end();
-    if (jfrc_process_controller() && (jfrc_gate_is_closed() || jfrc_process_is_recording()))
-        jfrc_process_controller()->bind_types();
+    if (jfrc_gate_is_closed() || jfrc_process_is_recording())
+        bind_types();
     jfrc_clock_ticks();
     struct jfrc_thread *self = &jfrc_this_thread;
     if (self->is_busy)
