@@ -72,7 +72,10 @@ JFRC_API struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread
 JFRC_API struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *starter,
                                                            const struct jfr_vm_thread_info *started);
 
-/* From now on, the calling OS thread's events are those of `thread`; for NULL, its own. Signal-safe. */
+/*
+ * From now on, the calling OS thread's events are those of `thread`; for NULL, its own. Signal-safe on a
+ * thread that has called it, or jfrc_thread_prepare(), before.
+ */
 JFRC_API void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread);
 
 /*

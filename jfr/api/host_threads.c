@@ -35,11 +35,10 @@ static void record(struct jfrc_event_type *type, struct jfr_vm_thread *thread,
                    const struct jfr_vm_thread *parent)
 {
     const struct jfrc_arg args[] = {key_of(thread), key_of(parent)};
-    struct jfr_vm_thread *carried = jfrc_this_thread.carried;
-    jfr_vm_on_set_current_thread(thread);
-    if (type)
-        jfrc_event_commit(type, 0, args, type->def.field_count);
-    jfr_vm_on_set_current_thread(carried);
+    jfrc_this_thread.subject = thread;
+    if (jfrc_event_is_enabled(type)) /* with an end it goes the long way, which looks at that */
+        jfrc_event_commit_at(type, 0, jfrc_ticks(), args, type->def.field_count);
+    jfrc_this_thread.subject = NULL;
 }
 
 static bool start(struct jfr_vm_thread *thread, const struct jfr_vm_thread_info *given, uint64_t os_id)
@@ -79,11 +78,6 @@ struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *st
     }
     record(start_type, thread, starter);
     return thread;
-}
-
-void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread)
-{
-    jfrc_this_thread.carried = thread;
 }
 
 void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread)

@@ -3,7 +3,7 @@
  * controller or the heap. All the rest is signal-safe, and takes a lock only if the thread holds none.
  *
  * The machinery of jfrcore_encode.h is defined here and not in jfr/api, where each event would pay for a
- * jump.
+ * jump. So is jfr_vm_on_set_current_thread(), since only this file's thread-local storage is signal-safe.
  */
 #include "jfr/emit/commit.h"
 
@@ -148,7 +148,8 @@ reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t
                            !jfrc_holds_a_lock(); /* as in the application's malloc(), when we call it */
     if (!jfrc_thread_is_ready(self) || jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes)
         status = make_room(self, type, max_bytes, has_stack_trace);
-    const struct jfr_vm_thread *thread = jfrc_thread_in_charge(self);
+    const struct jfr_vm_thread *thread =
+        type->is_own && self->subject ? self->subject : jfrc_thread_in_charge(self);
     if (status != JFRC_OK || thread->is_excluded) {
         jfrc_thread_set_busy(self, false);
         return no_event(status);
@@ -277,6 +278,11 @@ enum jfrc_status jfrc_commit_values(struct jfrc_event_type *type, uint64_t start
     if (!is_utf8)
         ((struct jfrc_thread *)slot.token)->event_status = complain(type, JFRC_ERROR_FORMAT);
     return jfrc_event_publish(slot);
+}
+
+void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread)
+{
+    jfrc_this_thread.carried = thread;
 }
 
 enum jfrc_status jfrc_commit_prepare(void)

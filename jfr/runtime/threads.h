@@ -40,6 +40,7 @@ struct jfrc_thread {
     struct jfrc_thread_entry *entry; /* it has one while it has a writer */
     uint64_t known_type_end;         /* the types below this own id were there when it was prepared */
     char os_name[16];
+    const struct jfr_vm_thread *subject; /* whose start or end is being recorded, or NULL */
 };
 
 extern _Thread_local struct jfrc_thread jfrc_this_thread;
