@@ -80,7 +80,7 @@ JFRC_API void jfr_vm_on_set_current_thread(struct jfr_vm_thread *thread);
 
 /*
  * Records jdk.ThreadEnd and frees `thread`, which no other OS thread may be carrying. For the calling
- * OS thread itself, or NULL, also hands its buffer back.
+ * OS thread itself, or NULL, also hands its buffer back, unless it has called jfrc_thread_prepare().
  */
 JFRC_API void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread);
 
