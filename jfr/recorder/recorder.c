@@ -396,6 +396,8 @@ static void close_output(struct jfrc_recorder *recorder)
 enum jfrc_status jfrc_recorder_set_output(struct jfrc_recorder *recorder, const char *path)
 {
     char *copy = path ? strdup(path) : NULL;
+    if (path && !copy)
+        jfrc_log(JFRC_LOG_ERROR, "out of memory: until the next chunk, only the newest events are kept");
     lock(recorder);
     close_output(recorder);
     recorder->path = copy;
