@@ -29,6 +29,8 @@ final class JfrcoreClassKey extends WeakReference<Class<?>> {
     private static native long findKey(Class<?> type);
 
     static long of(Class<?> type) {
+        if (JfrcoreNatives.tracesMethods)
+            return findKey(type);
         long generation = UNSAFE.getLongVolatile(null, GENERATION_ADDRESS);
         JfrcoreClassKey[] table = keys;
         int hash = System.identityHashCode(type);
@@ -41,7 +43,8 @@ final class JfrcoreClassKey extends WeakReference<Class<?>> {
         }
         long key = findKey(type);
         try {
-            if (key != 0 && generation % 2 == 0) // else the cache is being cleared
+            // An odd generation means that the cache is being cleared.
+            if (key != 0 && generation % 2 == 0 && !JfrcoreNatives.tracesMethods)
                 new JfrcoreClassKey(type, hash, key, generation).remember(table);
         } catch (VirtualMachineError fullHeapOrStack) {
             // The event does not depend on it.

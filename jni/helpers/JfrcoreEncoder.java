@@ -6,6 +6,8 @@ import jdk.internal.misc.Unsafe;
  * Where the rewritten class EventWriter forwards numbers and strings. The JDK's own code stores each byte
  * alone, and the position after it. Each method takes the address to write at, and returns the next.
  *
+ * It calls only methods that JDK 25 cannot trace, as natives are: a trace would begin an event inside this one.
+ *
  * It is public because that class has another package from JDK 21 on. No application can see this one.
  */
 public final class JfrcoreEncoder {
@@ -39,10 +41,10 @@ public final class JfrcoreEncoder {
             UNSAFE.putByte(at + 8, (byte) (value >>> 56));
             return at + 9;
         }
-        long groups = spread(value);
-        int unused = Long.numberOfLeadingZeros(groups);
-        UNSAFE.putLong(at, groups | MORE & -1L >>> unused);
-        return at + 8 - (unused >>> 3);
+        // A double's exponent tells the top bit, and 37 / 256 is a seventh. With the shift, nothing is rounded.
+        long last = ((Double.doubleToRawLongBits(value >>> 7) >>> 52) * 37 - (1023 - 7) * 37) >>> 8;
+        UNSAFE.putLong(at, spread(value) | MORE >>> -8 * last);
+        return at + 1 + last;
     }
 
     /**
@@ -61,7 +63,8 @@ public final class JfrcoreEncoder {
 
     /** The library refuses the largest request, and counts the event as lost. */
     public static int roomFor(String text, int more) {
-        return (int) Math.min(more + 6 + (isLatin1(text) ? 1L : 3L) * text.length(), Integer.MAX_VALUE);
+        long room = more + 6 + (isLatin1(text) ? 1L : 3L) * text.length();
+        return room < Integer.MAX_VALUE ? (int) room : Integer.MAX_VALUE;
     }
 
     public static long putText(boolean hasRoom, long at, String text) {

@@ -68,7 +68,7 @@ final class JfrcoreGuest {
                        ? 0
                        : UNSAFE.getLong(writer, WRITER_KEY);
         try {
-            if (key != 0 && stamp % 2 == 1)
+            if (key != 0 && stamp % 2 == 1 && !JfrcoreNatives.tracesMethods)
                 KNOWN[(int) id & (KNOWN.length - 1)] = new JfrcoreGuest(id, key, stamp);
         } catch (VirtualMachineError fullHeapOrStack) {
             // The event does not depend on it.

@@ -18,6 +18,10 @@ final class JfrcoreNatives {
     // Set by the library, once JfrcoreGuest is initialised.
     private static boolean hasGuests;
 
+    // Set by the library while JDK 25 traces methods. A weak reference or a constructor may then record an
+    // event inside the open one, so the helpers remember no keys.
+    static volatile boolean tracesMethods;
+
     private Thread thread;
     Object writer;
     long positionAddress; // 0: the library wants to see the next commit

@@ -110,6 +110,18 @@ static jlong JNICALL mark_address(JNIEnv *env JFRC_UNUSED, jclass unused JFRC_UN
     return (jlong)(uintptr_t)guest_mark;
 }
 
+static void set_flag(JNIEnv *env, const char *name, bool on)
+{
+    jfieldID field = entries.class ? (*env)->GetStaticFieldID(env, entries.class, name, "Z") : NULL;
+    if (!jfrc_java_failed(env) && field)
+        (*env)->SetStaticBooleanField(env, entries.class, field, on);
+}
+
+void jfrc_helpers_note_tracing(JNIEnv *env, bool is_on)
+{
+    set_flag(env, "tracesMethods", is_on);
+}
+
 /* If this fails, as on a full stack, virtual threads go on asking the natives. */
 void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark)
 {
@@ -124,9 +136,7 @@ void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark)
                         JFRC_COUNT(natives)) ||
         !jfrc_java_initialise(env, jfrc_java_class(env, "jdk/jfr/internal/JfrcoreGuest")))
         return;
-    jfieldID has_guests = (*env)->GetStaticFieldID(env, entries.class, "hasGuests", "Z");
-    if (!jfrc_java_failed(env))
-        (*env)->SetStaticBooleanField(env, entries.class, has_guests, JNI_TRUE);
+    set_flag(env, "hasGuests", true);
 }
 
 jobject jfrc_helper_entry_create(JNIEnv *env, jobject thread, jobject writer)

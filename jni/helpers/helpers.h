@@ -18,6 +18,9 @@ bool jfrc_helpers_define(JNIEnv *env);
  */
 void jfrc_helpers_admit_guests(JNIEnv *env, const _Atomic uint64_t *mark);
 
+/* On before any method is traced, and off once none is. Meanwhile the helpers call none that could be. */
+void jfrc_helpers_note_tracing(JNIEnv *env, bool is_on);
+
 /*
  * A thread's entry for the helper's table of writers, as a global reference. NULL if the helpers are
  * not defined or memory ran out; the other calls accept that and do nothing.

@@ -3,6 +3,8 @@
  *
  * HotSpot makes Java write an event again if a chunk ended meanwhile. We never do: its keys stay good.
  */
+#include "jni/natives/event_writer.h"
+
 #include <pthread.h>
 
 #include "buffers/writer.h"
@@ -13,6 +15,7 @@
 #include "jni/jdk/threads.h"
 #include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
+#include "jni/stacks/stacks.h"
 #include "os/macros.h"
 
 struct writer_class {
@@ -55,6 +58,16 @@ static const struct writer_class *writer_class(const struct jfrc_jvm *jvm, JNIEn
     atomic_store_explicit(&known, &the_class, memory_order_release);
     pthread_mutex_unlock(&lock);
     return &the_class;
+}
+
+void jfrc_event_writer_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    if (!jfrc_java_push_frame(env, 16))
+        return;
+    writer_class(jvm, env);
+    jfrc_threads_prepare(jvm, env);
+    jfrc_stacks_prepare(jvm, env);
+    (*env)->PopLocalFrame(env, NULL);
 }
 
 static jlong address_of(const void *pointer)

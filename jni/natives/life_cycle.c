@@ -18,6 +18,7 @@
 #include "jni/jdk/jvm.h"
 #include "jni/natives/box_repository.h"
 #include "jni/natives/crash_hooks.h"
+#include "jni/natives/event_writer.h"
 #include "jni/natives/fresh_metadata.h"
 #include "jni/natives/rotation.h"
 #include "jni/natives/set_up.h"
@@ -91,6 +92,7 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
     if (!recorder_of(env))
         return;
     jfrc_crash_hooks_update(env);
+    jfrc_event_writer_prepare(jfrc_jvm(env), env);
     jfrc_threads_look_for_new_names(jfrc_jvm(env), env);
     jfrc_recorder_begin(recorder_of(env));
     jfrc_metadata_fetch_if_stale(env);

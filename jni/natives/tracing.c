@@ -2,6 +2,7 @@
  * once. */
 #include "jfr_jni.h"
 #include "jni/events/merge/merge.h"
+#include "jni/helpers/helpers.h"
 #include "jni/hotspot/recorder.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -42,11 +43,15 @@ jlongArray JNICALL jfr_set_method_trace_filters(JNIEnv *env, jclass unused JFRC_
             say_once(&said, "method tracing and timing (jdk.MethodTrace, jdk.MethodTiming)");
         return NULL;
     }
-    if (has_filters)
+    if (has_filters) {
         jfrc_merge_want_all_methods();
+        jfrc_helpers_note_tracing(env, true);
+    }
     jfrc_merge_pause();
     jlongArray class_ids = hotspot->set_trace_filters(env, NULL, classes, methods, annotations, modes);
     jfrc_merge_resume();
+    if (!has_filters && !(*env)->ExceptionCheck(env))
+        jfrc_helpers_note_tracing(env, false);
     return class_ids;
 }
 

@@ -258,6 +258,44 @@ public class MergeTest {
         DiagnosesTest.spin(300);
     }
 
+    /** Traces the JDK's methods that a writer might call. It needs a JVM that has recorded nothing yet. */
+    static class Traced extends Event {
+        String text = "text";
+        Class<?> type = Traced.class;
+        long number = 1L << 40;
+
+        static void emit() {
+            for (int i = 0; i < 3; i++)
+                new Traced().commit();
+        }
+
+        public static void main(String[] args) throws Exception {
+            String filter = "java.lang.Long;java.lang.Math;java.lang.Double;java.lang.Class::forName;"
+                            + "java.lang.ref.Reference;java.lang.Object::<init>";
+            Path file = Recordings.scratch("traced.jfr");
+            try (Recording recording = new Recording()) {
+                recording.enable("jdk.MethodTrace").withoutStackTrace().with("filter", filter);
+                recording.start();
+                emit();
+                Runnable task = Traced::emit;
+                ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task))
+                    .join();
+                recording.stop();
+                recording.dump(file);
+            }
+            List<RecordedEvent> events = Recordings.read(file, Traced.class.getName());
+            Check.equal(Collections.nCopies(6, "text"), Recordings.column(events, "text"));
+            Check.equal(Collections.nCopies(6, 1L << 40), Recordings.column(events, "number"));
+            Check.equal(Collections.nCopies(6, Traced.class.getName().replace('.', '/')),
+                        Recordings.column(events, "type.name"));
+        }
+    }
+
+    static void testTracingTheJdksOwnMethods() throws Exception {
+        Check.skipIf(Check.JDK < 25, "tracing came with JDK 25");
+        Check.equal("", Child.java(Child.agent(""), Traced.class.getName()).finish(0));
+    }
+
     static void testMethodTracingAndCpuTimeSamples() throws Exception {
         Check.skipIf(Check.JDK < 25, "these types came with JDK 25");
         VmEvents events = new VmEvents(List.of("MethodTrace#filter=MergeTest::traced",
