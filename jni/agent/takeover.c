@@ -15,6 +15,7 @@
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
+#include "jni/natives/c_events.h"
 #include "jni/objects/threads.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -152,6 +153,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
     if (state != OURS)
         return;
     jfrc_merge_on_vm_death(env);
+    jfrc_c_events_on_vm_death();
     jfr_vm_on_vm_shutdown(false, true);
     jfrc_worker_retire();
 }

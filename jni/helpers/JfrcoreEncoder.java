@@ -6,7 +6,8 @@ import jdk.internal.misc.Unsafe;
  * Where the rewritten class EventWriter forwards numbers and strings. The JDK's own code stores each byte
  * alone, and the position after it. Each method takes the address to write at, and returns the next.
  *
- * It calls only methods that JDK 25 cannot trace, as natives are: a trace would begin an event inside this one.
+ * It calls only methods that JDK 25 cannot trace, as natives are: a trace would begin an event inside this
+ * one.
  *
  * It is public because that class has another package from JDK 21 on. No application can see this one.
  */
@@ -41,7 +42,8 @@ public final class JfrcoreEncoder {
             UNSAFE.putByte(at + 8, (byte) (value >>> 56));
             return at + 9;
         }
-        // A double's exponent tells the top bit, and 37 / 256 is a seventh. With the shift, nothing is rounded.
+        // A double's exponent tells the top bit, and 37 / 256 is a seventh. With the shift, nothing is
+        // rounded.
         long last = ((Double.doubleToRawLongBits(value >>> 7) >>> 52) * 37 - (1023 - 7) * 37) >>> 8;
         UNSAFE.putLong(at, spread(value) | MORE >>> -8 * last);
         return at + 1 + last;

@@ -1,19 +1,33 @@
 #include "jni/natives/c_events.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 #include "jfr/runtime/gate.h"
 #include "jfr/runtime/types.h"
 #include "jfr/runtime/value_types.h"
 #include "jni/hotspot/mount.h"
+#include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/natives/logging.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
 #include "jni/stacks/stacks.h"
+#include "os/log.h"
+#include "os/macros.h"
+#include "os/thread.h"
+#include "os/time.h"
 
 #define ANNOTATION "jdk/jfr/AnnotationElement"
+#define BINDER_NAME "jfrcore-types"
+
+enum {
+    LEAST_STACK_BYTES = 512 << 10, /* the VM keeps about 100 KiB of it free */
+    BINDER_WAIT_MS = 5000,
+};
 
 static jobject new_list(JNIEnv *env)
 {
@@ -159,18 +173,33 @@ void jfrc_c_types_bind(JNIEnv *env)
     (*env)->PopLocalFrame(env, NULL);
 }
 
+static _Atomic bool is_vm_dead;
+
+void jfrc_c_events_on_vm_death(void)
+{
+    is_vm_dead = true;
+}
+
 /* A visit to the VM from the application's native code, whose pending exception is put back afterwards. */
 struct visit {
     const struct jfrc_jvm *jvm;
-    JNIEnv *env; /* NULL if the thread is not attached */
+    JNIEnv *env;    /* NULL if the thread is not attached, or barred */
+    bool is_barred; /* for now */
     jthrowable pending;
 };
 
+/*
+ * JNI is for a thread that the VM knows to be in native code. It is not in a malloc() that the VM has called,
+ * or in a critical downcall. And a VM that has ended stops the caller for good, with whatever locks it holds.
+ */
 static struct visit begin_visit(void)
 {
     struct visit visit = {.jvm = jfrc_jvm_if_ready()};
     if ((*visit.jvm->vm)->GetEnv(visit.jvm->vm, (void **)&visit.env, JNI_VERSION_1_8) != JNI_OK)
         return (struct visit){.jvm = visit.jvm};
+    const void *thread = jfrc_hotspot_current_thread(visit.env);
+    if (is_vm_dead || (thread && !jfrc_hotspot_is_in_native(thread)))
+        return (struct visit){.jvm = visit.jvm, .is_barred = true};
     visit.pending = jfrc_java_set_exception_aside(visit.env);
     return visit;
 }
@@ -180,30 +209,128 @@ static void end_visit(struct visit visit)
     jfrc_java_put_exception_back(visit.env, visit.pending);
 }
 
+/* A class whose initialiser overflows the stack stays unusable, for the application too. */
+static bool has_room_for_java(void)
+{
+    pthread_attr_t attributes;
+    void *lowest = NULL;
+    size_t bytes = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return true;
+    pthread_attr_getstack(&attributes, &lowest, &bytes);
+    pthread_attr_destroy(&attributes);
+    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
+    return room >= LEAST_STACK_BYTES && room <= bytes; /* a coroutine's stack lies elsewhere */
+}
+
+/* As a compiler's is, which must run no Java code. */
+static bool is_hidden_thread(const struct jfrc_jvm *jvm, JNIEnv *env)
+{
+    jint count = 0;
+    (*jvm->jvmti)->GetFrameCount(jvm->jvmti, NULL, &count);
+    if (count > 0 || !jfrc_java_push_frame(env, 16))
+        return false;
+    jthread self = jfrc_thread_current(jvm), *all = NULL;
+    bool is_hidden = (*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &all) == JVMTI_ERROR_NONE;
+    jfrc_java_count_references(env, count);
+    while (is_hidden && count-- > 0)
+        is_hidden = !(*env)->IsSameObject(env, all[count], self);
+    jfrc_jvmti_free(jvm->jvmti, all);
+    (*env)->PopLocalFrame(env, NULL);
+    return is_hidden;
+}
+
+/* False for one of the VM's own threads, which older JDKs only pretend to attach. */
+static bool attach_and_bind(const char *name)
+{
+    const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
+    JNIEnv *env = jfrc_jvm_join(jvm, name);
+    if (!env || (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+        return false;
+    jfrc_c_types_bind(env);
+    (*jvm->vm)->DetachCurrentThread(jvm->vm);
+    return true;
+}
+
+static _Atomic uint64_t binder_deadline_ns; /* 0 while there is no such thread */
+
+static void *run_binder(void *unused JFRC_UNUSED)
+{
+    attach_and_bind(BINDER_NAME);
+    binder_deadline_ns = 0;
+    return NULL;
+}
+
+static void start_binder(void)
+{
+    pthread_t thread;
+    if (!atomic_compare_exchange_strong(&binder_deadline_ns, &(uint64_t){0},
+                                        jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS))
+        return;
+    if (jfrc_start_thread(&thread, BINDER_NAME, run_binder, NULL) == 0)
+        pthread_detach(thread);
+    else
+        binder_deadline_ns = 0;
+}
+
+/* Not for long, since the binder may need a lock of the caller's. One that is ending may have missed a type.
+ */
+static bool await_binder(void)
+{
+    for (int tries = 0; tries < 2 && next_unbound(jfrc_types_first()); tries++) {
+        start_binder();
+        while (jfrc_monotonic_ns() < binder_deadline_ns)
+            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+    return !next_unbound(jfrc_types_first());
+}
+
+/* The caller does it if it can, because the front end may need a lock that it holds, as in a constructor. */
+static bool bind_or_await(void)
+{
+    struct visit visit = begin_visit();
+    if (!visit.env)
+        return !visit.is_barred && (has_room_for_java() ? attach_and_bind(NULL) : await_binder());
+    bool can_bind = !is_hidden_thread(visit.jvm, visit.env);
+    if (can_bind)
+        jfrc_c_types_bind(visit.env);
+    end_visit(visit);
+    return can_bind;
+}
+
 void jfrc_c_types_bind_anywhere(void)
 {
-    if (!next_unbound(jfrc_types_first()) || !jfrc_gate_pass())
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    if (is_vm_dead || !next_unbound(jfrc_types_first()) || !jfrc_gate_pass() || bind_or_await())
         return;
-    struct visit visit = begin_visit();
-    JavaVM *vm = visit.jvm->vm;
-    if (visit.env) {
-        jfrc_c_types_bind(visit.env);
-        end_visit(visit);
-    } else if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&visit.env, NULL) == JNI_OK) {
-        jfrc_c_types_bind(visit.env);
-        (*vm)->DetachCurrentThread(vm);
-    }
+    start_binder();
+    if (!atomic_flag_test_and_set(&has_warned))
+        jfrc_log(JFRC_LOG_WARNING,
+                 "a thread that cannot call Java has used a new C type, whose events are lost "
+                 "until " BINDER_NAME " has told the JVM of it");
+}
+
+/* As a guest, so that the next event asks again. */
+static struct jfrc_controller_thread barred_thread(const struct jfrc_jvm *jvm)
+{
+    char name[16] = "";
+    prctl(PR_GET_NAME, name);
+    const struct jfrc_thread_info info = {.os_name = {name, strlen(name)}, .os_id = (uint64_t)gettid()};
+    return (struct jfrc_controller_thread){.ref = jfrc_intern_thread(jvm->constants, &info),
+                                           .is_carried = true};
 }
 
 struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount)
 {
     struct jfrc_controller_thread found = {0};
     struct visit visit = begin_visit();
+    if (visit.is_barred)
+        return barred_thread(visit.jvm);
     if (visit.env && jfrc_java_push_frame(visit.env, 16)) {
         jthread thread = jfrc_thread_current(visit.jvm);
         found.is_carried = jfrc_thread_is_virtual(visit.jvm, visit.env, thread);
         if (!found.is_carried) /* it may have started before the library was loaded */
-            jfrc_threads_note_os_id(visit.jvm->jvmti);
+            jfrc_threads_learn_os_id(visit.jvm, NULL, (uint32_t)gettid());
         if (found.is_carried && wants_mount) {
             jfrc_stacks_prepare(visit.jvm, visit.env);
             found.mount = jfrc_mount_note(visit.env, thread);

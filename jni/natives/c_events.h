@@ -14,4 +14,7 @@ void jfrc_c_types_bind_anywhere(void);
 struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount);
 jfrc_ref jfrc_c_caller_stack(void);
 
+/* From now on those three do not enter the VM. */
+void jfrc_c_events_on_vm_death(void);
+
 #endif

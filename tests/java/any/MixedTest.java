@@ -1,3 +1,6 @@
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandleProxies;
+import java.lang.reflect.Array;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -5,9 +8,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import jdk.jfr.Event;
 import jdk.jfr.EventType;
 import jdk.jfr.FlightRecorder;
+import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** Events from C (programs/mixed.c) in Java's recordings. */
@@ -23,6 +28,14 @@ class MixedTest {
     static native void stepWhileThrowing();
 
     static native void stepOnForeignThread();
+
+    static native void commitOnSmallStack(int bytes);
+
+    static native void commitInCollections();
+
+    static native void stepAtExit();
+
+    static native void awaitStepper();
 
     static native boolean isEnabled();
 
@@ -128,6 +141,87 @@ class MixedTest {
         RecordedEvent event = Recordings.read(file, "c.Step").get(0);
         Check.equal(null, event.getThread().getJavaName());
         Check.equal("run_foreign", event.getStackTrace().getFrames().get(1).getMethod().getName());
+    }
+
+    static void testANewTypeOnASmallStack() throws Exception {
+        Path file = Recordings.recordToFile(recording -> commitOnSmallStack(64 << 10));
+        Check.equal(1, Recordings.read(file, "c.Small").size());
+    }
+
+    /** Runs a static method of this class in a JVM of its own. */
+    public static void main(String[] args) throws Exception {
+        MixedTest.class.getDeclaredMethod(args[0]).invoke(null);
+    }
+
+    static String runAlone(String method, String options) throws Exception {
+        return Child.java(Child.agent(options), "-Dtest.library=" + Child.LIBRARY, "MixedTest", method)
+            .finish(0);
+    }
+
+    static void collectUntilRecorded() throws Exception {
+        try (Recording recording = new Recording()) {
+            recording.start();
+            commitInCollections();
+            Check.eventually("the event", () -> {
+                System.gc();
+                return !Recordings.read(Recordings.dump(recording), "c.Collection").isEmpty();
+            });
+        }
+    }
+
+    static void testANewTypeOnTheVmsOwnThread() throws Exception {
+        Check.contains(runAlone("collectUntilRecorded", ""), "a thread that cannot call Java");
+    }
+
+    static void haltBeforeAStep() {
+        Recording recording = new Recording();
+        recording.enable("c.Step").withStackTrace();
+        recording.start();
+        new Thread(MixedTest::stepAtExit).start();
+        awaitStepper();
+        Runtime.getRuntime().halt(0);
+    }
+
+    static void testAnExitFunctionMayWaitForACommit() throws Exception {
+        runAlone("haltBeforeAStep", "");
+    }
+
+    /** Reflection lets this compile with JDK 11. */
+    static MethodHandle criticalStep() throws Exception {
+        Class<?> linker = foreign("Linker"), option = foreign("Linker$Option"),
+                 lookup = foreign("SymbolLookup");
+        Class<?> descriptor = foreign("FunctionDescriptor");
+        Object layouts = Array.newInstance(foreign("MemoryLayout"), 1), options =
+                                                                            Array.newInstance(option, 1);
+        Array.set(layouts, 0, foreign("ValueLayout").getField("JAVA_INT").get(null));
+        Array.set(options, 0, option.getMethod("critical", boolean.class).invoke(null, false));
+        Object symbol = lookup.getMethod("findOrThrow", String.class)
+                            .invoke(lookup.getMethod("loaderLookup").invoke(null), "mixed_step");
+        return (MethodHandle) linker
+            .getMethod("downcallHandle", foreign("MemorySegment"), descriptor, options.getClass())
+            .invoke(linker.getMethod("nativeLinker").invoke(null), symbol,
+                    descriptor.getMethod("ofVoid", layouts.getClass()).invoke(null, layouts), options);
+    }
+
+    static Class<?> foreign(String name) throws Exception {
+        return Class.forName("java.lang.foreign." + name);
+    }
+
+    static void testACriticalDowncallStaysOutOfTheVm() throws Exception {
+        Check.skipIf(Check.JDK < 25, "no critical downcalls");
+        IntConsumer critical = MethodHandleProxies.asInterfaceInstance(IntConsumer.class, criticalStep());
+        Thread thread = new Thread(() -> {
+            critical.accept(1);
+            step(2, 0);
+        });
+        List<RecordedEvent> events = steps(recording -> {
+            recording.enable("c.Step").withStackTrace();
+            thread.start();
+            thread.join();
+        });
+        Check.equal(List.of(1, 2), Recordings.column(events, "number"));
+        Check.equal(List.of(0L, thread.getId()), Recordings.column(events, "eventThread.javaThreadId"));
+        Check.equal(events.get(0).getThread().getOSThreadId(), events.get(1).getThread().getOSThreadId());
     }
 
     /** Reflection lets this compile with JDK 11. */

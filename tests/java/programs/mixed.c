@@ -1,6 +1,8 @@
 /* The native half of MixedTest.java and ClockTest.java. */
-#include <jni.h>
+#include <jvmti.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "jfrcore.h"
@@ -32,15 +34,20 @@ JNIEXPORT void JNICALL Java_MixedTest_stepWhileThrowing(JNIEnv *env, jclass clas
     inner_step(0, 0);
 }
 
+static void commit_new_type(const char *name)
+{
+    struct jfrc_event_type *type;
+    if (jfrc_event_declare(
+            &(struct jfrc_event_def){.struct_size = sizeof(struct jfrc_event_def), .name = name}, &type) ==
+        JFRC_OK)
+        jfrc_event_commit(type, 0, NULL, 0);
+}
+
 static void *run_foreign(void *unused)
 {
     (void)unused;
     pthread_setname_np(pthread_self(), "foreign");
-    struct jfrc_event_type *late;
-    if (jfrc_event_declare(
-            &(struct jfrc_event_def){.struct_size = sizeof(struct jfrc_event_def), .name = "c.Late"},
-            &late) == JFRC_OK)
-        jfrc_event_commit(late, 0, NULL, 0);
+    commit_new_type("c.Late");
     inner_step(0, 0);
     return NULL;
 }
@@ -51,6 +58,81 @@ JNIEXPORT void JNICALL Java_MixedTest_stepOnForeignThread(JNIEnv *env, jclass cl
     pthread_t thread;
     pthread_create(&thread, NULL, run_foreign, NULL);
     pthread_join(thread, NULL);
+}
+
+static void *run_small(void *unused)
+{
+    (void)unused;
+    commit_new_type("c.Small");
+    return NULL;
+}
+
+JNIEXPORT void JNICALL Java_MixedTest_commitOnSmallStack(JNIEnv *env, jclass class, jint bytes)
+{
+    (void)env, (void)class;
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)bytes);
+    pthread_create(&thread, &attributes, run_small, NULL);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void JNICALL on_collection(jvmtiEnv *jvmti)
+{
+    (void)jvmti;
+    commit_new_type("c.Collection");
+}
+
+/* The callback comes on a thread of the VM's that is no Java thread. */
+JNIEXPORT void JNICALL Java_MixedTest_commitInCollections(JNIEnv *env, jclass class)
+{
+    (void)class;
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    (*env)->GetJavaVM(env, &vm);
+    (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+    (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
+    (*jvmti)->SetEventCallbacks(jvmti, &(jvmtiEventCallbacks){.GarbageCollectionStart = on_collection},
+                                sizeof(jvmtiEventCallbacks));
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_START, NULL);
+}
+
+/* For java.lang.foreign. */
+JNIEXPORT void mixed_step(jint number)
+{
+    inner_step(number, 0);
+}
+
+static atomic_int exit_stage;
+
+static void await_stage(int stage)
+{
+    while (exit_stage < stage)
+        usleep(1000);
+}
+
+static void await_last_step(void)
+{
+    exit_stage = 2;
+    await_stage(3);
+}
+
+JNIEXPORT void JNICALL Java_MixedTest_stepAtExit(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    atexit(await_last_step);
+    exit_stage = 1;
+    await_stage(2);
+    inner_step(0, 0);
+    exit_stage = 3;
+}
+
+JNIEXPORT void JNICALL Java_MixedTest_awaitStepper(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    await_stage(1);
 }
 
 JNIEXPORT jboolean JNICALL Java_MixedTest_isEnabled(JNIEnv *env, jclass class)
