@@ -21,6 +21,7 @@ static struct jfrc_jvm the_jvm;
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
 {
     jfrc_threads_note_os_id(jvmti);
+    jfrc_java_thread_close_if_stale(env, thread);
     jfrc_signals_reach_thread();
     jfr_vm_on_thread_start(NULL);
     jfrc_events_on_thread_start(env, thread);

@@ -135,6 +135,18 @@ void jfrc_java_thread_close(JNIEnv *env)
         destroy(env, current);
 }
 
+void jfrc_java_thread_close_if_stale(JNIEnv *env, jthread thread)
+{
+    if (current && current->own.writer && current->java_id != jfrc_thread_java_id(env, thread))
+        destroy(env, current);
+}
+
+/* Its buffers are the parent's, and with a black box the child does not even have their memory. */
+JFRC_AFTER_FORK(2)
+{
+    current = NULL;
+}
+
 /*
  * If an agent has had early events, HotSpot replaces the main thread's JVMTI state when anyone first names
  * that thread here. That crashes if the thread is redefining a class just then.

@@ -41,6 +41,9 @@ struct jfrc_java_thread *jfrc_java_thread(void);
 /* Frees it, as the thread ends. */
 void jfrc_java_thread_close(JNIEnv *env);
 
+/* As `thread` starts. The OS thread may have recorded after an earlier one's end, or before it had an id. */
+void jfrc_java_thread_close_if_stale(JNIEnv *env, jthread thread);
+
 /* Gives the calling platform thread, `thread`, its key and its own buffer. False when out of memory. */
 bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_java_thread *self,
                            jthread thread);

@@ -33,6 +33,10 @@ class MixedTest {
 
     static native void commitInCollections();
 
+    static native void attachTwiceAndCommitAtEachEnd();
+
+    static native int forkAndEndThread();
+
     static native void stepAtExit();
 
     static native void awaitStepper();
@@ -171,6 +175,29 @@ class MixedTest {
 
     static void testANewTypeOnTheVmsOwnThread() throws Exception {
         Check.contains(runAlone("collectUntilRecorded", ""), "a thread that cannot call Java");
+    }
+
+    static void javaStep() {
+        JavaStep event = new JavaStep();
+        event.number = (int) Thread.currentThread().getId();
+        event.commit();
+    }
+
+    static void testAThreadThatAttachesAgainIsAnother() throws Exception {
+        List<RecordedEvent> events =
+            Recordings.record(JavaStep.class, recording -> attachTwiceAndCommitAtEachEnd());
+        Check.equal(4, events.size());
+        events.forEach(event -> Check.equal((long) event.getInt("number"), event.getThread().getJavaThreadId()));
+    }
+
+    static void forkAfterAnEvent() {
+        javaStep();
+        Check.equal(0, forkAndEndThread());
+    }
+
+    static void testAForkedThreadLeavesTheBlackBoxAlone() throws Exception {
+        Check.skipIf(Check.ZERO || Check.EMULATED, "its frames cannot be unwound");
+        runAlone("forkAfterAnEvent", "start,settings=none,blackbox=box");
     }
 
     static void haltBeforeAStep() {

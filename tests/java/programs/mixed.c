@@ -1,8 +1,10 @@
 /* The native half of MixedTest.java and ClockTest.java. */
 #include <jvmti.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "jfrcore.h"
@@ -97,6 +99,72 @@ JNIEXPORT void JNICALL Java_MixedTest_commitInCollections(JNIEnv *env, jclass cl
     (*jvmti)->SetEventCallbacks(jvmti, &(jvmtiEventCallbacks){.GarbageCollectionStart = on_collection},
                                 sizeof(jvmtiEventCallbacks));
     (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_GARBAGE_COLLECTION_START, NULL);
+}
+
+static JavaVM *the_vm;
+static jclass test_class;
+static _Thread_local bool is_visitor;
+
+static void commit_in_java(JNIEnv *env)
+{
+    (*env)->CallStaticVoidMethod(env, test_class, (*env)->GetStaticMethodID(env, test_class, "javaStep", "()V"));
+    (*env)->ExceptionClear(env);
+}
+
+static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+{
+    (void)jvmti, (void)thread;
+    if (is_visitor)
+        commit_in_java(env);
+}
+
+static void *attach_twice(void *unused)
+{
+    (void)unused;
+    is_visitor = true;
+    for (int i = 0; i < 2; i++) {
+        JNIEnv *env;
+        (*the_vm)->AttachCurrentThread(the_vm, (void **)&env, NULL);
+        commit_in_java(env);
+        (*the_vm)->DetachCurrentThread(the_vm);
+    }
+    return NULL;
+}
+
+/* As an agent would whose callback comes after jfrcore's. */
+JNIEXPORT void JNICALL Java_MixedTest_attachTwiceAndCommitAtEachEnd(JNIEnv *env, jclass class)
+{
+    jvmtiEnv *jvmti;
+    pthread_t thread;
+    test_class = (*env)->NewGlobalRef(env, class);
+    (*env)->GetJavaVM(env, &the_vm);
+    (*the_vm)->GetEnv(the_vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+    (*jvmti)->SetEventCallbacks(jvmti, &(jvmtiEventCallbacks){.ThreadEnd = on_thread_end},
+                                sizeof(jvmtiEventCallbacks));
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_END, NULL);
+    pthread_create(&thread, NULL, attach_twice, NULL);
+    pthread_join(thread, NULL);
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_DISABLE, JVMTI_EVENT_THREAD_END, NULL);
+}
+
+static void leave_at_once(void)
+{
+    _exit(0);
+}
+
+/* Returns the status of a child whose thread ends. */
+JNIEXPORT jint JNICALL Java_MixedTest_forkAndEndThread(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0) {
+        signal(SIGSEGV, SIG_DFL);
+        atexit(leave_at_once);
+        pthread_exit(NULL);
+    }
+    waitpid(child, &status, 0);
+    return status;
 }
 
 /* For java.lang.foreign. */
