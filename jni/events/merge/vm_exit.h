@@ -11,7 +11,7 @@
 /* Call from one of the front end's natives. `before_halt` runs on the thread that ends the VM from Java. */
 void jfrc_vm_exit_watch(JNIEnv *env, void (*before_halt)(void));
 
-/* True from the first shutdown hook on, and from a halt. Needs no room in the heap. */
+/* True from the application's shutdown hooks on, and from a halt. Needs no room in the heap. */
 bool jfrc_vm_exit_has_begun(JNIEnv *env);
 
 #endif

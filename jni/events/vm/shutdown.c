@@ -47,7 +47,8 @@ bool jfrc_shutdown_hooks_run(JNIEnv *env)
         field = class ? (*env)->GetStaticFieldID(env, class, "currentRunningHook", "I") : NULL;
         (*env)->DeleteLocalRef(env, found);
     }
-    return !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) >= 0;
+    /* Until then it is -1, or 0 in older updates of JDK 8. The application's hooks are at 1. */
+    return !jfrc_java_failed(env) && field && (*env)->GetStaticIntField(env, class, field) > 0;
 }
 
 void jfrc_shutdown_check(JNIEnv *env)
