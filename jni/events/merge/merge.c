@@ -36,7 +36,7 @@ static _Atomic enum {
     ASKED_FOR,
     REFUSED
 } choice;
-static _Atomic bool is_decided, wants_all_methods, wants_last_rotation;
+static _Atomic bool is_decided, wants_all_methods, wants_last_rotation, has_waited_in_vain;
 
 /*
  * Held across HotSpot's natives, so a thread that holds it may wait for a safepoint. Those that wait for it
@@ -299,7 +299,7 @@ static void destroy_recorder(JNIEnv *env)
 void jfrc_merge_on_vm_death(JNIEnv *env)
 {
     wants_last_rotation = due_ns != JFRC_NEVER;
-    for (int tries = 0; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
+    for (int tries = has_waited_in_vain; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
         jfrc_worker_catch_up();
     destroy_recorder(env);
 }
@@ -330,6 +330,8 @@ static void await_rotation(void)
 {
     if (jfrc_lock_until(&lock, jfrc_monotonic_ns() + HALT_WAIT_MS * JFRC_NS_PER_MS))
         jfrc_unlock(&lock);
+    else
+        has_waited_in_vain = true;
 }
 
 static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
