@@ -115,15 +115,19 @@ static jfrc_ref describe_module(struct lookup lookup, jobject module, uint64_t s
     return jfrc_intern_parts(lookup.jvm->constants, JFRC_MODULES, parts);
 }
 
-static bool is_exported(JNIEnv *env, jobject module, char *package)
+/* False if the stack or the heap is too full to ask. */
+static bool ask_if_exported(JNIEnv *env, jobject module, char *package, bool *is_exported)
 {
     for (char *slash = package; (slash = strchr(slash, '/'));)
         *slash = '.';
     jstring name = (*env)->NewStringUTF(env, package);
     for (char *dot = package; (dot = strchr(dot, '.'));)
         *dot = '/';
-    return !jfrc_java_failed(env) &&
-           jfrc_java_call(env, module, "isExported", "(Ljava/lang/String;)Z", name).z;
+    jmethodID method = name ? (*env)->GetMethodID(env, (*env)->GetObjectClass(env, module), "isExported",
+                                                  "(Ljava/lang/String;)Z")
+                            : NULL;
+    *is_exported = method && (*env)->CallBooleanMethod(env, module, method, name);
+    return !jfrc_java_failed(env) && method;
 }
 
 /* An array is in the package of its elements. Overwrites `class_name`. */
@@ -138,7 +142,9 @@ static jfrc_ref package_ref(struct lookup lookup, jclass class, char *class_name
         return 0;
     *end = '\0';
     jobject module = lookup.jvm->jdk->lacks_modules ? NULL : (*lookup.env)->GetModule(lookup.env, class);
-    bool exported = !jfrc_java_failed(lookup.env) && (!module || is_exported(lookup.env, module, package));
+    bool exported = true;
+    if (jfrc_java_failed(lookup.env) || (module && !ask_if_exported(lookup.env, module, package, &exported)))
+        return 0;
     const uint64_t parts[JFRC_MAX_PARTS] = {jfrc_symbol_ref(lookup.jvm, package),
                                             module ? cached(lookup, module, describe_module) : 0, exported};
     return jfrc_intern_parts(lookup.jvm->constants, JFRC_PACKAGES, parts);

@@ -208,4 +208,30 @@ class FieldsTest {
         Check.equal(EMOJI, event.getString("text"));
         Check.equal("java.lang.Integer", event.getClass("type").getName());
     }
+
+    static class Deep extends Event { Class<?> type; }
+
+    /** Commits at the least depth that allows it. */
+    static void commitAtTheBrink(Deep event) {
+        try {
+            commitAtTheBrink(event);
+        } catch (StackOverflowError full) {
+            event.commit();
+        }
+    }
+
+    static void testAPackageIsNotGuessedOnAFullStack() throws Exception {
+        Check.skipIf(Check.JDK < 21, "the front end may take no more from a thread that overflowed");
+        Deep event = new Deep();
+        List<RecordedEvent> events = Recordings.record(Deep.class, recording -> {
+            recording.enable(Deep.class).withoutStackTrace();
+            event.type = Deep.class;
+            event.commit();
+            event.type = java.util.BitSet[][].class;
+            commitAtTheBrink(event);
+        });
+        RecordedEvent last = events.get(events.size() - 1);
+        Check.equal("[[Ljava.util.BitSet;", last.getClass("type").getName());
+        Check.that(last.getValue("type.package") == null || last.getBoolean("type.package.exported"), last);
+    }
 }
