@@ -25,7 +25,8 @@
 #define BINDER_NAME "jfrcore-types"
 
 enum {
-    LEAST_STACK_BYTES = 512 << 10, /* the VM keeps about 100 KiB of it free */
+    LEAST_STACK_BYTES = 192 << 10, /* of which the VM keeps 80 KiB free */
+    GUARD_PAGES = 4,
     BINDER_WAIT_MS = 5000,
 };
 
@@ -152,18 +153,22 @@ static struct jfrc_event_type *next_unbound(struct jfrc_event_type *type)
     return type;
 }
 
-void jfrc_c_types_bind(JNIEnv *env)
+bool jfrc_c_types_bind(JNIEnv *env)
 {
     static _Thread_local bool is_binding;
     /* Bound before the recording has its settings, a type would be off for a while. */
     if (!jfrc_process_controller() || is_binding || jfrc_gate_is_closed() ||
-        !next_unbound(jfrc_types_first()) || !jfrc_java_push_frame(env, 8))
-        return;
+        !next_unbound(jfrc_types_first()))
+        return true;
+    if (!jfrc_java_push_frame(env, 8))
+        return false;
     is_binding = true;
     /* The front end registers types and changes their settings under this monitor. */
     jobject repository = jfrc_java_call_static(env, "jdk/jfr/internal/MetadataRepository", "getInstance",
                                                "()Ljdk/jfr/internal/MetadataRepository;");
-    if (!jfrc_java_failed(env) && repository && (*env)->MonitorEnter(env, repository) == JNI_OK) {
+    bool has_entered =
+        !jfrc_java_failed(env) && repository && (*env)->MonitorEnter(env, repository) == JNI_OK;
+    if (has_entered) {
         struct jfrc_event_type *type = jfrc_types_first();
         for (; (type = next_unbound(type)) && jfrc_java_push_frame(env, 32); (*env)->PopLocalFrame(env, NULL))
             bind(env, type);
@@ -171,6 +176,7 @@ void jfrc_c_types_bind(JNIEnv *env)
     }
     is_binding = false;
     (*env)->PopLocalFrame(env, NULL);
+    return has_entered;
 }
 
 static _Atomic bool is_vm_dead;
@@ -220,7 +226,8 @@ static bool has_room_for_java(void)
     pthread_attr_getstack(&attributes, &lowest, &bytes);
     pthread_attr_destroy(&attributes);
     uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
-    return room >= LEAST_STACK_BYTES && room <= bytes; /* a coroutine's stack lies elsewhere */
+    /* A coroutine's stack lies elsewhere. */
+    return room <= bytes && room >= LEAST_STACK_BYTES + GUARD_PAGES * (size_t)getpagesize();
 }
 
 /* As a compiler's is, which must run no Java code. */
@@ -247,9 +254,9 @@ static bool attach_and_bind(const char *name)
     JNIEnv *env = jfrc_jvm_join(jvm, name);
     if (!env || (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
         return false;
-    jfrc_c_types_bind(env);
+    bool is_bound = jfrc_c_types_bind(env);
     (*jvm->vm)->DetachCurrentThread(jvm->vm);
-    return true;
+    return is_bound;
 }
 
 static _Atomic uint64_t binder_deadline_ns; /* 0 while there is no such thread */
@@ -289,13 +296,13 @@ static bool await_binder(void)
 static bool bind_or_await(void)
 {
     struct visit visit = begin_visit();
-    if (!visit.env)
-        return !visit.is_barred && (has_room_for_java() ? attach_and_bind(NULL) : await_binder());
-    bool can_bind = !is_hidden_thread(visit.jvm, visit.env);
-    if (can_bind)
-        jfrc_c_types_bind(visit.env);
+    bool is_bound = false;
+    if (visit.env && !is_hidden_thread(visit.jvm, visit.env)) /* a security manager may refuse the caller */
+        is_bound = (has_room_for_java() && jfrc_c_types_bind(visit.env)) || await_binder();
+    else if (!visit.env && !visit.is_barred)
+        is_bound = has_room_for_java() ? attach_and_bind(NULL) : await_binder();
     end_visit(visit);
-    return can_bind;
+    return is_bound;
 }
 
 void jfrc_c_types_bind_anywhere(void)

@@ -6,8 +6,11 @@
 
 #include "jfr/runtime/process.h"
 
-/* Makes a Java event type for each C type that has none. Does nothing unless jfrcore has taken over. */
-void jfrc_c_types_bind(JNIEnv *env);
+/*
+ * Makes a Java event type for each C type that has none. Does nothing unless jfrcore has taken over. False if
+ * this thread cannot reach the front end.
+ */
+bool jfrc_c_types_bind(JNIEnv *env);
 
 /* Any thread may call these, also with an exception pending. */
 void jfrc_c_types_bind_anywhere(void);

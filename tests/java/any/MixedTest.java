@@ -31,6 +31,8 @@ class MixedTest {
 
     static native void commitOnSmallStack(int bytes);
 
+    static native void commitNewType();
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -162,6 +164,27 @@ class MixedTest {
             .finish(0);
     }
 
+    static void stepUnderASecurityManager() throws Exception {
+        Path file = Recordings.recordToFile(recording -> {
+            Thread guarded = Thread.currentThread();
+            System.setSecurityManager(new SecurityManager() {
+                @Override
+                public void checkPermission(java.security.Permission permission) {
+                    if (Thread.currentThread() == guarded && permission.getName().equals("getClassLoader"))
+                        throw new SecurityException();
+                }
+            });
+            commitNewType();
+            System.setSecurityManager(null);
+        });
+        Check.equal(1, Recordings.read(file, "c.New").size());
+    }
+
+    static void testANewTypeUnderASecurityManager() throws Exception {
+        Check.skipIf(Check.JDK > 17, "it needs a flag, or is gone");
+        runAlone("stepUnderASecurityManager", "");
+    }
+
     static void collectUntilRecorded() throws Exception {
         try (Recording recording = new Recording()) {
             recording.start();
@@ -187,7 +210,8 @@ class MixedTest {
         List<RecordedEvent> events =
             Recordings.record(JavaStep.class, recording -> attachTwiceAndCommitAtEachEnd());
         Check.equal(4, events.size());
-        events.forEach(event -> Check.equal((long) event.getInt("number"), event.getThread().getJavaThreadId()));
+        events.forEach(
+            event -> Check.equal((long) event.getInt("number"), event.getThread().getJavaThreadId()));
     }
 
     static void forkAfterAnEvent() {

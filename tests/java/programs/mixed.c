@@ -62,6 +62,12 @@ JNIEXPORT void JNICALL Java_MixedTest_stepOnForeignThread(JNIEnv *env, jclass cl
     pthread_join(thread, NULL);
 }
 
+JNIEXPORT void JNICALL Java_MixedTest_commitNewType(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    commit_new_type("c.New");
+}
+
 static void *run_small(void *unused)
 {
     (void)unused;
@@ -107,7 +113,8 @@ static _Thread_local bool is_visitor;
 
 static void commit_in_java(JNIEnv *env)
 {
-    (*env)->CallStaticVoidMethod(env, test_class, (*env)->GetStaticMethodID(env, test_class, "javaStep", "()V"));
+    (*env)->CallStaticVoidMethod(env, test_class,
+                                 (*env)->GetStaticMethodID(env, test_class, "javaStep", "()V"));
     (*env)->ExceptionClear(env);
 }
 
