@@ -185,20 +185,29 @@ void JNICALL jfr_emit_data_loss(JNIEnv *env, jclass unused JFRC_UNUSED, jlong by
         jfrc_pool_add_loss(jfrc_jvm(env)->pool, (uint64_t)bytes);
 }
 
+/* A global reference. NULL if the heap is too full to look. */
+static jobject find_rotation_monitor(JNIEnv *env)
+{
+    if (!jfrc_java_push_frame(env, 8))
+        return NULL;
+    jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
+    jobject monitor = NULL;
+    for (const char *const *field = jfrc_rotation_monitor_fields; *field && !monitor; field++)
+        monitor =
+            (*env)->NewGlobalRef(env, jfrc_java_get_static(env, front_end, *field, "Ljava/lang/Object;"));
+    (*env)->PopLocalFrame(env, NULL);
+    return monitor;
+}
+
 /* The calling thread joins the VM only now. If it cannot, the front end polls once a second anyway. */
 void jfrc_life_cycle_on_chunk_full(void)
 {
+    static jobject monitor;
     JNIEnv *env = jfrc_jvm_join(jfrc_jvm_if_ready(), JFRC_TASKS_NAME);
-    if (!env || !jfrc_java_push_frame(env, 8))
-        return;
-    jclass front_end = jfrc_java_class(env, JFRC_JVM_CLASS);
-    static const char *const *field = jfrc_rotation_monitor_fields;
-    jobject monitor = NULL;
-    while (*field && !(monitor = jfrc_java_get_static(env, front_end, *field, "Ljava/lang/Object;")))
-        field++;
-    if (monitor && (*env)->MonitorEnter(env, monitor) == JNI_OK) {
+    if (env && !monitor)
+        monitor = find_rotation_monitor(env);
+    if (env && monitor && (*env)->MonitorEnter(env, monitor) == JNI_OK) {
         jfrc_java_call(env, monitor, "notifyAll", "()V");
         (*env)->MonitorExit(env, monitor);
     }
-    (*env)->PopLocalFrame(env, NULL);
 }
