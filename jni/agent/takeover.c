@@ -9,7 +9,7 @@
 #include "jni/agent/event_hook.h"
 #include "jni/agent/forward.h"
 #include "jni/agent/writer_class.h"
-#include "jni/events/merge/merge.h"
+#include "jni/events/events.h"
 #include "jni/events/source/worker.h"
 #include "jni/helpers/helpers.h"
 #include "jni/hotspot/flags.h"
@@ -152,7 +152,7 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
 {
     if (state != OURS)
         return;
-    jfrc_merge_on_vm_death(env);
+    jfrc_events_on_vm_death(env);
     jfrc_c_events_on_vm_death();
     jfr_vm_on_vm_shutdown(false, true);
     jfrc_worker_retire();

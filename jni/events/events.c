@@ -171,6 +171,13 @@ void jfrc_events_end(JNIEnv *env)
     jfrc_events_follow_settings(env);
 }
 
+void jfrc_events_on_vm_death(JNIEnv *env)
+{
+    jfrc_merge_on_vm_death(env);
+    if (is_prepared && is_recording)
+        jfrc_worker_catch_up();
+}
+
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)
 {
     jfrc_merge_on_thread_start();

@@ -27,6 +27,9 @@ void jfrc_events_flush(JNIEnv *env);
 /* Before a chunk ends: writes what has happened but is not yet an event. */
 void jfrc_events_end_chunk(JNIEnv *env);
 
+/* Likewise, if no shutdown hook has ended the recording. It waits six seconds at most. */
+void jfrc_events_on_vm_death(JNIEnv *env);
+
 /* For every platform thread, on itself. */
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread);
 void jfrc_events_on_thread_end(JNIEnv *env, jthread thread);

@@ -1,9 +1,11 @@
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Collectors;
+import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 
 /** Threads that start, end and wait; classes that load; and the VM's end. */
@@ -207,5 +209,25 @@ public class ThreadsTest {
                         Recordings.column(events, "reason"));
             Check.equal(way.equals("exit"), VmEvents.methods(events.get(0)).contains("main"));
         }
+    }
+
+    static class Halter {
+        public static void main(String[] args) throws Exception {
+            Recording recording = new Recording();
+            recording.enable("jdk.ThreadSleep").withThreshold(Duration.ZERO);
+            recording.start();
+            for (int i = 0; i < 30; i++)
+                Thread.sleep(1);
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    static void testHaltingLosesNoEvent() throws Exception {
+        Check.skipIf(Check.JDK < 17, "the open chunk has another name");
+        Child child = Child.java(Child.agent("vmevents=" + Check.VM_EVENTS + ",repository=chunks"),
+                                 Halter.class.getName());
+        child.finish(0);
+        Path folder = Check.list(child.directory().resolve("chunks")).get(0);
+        Check.equal(30, new VmEvents(Check.list(folder).get(0)).of("ThreadSleep").size());
     }
 }
