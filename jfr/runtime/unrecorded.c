@@ -12,6 +12,7 @@
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
+#include "os/thread.h"
 
 /* Every copy of the library has this, also in a program that exports no symbol. */
 __attribute__((section(".note.jfrcore"), used, aligned(4))) static const struct {
@@ -20,6 +21,7 @@ __attribute__((section(".note.jfrcore"), used, aligned(4))) static const struct 
 } mark = {{.n_namesz = sizeof "jfrcore", .n_type = 1}, "jfrcore"};
 
 static _Atomic bool has_types, has_recorded, has_told_of_copy, has_told_of_runtime;
+static bool is_forked;
 static _Atomic pid_t recorded_process, recording_parent;
 static enum jfrc_foreign_runtime (*_Atomic the_witness)(void);
 
@@ -112,8 +114,16 @@ __attribute__((destructor(103))) static void tell_at_exit(void)
         return;
     if (recording_parent && ((kill(recording_parent, 0) != 0 && errno == ESRCH) || getsid(0) == getpid()))
         jfrc_log_last_words("this process was not recorded: ", jfrc_unrecorded_after_fork());
-    else if (is_unheard() && look_for_runtime() == JFRC_NO_RUNTIME && secure_getenv("JFRC_RECORD"))
+    else if (is_unheard() && !is_forked && look_for_runtime() == JFRC_NO_RUNTIME &&
+             secure_getenv("JFRC_RECORD"))
         jfrc_log_last_words(
             "this process was not recorded: ",
             "'jfrc record' has not reached this copy of jfrcore, so it must call jfrc_start()");
+}
+
+/* A thread of the parent's may have the lock of dl_iterate_phdr() for good, so no look is repeated. */
+JFRC_AFTER_FORK(2)
+{
+    has_told_of_copy = has_types || has_recorded;
+    is_forked = true;
 }
