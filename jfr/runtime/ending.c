@@ -73,11 +73,9 @@ void jfrc_ending_run(enum jfrc_ending ending)
 
 void (*_Atomic jfrc_ending_first_step)(void);
 
-/* The application's globals are destroyed next, so its functions are not called after this. */
+/* The application's globals are destroyed next, so its log function is not called after this. */
 static void write_for_exit(void)
 {
-    jfrc_periodic_allow(false);
-    jfrc_periodic_await();
     if (jfrc_ending_first_step)
         jfrc_ending_first_step();
     if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
@@ -170,6 +168,7 @@ static void take_step(enum request what)
 
 static void begin_exit(void)
 {
+    jfrc_periodic_end();
     take_step(WRITE_FOR_EXIT);
 }
 

@@ -1,10 +1,12 @@
 #include "jfr/runtime/periodic.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <utlist.h>
 
 #include "jfr/runtime/tasks.h"
+#include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/service.h"
@@ -23,7 +25,9 @@ struct periodic {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* not held while `emit` runs */
 static pthread_cond_t has_returned = PTHREAD_COND_INITIALIZER;
 static struct periodic *periodics;
-static const struct periodic *running;
+static const struct periodic *_Atomic running; /* set before `has_ended` is read */
+static uint64_t return_count;
+static _Atomic bool has_ended;
 static _Thread_local bool is_in_emit;
 static bool is_allowed;
 
@@ -32,7 +36,7 @@ static uint64_t run_periodics(void)
 {
     uint64_t next_ns = JFRC_NEVER;
     jfrc_lock(&lock);
-    for (struct periodic *each = periodics; each && is_allowed; each = each->next) {
+    for (struct periodic *each = periodics; each && is_allowed && !has_ended; each = each->next) {
         uint64_t now_ns = jfrc_monotonic_ns();
         if (each->emit && now_ns >= each->due_ns) {
             /* Keep the rhythm, but do not catch up. */
@@ -42,11 +46,12 @@ static uint64_t run_periodics(void)
             running = each;
             jfrc_unlock(&lock);
             is_in_emit = true;
-            if (call.type->is_on)
+            if (call.type->is_on && !has_ended)
                 call.emit(call.context);
             is_in_emit = false;
             jfrc_lock(&lock);
             running = NULL;
+            return_count++;
             pthread_cond_broadcast(&has_returned);
         }
         if (each->emit && each->due_ns < next_ns)
@@ -71,19 +76,32 @@ void jfrc_periodic_allow(bool allows)
         jfrc_log(JFRC_LOG_ERROR, "periodic events are not recorded: cannot start a thread");
 }
 
-void jfrc_periodic_await(void)
+void jfrc_periodic_end(void)
 {
+    if (atomic_exchange(&has_ended, true))
+        return;
     uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
-    jfrc_lock(&lock);
-    while (running && !is_in_emit && jfrc_wait_until(&has_returned, &lock, deadline_ns))
-        continue;
-    jfrc_unlock(&lock);
+    while (running && !is_in_emit && jfrc_monotonic_ns() < deadline_ns)
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+}
+
+/* exit() goes from the newest to the oldest, so this comes before the end of each global that exists now. */
+static void end_before_present_globals(void)
+{
+    static _Atomic uint64_t count; /* each takes memory for good */
+    if (count++ >= JFRC_MAX_EVENT_TYPES)
+        return;
+    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
+    atexit(jfrc_periodic_end);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS);
 }
 
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,
                        void *context)
 {
     struct periodic *entry;
+    if (emit)
+        end_before_present_globals();
     jfrc_lock(&lock);
     bool has_thread = !emit || !is_allowed || jfrc_service_start(&service);
     LL_SEARCH_SCALAR(periodics, entry, type, type);
@@ -92,7 +110,8 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
     if (entry)
         *entry =
             (struct periodic){type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
-    while (entry && running == entry && !is_in_emit)
+    /* Only for that one call: the next may have begun before this thread wakes. */
+    for (uint64_t before = return_count; entry && running == entry && !is_in_emit && return_count == before;)
         pthread_cond_wait(&has_returned, &lock);
     jfrc_unlock(&lock);
     jfrc_service_wake(&service);
@@ -105,5 +124,6 @@ JFRC_AFTER_FORK(2)
     has_returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     running = NULL;
     is_allowed = false;
+    has_ended = false;
     jfrc_service_forget(&service);
 }

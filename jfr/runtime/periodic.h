@@ -13,7 +13,7 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
 /* The thread exists only while this allows it. A call that is running is not waited for. */
 void jfrc_periodic_allow(bool allows);
 
-/* Waits a second at most for that call, unless it is the caller. */
-void jfrc_periodic_await(void);
+/* For exit(): no call begins after this. It waits a second at most for one that is running. Signal-safe. */
+void jfrc_periodic_end(void);
 
 #endif
