@@ -18,6 +18,10 @@
 
 #define CHUNK_PATH "%s/%08u.jfr"
 
+enum {
+    MAX_MAPPINGS = 4096 /* of the 65,530 that a process may usually have */
+};
+
 const char *jfrc_temporary_directory(void)
 {
     static char *_Atomic noted; /* never freed */
@@ -59,18 +63,35 @@ static size_t mapped_bytes(const struct jfrc_stored_chunk *chunk)
     return chunk->is_in_memory ? chunk->content.bytes : 1;
 }
 
+static void advise(const struct jfrc_stored_chunk *chunk, int advice)
+{
+    if (chunk->mapping)
+        madvise(chunk->mapping, mapped_bytes(chunk), advice);
+}
+
+static void unmap(struct jfrc_stored_chunk *chunk)
+{
+    if (chunk->mapping)
+        munmap(chunk->mapping, mapped_bytes(chunk));
+    chunk->mapping = NULL;
+}
+
 static bool map(int fd, void *context)
 {
     struct jfrc_stored_chunk *chunk = context;
     void *mapping = mmap(NULL, mapped_bytes(chunk), PROT_READ, MAP_SHARED, fd, 0);
     chunk->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    advise(chunk, MADV_DONTFORK); /* a child would keep its room taken after we have deleted it */
     return chunk->mapping;
 }
 
 static bool map_by_path(void *context)
 {
-    int fd = jfrc_open(((struct jfrc_stored_chunk *)context)->path, O_RDONLY | O_CREAT, 0666);
-    bool is_mapped = fd >= 0 && map(fd, context);
+    struct jfrc_stored_chunk *chunk = context;
+    struct stat file;
+    int fd = jfrc_open(chunk->path, O_RDONLY | O_CREAT, 0666);
+    bool is_mapped = fd >= 0 && stat(chunk->path, &file) == 0 && map(fd, chunk);
+    chunk->mapped_inode = is_mapped ? file.st_ino : 0;
     jfrc_close(fd);
     return is_mapped;
 }
@@ -90,8 +111,7 @@ static void let_go(struct jfrc_stored_chunk *chunk)
 {
     if (--chunk->hold_count > 0)
         return;
-    if (chunk->mapping)
-        munmap(chunk->mapping, mapped_bytes(chunk));
+    unmap(chunk);
     if (!chunk->is_in_memory && !chunk->keeps_file && chunk->path)
         unlink(chunk->path);
     jfrc_file_close(&chunk->memory);
@@ -116,7 +136,7 @@ struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *reposi
         let_go(chunk);
         return NULL;
     }
-    if (!chunk->is_in_memory && geteuid() == 0)
+    if (!chunk->is_in_memory && geteuid() == 0 && repository->mapped_count < MAX_MAPPINGS)
         jfrc_with_private_files(map_by_path, chunk);
     return chunk;
 }
@@ -132,6 +152,11 @@ void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_fin
     if (done->is_in_memory && finished.bytes > 0)
         jfrc_file_use(&done->memory, map, done);
     jfrc_file_close(&done->memory);
+    struct stat file;
+    if (!done->is_in_memory && done->mapping && stat(done->path, &file) == 0 &&
+        file.st_ino != done->mapped_inode)
+        unmap(done); /* it was deleted while it was open, and made again */
+    repository->mapped_count += done->mapping != NULL;
     done->finished_ns = jfrc_monotonic_ns();
     repository->finished_bytes += finished.bytes;
     *(repository->finished ? &repository->newest->next : &repository->finished) = done;
@@ -143,6 +168,7 @@ static void drop_oldest(struct jfrc_repository *repository, bool keeps_file)
     struct jfrc_stored_chunk *oldest = repository->finished;
     repository->finished = oldest->next;
     repository->finished_bytes -= oldest->content.bytes;
+    repository->mapped_count -= oldest->mapping != NULL;
     oldest->keeps_file = keeps_file;
     let_go(oldest);
 }
@@ -152,7 +178,8 @@ void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes
     uint64_t now_ns = jfrc_monotonic_ns();
     for (const struct jfrc_stored_chunk *oldest; (oldest = repository->finished);) {
         bool too_large = max_bytes && repository->finished_bytes > max_bytes && oldest->next;
-        if (!too_large && !(max_age_ns && now_ns - oldest->finished_ns > max_age_ns))
+        bool too_many = oldest->is_in_memory && repository->mapped_count > MAX_MAPPINGS;
+        if (!too_large && !too_many && !(max_age_ns && now_ns - oldest->finished_ns > max_age_ns))
             return;
         drop_oldest(repository, false);
     }
@@ -185,6 +212,21 @@ void jfrc_repository_release(const struct jfrc_repository *repository, struct jf
             rmdir(directory); /* the recording has stopped meanwhile, and left this to us */
     }
     free(held);
+}
+
+void jfrc_repository_bequeath(const struct jfrc_repository *repository)
+{
+    for (const struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next)
+        advise(chunk, MADV_DOFORK);
+}
+
+void jfrc_repository_keep(const struct jfrc_repository *repository, bool is_child)
+{
+    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next) {
+        advise(chunk, MADV_DONTFORK);
+        if (is_child)
+            chunk->hold_count = 1; /* no dump has come along */
+    }
 }
 
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)

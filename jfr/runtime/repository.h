@@ -17,9 +17,10 @@ struct jfrc_stored_chunk {
     struct jfrc_file memory; /* until it is finished */
     /*
      * In memory, all of the chunk. On disk and for root, its first page: that keeps the file within reach
-     * after setuid() or chroot(), and takes no descriptor. Else NULL.
+     * after setuid() or chroot(), and takes no descriptor. Else NULL. A forked child gets none.
      */
     void *mapping;
+    ino_t mapped_inode; /* on disk */
     struct jfrc_finished_chunk content;
     uint64_t finished_ns; /* monotonic */
     unsigned hold_count;  /* the repository, and each copy that is under way */
@@ -36,6 +37,7 @@ struct jfrc_repository {
     struct jfrc_stored_chunk *open;
     uint64_t finished_bytes;
     unsigned made_count;
+    unsigned mapped_count; /* of the finished ones */
 };
 
 /*
@@ -54,7 +56,8 @@ struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *reposi
 void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_finished_chunk finished,
                              struct jfrc_stored_chunk *next);
 
-/* Deletes the oldest finished chunks. The size limit spares the newest. 0 is no limit. */
+/* Deletes the oldest finished chunks, in memory also beyond 4096. The size limit spares the newest. 0 is
+ * none. */
 void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes, uint64_t max_age_ns);
 
 /*
@@ -64,6 +67,10 @@ void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes
 struct jfrc_stored_chunk **jfrc_repository_hold(const struct jfrc_repository *repository,
                                                 unsigned first_number);
 void jfrc_repository_release(const struct jfrc_repository *repository, struct jfrc_stored_chunk **held);
+
+/* Before a fork whose child is to have the repository, and after it in the process that has it then. */
+void jfrc_repository_bequeath(const struct jfrc_repository *repository);
+void jfrc_repository_keep(const struct jfrc_repository *repository, bool is_child);
 
 /* Leaves it zeroed. */
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files);

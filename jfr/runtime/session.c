@@ -294,6 +294,14 @@ bool jfrc_session_retire(void)
  */
 static _Thread_local bool is_handing_over, was_prepared;
 static char parents_box[PATH_MAX];
+static int errno_before_fork;
+
+static void forget_recording(void)
+{
+    recording->exists = false;
+    recording->written_count = 0;
+    recording->repository = (struct jfrc_repository){0};
+}
 
 static void before_fork(void)
 {
@@ -302,21 +310,29 @@ static void before_fork(void)
         return;
     was_prepared = jfrc_this_thread.is_prepared;
     if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER) {
-        if (!recording->repository.open)
-            jfrc_recording_switch_output(true);
+        if (!recording->repository.open && !jfrc_recording_switch_output(true))
+            jfrc_recording_fail_to_write("the events from before daemon()");
         jfrc_recording_switch_output(false);
     }
+    jfrc_repository_bequeath(&recording->repository);
     snprintf(parents_box, sizeof parents_box, "%s", jfrc_box_directory() ? jfrc_box_path() : "");
+    errno_before_fork = errno;
+    errno = 0; /* nothing else tells the parent's handler whether there is a child */
 }
 
 static void after_fork_in_parent(void)
 {
     if (!is_handing_over)
         return;
-    /* However long the fork took, the parent must not begin a chunk where the child has one. */
+    int cause = errno;
+    if (cause == 0) /* until the _exit(), other threads could overwrite or delete the child's chunks */
+        forget_recording();
+    jfrc_repository_keep(&recording->repository, false);
+    /* Another handler may have set errno, so the next chunk waits for that _exit() even then. */
     recording->flushed_ns = recording->rotated_ns = jfrc_monotonic_ns();
     is_handing_over = false;
     jfrc_recording_leave(JFRC_OK);
+    errno = cause ? cause : errno_before_fork;
 }
 
 static void take_over(void)
@@ -341,10 +357,12 @@ static void after_fork_in_child(void)
 {
     if (!is_handing_over)
         return;
+    jfrc_repository_keep(&recording->repository, true);
     if (recording->exists)
         take_over();
     is_handing_over = false;
     jfrc_recording_leave(JFRC_OK);
+    errno = errno_before_fork;
 }
 
 /*
@@ -364,7 +382,5 @@ JFRC_AFTER_FORK(2)
     if (recording->exists)
         jfrc_unrecorded_note_fork();
     recording->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    recording->exists = false;
-    recording->written_count = 0;
-    recording->repository = (struct jfrc_repository){0};
+    forget_recording();
 }
