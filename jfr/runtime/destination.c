@@ -15,6 +15,7 @@
 #include "os/file.h"
 #include "os/fork.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/thread.h"
 
 enum {
@@ -50,6 +51,12 @@ bool jfrc_destination_is_replaced(const char *path)
     return lstat(path, &file) != 0 || S_ISREG(file.st_mode);
 }
 
+bool jfrc_destination_is_same(const char *path, const char *other)
+{
+    struct stat a, b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool jfrc_destination_is_writable(const char *path)
 {
     struct stat file;
@@ -69,67 +76,97 @@ struct copy {
     struct jfrc_stored_chunk *const *chunks;
     char *piece;
     unsigned missing_count;
+    bool is_awaited;
 };
 
+/* Where there is no private table, the application may take a descriptor away during a long copy. */
+static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size; done += PIECE_BYTES) {
+        if (!jfrc_file_is_intact(out) ||
+            !jfrc_write_fully(out->fd, bytes + done, size - done < PIECE_BYTES ? size - done : PIECE_BYTES))
+            return false;
+    }
+    return true;
+}
+
 /* Only the kernel reads it, so a file that was cut gives an error, and no SIGBUS. */
-static bool put_mapped(int out, const struct jfrc_stored_chunk *chunk)
+static bool put_mapped(const struct jfrc_file *out, const struct jfrc_stored_chunk *chunk)
 {
     size_t bytes = chunk->content.bytes;
     if (chunk->is_in_memory) {
         errno = ENOMEM;
-        return chunk->mapping && jfrc_write_fully(out, chunk->mapping, bytes);
+        return chunk->mapping && put_bytes(out, chunk->mapping, bytes);
     }
     void *whole = mremap(chunk->mapping, 0, bytes, MREMAP_MAYMOVE); /* a second mapping of that file */
     if (whole == MAP_FAILED)
         return false;
-    bool is_written = jfrc_write_fully(out, whole, bytes);
+    bool is_written = put_bytes(out, whole, bytes);
     munmap(whole, bytes);
     return is_written;
 }
 
-/* A chunk that somebody has deleted is passed over: the others stand alone. */
-static bool put_chunk(struct copy *copy, int out, const struct jfrc_stored_chunk *chunk)
+static bool put_file(struct copy *copy, const struct jfrc_file *out, const struct jfrc_file *in,
+                     uint64_t bytes)
 {
-    int in = chunk->is_in_memory ? -1 : jfrc_open(chunk->path, O_RDONLY, 0);
-    if (in < 0 && (chunk->is_in_memory || chunk->mapping))
-        return put_mapped(out, chunk);
-    copy->missing_count += in < 0;
-    if (in < 0)
-        return errno == ENOENT;
-    ssize_t size;
-    while ((size = TEMP_FAILURE_RETRY(read(in, copy->piece, PIECE_BYTES))) > 0 &&
-           jfrc_write_fully(out, copy->piece, (size_t)size))
-        continue;
-    jfrc_close(in);
-    return size == 0;
+    for (uint64_t done = 0; done < bytes; done += PIECE_BYTES) {
+        size_t size = bytes - done < PIECE_BYTES ? bytes - done : PIECE_BYTES;
+        if (!jfrc_file_is_intact(in))
+            return false;
+        errno = EIO; /* if it has been cut meanwhile */
+        if (jfrc_read_at(in->fd, copy->piece, size, done) != size || !put_bytes(out, copy->piece, size))
+            return false;
+    }
+    return true;
+}
+
+/* A chunk that is deleted, cut short or another user's is passed over: the others stand alone. */
+static bool put_chunk(struct copy *copy, const struct jfrc_file *out, const struct jfrc_stored_chunk *chunk)
+{
+    struct jfrc_file in;
+    if (chunk->is_in_memory || !jfrc_file_adopt(&in, jfrc_open(chunk->path, O_RDONLY, 0))) {
+        if (chunk->is_in_memory || chunk->mapping)
+            return put_mapped(out, chunk);
+        copy->missing_count++;
+        return errno == ENOENT || errno == EACCES;
+    }
+    struct stat status;
+    bool is_cut = fstat(in.fd, &status) == 0 && (uint64_t)status.st_size < chunk->content.bytes;
+    copy->missing_count += is_cut;
+    bool is_written = is_cut || put_file(copy, out, &in, chunk->content.bytes);
+    jfrc_file_close(&in);
+    return is_written;
 }
 
 static bool put_chunks(void *context)
 {
     struct copy *copy = context;
-    int out = jfrc_open(copy->path, O_WRONLY | copy->flags, 0666);
-    if (out < 0)
+    struct jfrc_file out;
+    if (!jfrc_file_adopt(&out, jfrc_open(copy->path, O_WRONLY | copy->flags, 0666)))
         return false;
     bool extends = copy->flags & O_APPEND, is_written = true;
-    off_t old_size = extends ? lseek(out, 0, SEEK_END) : 0;
+    off_t old_size = extends ? lseek(out.fd, 0, SEEK_END) : 0;
     for (struct jfrc_stored_chunk *const *each = copy->chunks; *each && is_written; each++) {
         if ((*each)->content.bytes > 0 && (!extends || (*each)->content.has_events))
-            is_written = put_chunk(copy, out, *each);
+            is_written = put_chunk(copy, &out, *each);
     }
     int cause = errno;
+    if (!jfrc_file_is_intact(&out))
+        return false;
     if (!is_written && extends)
-        (void)!ftruncate(out, old_size);
+        (void)!ftruncate(out.fd, old_size);
     errno = cause;
-    return syscall(SYS_close, out) == 0 && is_written; /* a network's disk may fail only now */
+    return syscall(SYS_close, out.fd) == 0 && is_written; /* a network's disk may fail only now */
 }
 
 static _Atomic int copy_count;
 
 static bool put_chunks_counted(void *context)
 {
-    copy_count++;
+    const struct copy *copy = context;
+    copy_count += copy->is_awaited;
     bool is_written = put_chunks(context);
-    copy_count--;
+    copy_count -= copy->is_awaited;
     return is_written;
 }
 
@@ -138,26 +175,27 @@ bool jfrc_destination_is_busy(void)
     return copy_count > 0;
 }
 
-static bool put(const char *path, int flags, struct jfrc_stored_chunk *const *chunks)
+static bool put(const char *path, int flags, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
 {
-    struct copy copy = {path, flags, chunks, malloc(PIECE_BYTES), 0};
+    struct copy copy = {path, flags, chunks, malloc(PIECE_BYTES), 0, is_awaited};
     bool is_written = copy.piece && jfrc_with_private_files(put_chunks_counted, &copy);
     free(copy.piece);
     if (is_written && copy.missing_count > 0)
-        jfrc_log(JFRC_LOG_WARNING, "the recording lacks %u chunks, which somebody has deleted",
+        jfrc_log(JFRC_LOG_WARNING,
+                 "the recording lacks %u chunks, which are deleted, cut short or another user's",
                  copy.missing_count);
     return is_written;
 }
 
-bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks)
+bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
 {
     if (!jfrc_destination_is_replaced(path))
-        return put(path, O_CREAT | O_TRUNC, chunks);
+        return put(path, O_CREAT | O_TRUNC, chunks, is_awaited);
     char *temporary;
     if (asprintf(&temporary, "%s.%d.part", path, (int)gettid()) < 0)
         return false;
     unlink(temporary);
-    bool is_written = put(temporary, O_CREAT | O_EXCL, chunks) && rename(temporary, path) == 0;
+    bool is_written = put(temporary, O_CREAT | O_EXCL, chunks, is_awaited) && rename(temporary, path) == 0;
     int cause = errno;
     unlink(temporary);
     free(temporary);
@@ -169,7 +207,7 @@ bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *
 {
     while (*chunks && !(*chunks)->content.has_events)
         chunks++;
-    return !*chunks || put(path, O_APPEND, chunks);
+    return !*chunks || put(path, O_APPEND, chunks, true);
 }
 
 JFRC_AFTER_FORK(2)

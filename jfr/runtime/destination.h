@@ -10,15 +10,17 @@ char *jfrc_destination_expand(const char *pattern);
 /* Is it a regular file, or new? A device, a pipe or a link is written to, and not replaced. */
 bool jfrc_destination_is_replaced(const char *path);
 
+bool jfrc_destination_is_same(const char *path, const char *other);
 bool jfrc_destination_is_writable(const char *path);
 
 /* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */
-bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks);
+bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited);
 
 /* Adds those that have events to a regular file: all of them, or none. */
 bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks);
 
-/* Is some thread in one of those, and waiting for nothing but a file? Signal-safe. */
+/* Is some thread adding to a file, or writing one that `is_awaited`, and waiting for nothing else?
+ * Signal-safe. */
 bool jfrc_destination_is_busy(void);
 
 #endif

@@ -78,10 +78,12 @@ static void write_for_exit(void)
 {
     if (jfrc_ending_first_step)
         jfrc_ending_first_step();
-    if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
-        jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
-        keep_what_there_is();
-    jfrc_recording_leave(JFRC_OK);
+    if (recording->exists) { /* else this may be the exiting thread, which must not wait for the lock */
+        if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
+            jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
+            keep_what_there_is();
+        jfrc_recording_leave(JFRC_OK);
+    }
     jfrc_log_set_sink(NULL, NULL);
 }
 
@@ -102,6 +104,16 @@ void jfrc_ending_serve(void)
     }
 }
 
+/* Sleeps a moment, which it takes from `left_ns` unless it is for the disk. Signal-safe. */
+static void nap(uint64_t *left_ns, bool waits_for_disk)
+{
+    uint64_t before_ns = jfrc_monotonic_ns();
+    jfrc_sleep_until(before_ns + JFRC_NS_PER_MS);
+    uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
+    if (!waits_for_disk || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
+        *left_ns -= slept_ns < *left_ns ? slept_ns : *left_ns;
+}
+
 /* True once it is done. Nobody can help a thread that holds a lock. Only exit waits for the disk.
  * Signal-safe. */
 static bool ask_for_help(enum request what)
@@ -114,21 +126,27 @@ static bool ask_for_help(enum request what)
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served && left_ns > 0;) {
         if (!recording->exists && atomic_exchange(&request, NOTHING) != NOTHING)
             return false; /* somebody has stopped it, and the helper may be gone */
-        uint64_t before_ns = jfrc_monotonic_ns();
-        jfrc_sleep_until(before_ns + JFRC_NS_PER_MS);
-        uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
-        if (what == END_FOR_CRASH || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
-            left_ns -= slept_ns < left_ns ? slept_ns : left_ns;
+        nap(&left_ns, what != END_FOR_CRASH);
     }
     return is_served;
+}
+
+/* A file that is written without locks has only the chunks that a listing finds. Signal-safe. */
+static void tell_of_missing_chunks(const char *path)
+{
+    if (jfrc_repository_has_chunks_elsewhere(&recording->repository))
+        jfrc_log_last_words("being in memory or another user's, earlier chunks are missing from ", path);
 }
 
 void jfrc_ending_after_crash(void)
 {
     int saved_errno = errno;
     if (!ask_for_help(END_FOR_CRASH) && recording->exists &&
-        !atomic_exchange(&recording->are_chunks_claimed, true))
-        jfrc_process_dump_crash(recording->path[0] ? recording->path : recording->crash_path);
+        !atomic_exchange(&recording->are_chunks_claimed, true)) {
+        const char *path = recording->path[0] ? recording->path : recording->crash_path;
+        jfrc_process_dump_crash(path);
+        tell_of_missing_chunks(path);
+    }
     if (recording->exists && recording->chunk_path[0])
         jfrc_chunk_file_cut_off(recording->chunk_path);
     errno = saved_errno;
@@ -143,11 +161,14 @@ static _Atomic enum {
 static void write_without_locks(void)
 {
     /* Whoever has claimed the chunks has written the file. */
-    bool is_safe = atomic_exchange(&recording->are_chunks_claimed, true) || !recording->path[0] ||
-                   recording->begin_ns != JFRC_NEVER ||
-                   jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path);
+    bool is_needed = !atomic_exchange(&recording->are_chunks_claimed, true) && recording->path[0] &&
+                     recording->begin_ns == JFRC_NEVER;
+    bool is_safe =
+        !is_needed || jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path);
     if (!is_safe)
         jfrc_log_last_words("exit() has interrupted jfrcore, which cannot write ", recording->path);
+    else if (is_needed)
+        tell_of_missing_chunks(recording->path);
     jfrc_box_keep_at_exit(!is_safe);
     way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
 }
@@ -162,7 +183,7 @@ static void take_step(enum request what)
         return;
     if (recording->exists && (!jfrc_thread_is_ours() || jfrc_holds_a_lock()))
         write_without_locks();
-    else if (!jfrc_holds_a_lock())
+    else if (!jfrc_holds_a_lock() && (recording->exists || what == WRITE_FOR_EXIT))
         carry_out(what);
 }
 
@@ -177,6 +198,10 @@ __attribute__((destructor(102))) static void finish_exit(void)
 {
     if (recording->exists || recording->dump_count > 0)
         take_step(END_FOR_EXIT);
+    /* A dump may outlast its recording. */
+    for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS;
+         recording->dump_count > 0 && way_out == IN_ORDER && !jfrc_holds_a_lock() && left_ns > 0;)
+        nap(&left_ns, true);
     if (way_out == WRITTEN_WITHOUT_LOCKS)
         jfrc_repository_remove_files(&recording->repository);
 }

@@ -118,12 +118,18 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
     struct jfrc_stored_chunk **chunks = jfrc_repository_hold(&self->repository, first_number);
     if (!chunks)
         return jfrc_recording_fail_to_write(path);
+    unsigned end_number = self->repository.made_count - (self->repository.open != NULL);
     if (drops_lock)
         jfrc_unlock(&self->lock);
-    if (!(first_number ? jfrc_destination_extend : jfrc_destination_write)(path, chunks))
+    if (!(first_number ? jfrc_destination_extend(path, chunks)
+                       : jfrc_destination_write(path, chunks, !drops_lock || is_dumping)))
         status = jfrc_recording_fail_to_write(path);
     if (drops_lock)
         jfrc_lock(&self->lock);
+    /* A dump during exit() may have replaced the file that is yet to be extended. */
+    if (status == JFRC_OK &&
+        (path == self->path || (self->written_count && jfrc_destination_is_same(path, self->path))))
+        self->written_count = end_number;
     jfrc_repository_release(&self->repository, chunks);
     return status;
 }
@@ -160,8 +166,6 @@ enum jfrc_status jfrc_recording_write(void)
     enum jfrc_status status = self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
     if (status != JFRC_OK)
         self->path[0] = '\0';
-    else if (self->path[0])
-        self->written_count = self->repository.made_count - (self->repository.open != NULL);
     return status;
 }
 

@@ -39,6 +39,7 @@ bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent
     snprintf(pattern, sizeof pattern, "%s/jfrcore-%d-XXXXXX", parent, (int)getpid());
     if (!mkdtemp(pattern) || !realpath(pattern, absolute))
         return false;
+    repository->has_moved = repository->directory[0];
     memcpy(repository->directory, absolute, strlen(absolute) + 1);
     repository->owner = geteuid();
     return true;

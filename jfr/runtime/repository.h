@@ -32,6 +32,7 @@ struct jfrc_stored_chunk {
 struct jfrc_repository {
     char directory[PATH_MAX]; /* empty in memory */
     uid_t owner;
+    bool has_moved;                     /* so earlier chunks are in another directory */
     struct jfrc_stored_chunk *finished; /* oldest first */
     struct jfrc_stored_chunk *newest;   /* of those, if there are any */
     struct jfrc_stored_chunk *open;
@@ -71,6 +72,12 @@ void jfrc_repository_release(const struct jfrc_repository *repository, struct jf
 /* Before a fork whose child is to have the repository, and after it in the process that has it then. */
 void jfrc_repository_bequeath(const struct jfrc_repository *repository);
 void jfrc_repository_keep(const struct jfrc_repository *repository, bool is_child);
+
+/* Are there finished chunks that a listing of the directory would not find? Signal-safe. */
+static inline bool jfrc_repository_has_chunks_elsewhere(const struct jfrc_repository *repository)
+{
+    return repository->finished_bytes > 0 && (!repository->directory[0] || repository->has_moved);
+}
 
 /* Leaves it zeroed. */
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files);

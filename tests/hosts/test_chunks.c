@@ -1,0 +1,250 @@
+/* What a recording's chunks cost the host, and that each reaches the file once. */
+#include <fcntl.h>
+#include <glob.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "buffers/queue.h"
+#include "jfr/runtime/process.h"
+#include "jfr/runtime/recording.h"
+#include "os/lock.h"
+#include "os/private_file.h"
+#include "tests/hosts/fixture.h"
+
+TestSuite(chunks, .init = enter_directory, .fini = leave_directory);
+
+static bool is_in_memory;
+
+static size_t count_mapped_chunks(void)
+{
+    size_t count = 0;
+    FILE *maps = fopen("/proc/self/maps", "re");
+    for (char line[PATH_MAX]; fgets(line, sizeof line, maps);)
+        count += strstr(line, is_in_memory ? "jfrcore-chunk" : ".jfr") != NULL;
+    fclose(maps);
+    return count;
+}
+
+static void rotate_often(void)
+{
+    start((struct jfrc_recording_opts){.in_memory = is_in_memory, .memory_bytes = 100 << 20});
+    for (int round = 0; round < 4200; round++)
+        REQUIRE(jfrc_rotate() == JFRC_OK);
+    REQUIRE(count_mapped_chunks() <= 4097);
+}
+
+/* A process may have about 65,000, and after that its malloc() and pthread_create() fail. */
+Test(chunks, take_few_of_the_hosts_mappings)
+{
+    cr_assert_str_empty(run_host(rotate_often));
+    is_in_memory = true;
+    cr_assert_str_empty(run_host(rotate_often));
+}
+
+static void expect_none_in_a_child(void)
+{
+    int status;
+    if (fork() == 0)
+        _exit(count_mapped_chunks() > 0);
+    REQUIRE(wait(&status) > 0 && status == 0);
+}
+
+static void fork_workers(void)
+{
+    start((struct jfrc_recording_opts){.in_memory = is_in_memory});
+    jfrc_rotate();
+    expect_none_in_a_child();
+    REQUIRE(daemon(1, 1) == 0);
+    expect_none_in_a_child();
+}
+
+Test(chunks, are_not_kept_alive_by_a_forked_child)
+{
+    if (getenv("QEMU_LD_PREFIX"))
+        cr_skip_test("an emulator ignores madvise()");
+    run_host(fork_workers);
+    is_in_memory = true;
+    run_host(fork_workers);
+}
+
+static const char *find_chunk(const char *pattern)
+{
+    static glob_t found;
+    REQUIRE(glob(pattern, 0, NULL, &found) == 0);
+    return found.gl_pathv[0];
+}
+
+static void cut_a_chunk(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    jfrc_rotate();
+    commit_range(10, 20);
+    REQUIRE(truncate(find_chunk("chunks/*/00000000.jfr"), 100) == 0);
+}
+
+/* The open one is then made again, as another file. */
+static void delete_a_chunk_twice(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    unlink(find_chunk("chunks/*/00000000.jfr"));
+    jfrc_rotate();
+    unlink(find_chunk("chunks/*/00000000.jfr"));
+    commit_range(10, 20);
+}
+
+Test(chunks, one_that_is_cut_or_gone_is_left_out_with_a_warning)
+{
+    cr_assert(strstr(run_host(cut_a_chunk), "the recording lacks 1 chunks"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+    cr_assert(strstr(run_host(delete_a_chunk_twice), "the recording lacks 1 chunks"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
+
+static void commit_and_dump(void)
+{
+    commit_range(10, 20);
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_OK);
+    commit_range(20, 30);
+}
+
+static void dump_during_exit(void)
+{
+    atexit(commit_and_dump);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+}
+
+Test(chunks, a_dump_to_the_recordings_own_file_during_exit_repeats_none)
+{
+    cr_assert_str_empty(run_host(dump_during_exit));
+    cr_assert_eq(expect_run_up_to("a.jfr", 30), 0);
+}
+
+static void *dump_to_pipe(void *unused)
+{
+    jfrc_dump("pipe");
+    return unused;
+}
+
+/* Returns the reading end, once the dump has begun. It is too large for the pipe. */
+static int begin_slow_dump(pthread_t *thread)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 100000);
+    REQUIRE(mkfifo("pipe", 0600) == 0 && pthread_create(thread, NULL, dump_to_pipe, NULL) == 0);
+    char first;
+    int in = open("pipe", O_RDONLY);
+    REQUIRE(read(in, &first, 1) == 1);
+    return in;
+}
+
+static void take_descriptors_during_a_dump(void)
+{
+    pthread_t thread;
+    int in = begin_slow_dump(&thread), database = open("database", O_RDWR | O_CREAT, 0600);
+    struct stat status;
+    int taken = 960;
+    while (fstat(taken, &status) != 0 || !S_ISFIFO(status.st_mode))
+        REQUIRE(++taken < 1024);
+    dup2(database, taken);
+    for (char piece[4096]; read(in, piece, sizeof piece) > 0;)
+        continue;
+    REQUIRE(pthread_join(thread, NULL) == 0 && lseek(taken, 0, SEEK_END) == 0);
+}
+
+Test(chunks, without_private_tables_a_dump_checks_its_descriptors_too)
+{
+    jfrc_files_force_sharing();
+    run_host(take_descriptors_during_a_dump);
+}
+
+static _Atomic bool is_stuck;
+
+/* As a thread is that needs the heap, when exit() has interrupted malloc(). */
+static void *be_stuck(void *unused)
+{
+    jfrc_recording_enter();
+    for (is_stuck = true; is_stuck;)
+        pause();
+    return unused;
+}
+
+static void exit_beside_a_stuck_thread(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, be_stuck, NULL);
+    while (!is_stuck)
+        sleep_ms(1);
+    alarm(60);
+}
+
+static void exit_beside_a_slow_dump(void)
+{
+    begin_slow_dump(&(pthread_t){0});
+    exit_beside_a_stuck_thread();
+}
+
+static void exit_after_the_stop(void)
+{
+    start((struct jfrc_recording_opts){0});
+    jfrc_stop();
+    exit_beside_a_stuck_thread();
+}
+
+Test(chunks, exit_waits_neither_for_a_dump_to_a_pipe_nor_for_a_stuck_thread)
+{
+    run_host(exit_beside_a_slow_dump);
+    cr_assert_eq(expect_run_up_to("a.jfr", 100000), 0);
+}
+
+Test(chunks, nor_does_it_without_a_recording)
+{
+    run_host(exit_after_the_stop);
+}
+
+static void exit_under_a_lock_after_a_dump(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+    jfrc_dump("b.jfr");
+    commit_range(10, 20);
+    jfrc_lock(&jfrc_process()->pool->lock);
+}
+
+Test(chunks, those_that_an_exit_from_inside_the_library_cannot_reach_are_named)
+{
+    cr_assert(strstr(run_host(exit_under_a_lock_after_a_dump), "earlier chunks are missing from "));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
+
+static int parents_life[2];
+
+/* As another thread of the parent may, before that ends. */
+static void stop_in_the_parent(void)
+{
+    jfrc_stop();
+}
+
+static void become_a_daemon(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    jfrc_recording_enter();
+    jfrc_recording.repository.open->hold_count++; /* for a dump that the parent has under way */
+    jfrc_recording_leave(JFRC_OK);
+    pthread_atfork(NULL, stop_in_the_parent, NULL);
+    REQUIRE(pipe(parents_life) == 0 && daemon(1, 1) == 0);
+    close(parents_life[1]);
+    REQUIRE(read(parents_life[0], &(char){0}, 1) == 0);
+    commit_range(10, 20);
+}
+
+Test(chunks, after_daemon_they_are_the_childs_alone)
+{
+    cr_assert(strstr(run_host(become_a_daemon), "cannot stop"));
+    cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("chunks/*") == 0);
+}
