@@ -38,7 +38,7 @@ static struct jfrc_file listener;
 static bool is_listening;
 
 struct visit {
-    int socket;
+    struct jfrc_file socket; /* in the listener's table */
     struct jfrc_message request;
     bool is_done;
     char *text;
@@ -133,10 +133,11 @@ static bool run_command(FILE *out, const char *command, const struct jfrc_native
 static bool send_answer(int unused JFRC_UNUSED, void *context)
 {
     struct visit *visit = context;
-    jfrc_wire_send(visit->socket, visit->is_done ? JFRC_ANSWER_OK : JFRC_ANSWER_ERROR, 1,
-                   (const char *const[]){visit->text ? visit->text : "out of memory"}, JFRC_MAX_ANSWER_BYTES,
-                   jfrc_monotonic_ns() + TALK_SECONDS * JFRC_NS_PER_SECOND);
-    jfrc_close(visit->socket);
+    if (jfrc_file_is_intact(&visit->socket))
+        jfrc_wire_send(visit->socket.fd, visit->is_done ? JFRC_ANSWER_OK : JFRC_ANSWER_ERROR, 1,
+                       (const char *const[]){visit->text ? visit->text : "out of memory"},
+                       JFRC_MAX_ANSWER_BYTES, jfrc_monotonic_ns() + TALK_SECONDS * JFRC_NS_PER_SECOND);
+    jfrc_file_close(&visit->socket);
     return true;
 }
 
@@ -144,17 +145,17 @@ static bool send_answer(int unused JFRC_UNUSED, void *context)
 static bool take_request(int fd, void *context)
 {
     struct visit *visit = context;
-    while ((visit->socket = jfrc_move_out_of_reach(accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK))) >=
-           0) {
-        uid_t user = jfrc_socket_peer(visit->socket).uid;
+    while (jfrc_file_adopt(&visit->socket,
+                           jfrc_move_out_of_reach(accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)))) {
+        uid_t user = jfrc_socket_peer(visit->socket.fd).uid;
         static char refusal[] = "only the program's user or root may attach to it";
         if (user != 0 && !(user == geteuid() && user == getuid()))
             send_answer(fd, &(struct visit){.socket = visit->socket, .text = refusal});
-        else if (jfrc_wire_receive(visit->socket, &visit->request, JFRC_MAX_REQUEST_BYTES,
+        else if (jfrc_wire_receive(visit->socket.fd, &visit->request, JFRC_MAX_REQUEST_BYTES,
                                    jfrc_monotonic_ns() + TALK_SECONDS * JFRC_NS_PER_SECOND))
             return true;
         else
-            jfrc_close(visit->socket);
+            jfrc_file_close(&visit->socket);
     }
     return false;
 }
@@ -175,6 +176,12 @@ static void serve(struct visit *visit)
     free(visit->text);
 }
 
+static int open_socket(void *unused JFRC_UNUSED)
+{
+    char address[JFRC_NATIVE_ADDRESS_BYTES];
+    return jfrc_socket_listen(jfrc_native_address(getpid(), address));
+}
+
 static uint64_t work(void);
 static struct jfrc_service service = JFRC_SERVICE("jfrcore-attach", work);
 
@@ -185,18 +192,14 @@ static uint64_t work(void)
         jfrc_service_stop(&service);
         return JFRC_NEVER;
     }
+    if (!jfrc_file_is_intact(&listener)) /* it was in the program's table */
+        jfrc_file_make(&listener, open_socket, NULL);
     struct visit visit = {0};
     if (jfrc_file_use(&listener, take_request, &visit))
         serve(&visit);
     jfrc_bytes_free(&visit.request.storage);
-    jfrc_tasks_watch_application(); /* which the end of a recording stops */
+    jfrc_tasks_watch_application(); /* if no thread could be had before */
     return jfrc_monotonic_ns() + POLL_MS * JFRC_NS_PER_MS;
-}
-
-static int open_socket(void *unused JFRC_UNUSED)
-{
-    char address[JFRC_NATIVE_ADDRESS_BYTES];
-    return jfrc_socket_listen(jfrc_native_address(getpid(), address));
 }
 
 enum jfrc_status jfrc_listen(void)
@@ -213,6 +216,8 @@ enum jfrc_status jfrc_listen(void)
     bool has_failed = !is_listening;
     if (has_failed)
         jfrc_file_close(&listener);
+    else
+        jfrc_tasks_keep();
     int cause = errno;
     jfrc_unlock(&lock);
     if (has_failed)

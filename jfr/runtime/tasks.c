@@ -8,6 +8,7 @@
 #include "os/time.h"
 
 static jfrc_task_fn *_Atomic tasks[JFRC_TASK_COUNT];
+static _Atomic bool is_kept;
 
 static uint64_t run_all(void)
 {
@@ -28,8 +29,15 @@ bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task)
     return jfrc_service_start(&service);
 }
 
+void jfrc_tasks_keep(void)
+{
+    is_kept = true;
+}
+
 void jfrc_tasks_stop(void)
 {
+    if (is_kept)
+        return;
     jfrc_files_keep_nursery(false);
     jfrc_service_stop(&service);
 }
@@ -62,5 +70,6 @@ bool jfrc_tasks_watch_application(void)
 /* The tasks stay, and run again once the child starts a recording. */
 JFRC_AFTER_FORK(2)
 {
+    is_kept = false;
     jfrc_service_forget(&service);
 }

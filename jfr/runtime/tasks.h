@@ -24,6 +24,9 @@ bool jfrc_tasks_start(enum jfrc_task which, jfrc_task_fn *task);
 /* Likewise for a task that ends the process, within a second, once only our threads are left of it. */
 bool jfrc_tasks_watch_application(void);
 
+/* From now on the next does nothing. */
+void jfrc_tasks_keep(void);
+
 /* Lets the thread end. Only when we have no other, for then nobody need watch. */
 void jfrc_tasks_stop(void);
 
