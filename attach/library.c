@@ -194,9 +194,11 @@ static int load_copy(struct meeting *meeting, const char *path)
 
 static int load_any(struct meeting *meeting)
 {
-    /* glibc knows a loaded library by this name, wherever it came from. musl does not. */
+    /* glibc knows a loaded library by this name, wherever it came from. musl needs its path. */
     if (meeting->target->has_jfrcore || meeting->target->hides_libraries) {
         int socket = load(meeting, SONAME);
+        if (meeting->was_refused && meeting->target->library[0])
+            socket = load(meeting, meeting->target->library);
         if (!meeting->was_refused)
             return socket;
     }

@@ -12,10 +12,12 @@
 
 #include "attach/error.h"
 #include "jfr/format/bytes.h"
+#include "jfr/runtime/unrecorded.h"
 #include "os/file.h"
 
 enum {
-    MAX_FILE_BYTES = 64 << 20
+    MAX_FILE_BYTES = 64 << 20,
+    HEAD_BYTES = 4096, /* of a library, with its notes */
 };
 
 /* With a NUL after it, and empty if it cannot be read. */
@@ -96,13 +98,48 @@ static bool has_our_threads(const struct jfrc_target *target)
            jfrc_target_has_thread(target, "jfrcore-import");
 }
 
+/*
+ * The target chooses the name, so it is opened for reading only once it is seen to be a plain file, and none
+ * of the kernel's, which have no size. Else -1.
+ */
+static int open_its_file(const struct jfrc_target *target, const char *name, struct stat *status)
+{
+    int entry = openat(target->root, name + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC), file = -1;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", entry);
+    if (entry >= 0 && fstat(entry, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0)
+        file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    jfrc_close(entry);
+    return file;
+}
+
+/* It may have any name, and has no threads before it records. */
+static void look_for_library(struct jfrc_target *target, const char *maps)
+{
+    static const struct jfrc_mark mark = JFRC_MARK;
+    for (const char *at = maps; (at = strstr(at, " r-xp ")); at += strcspn(at, "\n")) {
+        char path[PATH_MAX], head[HEAD_BYTES];
+        at += strcspn(at, "/\n");
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\n"), at);
+        int file = path[0] ? open_its_file(target, path, &(struct stat){0}) : -1;
+        bool is_ours =
+            file >= 0 && memmem(head, jfrc_read_at(file, head, sizeof head, 0), &mark, sizeof mark);
+        jfrc_close(file);
+        target->has_jfrcore |= is_ours;
+        if (is_ours && strstr(path, "/libjfrcore.so")) /* another file may only contain it */
+            memcpy(target->library, path, sizeof path);
+    }
+}
+
 static bool read_maps(struct jfrc_target *target)
 {
     struct jfrc_bytes content = read_file(target->proc, "maps");
     const char *maps = text_of(&content);
     bool is_jvm = strstr(maps, "/libjvm.so");
     target->has_jfrcore =
-        strstr(maps, "/libjfrcore.so") || has_our_threads(target); /* it may have been renamed */
+        strstr(maps, "/libjfrcore.so") || has_our_threads(target); /* its file may be gone */
+    if (is_jvm)
+        look_for_library(target, maps);
     const char *counters = strstr(maps, "/tmp/hsperfdata_");
     if (counters)
         snprintf(target->counters, sizeof target->counters, "%.*s", (int)strcspn(counters, "\n"), counters);
@@ -199,14 +236,11 @@ bool jfrc_target_has_attach_disabled(const struct jfrc_target *target)
     static const char counter[] = "sun.rt.jvmCapabilities\0"
                                   "0";
     static const char flag[] = "-XX:+DisableAttachMechanism";
-    /* The target chooses that name, so it is opened for reading only once it is seen to be a plain file of
-     * its own, and none of the kernel's, which have no size. */
-    int file = openat(target->root, target->counters + 1, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
+    int file = open_its_file(target, target->counters, &status);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file);
-    bool is_disabled = file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) &&
-                               status.st_uid == target->user && status.st_size > 0
+    bool is_disabled = file >= 0 && status.st_uid == target->user
                            ? file_has(AT_FDCWD, path, counter, sizeof counter - 1)
                            : file_has(target->proc, "cmdline", flag, sizeof flag - 1) ||
                                  file_has(target->proc, "environ", flag, sizeof flag - 1);

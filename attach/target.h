@@ -13,6 +13,7 @@ struct jfrc_target {
     bool has_jfrcore;     /* mapped already */
     bool hides_libraries; /* so it may have ours, if that has never recorded */
     bool catches_quit;
+    char library[PATH_MAX];  /* the path of its jfrcore, if that has the usual name; or all zeros */
     char counters[PATH_MAX]; /* the path of its hsperfdata file, or all zeros */
 
     /* Open folders. `proc` stays with this process even if its id is used again. */

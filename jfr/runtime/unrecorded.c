@@ -14,11 +14,7 @@
 #include "os/macros.h"
 #include "os/thread.h"
 
-/* Every copy of the library has this, also in a program that exports no symbol. */
-__attribute__((section(".note.jfrcore"), used, aligned(4))) static const struct {
-    ElfW(Nhdr) head;
-    char name[sizeof "jfrcore"];
-} mark = {{.n_namesz = sizeof "jfrcore", .n_type = 1}, "jfrcore"};
+__attribute__((section(".note.jfrcore"), used, aligned(4))) static const struct jfrc_mark mark = JFRC_MARK;
 
 static _Atomic bool has_types, has_recorded, has_told_of_copy, has_told_of_runtime;
 static bool is_forked;

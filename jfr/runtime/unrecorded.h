@@ -5,7 +5,18 @@
 #ifndef JFRC_RUNTIME_UNRECORDED_H
 #define JFRC_RUNTIME_UNRECORDED_H
 
+#include <link.h>
 #include <stdbool.h>
+
+/* Every copy of the library has this note, also in a program that exports no symbol. */
+struct jfrc_mark {
+    ElfW(Nhdr) head;
+    char name[sizeof "jfrcore"];
+};
+
+/* clang-format off */
+#define JFRC_MARK {{.n_namesz = sizeof "jfrcore", .n_type = 1}, "jfrcore"}
+/* clang-format on */
 
 /* The application has declared a type, and has started a recording. */
 void jfrc_unrecorded_note_type(void);

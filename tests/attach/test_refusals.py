@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import shutil
 import signal
 import sys
@@ -62,6 +63,24 @@ class Refusals(AttachTest):
         self.assertIn("Probes on: none", self.jfrc("probes", jvm.pid))
         self.finish(jvm, "WARNING: ")
 
+    def test_an_agent_is_found_under_any_name_also_before_it_records(self) -> None:
+        content = Path(LIBRARY).read_bytes()
+        # musl does not know a library by its soname.
+        for name, soname in ("agent.so", b"libjfrcore.so.0"), ("libjfrcore.so", b"libunknown.so.0"):
+            (self.folder / name).write_bytes(content.replace(b"libjfrcore.so.0", soname))
+            jvm = self.start_jvm(f"-agentpath:{self.folder / name}")
+            self.jfrc("attach", jvm.pid, "start", "name=later", "settings=none", "delay=1h")
+            self.assertRegex(self.jfrc("attach", jvm.pid, "check"), r"^Recording 1: name=later")
+            self.assertNotIn(str(Path(LIBRARY).resolve()), Path(f"/proc/{jvm.pid}/maps").read_text())
+            self.finish(jvm)
+
+    def test_an_agent_whose_file_is_gone_is_known_by_its_threads(self) -> None:
+        agent = Path(shutil.copy(LIBRARY, self.folder / "agent.so"))
+        jvm = self.start_jvm(f"-agentpath:{agent}=start,name=ours,settings=none,vmevents=own")
+        agent.unlink()
+        self.assertRegex(self.jfrc("attach", jvm.pid, "check"), r"^Recording 1: name=ours")
+        self.finish(jvm)
+
     def test_first_clients_at_once_cause_no_thread_dump(self) -> None:
         jvm = self.start_jvm()
         clients = [self.start(JFRC, "probes", str(jvm.pid)) for _ in range(6)]
@@ -107,6 +126,9 @@ class Boundaries(AttachTest):
         jvm = self.start_jvm(classes=shutil.copytree(CLASSES, self.folder / "classes"), **NOBODY)
         (self.folder / "private").mkdir(0o700)
         hidden = {"JFRCORE_LIBRARY": shutil.copy(LIBRARY, self.folder / "private")}
+        self.tool(JFRC, "probes", jvm.pid, env=hidden, status=1,
+                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
+        self.assertIn("File too large", self.errors)  # and no SIGXFSZ
         copy = Path(self.tool(JFRC, "probes", jvm.pid, env=hidden).partition("Library: ")[2].strip())
         self.assertRegex(str(copy), r"^/tmp/\.jfrcore-\w+/libjfrcore\.so$")
         shutil.rmtree(copy.parent)
