@@ -115,10 +115,22 @@ static bool run_request(struct client *client, FILE *out)
     return is_done;
 }
 
+/* Not in one call, which would go on to watch any file that the application gives the socket's number. */
+static bool await_request(const struct jfrc_file *socket)
+{
+    bool has_come = false;
+    while (!has_come && jfrc_file_is_intact(socket)) {
+        has_come = jfrc_socket_wait(socket->fd, POLLIN, jfrc_deadline_ns(1));
+        if (!has_come && errno != ETIMEDOUT)
+            return false;
+    }
+    return has_come && jfrc_file_is_intact(socket);
+}
+
 static bool serve_request(struct client *client)
 {
     const struct jfrc_file *socket = &client->socket;
-    if (!jfrc_socket_wait(socket->fd, POLLIN, JFRC_NEVER) || !jfrc_file_is_intact(socket) ||
+    if (!await_request(socket) ||
         !jfrc_wire_receive(socket->fd, &client->request, JFRC_MAX_REQUEST_BYTES, JFRC_NEVER))
         return false;
     jfrc_attach_clear_error();
@@ -138,6 +150,7 @@ static bool serve_request(struct client *client)
 static void release(struct client *client)
 {
     atomic_fetch_sub(&client_count, 1);
+    drop(&client->probes); /* a forked child may have the socket too, and the client waits for its end */
     jfrc_file_close(&client->socket);
     jfrc_bytes_free(&client->request.storage);
     free(client);

@@ -10,6 +10,8 @@
 #include "jni/natives/logging.h"
 #include "jvm_dtrace.h"
 #include "os/file.h"
+#include "os/macros.h"
+#include "os/private_file.h"
 
 enum {
     MAX_PARAMETERS = 12
@@ -23,7 +25,7 @@ struct command {
     FILE *out;
     jobject object;
     jobject result;
-    int no_settings; /* a descriptor, or 0 */
+    struct jfrc_file no_settings; /* in the application's table */
 };
 
 static void tell_failure(const struct command *command, jthrowable exception)
@@ -105,18 +107,23 @@ static jmethodID find_execute(const struct command *command, char **descriptor)
     return found;
 }
 
+static bool write_no_settings(int fd, void *unused JFRC_UNUSED)
+{
+    static const char empty[] = "<configuration version=\"2.0\"/>";
+    return jfrc_write_fully(fd, empty, strlen(empty));
+}
+
 /* JDK 11's front end knows no settings of the name "none", so it is given a file that has none. */
 static jstring settings_name(struct command *command, const char *name)
 {
-    static const char empty[] = "<configuration version=\"2.0\"/>";
     if (strcmp(name, "none") != 0)
         return jfrc_java_string(command->env, name);
-    if (command->no_settings <= 0) {
-        command->no_settings = jfrc_move_out_of_reach(memfd_create("none.jfc", MFD_CLOEXEC));
-        jfrc_write_fully(command->no_settings, empty, strlen(empty));
-    }
+    struct jfrc_file *file = &command->no_settings;
+    if (!file->is_open &&
+        jfrc_file_adopt(file, jfrc_move_out_of_reach(memfd_create("none.jfc", MFD_CLOEXEC))))
+        jfrc_file_use(file, write_no_settings, NULL);
     char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", command->no_settings);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file->is_open ? file->fd : -1);
     return jfrc_java_string(command->env, path);
 }
 
@@ -128,8 +135,10 @@ static jobjectArray all_values(struct command *command, const char *key)
     jsize count = 0;
     for (const struct jfrc_option *option = items; option < end; option++)
         count += strcmp(option->key, key) == 0;
-    jobjectArray array = (*env)->NewObjectArray(
-        env, count ? count : 1, jfrc_java_class(env, "java/lang/String"), jfrc_java_string(env, "default"));
+    jstring usual = jfrc_java_string(env, "default");
+    jobjectArray array =
+        usual ? (*env)->NewObjectArray(env, count ? count : 1, (*env)->GetObjectClass(env, usual), usual)
+              : NULL;
     count = 0;
     for (const struct jfrc_option *option = items; array && option < end; option++) {
         if (strcmp(option->key, key) == 0)
@@ -170,10 +179,18 @@ static void execute_with_objects(struct command *command, const char *const *key
     }
     jvalue arguments[MAX_PARAMETERS] = {0};
     size_t count = descriptor[1] == 'Z'; /* later updates begin with "verbose" */
-    for (const char *type = descriptor + 1 + count; *keys && *type != ')'; type = strchr(type, ';') + 1)
-        arguments[count++].l = argument_for(command, *keys++, type);
+    bool is_whole = true;                /* on a full heap, a limit or a name must not just be left out */
+    for (const char *type = descriptor + 1 + count; *keys && *type != ')';
+         type = strchr(type, ';') + 1, keys++) {
+        jobject argument = arguments[count++].l = argument_for(command, *keys, type);
+        is_whole &= argument || (*type != '[' && !jfrc_options_find(command->options, *keys));
+    }
     jfrc_jvmti_free(command->jvm->jvmti, descriptor);
-    command->result = (*command->env)->CallObjectMethodA(command->env, command->object, execute, arguments);
+    if (is_whole)
+        command->result =
+            (*command->env)->CallObjectMethodA(command->env, command->object, execute, arguments);
+    else
+        command->object = NULL;
 }
 
 /* The front end refuses a repeated key, unless it takes a list. */
@@ -218,8 +235,7 @@ static bool run(struct command command, const char *class_name, const char *cons
         execute_with_objects(&command, keys);
     else if (command.object)
         execute_with_text(&command);
-    if (command.no_settings > 0)
-        jfrc_close(command.no_settings);
+    jfrc_file_close(&command.no_settings);
     bool succeeded = has_succeeded(&command);
     (*command.env)->PopLocalFrame(command.env, NULL);
     return succeeded;
@@ -228,7 +244,7 @@ static bool run(struct command command, const char *class_name, const char *cons
 bool jfrc_command_configure(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options,
                             FILE *out)
 {
-    return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL, 0},
+    return run((struct command){jvm, env, options, "cannot configure the recorder", out, NULL, NULL, {0}},
                "jdk/jfr/internal/dcmd/DCmdConfigure", jvm->jdk->configure_parameters);
 }
 
@@ -239,7 +255,7 @@ bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc
     snprintf(failure, sizeof failure, "cannot %s the recording", command->name);
     /* A front end whose start parses text has that in the other commands too. */
     const char *const *start_keys = jvm->jdk->start_parameters;
-    return run((struct command){jvm, env, options, failure, out, NULL, NULL, 0}, command->class_name,
+    return run((struct command){jvm, env, options, failure, out, NULL, NULL, {0}}, command->class_name,
                start_keys && command->keys ? command->keys : start_keys);
 }
 
