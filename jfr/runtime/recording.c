@@ -115,7 +115,9 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
     enum jfrc_status status = jfrc_recording_rotate();
     if (status != JFRC_OK)
         return status;
-    struct jfrc_stored_chunk **chunks = jfrc_repository_hold(&self->repository, first_number);
+    errno = EIO; /* if the disk has taken no chunk, of which the log has told */
+    struct jfrc_stored_chunk **chunks =
+        self->repository.finished_bytes ? jfrc_repository_hold(&self->repository, first_number) : NULL;
     if (!chunks)
         return jfrc_recording_fail_to_write(path);
     unsigned end_number = self->repository.made_count - (self->repository.open != NULL);
@@ -172,9 +174,13 @@ enum jfrc_status jfrc_recording_write(void)
 /* It goes on recording until the file is safe. Whatever is committed meanwhile came after the stop. */
 enum jfrc_status jfrc_recording_stop(void)
 {
-    enum jfrc_status status = jfrc_recording_write();
+    bool is_delayed = self->begin_ns != JFRC_NEVER;
+    if (is_delayed && self->path[0])
+        jfrc_log(JFRC_LOG_WARNING, "the recording is stopped within its delay, so %s is not written",
+                 self->path);
+    enum jfrc_status status = is_delayed ? JFRC_OK : jfrc_recording_write();
     self->end_ns = JFRC_NEVER;
     if (status == JFRC_OK)
-        jfrc_recording_discard(atomic_exchange(&self->are_chunks_claimed, true));
+        jfrc_recording_discard(!is_delayed && atomic_exchange(&self->are_chunks_claimed, true));
     return status;
 }

@@ -177,8 +177,8 @@ static void drop_oldest(struct jfrc_repository *repository, bool keeps_file)
 void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes, uint64_t max_age_ns)
 {
     uint64_t now_ns = jfrc_monotonic_ns();
-    for (const struct jfrc_stored_chunk *oldest; (oldest = repository->finished);) {
-        bool too_large = max_bytes && repository->finished_bytes > max_bytes && oldest->next;
+    for (const struct jfrc_stored_chunk *oldest; (oldest = repository->finished) && oldest->next;) {
+        bool too_large = max_bytes && repository->finished_bytes > max_bytes;
         bool too_many = oldest->is_in_memory && repository->mapped_count > MAX_MAPPINGS;
         if (!too_large && !too_many && !(max_age_ns && now_ns - oldest->finished_ns > max_age_ns))
             return;

@@ -57,8 +57,7 @@ struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *reposi
 void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_finished_chunk finished,
                              struct jfrc_stored_chunk *next);
 
-/* Deletes the oldest finished chunks, in memory also beyond 4096. The size limit spares the newest. 0 is
- * none. */
+/* Deletes the oldest finished chunks, in memory also beyond 4096, but never the newest. 0 is no limit. */
 void jfrc_repository_trim(struct jfrc_repository *repository, uint64_t max_bytes, uint64_t max_age_ns);
 
 /*

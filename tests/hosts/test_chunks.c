@@ -3,14 +3,17 @@
 #include <glob.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "buffers/queue.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
+#include "jfr/runtime/session.h"
 #include "os/lock.h"
 #include "os/private_file.h"
+#include "os/time.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(chunks, .init = enter_directory, .fini = leave_directory);
@@ -102,6 +105,33 @@ Test(chunks, one_that_is_cut_or_gone_is_left_out_with_a_warning)
     cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
     cr_assert(strstr(run_host(delete_a_chunk_twice), "the recording lacks 1 chunks"));
     cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
+
+static void dump_from_a_full_disk(void)
+{
+    REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, 1000}) == 0);
+    start((struct jfrc_recording_opts){0});
+    commit_range(0, 10);
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_ERROR_IO && access("a.jfr", F_OK) != 0);
+}
+
+Test(chunks, without_any_a_dump_fails_and_leaves_no_empty_file)
+{
+    run_host(dump_from_a_full_disk);
+}
+
+static void stop_within_the_delay(void)
+{
+    struct jfrc_recording_opts opts = {.path = "a.jfr", .repository = "chunks"};
+    REQUIRE(jfrc_session_start(&opts, (struct jfrc_schedule){.delay_ns = 3600 * JFRC_NS_PER_SECOND}) ==
+            JFRC_OK);
+    REQUIRE(jfrc_stop() == JFRC_OK && !jfrc_recording.exists);
+}
+
+Test(chunks, a_recording_that_has_none_yet_can_be_stopped)
+{
+    cr_assert(strstr(run_host(stop_within_the_delay), "a.jfr is not written"));
+    cr_assert_eq(count_files("chunks/*"), 0);
 }
 
 static void commit_and_dump(void)
