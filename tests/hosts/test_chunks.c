@@ -1,4 +1,5 @@
 /* What a recording's chunks cost the host, and that each reaches the file once. */
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <pthread.h>
@@ -277,4 +278,22 @@ Test(chunks, after_daemon_they_are_the_childs_alone)
 {
     cr_assert(strstr(run_host(become_a_daemon), "cannot stop"));
     cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("chunks/*") == 0);
+}
+
+static void fail_to_become_one(void)
+{
+    REQUIRE(chmod(".", 0777) == 0 && (geteuid() != 0 || setuid(65534) == 0));
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    struct rlimit usual;
+    getrlimit(RLIMIT_NPROC, &usual);
+    REQUIRE(setrlimit(RLIMIT_NPROC, &(struct rlimit){0, usual.rlim_max}) == 0);
+    REQUIRE(daemon(1, 1) == -1 && errno == EAGAIN && setrlimit(RLIMIT_NPROC, &usual) == 0);
+    commit_range(10, 20);
+}
+
+Test(chunks, stay_with_the_parent_if_daemon_cannot_fork)
+{
+    run_host(fail_to_become_one);
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 0);
 }
