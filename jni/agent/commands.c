@@ -1,5 +1,6 @@
 #include "jni/agent/commands.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -107,6 +108,16 @@ static jmethodID find_execute(const struct command *command, char **descriptor)
     return found;
 }
 
+/* JDK 11.0.1 cuts four characters off a file's name, for ".jfc", so the number must have as many. */
+static int open_no_settings(void)
+{
+    int fd = jfrc_move_out_of_reach(memfd_create("none.jfc", MFD_CLOEXEC));
+    int longer = fcntl(fd, F_DUPFD_CLOEXEC, 1000);
+    if (longer >= 0)
+        jfrc_close(fd);
+    return longer >= 0 ? longer : fd;
+}
+
 static bool write_no_settings(int fd, void *unused JFRC_UNUSED)
 {
     static const char empty[] = "<configuration version=\"2.0\"/>";
@@ -119,8 +130,7 @@ static jstring settings_name(struct command *command, const char *name)
     if (strcmp(name, "none") != 0)
         return jfrc_java_string(command->env, name);
     struct jfrc_file *file = &command->no_settings;
-    if (!file->is_open &&
-        jfrc_file_adopt(file, jfrc_move_out_of_reach(memfd_create("none.jfc", MFD_CLOEXEC))))
+    if (!file->is_open && jfrc_file_adopt(file, open_no_settings()))
         jfrc_file_use(file, write_no_settings, NULL);
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", file->is_open ? file->fd : -1);

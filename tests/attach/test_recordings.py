@@ -42,6 +42,7 @@ class Commands(AttachTest):
         self.refused("cannot start the recording", *attach, "start", "settings=missing.jfc")
         self.assertIn("Stopped recording", self.jfrc(*attach, "stop", "name=a b, c", "filename=end.jfr"))
         self.assertIn("Ticks.commit()", self.jfrc("print", "--events", "test.Tick", "end.jfr"))
+        self.assertIn("Started recording", self.jfrc(*attach, "start", "settings=none"))
         self.finish(jvm, "must be asked for before recording starts")
 
 
