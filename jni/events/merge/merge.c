@@ -273,8 +273,9 @@ void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded)
 static void poll_if_due(JNIEnv *env)
 {
     static bool is_excluded;
-    if (!is_excluded && hotspot->exclude)
-        hotspot->exclude(env, NULL, jfrc_thread_current(jfrc_jvm_if_ready()));
+    jthread self = !is_excluded && hotspot->exclude ? jfrc_thread_current(jfrc_jvm_if_ready()) : NULL;
+    if (self) /* a VM that has just died names none */
+        hotspot->exclude(env, NULL, self);
     is_excluded = true;
     if (wants_last_rotation) {
         jfrc_merge_end_chunk(env);
