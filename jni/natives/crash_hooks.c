@@ -7,12 +7,14 @@
  */
 #include "jni/natives/crash_hooks.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
+#include "jfr/blackbox/fatal_signals.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
 #include "jni/events/merge/merge.h"
@@ -44,31 +46,39 @@ static void JNICALL on_vm_abort(void)
 
 static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
-    dump(number);
+    int saved_errno = errno;
+    const siginfo_t *details = jfrc_signal_details(number, info);
+    bool is_dropped = earlier_action.sa_handler == SIG_DFL && jfrc_signal_is_harmless(details);
+    if (!is_dropped)
+        dump(number);
+    errno = saved_errno;
+    if (is_dropped)
+        return;
     if (earlier_action.sa_handler == SIG_DFL) {
         sigaction(number, &earlier_action, NULL);
         raise(number); /* it stays blocked until we return */
         return;
     }
+    jfrc_crash_survived(); /* now, since the handler may jump away */
     if (earlier_action.sa_flags & SA_SIGINFO)
         earlier_action.sa_sigaction(number, info, context);
     else
         earlier_action.sa_handler(number);
-    jfrc_crash_survived();
-    if (info->si_pid != getpid()) /* abort() ends the process whatever a handler does */
+    if (details && details->si_pid != getpid()) /* abort() ends the process whatever a handler does */
         jfrc_box_note_survival();
 }
 
 static void install(void)
 {
     jfrc_crash_report_prepare();
-    if (sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN) {
+    bool has_signal = sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN;
+    if (has_signal) {
         struct sigaction action = earlier_action;
         action.sa_sigaction = on_abort_signal;
-        action.sa_flags |= SA_SIGINFO;
+        action.sa_flags |= SA_SIGINFO | (earlier_action.sa_handler == SIG_DFL ? SA_RESTART : 0);
         sigaction(SIGABRT, &action, NULL);
     }
-    if (jfrc_vm_flag_is_on("CreateCoredumpOnCrash"))
+    if (has_signal && jfrc_vm_flag_is_on("CreateCoredumpOnCrash"))
         return;
 
     jfrc_abort_hook **hook = jfrc_vm_find_abort_hook(jfrc_jvm_if_ready()->vm);
@@ -76,8 +86,7 @@ static void install(void)
         earlier_hook = *hook;
         *hook = on_vm_abort;
     } else {
-        jfrc_log(JFRC_LOG_INFO,
-                 "this VM has no symbols: with -XX:-CreateCoredumpOnCrash, a crash leaves no dump");
+        jfrc_log(JFRC_LOG_INFO, "this VM has no symbols, so a crash that raises no SIGABRT leaves no dump");
     }
 }
 
