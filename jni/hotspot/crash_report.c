@@ -19,6 +19,7 @@ enum {
 };
 
 static char paths[3][PATH_MAX]; /* in the order in which HotSpot tries them */
+static char own_mark[32];
 static uint64_t prepared_ns;
 
 static void expand(char path[PATH_MAX], const char *pattern)
@@ -36,6 +37,7 @@ void jfrc_crash_report_prepare(void)
     expand(paths[0], chosen ? chosen : "");
     expand(paths[1], DEFAULT_NAME);
     expand(paths[2], "/tmp/" DEFAULT_NAME);
+    snprintf(own_mark, sizeof own_mark, ", pid=%d,", (int)getpid());
     prepared_ns = jfrc_read_clock_ns(CLOCK_REALTIME_COARSE); /* as the times of files are */
 }
 
@@ -49,7 +51,8 @@ static int signal_in(const char *head)
     return *digit == ')' && number > 0 && number < NSIG ? number : 0;
 }
 
-/* An earlier life may have had this pid, and left a report. */
+/* An earlier life may have had this pid, and left a report. Other processes may have the same -XX:ErrorFile.
+ */
 int jfrc_crash_report_signal(void)
 {
     for (size_t i = 0; i < JFRC_COUNT(paths); i++) {
@@ -60,7 +63,8 @@ int jfrc_crash_report_signal(void)
         int fd = jfrc_open(paths[i], O_RDONLY | O_NONBLOCK, 0);
         jfrc_read_at(fd, head, HEAD_BYTES, 0);
         jfrc_close(fd);
-        return signal_in(head);
+        if (strstr(head, own_mark))
+            return signal_in(head);
     }
     return 0;
 }
