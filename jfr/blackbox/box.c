@@ -26,8 +26,10 @@ static struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
 static char the_repositories[PATH_MAX];
-static struct jfrc_file the_file;
-static struct jfrc_life_record *the_life; /* in the region. Its numbers change atomically */
+static struct jfrc_file files[2], *the_file = files; /* the other is for its successor */
+static struct jfrc_life_record *the_life;            /* in the region. Its numbers change atomically */
+static uint64_t the_bound_bytes;
+static _Atomic bool is_left; /* its file is gone, but exec() may have failed */
 static _Atomic enum {
     UNDECIDED,
     KEPT,
@@ -75,26 +77,30 @@ static bool publish_life(struct jfrc_region *region, const struct jfrc_life_reco
 /* These two return 0 or an errno. */
 static int try_to_create(struct jfrc_recorder *recorder, struct making *making)
 {
-    if (!jfrc_file_make(&the_file, make_file, making))
+    struct jfrc_file *file = the_file == files ? files + 1 : files;
+    if (!jfrc_file_make(file, make_file, making))
         return errno;
     int error = publish_life(jfrc_recorder_region(recorder), &making->life)
-                    ? jfrc_recorder_move_to_file(recorder, &the_file)
+                    ? jfrc_recorder_move_to_file(recorder, file)
                     : ENOMEM;
     if (error) {
         unlink(the_path);
-        jfrc_file_close(&the_file);
+        jfrc_file_close(file);
+        return error;
     }
-    return error;
+    jfrc_file_close(the_file);
+    the_file = file;
+    return 0;
 }
 
 static int create(struct jfrc_recorder *recorder, const char *directory, struct making *making)
 {
     if (jfrc_recorder_is_recording(recorder))
         return EBUSY;
-    if (!jfrc_name_box(the_path, directory))
+    if (!jfrc_name_box(the_path, is_open ? the_directory : directory))
         return errno;
     jfrc_make_parents(the_path);
-    if (!realpath(directory, the_directory))
+    if (!is_open && !realpath(directory, the_directory))
         return errno;
     int error = ENOSPC;
     for (int tries = 0; tries < TRIES && error == ENOSPC; tries++)
@@ -103,6 +109,9 @@ static int create(struct jfrc_recorder *recorder, const char *directory, struct 
         return error;
     the_recorder = recorder;
     jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
+    the_bound_bytes = making->tidying.asked_bytes;
+    fate = is_left ? UNDECIDED : fate;
+    is_left = false;
     is_open = true;
     jfrc_log(JFRC_LOG_INFO, "the black box is %s", the_path);
     return 0;
@@ -120,7 +129,7 @@ enum jfrc_status jfrc_box_open(struct jfrc_recorder *recorder, const char *direc
     struct making making = {.tidying = {.directory = the_directory, .asked_bytes = bound_bytes},
                             .box_bytes = jfrc_recorder_file_bytes(recorder)};
     jfrc_lock(&lock);
-    int error = !directory[0] ? ENOENT : is_open ? 0 : create(recorder, directory, &making);
+    int error = !directory[0] ? ENOENT : is_open && !is_left ? 0 : create(recorder, directory, &making);
     bool is_elsewhere = !error && !is_the_directory(directory);
     jfrc_unlock(&lock);
     jfrc_tidy_finish(&making.tidying);
@@ -171,6 +180,8 @@ void jfrc_box_replace(const char *path)
 
 const char *jfrc_box_repositories(void)
 {
+    if (is_left)
+        jfrc_box_open(the_recorder, the_directory, the_bound_bytes, &(struct jfrc_shares){0});
     if (is_open)
         mkdir(the_repositories, 0700);
     return is_open ? the_repositories : NULL;
@@ -254,6 +265,7 @@ void jfrc_box_leave(int signal)
     /* No thread can be started now, but the box has one. After a crash, that cannot be relied on. */
     if (is_crash || !jfrc_region_use_file(jfrc_recorder_region(the_recorder), replace_with_note, &life))
         replace_with_note(-1, &life);
+    is_left = true;
 }
 
 /* The last of all destructors, since an earlier one may end the recording. */
@@ -270,8 +282,9 @@ __attribute__((destructor(101))) static void leave_at_exit(void)
 JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    jfrc_file_forget(&the_file);
-    is_open = false;
+    jfrc_file_forget(&files[0]);
+    jfrc_file_forget(&files[1]);
+    is_open = is_left = false;
     the_life = NULL;
     fate = UNDECIDED;
 }

@@ -41,7 +41,10 @@ void jfrc_box_note_crash(int signal); /* 0 if it is not known. The first that is
 void jfrc_box_note_survival(void);    /* of that crash */
 bool jfrc_box_note_shortening(void);
 
-/* For a process that is ending, by that signal or 0: leaves a note in place of the box. Signal-safe. */
+/*
+ * For a process that is ending, by that signal or 0: leaves a note in place of the box. If it goes on after
+ * all, its next recording gets a new one. Signal-safe.
+ */
 void jfrc_box_leave(int signal);
 
 /* At exit the box stays if a recording is still running, unless this has decided the matter. */
