@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "jfr/blackbox/tidying.h"
@@ -36,6 +37,10 @@ static _Atomic enum {
     REMOVED
 } fate;
 
+/* During daemon(). A mapping keeps the file open, and so its lock. */
+static void *lent_page;
+static char lent_path[PATH_MAX];
+
 struct making {
     struct jfrc_tidying tidying;
     uint64_t box_bytes;
@@ -46,7 +51,12 @@ static int make_file(void *context)
 {
     struct making *making = context;
     jfrc_life_begin(&making->life);
-    jfrc_tidy_for_box(&making->tidying, making->box_bytes);
+    /* The child's box takes the parent's place, so only the volume must have room for both. */
+    making->tidying.spared_path = lent_path;
+    if (!lent_page || !jfrc_tidy_has_spare_volume(&making->tidying, making->box_bytes)) {
+        jfrc_box_end_loan();
+        jfrc_tidy_for_box(&making->tidying, making->box_bytes);
+    }
     int fd;
     char taken[PATH_MAX];
     do {
@@ -176,6 +186,30 @@ void jfrc_box_replace(const char *path)
         snprintf(the_path, sizeof the_path, "%s", path);
         jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     }
+}
+
+void jfrc_box_add_repository(const char *directory)
+{
+    size_t size = strlen(directory) + 1;
+    void *block = is_open && size > 1 ? jfrc_region_acquire(jfrc_recorder_region(the_recorder), size) : NULL;
+    if (block)
+        jfrc_block_publish(memcpy(block, directory, size), JFRC_BLOCK_REPOSITORY);
+}
+
+void jfrc_box_lend(void)
+{
+    void *page = is_open ? jfrc_region_image(jfrc_recorder_region(the_recorder)) : NULL;
+    lent_page = page && madvise(page, 1, MADV_DOFORK) == 0 ? page : NULL;
+    snprintf(lent_path, sizeof lent_path, "%s", is_open ? the_path : "");
+}
+
+void jfrc_box_end_loan(void)
+{
+    if (lent_page && is_open && lent_page == jfrc_region_image(jfrc_recorder_region(the_recorder)))
+        madvise(lent_page, 1, MADV_DONTFORK);
+    else if (lent_page)
+        munmap(lent_page, 1);
+    lent_page = NULL;
 }
 
 const char *jfrc_box_repositories(void)

@@ -29,6 +29,16 @@ const char *jfrc_box_path(void);
 /* Takes the place of that box, whose chunks it has taken over. */
 void jfrc_box_replace(const char *path);
 
+/* For a directory whose chunks the recorder has not written itself, but has taken over. */
+void jfrc_box_add_repository(const char *directory);
+
+/*
+ * Around the fork of daemon(); the parent and the child both call the second. Between the two, the box counts
+ * as running though its process is gone, so nobody packs it and removes the chunks that the child takes over.
+ */
+void jfrc_box_lend(void);
+void jfrc_box_end_loan(void);
+
 /* The box's own directory for repositories, which this makes. NULL without a box. */
 const char *jfrc_box_repositories(void);
 

@@ -60,6 +60,16 @@ bool jfrc_tidy_survey(struct jfrc_tidying *tidying)
     return survey(tidying, false);
 }
 
+bool jfrc_tidy_has_spare_volume(struct jfrc_tidying *tidying, uint64_t box_bytes)
+{
+    return survey(tidying, false) && tidying->folder.free_bytes >= box_bytes + SPARE_BYTES;
+}
+
+static bool is_spared(const struct jfrc_tidying *tidying, const char *path)
+{
+    return tidying->spared_path && strcmp(path, tidying->spared_path) == 0;
+}
+
 static void count_as_freed(struct jfrc_tidying *tidying, struct jfrc_entry *entry, uint64_t bytes)
 {
     bytes = bytes < entry->bytes ? bytes : entry->bytes;
@@ -145,6 +155,8 @@ static void leave_note(const struct jfrc_entry *entry)
 static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const char *why)
 {
     entry->is_ours = false;
+    if (is_spared(tidying, entry->path))
+        return;
     int fd = entry->kind == JFRC_ENTRY_BOX ? jfrc_box_claim(entry->path) : -1;
     if (entry->kind == JFRC_ENTRY_BOX && fd < 0)
         return;
@@ -292,7 +304,8 @@ static bool free_dead_boxes(struct jfrc_tidying *tidying, uint64_t most_bytes)
          entry++) {
         if (is_dead_box(entry) && !has_room(tidying, most_bytes)) {
             shrink(tidying, entry);
-            jfrc_bytes_put(&paths, entry->path, strlen(entry->path) + 1);
+            if (!is_spared(tidying, entry->path))
+                jfrc_bytes_put(&paths, entry->path, strlen(entry->path) + 1);
         }
     }
     bool is_busy = false;

@@ -8,10 +8,11 @@
 
 #include "jfr/blackbox/retention.h"
 
-/* Starts zeroed but for the first two. */
+/* Starts zeroed but for the first three. */
 struct jfrc_tidying {
     const char *directory;
-    uint64_t asked_bytes; /* 0 for the default */
+    uint64_t asked_bytes;    /* 0 for the default */
+    const char *spared_path; /* NULL, or a box that is neither packed nor removed */
 
     uint64_t new_box_bytes;
     struct jfrc_folder folder;
@@ -22,8 +23,11 @@ struct jfrc_tidying {
     struct jfrc_bytes messages;
 };
 
-/* These four are for jobs of os/private_file.h. The first only finds the shares. */
+/* These five are for jobs of os/private_file.h. The first only finds the shares. */
 bool jfrc_tidy_survey(struct jfrc_tidying *tidying);
+
+/* Finds the shares, and says whether the volume has room for a box of that size as it is. */
+bool jfrc_tidy_has_spare_volume(struct jfrc_tidying *tidying, uint64_t box_bytes);
 
 /* Does as little as lets a box of that size be made. Mostly, that is one look at the folder. */
 void jfrc_tidy_for_box(struct jfrc_tidying *tidying, uint64_t box_bytes);
