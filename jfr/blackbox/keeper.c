@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdatomic.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -74,11 +75,18 @@ struct round {
     bool is_in_excess;
 };
 
-/* The application is starting, and comes first. */
+/* The application is starting, and comes first. But a filter such as systemd's ~@resources kills for this. */
+static void stand_back(void)
+{
+    id_t thread = (id_t)syscall(SYS_gettid);
+    if (prctl(PR_GET_SECCOMP) <= 0 && getpriority(PRIO_PROCESS, thread) < NICENESS)
+        setpriority(PRIO_PROCESS, thread, NICENESS);
+}
+
 static bool run_round(void *context)
 {
     struct round *round = context;
-    setpriority(PRIO_PROCESS, (id_t)syscall(SYS_gettid), NICENESS);
+    stand_back();
     jfrc_tidy_all(&round->tidying, rounds_to_rest == 0);
     round->is_in_excess = jfrc_box_chunk_bytes(jfrc_box_path()) > round->tidying.shares.repository_bytes;
     return true;
