@@ -30,7 +30,8 @@ static char the_repositories[PATH_MAX];
 static struct jfrc_file files[2], *the_file = files; /* the other is for its successor */
 static struct jfrc_life_record *the_life;            /* in the region. Its numbers change atomically */
 static uint64_t the_bound_bytes;
-static _Atomic bool is_left; /* its file is gone, but exec() may have failed */
+static _Atomic bool is_left;          /* its file is gone, but exec() may have failed */
+static _Atomic bool needs_no_warning; /* of its deletion */
 static _Atomic enum {
     UNDECIDED,
     KEPT,
@@ -121,7 +122,7 @@ static int create(struct jfrc_recorder *recorder, const char *directory, struct 
     jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     the_bound_bytes = making->tidying.asked_bytes;
     fate = is_left ? UNDECIDED : fate;
-    is_left = false;
+    is_left = needs_no_warning = false;
     is_open = true;
     jfrc_log(JFRC_LOG_INFO, "the black box is %s", the_path);
     return 0;
@@ -200,6 +201,7 @@ void jfrc_box_lend(void)
 {
     void *page = is_open ? jfrc_region_image(jfrc_recorder_region(the_recorder)) : NULL;
     lent_page = page && madvise(page, 1, MADV_DOFORK) == 0 ? page : NULL;
+    needs_no_warning = true; /* since the child replaces it */
     snprintf(lent_path, sizeof lent_path, "%s", is_open ? the_path : "");
 }
 
@@ -219,6 +221,21 @@ const char *jfrc_box_repositories(void)
     if (is_open)
         mkdir(the_repositories, 0700);
     return is_open ? the_repositories : NULL;
+}
+
+static bool has_no_name(int fd, void *unused JFRC_UNUSED)
+{
+    struct stat file;
+    return fstat(fd, &file) == 0 && file.st_nlink == 0;
+}
+
+void jfrc_box_tell_if_deleted(void)
+{
+    if (is_open && !needs_no_warning &&
+        jfrc_region_use_file(jfrc_recorder_region(the_recorder), has_no_name, NULL) &&
+        !atomic_exchange(&needs_no_warning, true))
+        jfrc_log(JFRC_LOG_WARNING,
+                 "the black box in %s has been deleted, so it keeps no event of this process", the_directory);
 }
 
 bool jfrc_box_holds(const char *path)
@@ -285,6 +302,7 @@ void jfrc_box_leave(int signal)
     static struct jfrc_life_record life;
     if (!has_life())
         return;
+    needs_no_warning = true;
     bool is_crash =
         signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
     life = (struct jfrc_life_record){.start_ns = the_life->start_ns,

@@ -42,6 +42,9 @@ void jfrc_box_end_loan(void);
 /* The box's own directory for repositories, which this makes. NULL without a box. */
 const char *jfrc_box_repositories(void);
 
+/* Warns, once, if somebody has deleted its file. */
+void jfrc_box_tell_if_deleted(void);
+
 /* Does the path lie in that? */
 bool jfrc_box_holds(const char *path);
 

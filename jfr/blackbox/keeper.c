@@ -98,6 +98,7 @@ static uint64_t work(void)
         return due_ns;
     due_ns = jfrc_monotonic_ns() + ROUND_SECONDS * JFRC_NS_PER_SECOND;
     jfrc_box_note_alive();
+    jfrc_box_tell_if_deleted();
     struct round round = {.tidying = {.directory = jfrc_box_directory(), .asked_bytes = asked_bytes}};
     jfrc_with_private_files(run_round, &round);
     jfrc_tidy_finish(&round.tidying);
