@@ -117,6 +117,8 @@ static void remove_litter(struct jfrc_tidying *tidying)
                 remove_box(box, fd);
             else
                 unlink(entry->path);
+        }
+        if (access(entry->path, F_OK) != 0) {
             say(tidying, entry->kind == JFRC_ENTRY_SPENT && !is_box ? JFRC_LOG_WARNING : JFRC_LOG_INFO,
                 "removed %s, which a killed process had left half done", entry->path);
             count_as_freed(tidying, entry, entry->bytes);
