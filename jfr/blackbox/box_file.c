@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "jfr/blackbox/names.h"
+#include "jfr/format/header.h"
 #include "os/file.h"
 #include "os/time.h"
 
@@ -147,8 +148,36 @@ void jfrc_box_find_repositories(struct jfrc_snapshot *snapshot, const char *path
 struct walk {
     bool removes;
     bool is_in_repository;
+    uint64_t ticks_per_second; /* of the box's chunks, where another process's may lie among them. Else 0 */
     uint64_t bytes;
 };
+
+/* A number or a date, in the digits of any locale. rotation.c of the natives makes a .next for a moment. */
+static bool is_named_by_a_recorder(const char *name)
+{
+    const char *ending = name;
+    while ((*ending >= '0' && *ending <= '9') || *ending == '_' || (unsigned char)*ending > 0x7f)
+        ending++;
+    return name[0] >= '0' && name[0] <= '9' &&
+           (strcmp(ending, ".jfr") == 0 || strcmp(ending, ".part") == 0 || strcmp(ending, ".jfr.next") == 0 ||
+            strcmp(ending, ".part.next") == 0);
+}
+
+/* JVMs that have one pid, and start within one second, choose the same repository. */
+static bool is_a_strangers(const struct walk *walk, int directory, const char *name)
+{
+    if (!walk->ticks_per_second)
+        return false;
+    uint8_t bytes[JFRC_HEADER_BYTES];
+    struct jfrc_header header;
+    int fd = (int)syscall(SYS_openat, directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    bool is_strange =
+        fd < 0 ||
+        (jfrc_read_at(fd, bytes, sizeof bytes, 0) == sizeof bytes &&
+         (!jfrc_header_decode(bytes, &header) || header.ticks_per_second != walk->ticks_per_second));
+    jfrc_close(fd);
+    return is_strange;
+}
 
 static void walk_directory(struct walk *walk, int parent, const char *name, bool is_repository);
 
@@ -158,13 +187,11 @@ static void visit(void *context, int directory, const char *name)
     struct stat file;
     if (!walk->is_in_repository && jfrc_is_repository_name(name))
         walk_directory(walk, directory, name, true);
-    /* rotation.c of the natives makes a .next for a moment. */
-    if (!walk->is_in_repository || name[0] < '0' || name[0] > '9' ||
-        !(jfrc_is_chunk_name(name) || jfrc_has_suffix(name, ".next")) ||
+    if (!walk->is_in_repository || !is_named_by_a_recorder(name) ||
         fstatat(directory, name, &file, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(file.st_mode))
         return;
     walk->bytes += jfrc_bytes_on_disk(&file);
-    if (walk->removes && file.st_uid == geteuid())
+    if (walk->removes && file.st_uid == geteuid() && !is_a_strangers(walk, directory, name))
         unlinkat(directory, name, 0);
 }
 
@@ -194,12 +221,14 @@ uint64_t jfrc_box_chunk_bytes(const char *path)
 void jfrc_box_remove(const char *path, const struct jfrc_snapshot *snapshot)
 {
     char other[PATH_MAX];
-    struct walk walk = {.removes = true};
+    struct walk walk = {.removes = true,
+                        .ticks_per_second = snapshot ? snapshot->progress.ticks_per_second : 0};
     const char *repositories = snapshot ? (const char *)snapshot->repositories.data : NULL;
     for (size_t at = 0; snapshot && at < snapshot->repositories.size; at += strlen(repositories + at) + 1) {
         if (find_beside(other, repositories + at, path))
             walk_directory(&walk, AT_FDCWD, other, true);
     }
+    walk.ticks_per_second = 0;
     walk_directory(&walk, AT_FDCWD, jfrc_sibling(other, path, JFRC_CHUNKS_SUFFIX), false);
     unlink(jfrc_sibling(other, path, JFRC_PART_SUFFIX));
     unlink(path);

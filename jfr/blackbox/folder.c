@@ -22,7 +22,7 @@ enum {
 
 struct survey {
     const char *directory;
-    bool is_quick;
+    enum jfrc_survey_reach reach;
     bool has_changed;
     struct jfrc_bytes entries;
     uint64_t used_bytes;
@@ -98,6 +98,8 @@ static void visit(void *context, int directory, const char *name)
         return;
     }
     bool has_our_name = S_ISREG(file.st_mode) && jfrc_is_our_name(name, suffix);
+    if (!has_our_name && survey->reach != JFRC_SURVEY_ALL && strcmp(suffix, JFRC_PACKED_SUFFIX) != 0)
+        return;
     if ((S_ISLNK(file.st_mode) && fstatat(directory, name, &file, 0) != 0) || !S_ISREG(file.st_mode))
         return;
     struct jfrc_entry entry = {.file_bytes = jfrc_bytes_on_disk(&file)};
@@ -109,7 +111,7 @@ static void visit(void *context, int directory, const char *name)
     entry.bytes = entry.file_bytes + (suffix == suffixes[0] ? jfrc_box_chunk_bytes(entry.path) : 0);
     survey->used_bytes += has_our_name ? entry.bytes : 0;
     size_t before = survey->entries.size;
-    if (!survey->is_quick && read_entry(survey, &entry, &file, has_our_name))
+    if (survey->reach != JFRC_SURVEY_SIZES && read_entry(survey, &entry, &file, has_our_name))
         jfrc_bytes_put(&survey->entries, &entry, sizeof entry);
     if (survey->entries.size == before)
         free(entry.path);
@@ -141,7 +143,7 @@ static uint64_t free_bytes_of(int fd)
 }
 
 /* A box that is gone has become another file, which the listing may not have had. So it is taken again. */
-bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, bool is_quick)
+bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, enum jfrc_survey_reach reach)
 {
     *folder = (struct jfrc_folder){0};
     void *listing = malloc(LISTING_BYTES);
@@ -149,7 +151,7 @@ bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, bool 
     bool must_repeat = true;
     for (int tries = 0; tries < TRIES && must_repeat && !error; tries++) {
         jfrc_folder_free(folder);
-        struct survey survey = {.directory = directory, .is_quick = is_quick};
+        struct survey survey = {.directory = directory, .reach = reach};
         int fd = jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0);
         error = fd < 0 || !jfrc_list_directory(fd, listing, LISTING_BYTES, visit, &survey) ? errno
                 : survey.entries.failed                                                    ? ENOMEM

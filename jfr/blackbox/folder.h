@@ -32,8 +32,14 @@ struct jfrc_folder {
     uint64_t free_bytes; /* of the volume */
 };
 
-/* False, with errno, leaves it empty. A quick one has no entries, and opens no file. */
-bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, bool is_quick);
+enum jfrc_survey_reach {
+    JFRC_SURVEY_SIZES, /* no entries, and no file is opened */
+    JFRC_SURVEY_OURS,  /* and renamed lives. Closing a program's file may release its locks on that */
+    JFRC_SURVEY_ALL,
+};
+
+/* False, with errno, leaves it empty. */
+bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, enum jfrc_survey_reach reach);
 void jfrc_folder_free(struct jfrc_folder *folder);
 
 static inline struct jfrc_entry *jfrc_folder_end(const struct jfrc_folder *folder)

@@ -48,7 +48,7 @@ static bool read_times(struct jfrc_entry *entry)
 
 bool jfrc_lives_survey(struct jfrc_folder *folder, const char *directory)
 {
-    if (!jfrc_folder_survey(folder, directory, false))
+    if (!jfrc_folder_survey(folder, directory, JFRC_SURVEY_ALL))
         return false;
     for (struct jfrc_entry *entry = folder->entries; entry < jfrc_folder_end(folder); entry++) {
         if (entry->kind == JFRC_ENTRY_BOX && !read_times(entry)) {

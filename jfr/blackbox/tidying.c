@@ -49,7 +49,8 @@ void jfrc_tidy_finish(struct jfrc_tidying *tidying)
 static bool survey(struct jfrc_tidying *tidying, bool is_quick)
 {
     jfrc_folder_free(&tidying->folder);
-    bool is_read = jfrc_folder_survey(&tidying->folder, tidying->directory, is_quick);
+    bool is_read = jfrc_folder_survey(&tidying->folder, tidying->directory,
+                                      is_quick ? JFRC_SURVEY_SIZES : JFRC_SURVEY_OURS);
     tidying->shares = is_read ? jfrc_shares_of(&tidying->folder, tidying->asked_bytes, tidying->new_box_bytes)
                               : (struct jfrc_shares){0};
     return is_read;
@@ -249,7 +250,8 @@ static int pack_claimed(struct jfrc_tidying *tidying, const struct jfrc_entry *e
         error =
             jfrc_life_write_note(jfrc_sibling(path, entry->path, JFRC_NOTE_SUFFIX), &saving.life) ? 0 : errno;
     if (!error) {
-        jfrc_box_remove(entry->path, &(struct jfrc_snapshot){.repositories = recorded});
+        jfrc_box_remove(entry->path,
+                        &(struct jfrc_snapshot){.progress = snapshot.progress, .repositories = recorded});
         say(tidying, saving.life.loss[0] ? JFRC_LOG_WARNING : JFRC_LOG_INFO,
             "what process %" PRIu32 " left is now in %s%s%s", saving.life.pid, path,
             saving.life.loss[0] ? ", but " : "", saving.life.loss);
