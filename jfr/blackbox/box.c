@@ -45,6 +45,7 @@ static char lent_path[PATH_MAX];
 struct making {
     struct jfrc_tidying tidying;
     uint64_t box_bytes;
+    int lock_error;
     struct jfrc_life_record life;
 };
 
@@ -68,8 +69,7 @@ static int make_file(void *context)
                  ? -1
                  : jfrc_open(the_path, O_RDWR | O_CREAT | O_EXCL, 0600);
     } while (fd < 0 && errno == EEXIST);
-    if (fd >= 0)
-        jfrc_box_lock(fd);
+    making->lock_error = fd < 0 || jfrc_box_lock(fd) ? 0 : errno;
     return fd;
 }
 
@@ -125,6 +125,10 @@ static int create(struct jfrc_recorder *recorder, const char *directory, struct 
     is_left = needs_no_warning = false;
     is_open = true;
     jfrc_log(JFRC_LOG_INFO, "the black box is %s", the_path);
+    if (making->lock_error)
+        jfrc_log(JFRC_LOG_WARNING,
+                 "cannot lock the black box: %s. It is listed as dead, and %s is not kept within its size",
+                 strerror(making->lock_error), the_directory);
     return 0;
 }
 

@@ -27,9 +27,9 @@ static bool is_running(int fd)
     return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-void jfrc_box_lock(int fd)
+bool jfrc_box_lock(int fd)
 {
-    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK});
+    return fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0;
 }
 
 static bool lock_claim_byte(int fd, short type)

@@ -26,7 +26,7 @@ struct jfrc_box_head {
 void jfrc_box_read_head(int fd, struct jfrc_box_head *head);
 
 /* For its own process, and for a reader and a changer of a dead one. None waits. */
-void jfrc_box_lock(int fd);
+bool jfrc_box_lock(int fd);
 bool jfrc_box_share(int fd);
 
 /* Also opens it. -1 unless it is dead, and nobody else has it. */
