@@ -25,12 +25,29 @@
 #include "jni/jdk/jvm.h"
 #include "os/log.h"
 
+enum {
+    DUMP_STACK_BYTES = 8 << 10, /* it takes about 5 KiB, and the dynamic linker may bind a call */
+};
+
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct sigaction earlier_action;
 static jfrc_abort_hook *earlier_hook;
 
+/* We run on the alternate stack if the earlier handler did, and that may be sized for it alone. */
+static bool has_stack(void)
+{
+    stack_t stack;
+    return sigaltstack(NULL, &stack) != 0 || !(stack.ss_flags & SS_ONSTACK) ||
+           (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.ss_sp >= DUMP_STACK_BYTES;
+}
+
 static void dump(int last_signal)
 {
+    if (!has_stack()) {
+        jfrc_box_note_crash(last_signal);
+        jfrc_log_last_words("no crash dump is written, ", "since the program's signal stack is too small");
+        return;
+    }
     int first_signal = jfrc_box_directory() ? jfrc_crash_report_signal() : 0;
     jfrc_box_note_crash(first_signal ? first_signal : last_signal);
     jfrc_merge_on_crash();

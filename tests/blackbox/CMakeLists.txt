@@ -51,7 +51,7 @@ add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testHotSpotsRepository tes
 add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemory testCrashInNativeCode
                   testFaults testExit)
 add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory testAbort testHalt testDeletedRepository
-                  testEachAbortThatIsSurvivedGetsADump)
+                  testEachAbortThatIsSurvivedGetsADump testASmallSignalStackIsNotOverrun)
 add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository
                   testTheAbortHook)
 

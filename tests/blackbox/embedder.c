@@ -1,6 +1,7 @@
 /*
  * embedder LIBJVM JVM_OPTION...: runs Victim.java in a program that has an abort hook and a handler of
  * SIGABRT of its own. Each says whether the crash dump was there when it ran.
+ * If the last option is -Dsmall.stack, the handler has an alternate stack with little to spare.
  */
 #include <dlfcn.h>
 #include <jni.h>
@@ -9,6 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,10 +45,23 @@ static void on_signal(int number)
     say(has_dump() ? "signal after the dump\n" : "signal before the dump\n");
 }
 
+static void use_small_stack(void)
+{
+    const size_t page = (size_t)getpagesize(), frame_bytes = getauxval(AT_MINSIGSTKSZ);
+    const size_t bytes = (frame_bytes ? frame_bytes : 5120) + 4096;
+    char *guard = mmap(NULL, page + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(guard, page, PROT_NONE);
+    sigaltstack(&(stack_t){.ss_sp = guard + page, .ss_size = bytes}, NULL);
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART | SA_ONSTACK},
+              NULL);
+}
+
 int main(int argc, char **argv)
 {
     sprintf(dump_path, "hs_err_pid%d.jfr", getpid());
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    if (strcmp(argv[argc - 1], "-Dsmall.stack") == 0)
+        use_small_stack();
 
     JavaVMOption options[MAX_OPTIONS] = {{"abort", (void *)on_vm_abort}};
     int count = 1;

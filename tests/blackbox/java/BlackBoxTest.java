@@ -146,6 +146,14 @@ final class BlackBoxTest {
         }
     }
 
+    static void testASmallSignalStackIsNotOverrun() throws Exception {
+        try (Run run = Run.ofEmbedder(agent("disk=false"), "-Dsmall.stack").await(300)) {
+            run.signal("ABRT");
+            Check.eventually("the embedder's handler", () -> !embeddersLines(run.await(1)).isEmpty());
+            Check.equal(0, run.tell(""));
+        }
+    }
+
     /** The front end makes a file before it knows whether it can fill it, so one may stay empty. */
     static void testExit() throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
