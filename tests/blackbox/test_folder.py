@@ -45,6 +45,22 @@ class Listing(ServiceTest):
         self.assertEqual(self.recover("box", "--latest"), {3: count(3)})
         self.assertEqual(self.numbers(life["file"]), {3: count(3)})
 
+    def test_a_jvm_that_ignores_sigabrt_leaves_a_dump(self):
+        service = Service(self, ["sh", "-c", 'trap "" ABRT; exec "$@"', "sh", *self.java_command(0)])
+        service.tell("work 3 1").end("fault", -signal.SIGABRT)
+        if "its flight recording is in" not in service.said():
+            symbols = subprocess.run(["nm", Path(JAVAS[0]).parents[1] / "lib/server/libjvm.so"], capture_output=True)
+            self.assertFalse(symbols.stdout)
+            self.skipTest("this VM has no symbols")
+
+    def test_the_signal_is_not_taken_from_another_jvms_report(self):
+        first, second = (self.jvm(life, "start", "-XX:ErrorFile=report.log").tell("work 1 0") for life in (0, 1))
+        second.end("fault", -signal.SIGABRT)
+        first.process.send_signal(signal.SIGABRT)
+        first.process.wait()
+        self.assertEqual({life["pid"]: life["signal"] for life in self.lives()},
+                         {first.process.pid: "SIGABRT", second.process.pid: "SIGSEGV"})
+
     def test_bad_input(self):
         self.jfrc("boxes", "missing", status=1)
         (self.folder / "box").mkdir()
@@ -314,6 +330,14 @@ class Volume(ServiceTest):
     def test_restarts_of_a_jvm(self):
         self.restart(int(os.environ["JFRC_TEST_ROUNDS"]),
                      lambda life: self.java_command(life, "start", "-Djava.io.tmpdir=tmp"), 0.6, 1)
+
+    def test_a_jvm_that_is_pid_1_ignores_sigabrt(self):
+        service = self.contained(lambda: self.java_command(0, "start", "-Djava.io.tmpdir=tmp")).tell("work 1 0")
+        pid = int(Path(f"/proc/{service.process.pid}/task/{service.process.pid}/children").read_text())
+        os.kill(pid, signal.SIGABRT)
+        self.eventually(lambda: "ShdPnd:\t0000000000000000" in Path(f"/proc/{pid}/status").read_text())
+        self.kill(service.tell("work 3 100"))
+        self.assertEqual([life["state"] for life in self.lives()], ["killed"])
 
     def test_a_full_volume_and_a_neighbour_with_the_same_pid(self):
         neighbour = self.contained(lambda: self.c_command(0)).tell("flood 1000")
