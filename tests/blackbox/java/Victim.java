@@ -5,6 +5,7 @@ import java.nio.LongBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import jdk.jfr.AnnotationElement;
 import jdk.jfr.Event;
@@ -34,6 +35,9 @@ public final class Victim {
         int worker, number;
         String text;
     }
+
+    /** Held for a new type or thread, which a halting VM no longer tells agents about. */
+    private static final Semaphore NOVELTY = new Semaphore(WORKERS);
 
     private static LongBuffer ledger;
     private static long pauseNanos;
@@ -91,7 +95,9 @@ public final class Victim {
             else
                 odd(event);
         } else if (worker == 0 && number % 256 == 1 && number / 256 < 8) {
+            NOVELTY.acquireUninterruptibly();
             commitNewType(worker, number);
+            NOVELTY.release();
         } else {
             Plain event = new Plain();
             event.worker = worker;
@@ -103,10 +109,13 @@ public final class Victim {
 
     /** Threads come and go: each starts its successor. */
     private static void startWorker(int worker) {
+        NOVELTY.acquireUninterruptibly();
         Thread thread = new Thread(() -> {
             for (int i = 0; i < 1024; i++) {
                 int number = (int) ledger.get(worker);
                 commit(worker, number);
+                if (i == 0)
+                    NOVELTY.release();
                 java.lang.invoke.VarHandle.fullFence();
                 ledger.put(worker, number + 1);
                 if (pauseNanos > 0 && i % 32 == 31)
@@ -151,6 +160,8 @@ public final class Victim {
         } else if (order == 'o') {
             System.out.println(new long[1 << 28].length);
         } else if (order == 'h') {
+            for (int held = 0; held < WORKERS; held++)
+                NOVELTY.acquireUninterruptibly();
             Runtime.getRuntime().halt(0);
         }
         System.exit(0);
