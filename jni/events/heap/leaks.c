@@ -12,6 +12,7 @@
 #include "jni/java/java.h"
 #include "jni/stacks/raw_stack.h"
 #include "os/clock.h"
+#include "os/log.h"
 #include "os/time.h"
 
 enum {
@@ -174,8 +175,13 @@ static void write_sample(JNIEnv *env, const struct sample *sample, const struct 
 
 void jfrc_leaks_emit(JNIEnv *env, int64_t cutoff_ticks, bool emit_all)
 {
-    if (!jfrc_vm_type_is_on(&jfrc_old_object_type) || !lock_patiently())
+    if (!jfrc_vm_type_is_on(&jfrc_old_object_type))
         return;
+    if (!lock_patiently()) {
+        jfrc_log(JFRC_LOG_WARNING, "leaving out the old objects: another thread has held them for %d ms",
+                 PATIENCE_MS);
+        return;
+    }
     sweep(env);
     uint64_t now = jfrc_clock_ticks(); /* tools know a batch by its one time */
     size_t count = old.count + (emit_all ? young.count : 0);
