@@ -31,7 +31,7 @@ JFRC_INLINE_ uint8_t *jfrc_record_begin(uint8_t *start, size_t max_bytes)
         *start = JFRC_LONG_RECORD_MARK;
         return start + JFRC_PADDED_BYTES;
     }
-    *start = 0; /* an abandoned event may have left the mark */
+    *start = 1; /* an abandoned event may have left the mark, and 0 would say that none is open */
     return start + 1;
 }
 
