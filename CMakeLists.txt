@@ -58,9 +58,9 @@ foreach(library jfrcore jfrcore_static)
                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     set_target_properties(${library} PROPERTIES OUTPUT_NAME jfrcore)
 endforeach()
-# nodelete: our threads and the VM's callbacks outlive any dlclose.
+# nodelete: our threads and the VM's callbacks outlive any dlclose. now: binding in a handler takes much stack.
 target_link_options(jfrcore PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/libjfrcore.map
-                    LINKER:-z,nodelete LINKER:--as-needed LINKER:-Bsymbolic-functions)
+                    LINKER:-z,nodelete,-z,now LINKER:--as-needed LINKER:-Bsymbolic-functions)
 set_target_properties(jfrcore PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
                       LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/libjfrcore.map)
 
