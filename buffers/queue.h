@@ -61,8 +61,7 @@ struct jfrc_pool {
     uint64_t evicted_epoch;                /* the newest epoch of which a buffer was evicted */
     bool blocks;                           /* writers wait for the disk however long it takes */
     bool stalled;                          /* a writer waited in vain */
-    unsigned
-        stuck_ms; /* the longest such wait since the consumer last took any, while it was not at the disk */
+    unsigned stuck_ms;                     /* the longest wait for a consumer that is not at the disk */
     bool woken;
 };
 
