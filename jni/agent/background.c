@@ -21,7 +21,7 @@ static bool is_wanted, has_start; /* set before the VM has threads */
 /* Between the thread that starts the VM and ours, until this is posted. */
 static sem_t is_under_way;
 static bool has_posted, has_opener;
-static jobject context_loader, system_group;
+static jobject context_loader;
 
 void jfrc_background_take_options(const struct jfrc_jvm *jvm, const struct jfrc_options *options)
 {
@@ -51,11 +51,10 @@ static void prepare(JNIEnv *env)
     jfrc_java_initialise(env, jfrc_java_class(env, "jdk/internal/jimage/NativeImageBuffer"));
 }
 
-/* The system's group is out of sight of a program that interrupts or awaits all the threads of its own. */
 static JNIEnv *join(const char *name, bool is_daemon)
 {
     JavaVM *vm = jfrc_jvm_if_ready()->vm;
-    JavaVMAttachArgs arguments = {JNI_VERSION_1_8, (char *)(uintptr_t)name, system_group};
+    JavaVMAttachArgs arguments = {JNI_VERSION_1_8, (char *)(uintptr_t)name, jfrc_jvm_group()};
     JNIEnv *env;
     jint result = (is_daemon ? (*vm)->AttachCurrentThreadAsDaemon
                              : (*vm)->AttachCurrentThread)(vm, (void **)&env, &arguments);
@@ -144,8 +143,7 @@ static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
     (*jvm->jvmti)->GetThreadInfo(jvm->jvmti, NULL, &main_thread);
     jfrc_jvmti_free(jvm->jvmti, main_thread.name);
     context_loader = (*env)->NewGlobalRef(env, main_thread.context_class_loader);
-    system_group = (*env)->NewGlobalRef(
-        env, jfrc_java_call(env, main_thread.thread_group, "getParent", "()Ljava/lang/ThreadGroup;").l);
+    jfrc_jvm_find_group(jvm->jvmti, env);
     return start_and_await(OPENER_NAME, open_gate, &is_under_way) && has_opener
                ? NULL
                : "a thread cannot be started";

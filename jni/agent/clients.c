@@ -12,7 +12,7 @@
 #include "attach/hotspot.h"
 #include "attach/wire.h"
 #include "jni/java/java.h"
-#include "jni/jdk/jdk.h"
+#include "jni/jdk/jvm.h"
 #include "jni/probes/switch.h"
 #include "jvm_dtrace.h"
 #include "os/file.h"
@@ -163,7 +163,8 @@ static void *serve(void *context)
     static char name[] = "jfrcore-client";
     jfrc_thread_take_starters_signals();
     if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&client->env,
-                                           &(JavaVMAttachArgs){JNI_VERSION_1_8, name, NULL}) == JNI_OK) {
+                                           &(JavaVMAttachArgs){JNI_VERSION_1_8, name, jfrc_jvm_group()}) ==
+        JNI_OK) {
         char feature[16];
         snprintf(feature, sizeof feature, "%d", client->jdk_feature);
         for (bool is_open = answer(client, feature); is_open;)
@@ -190,6 +191,9 @@ static bool find_feature(struct client *client)
             return jfrc_attach_fail("the JVM has no JVMTI, or has not started yet");
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
     }
+    JNIEnv *env;
+    if ((*client->vm)->GetEnv(client->vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK)
+        jfrc_jvm_find_group(jvmti, env);
     jint version = 0;
     (*jvmti)->GetVersionNumber(jvmti, &version);
     (*jvmti)->DisposeEnvironment(jvmti);

@@ -34,6 +34,15 @@ const struct jfrc_jvm *jfrc_jvm_if_ready(void);
 /* Starts a message that ends with why. */
 #define JFRC_STANDING_ASIDE "standing aside, which leaves any recording to the JVM's own recorder: "
 
+/*
+ * Before any of our threads joins: finds the system's group for them. In the default one, a program that
+ * awaits all the threads of its own group would wait for ours.
+ */
+void jfrc_jvm_find_group(jvmtiEnv *jvmti, JNIEnv *env);
+
+/* That group, or NULL. */
+jobject jfrc_jvm_group(void);
+
 /* Makes the calling thread a daemon of the VM, unless it is one of its threads. NULL if the VM refuses. */
 JNIEnv *jfrc_jvm_join(const struct jfrc_jvm *jvm, const char *thread_name);
 

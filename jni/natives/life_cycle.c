@@ -70,6 +70,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
         jfrc_java_throw(env, "java/lang/IllegalStateException", "Unable to start Jfr");
         return JNI_FALSE;
     }
+    jfrc_jvm_find_group(jfrc_jvm(env)->jvmti, env);
     jfrc_box_repository_adopt(env);
     jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;

@@ -246,4 +246,20 @@ class SettingsTest {
         Check.equal(Check.JDK > 8 ? "plugins" : null,
                     events.get(0).getClass("type").getClassLoader().getName());
     }
+
+    /** A program may wait until Thread.activeCount() is 1. */
+    static void testOurThreadsAreInTheSystemsGroup() throws Exception {
+        Recordings.recordToFile(recording -> {
+            recording.enable("jdk.ThreadSleep");
+            Check.eventually("our thread has joined", () -> {
+                for (Thread thread : Thread.getAllStackTraces().keySet()) {
+                    if (thread.getName().equals("jfrcore-events")) {
+                        Check.equal("system", thread.getThreadGroup().getName());
+                        return true;
+                    }
+                }
+                return false;
+            });
+        });
+    }
 }
