@@ -112,8 +112,9 @@ static bool watch_classes(const struct jfrc_jvm *jvm, bool on)
 
 static const char *prepare(const struct jfrc_jvm *jvm)
 {
-    if (jfrc_vm_events_are_imported && jfrc_hotspot_recorder.exclude)
-        jfrc_hotspot_recorder.exclude(env, NULL, jfrc_thread_current(jvm));
+    jthread self = jfrc_thread_current(jvm); /* none once the VM has died */
+    if (self && jfrc_vm_events_are_imported && jfrc_hotspot_recorder.exclude)
+        jfrc_hotspot_recorder.exclude(env, NULL, self);
     jfrc_stacks_prepare(jvm, env);
     jfrc_threads_prepare(jvm, env);
     if (!jfrc_hotspot_can_walk() || !jfrc_hotspot_can_sample() || !watch_classes(jvm, true))
