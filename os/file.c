@@ -106,24 +106,36 @@ static sigset_t set_of(unsigned chosen)
     return set;
 }
 
+static unsigned those_not_in(const sigset_t *set)
+{
+    unsigned chosen = 0;
+    for (size_t i = 0; i < JFRC_COUNT(write_signals); i++)
+        chosen |= (unsigned)!sigismember(set, write_signals[i]) << i;
+    return chosen;
+}
+
+/*
+ * Gives those that were not blocked, and above them those that were not pending. One that is blocked anyway
+ * must be taken away too, since it would strike once the thread opens it.
+ */
 unsigned jfrc_begin_writing(void)
 {
-    sigset_t set = set_of(~0U), before;
+    sigset_t set = set_of(~0U), before, pending;
     pthread_sigmask(SIG_BLOCK, &set, &before);
-    unsigned held_signals = 0;
-    for (size_t i = 0; i < JFRC_COUNT(write_signals); i++)
-        held_signals |= (unsigned)!sigismember(&before, write_signals[i]) << i;
-    return held_signals;
+    sigpending(&pending);
+    return those_not_in(&before) | those_not_in(&pending) << JFRC_COUNT(write_signals);
 }
 
 void jfrc_end_writing(unsigned held_signals)
 {
-    if (!held_signals)
-        return;
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    for (size_t i = 0; i < JFRC_COUNT(write_signals); i++) {
+        sigset_t set = set_of(held_signals >> JFRC_COUNT(write_signals) & 1U << i);
+        siginfo_t info;
+        if (sigtimedwait(&set, &info, &(struct timespec){0}) > 0 && info.si_pid && info.si_pid != getpid())
+            kill(getpid(), write_signals[i]); /* another process has sent it to the program */
+    }
     sigset_t set = set_of(held_signals);
-    while (sigtimedwait(&set, NULL, &(struct timespec){0}) > 0)
-        continue;
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
