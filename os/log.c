@@ -66,14 +66,18 @@ static char *escape(const char *message)
 
 static struct stat first_standard_error;
 
-__attribute__((constructor(101))) static void note_standard_error(void)
-{
-    fstat(STDERR_FILENO, &first_standard_error);
-}
-
 static bool is_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* If the library is loaded late, the number may have been reused already. No such one survived an exec(). */
+__attribute__((constructor(101))) static void note_standard_error(void)
+{
+    int saved_errno = errno;
+    if (fcntl(STDERR_FILENO, F_GETFD) == 0)
+        fstat(STDERR_FILENO, &first_standard_error);
+    errno = saved_errno;
 }
 
 /*
@@ -98,12 +102,13 @@ void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])
     struct iovec parts[JFRC_LOG_PARTS];
     for (size_t i = 0; i < JFRC_LOG_PARTS; i++)
         parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
-    int cancellation = jfrc_cancellation_off();
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
     unsigned held_signals = jfrc_begin_writing();
     while (has_standard_error() && writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
         continue;
     jfrc_end_writing(held_signals);
     jfrc_cancellation_restore(cancellation);
+    errno = saved_errno;
 }
 
 static void print(enum jfrc_log_level level, const char *first, const char *second)
@@ -177,10 +182,8 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
 
 void jfrc_log_last_words(const char *first, const char *second)
 {
-    int saved_errno = errno;
     if (jfrc_log_threshold() <= JFRC_LOG_WARNING)
         print(JFRC_LOG_WARNING, first, second);
-    errno = saved_errno;
 }
 
 void jfrc_log_warning_safely(const char *first, const char *second)
