@@ -33,8 +33,7 @@ static struct pair started; /* with the monotonic clock */
 static _Atomic uint64_t origin;
 static _Atomic enum source source; /* from the first reading on; its release store publishes the last two */
 
-static pthread_once_t calibrated = PTHREAD_ONCE_INIT;
-static uint64_t ticks_per_second = JFRC_NS_PER_SECOND;
+static _Atomic uint64_t ticks_per_second; /* 0 until it is known */
 
 static uint64_t read_source(enum source which)
 {
@@ -109,6 +108,8 @@ void jfrc_clock_follow(uint64_t (*read_leader)(void), uint64_t leader_ticks_per_
     jfrc_lock(&start_lock);
     if (source != NOT_STARTED)
         jfrc_clock_jump = origin - (now.count - now.other);
+    if (which == MONOTONIC) /* whoever read the clock first may have measured the TSC */
+        ticks_per_second = JFRC_NS_PER_SECOND;
     publish(which, now.count - now.other);
     jfrc_unlock(&start_lock);
 }
@@ -131,23 +132,24 @@ uint64_t jfrc_clock_ticks_slowly(void)
     return now - origin;
 }
 
-static void calibrate(void)
+static uint64_t measure_rate(void)
 {
     if (running_source() != TSC)
-        return;
-    if (jfrc_cpu_counter_rate()) {
-        ticks_per_second = jfrc_cpu_counter_rate();
-        return;
-    }
+        return JFRC_NS_PER_SECOND;
+    if (jfrc_cpu_counter_rate())
+        return jfrc_cpu_counter_rate();
     jfrc_sleep_until(started.other + CALIBRATION_MS * JFRC_NS_PER_MS);
     struct pair now = pair_with(TSC, jfrc_monotonic_ns);
-    ticks_per_second = (uint64_t)((double)(now.count - started.count) * (double)JFRC_NS_PER_SECOND /
-                                  (double)(now.other - started.other));
+    return (uint64_t)((double)(now.count - started.count) * (double)JFRC_NS_PER_SECOND /
+                      (double)(now.other - started.other));
 }
 
+/* The first to finish decides. With pthread_once(), a signal handler or a child on musl could wait for good.
+ */
 uint64_t jfrc_clock_ticks_per_second(void)
 {
-    pthread_once(&calibrated, calibrate);
+    if (!ticks_per_second)
+        atomic_compare_exchange_strong(&ticks_per_second, &(uint64_t){0}, measure_rate());
     return ticks_per_second;
 }
 
