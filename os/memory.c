@@ -11,6 +11,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "os/thread.h"
+
 /* Not thread-local, since a thread's first use of that may allocate. */
 static _Atomic pthread_t avoider;
 
@@ -23,6 +25,13 @@ static bool avoids_heap(void)
 {
     pthread_t thread = atomic_load_explicit(&avoider, memory_order_relaxed); /* only its own store matters */
     return thread && pthread_equal(thread, pthread_self());
+}
+
+/* The child's next thread would get the stack of the parent's avoider, and with it that id. */
+JFRC_AFTER_FORK(1)
+{
+    if (!avoids_heap())
+        avoider = 0;
 }
 
 static void *mapped_or_null(void *memory)
