@@ -11,12 +11,14 @@
 
 struct jfrc_launch_hooks {
     bool (*is_own_thread)(void *(*run)(void *));
-    void (*on_failed_exec)(void);
 
-    /* Signal-safe. The first writes the file, and returns whether there was a recording. */
-    bool (*end)(bool is_for_exec, int signal); /* that the process dies of, or 0 */
-    void (*on_handler_change)(void);           /* of SIGURG */
-    void (*on_limit_change)(void);             /* of address space */
+    /* Signal-safe. */
+    void (*end)(int signal);   /* that the process dies of, or 0. Writes the file */
+    void (*save)(void);        /* has the file written soon, and goes on */
+    bool (*before_exec)(void); /* if it returns true, a failure is followed by the next */
+    void (*on_failed_exec)(void);
+    void (*on_handler_change)(void); /* of SIGURG */
+    void (*on_limit_change)(void);   /* of address space */
 };
 
 /* Starts the recording that the environment asks for. NULL if there is none, or `version` is not ours. */

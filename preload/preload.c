@@ -6,10 +6,13 @@
 #include <alloca.h>
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -22,9 +25,22 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* programs call them all the same */
+
+/* Not in every C library's headers.
+ * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-redundant-*) */
+#pragma GCC diagnostic ignored "-Wredundant-decls"
+EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler);
+EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+#if !__GLIBC_PREREQ(2, 34)
+EXPORTED int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
+#endif
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-redundant-*) */
+
 /* clang-format off */
-#define FOR_EACH_CALL(X) X(_exit) X(execv) X(execve) X(execvp) X(execvpe) X(fexecve) X(pthread_create) \
-    X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(signal) X(sigprocmask) X(sysv_signal)
+#define FOR_EACH_CALL(X) X(__sysv_signal) X(_exit) X(execv) X(execve) X(execveat) X(execvp) X(execvpe) X(fexecve) \
+    X(pthread_create) X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(sigignore) X(signal) \
+    X(sigprocmask) X(sigset)
 #define DECLARE(name) static __typeof__(name) *next_##name;
 #define FIND(name) next_##name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
 /* clang-format on */
@@ -43,19 +59,41 @@ static const struct jfrc_launch_hooks *_Atomic hooks;
 
 /* ---- Signals ---- */
 
+static bool is_crash(int number)
+{
+    return number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+}
+
 static bool is_fatal(int number)
 {
     return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM ||
-           number == SIGPIPE || number == SIGALRM || number == SIGABRT || number == SIGSEGV ||
-           number == SIGBUS || number == SIGILL || number == SIGFPE;
+           number == SIGPIPE || number == SIGALRM || is_crash(number);
+}
+
+/* Returns whether it was open before. */
+static bool change_mask(int how, int number)
+{
+    sigset_t set, before;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    NEXT(pthread_sigmask)(how, &set, &before);
+    return !sigismember(&before, number);
 }
 
 /* It takes the place of SIG_DFL, which is what the program is told. */
 static void write_and_die(int number)
 {
-    hooks->end(false, number);
+    if (getpid() == 1 && !is_crash(number)) { /* a container's first process does not die of it */
+        if (number != SIGPIPE && number != SIGALRM)
+            hooks->save(); /* but SIGKILL may be next */
+        return;
+    }
+    hooks->end(number);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     raise(number);
+    /* A return into sigsuspend() would block it again. A crash's core dump is better without our frames. */
+    if (!is_crash(number))
+        change_mask(SIG_UNBLOCK, number);
 }
 
 static void note_change(int number)
@@ -68,19 +106,34 @@ static void note_change(int number)
                present.sa_handler == SIG_DFL) {
         struct sigaction ours = {.sa_handler = write_and_die, .sa_flags = SA_ONSTACK | SA_RESTART};
         sigfillset(&ours.sa_mask);
-        NEXT(sigaction)(number, &ours, NULL);
+        if (NEXT(sigaction)(number, &ours, &present) == 0 && present.sa_handler != SIG_DFL)
+            NEXT(sigaction)(number, &present, NULL); /* which another thread has just installed */
     }
     errno = saved_errno;
+}
+
+/* Until ours is in front of it again, the program's new handler would get this thread's samples. */
+static bool hold_samples(int number)
+{
+    return hooks && number == JFRC_SAMPLING_SIGNAL && change_mask(SIG_BLOCK, number);
+}
+
+static void release_samples(bool are_held)
+{
+    if (are_held)
+        change_mask(SIG_UNBLOCK, JFRC_SAMPLING_SIGNAL);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
+    bool are_held = action && hold_samples(number);
     int result = NEXT(sigaction)(number, action, old);
     if (result == 0 && old && old->sa_handler == write_and_die)
         *old = (struct sigaction){.sa_handler = SIG_DFL};
     if (result == 0 && action)
         note_change(number);
+    release_samples(are_held);
     return result;
 }
 
@@ -90,20 +143,57 @@ static sighandler_t after_signal(int number, sighandler_t old)
     return old == write_and_die ? SIG_DFL : old;
 }
 
-EXPORTED sighandler_t signal(int number, sighandler_t handler)
+static sighandler_t set_handler(__typeof__(signal) *set, int number, sighandler_t handler)
 {
-    return after_signal(number, NEXT(signal)(number, handler));
+    bool are_held = hold_samples(number);
+    sighandler_t old = after_signal(number, set(number, handler));
+    release_samples(are_held);
+    return old;
 }
 
-EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-    return after_signal(number, NEXT(sysv_signal)(number, handler));
+    return set_handler(NEXT(signal), number, handler);
 }
 
 /* What signal() means to a program in strict ISO C. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
 EXPORTED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return sysv_signal(number, handler);
+    return set_handler(NEXT(__sysv_signal), number, handler);
+}
+
+/* It reads and changes the mask itself. */
+EXPORTED sighandler_t sigset(int number, sighandler_t handler)
+{
+    return after_signal(number, NEXT(sigset)(number, handler));
+}
+
+EXPORTED int sigignore(int number)
+{
+    int result = NEXT(sigignore)(number);
+    note_change(number);
+    return result;
+}
+
+/* Other names of those. NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl*) */
+EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return sigaction(number, action, old);
+}
+
+EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
+}
+
+EXPORTED sighandler_t ssignal(int number, sighandler_t handler)
+{
+    return signal(number, handler);
+}
+
+EXPORTED sighandler_t sysv_signal(int number, sighandler_t handler)
+{
+    return __sysv_signal(number, handler);
 }
 
 /* A program that blocks a profiler's signal too is blocking them all, and does not mean ours. */
@@ -193,7 +283,7 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
 EXPORTED void _exit(int status)
 {
     if (hooks)
-        hooks->end(false, 0);
+        hooks->end(0);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -203,49 +293,83 @@ EXPORTED void _Exit(int status)
     _exit(status);
 }
 
-/* A search of the PATH tries many files that are not there. */
-static bool before_exec(const char *path)
+static void end_quickly(void)
 {
-    return hooks && !(path && strchr(path, '/') && access(path, F_OK) != 0) && hooks->end(true, 0);
+    hooks->end(0);
 }
 
-static int after_exec(bool has_ended)
+/* glibc exports only the function behind at_quick_exit(), and musl only that. */
+static void watch_quick_exit(void)
 {
-    int saved_errno = errno;
-    if (has_ended)
-        hooks->on_failed_exec();
-    errno = saved_errno;
-    return -1;
+    int (*add)(void (*)(void), void *library) = dlsym(RTLD_DEFAULT, "__cxa_at_quick_exit");
+    if (add || (add = dlsym(RTLD_DEFAULT, "at_quick_exit")))
+        add(end_quickly, NULL);
 }
 
-#define EXEC(name, path, ...)           \
-    bool has_ended = before_exec(path); \
-    NEXT(name)(__VA_ARGS__);            \
-    return after_exec(has_ended)
+/* False only if exec() is sure to fail, as it does for most files in a search. */
+static bool may_run(const char *path)
+{
+    return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) == 0 ||
+           (errno != ENOENT && errno != ENOTDIR && errno != EACCES);
+}
+
+static bool may_find(const char *name)
+{
+    const char *folders = getenv("PATH");
+    if (strchr(name, '/'))
+        return may_run(name);
+    if (!folders || strlen(name) > NAME_MAX || strlen(folders) > PATH_MAX)
+        return true;
+    char *path = alloca(strlen(folders) + strlen(name) + sizeof "/"); /* a handler's stack may be small */
+    for (const char *at = folders, *end = ""; at == folders || *end; at = end + 1) {
+        end = strchrnul(at, ':');
+        size_t length = (size_t)(end - at);
+        memcpy(stpcpy(mempcpy(path, at, length), length ? "/" : ""), name, strlen(name) + 1);
+        if (may_run(path))
+            return true;
+    }
+    return false;
+}
+
+#define EXEC(name, may_succeed, ...)                                \
+    bool was_told = hooks && (may_succeed) && hooks->before_exec(); \
+    int result = NEXT(name)(__VA_ARGS__);                           \
+    if (was_told)                                                   \
+        hooks->on_failed_exec();                                    \
+    return result
 
 EXPORTED int execv(const char *path, char *const words[])
 {
-    EXEC(execv, path, path, words);
+    EXEC(execv, may_run(path), path, words);
 }
 
 EXPORTED int execve(const char *path, char *const words[], char *const variables[])
 {
-    EXEC(execve, path, path, words, variables);
+    EXEC(execve, may_run(path), path, words, variables);
 }
 
 EXPORTED int execvp(const char *path, char *const words[])
 {
-    EXEC(execvp, path, path, words);
+    EXEC(execvp, may_find(path), path, words);
 }
 
 EXPORTED int execvpe(const char *path, char *const words[], char *const variables[])
 {
-    EXEC(execvpe, path, path, words, variables);
+    EXEC(execvpe, may_find(path), path, words, variables);
 }
 
 EXPORTED int fexecve(int fd, char *const words[], char *const variables[])
 {
-    EXEC(fexecve, NULL, fd, words, variables);
+    EXEC(fexecve, true, fd, words, variables);
+}
+
+EXPORTED int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags)
+{
+    if (!NEXT(execveat)) { /* the program has looked for it by name, and found ours alone */
+        errno = ENOSYS;
+        return -1;
+    }
+    EXEC(execveat, true, folder, path, words, variables, flags);
 }
 
 /* Without the heap, as a child of vfork() must. */
@@ -294,6 +418,8 @@ __attribute__((constructor)) static void start_recording(void)
     find_all();
     if (!dlsym(RTLD_DEFAULT, "JLI_Launch"))
         hooks = jfrc_launch(JFRC_VERSION);
+    if (hooks)
+        watch_quick_exit();
     dlerror();
     for (int number = 1; hooks && number < SIGSYS; number++)
         note_change(number);

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "support/buffer.h"
@@ -134,6 +135,16 @@ static void set_path(const char *variable, const char *path)
     buffer_free(&whole);
 }
 
+/* A program with AddressSanitizer refuses to run if any library is preloaded, unless it is told this. */
+static void calm_sanitizer(void)
+{
+    const char *present = getenv("ASAN_OPTIONS");
+    struct buffer options = {0};
+    put_format(&options, "verify_asan_link_order=0%s%s", present ? ":" : "", present ? present : "");
+    set_text("ASAN_OPTIONS", buffer_text(&options));
+    buffer_free(&options);
+}
+
 void prepare_native(const char *program, const struct native_plan *plan)
 {
     bool is_asked_for = plan->cpu_ns || plan->wall_ns;
@@ -148,14 +159,19 @@ void prepare_native(const char *program, const struct native_plan *plan)
         message("warning: only the JVMs that %s starts are recorded: %s", program, obstacle);
 
     set_number("JFRC_RECORD", (uint64_t)getpid());
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of files' times */
+    set_number("JFRC_RECORD_START", (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
     set_path("JFRC_RECORD_FILE", plan->path);
     set_path("JFRC_RECORD_BLACKBOX", plan->blackbox);
     set_number("JFRC_RECORD_CPU", is_asked_for ? plan->cpu_ns : DEFAULT_CPU_NS);
     set_number("JFRC_RECORD_WALL", plan->wall_ns);
     set_number("JFRC_RECORD_ALL", is_asked_for);
     put_format(&list, "%s%s%s", present ? present : "", present ? ":" : "", library.data);
-    if (!obstacle)
+    if (!obstacle) {
         set_text("LD_PRELOAD", buffer_text(&list));
+        calm_sanitizer();
+    }
     buffer_free(&library);
     buffer_free(&list);
 }

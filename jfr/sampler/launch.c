@@ -1,12 +1,15 @@
 #include "jfr/sampler/launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/crash.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/process.h"
@@ -15,11 +18,12 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
+#include "os/file.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
-#include "os/macros.h"
+#include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -27,7 +31,7 @@ enum {
     FORK_DELAY_MS = 10, /* most children have called exec() by then */
     IDLE_DELAY_MS = 50, /* for children that get no file unless they are busy, as a script has many */
     BUSY_MS = 200,
-    START_WAIT_MS = 5000,
+    WAIT_MS = 5000,
 };
 
 /* These never change, once the library is loaded. */
@@ -35,6 +39,8 @@ static struct jfrc_recording_opts opts;
 static char *pattern;
 static bool wants_all; /* else only processes that have done something get a file */
 static struct stat file_at_start;
+static uint64_t command_start_ns; /* on the clock of files */
+static char exec_suffix[64];
 
 static _Atomic enum state {
     OFF,
@@ -44,32 +50,59 @@ static _Atomic enum state {
 } state;
 static _Atomic pid_t owner; /* a child of vfork() has our memory, and is not it */
 static bool is_command;
-static _Atomic bool is_execing;
-static uint64_t start_cpu_ns;
+static bool is_daemon; /* it has its parent's recording, and not the CPU time */
+static uint64_t start_ns, start_cpu_ns;
+static _Thread_local bool is_starting;
 
 static _Atomic bool has_joined;
 static char *_Atomic programs_path;
 
-/* FILE-PID.jfr, and for a program that exec() replaces FILE-PID-NAME.jfr. */
-static void name_for_process(char *path)
+/* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
+static _Atomic unsigned exec_count, asked_serial, served_serial;
+static _Atomic bool has_service, has_exec_file, wants_saving;
+static bool has_left; /* jfrcore-launch's */
+static char exec_path[PATH_MAX];
+
+static uint64_t work(void);
+static struct jfrc_service service = JFRC_SERVICE("jfrcore-launch", work);
+
+static bool is_of_this_command(const char *path)
 {
-    char *whole = jfrc_destination_expand(pattern), pid[16] = "";
+    struct stat file;
+    return stat(path, &file) == 0 && jfrc_ns_of(file.st_mtim) >= command_start_ns;
+}
+
+/* FILE-PID.jfr, with the suffix. A process id comes again, and a program may exec() itself: then a number. */
+static void name_for_process(char *path, const char *suffix)
+{
+    char *whole = jfrc_destination_expand(pattern), pid[16] = "", number[16] = "";
     const char *dot = whole ? strrchr(whole, '.') : NULL, *ending = dot && !strchr(dot, '/') ? dot : "";
     if (!strstr(pattern, "%p"))
         snprintf(pid, sizeof pid, "-%d", (int)getpid());
-    if (!whole || !jfrc_destination_is_replaced(whole) ||
-        snprintf(path, PATH_MAX, "%.*s%s%s%s%s", (int)(strlen(whole) - strlen(ending)), whole, pid,
-                 is_execing ? "-" : "", is_execing ? program_invocation_short_name : "", ending) >= PATH_MAX)
+    bool has_name = whole && jfrc_destination_is_replaced(whole);
+    for (unsigned next = 2; has_name; snprintf(number, sizeof number, "-%u", next++)) {
+        has_name = snprintf(path, PATH_MAX, "%.*s%s%s%s%s", (int)(strlen(whole) - strlen(ending)), whole, pid,
+                            suffix, number, ending) < PATH_MAX;
+        if (!is_of_this_command(path))
+            break;
+    }
+    if (!has_name)
         path[0] = '\0';
     free(whole);
 }
 
-static bool has_done_something(void)
+static bool has_own_types(void)
 {
     const struct jfrc_event_type *type = jfrc_types_first();
     while (type && strncmp(type->def.name, "jfrcore.", strlen("jfrcore.")) == 0)
         type = type->next;
-    return type || jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns >= BUSY_MS * JFRC_NS_PER_MS;
+    return type;
+}
+
+static bool has_done_something(void)
+{
+    return is_daemon || has_own_types() ||
+           jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns >= BUSY_MS * JFRC_NS_PER_MS;
 }
 
 /* As by a JVM that the command has started, and whose recording is the one that the user wants. */
@@ -83,56 +116,208 @@ static bool was_written(const char *path)
 
 static void settle_path(char *path)
 {
-    if (is_command && !is_execing && !was_written(path))
+    if (is_command && !was_written(path))
         return;
-    if ((wants_all && !is_execing) || has_done_something())
-        name_for_process(path);
+    if (wants_all || has_done_something())
+        name_for_process(path, "");
     else
         path[0] = '\0';
+}
+
+static enum state start_recording(void)
+{
+    if (jfrc_process_controller()) /* it has turned out to be a JVM */
+        return OFF;
+    if (exec_count > 0 && jfrc_thread_is_ours()) /* its files would stay behind */
+        return WAITING;
+    char path[PATH_MAX];
+    name_for_process(path, "");
+    name_for_process(exec_path, exec_suffix);
+    struct jfrc_recording_opts its_opts = opts;
+    its_opts.path = is_command ? pattern : path;
+    its_opts.blackbox = is_command || wants_all ? opts.blackbox : NULL;
+    start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .settle_path = settle_path};
+    return its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
 }
 
 static void start(void)
 {
     if (!atomic_compare_exchange_strong(&state, &(enum state){WAITING}, STARTING))
         return;
-    if (jfrc_process_controller()) { /* it has turned out to be a JVM */
-        state = OFF;
-        return;
-    }
-    char path[PATH_MAX];
-    name_for_process(path);
-    struct jfrc_recording_opts its_opts = opts;
-    its_opts.path = is_command ? pattern : path;
-    its_opts.blackbox = is_command || wants_all ? opts.blackbox : NULL;
-    start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .settle_path = settle_path};
-    state = its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
-}
-
-static void *start_later(void *unused JFRC_UNUSED)
-{
-    jfrc_sleep_until(jfrc_monotonic_ns() + (wants_all ? FORK_DELAY_MS : IDLE_DELAY_MS) * JFRC_NS_PER_MS);
-    /* If another of the parent's threads had the linker's lock, it is here that we wait for good. */
-    jfrc_load_counts();
-    start();
-    return NULL;
-}
-
-static void plan_start(void)
-{
-    pthread_t thread;
-    is_execing = false;
-    state = WAITING;
-    if (jfrc_start_thread(&thread, "jfrcore-start", start_later, NULL) == 0)
-        pthread_detach(thread);
+    is_starting = true;
+    state = start_recording();
+    is_starting = false;
 }
 
 /* Signal-safe. */
 static void await_start(void)
 {
-    uint64_t deadline_ns = jfrc_monotonic_ns() + START_WAIT_MS * JFRC_NS_PER_MS;
-    while (state == STARTING && jfrc_monotonic_ns() < deadline_ns)
+    uint64_t deadline_ns = jfrc_monotonic_ns() + WAIT_MS * JFRC_NS_PER_MS;
+    while (state == STARTING && !is_starting && jfrc_monotonic_ns() < deadline_ns)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+}
+
+/* ---- The thread jfrcore-launch ---- */
+
+/* A mapping keeps a chunk that has no name until exec() succeeds, and needs no descriptor. */
+static bool unlink_chunks(void *context)
+{
+    struct jfrc_repository *repository = context;
+    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next) {
+        int fd = chunk->mapping ? -1 : jfrc_open(chunk->path, O_RDONLY, 0);
+        void *mapping = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+        jfrc_close(fd);
+        if (mapping != MAP_FAILED) {
+            madvise(mapping, 1, MADV_DONTFORK);
+            chunk->mapping = mapping;
+            repository->mapped_count++;
+        }
+        if (chunk->mapping)
+            unlink(chunk->path);
+    }
+    return true;
+}
+
+/* Writes the file, and leaves nothing else on disk. The recording goes on, in memory. */
+static void leave_for_exec(void)
+{
+    struct jfrc_repository *repository = &jfrc_recording.repository;
+    bool is_safe = true;
+    if (jfrc_recording_enter() && exec_path[0] && has_done_something()) {
+        is_safe = jfrc_recording_dump(exec_path) == JFRC_OK;
+        has_exec_file |= is_safe;
+    }
+    has_left = is_safe && jfrc_recording.exists && jfrc_recording_switch_output(false);
+    if (has_left) {
+        jfrc_with_private_files(unlink_chunks, repository);
+        rmdir(repository->directory);
+        jfrc_recording.flushed_ns = jfrc_monotonic_ns(); /* the next flush would begin a chunk */
+    } else if (jfrc_recording.exists) {
+        jfrc_log(JFRC_LOG_WARNING, "the recording is in %s", repository->directory);
+    }
+    jfrc_recording_leave(JFRC_OK);
+    if (has_left)
+        jfrc_box_leave(0);
+}
+
+/* A crash dump finds chunks only by their names. */
+static void come_back(void)
+{
+    has_left = false;
+    if (jfrc_recording_enter() && jfrc_recording_rotate() == JFRC_OK) {
+        for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk;
+             chunk = chunk->next) {
+            if (chunk->mapping && access(chunk->path, F_OK) != 0 && errno == ENOENT)
+                jfrc_destination_write(chunk->path, (struct jfrc_stored_chunk *[]){chunk, NULL}, true);
+        }
+    }
+    jfrc_recording_leave(JFRC_OK);
+    if (jfrc_box_directory())
+        jfrc_log(JFRC_LOG_WARNING, "exec() has failed, and the recording goes on without its black box");
+}
+
+static void serve(void)
+{
+    unsigned serial = asked_serial;
+    if (serial != served_serial && has_left)
+        come_back();
+    if (serial != served_serial && exec_count > 0)
+        leave_for_exec();
+    served_serial = serial;
+    if (atomic_exchange(&wants_saving, false)) {
+        if (jfrc_recording_enter() && jfrc_destination_is_replaced(jfrc_recording.path) &&
+            (is_command || wants_all || has_done_something()))
+            jfrc_recording_write();
+        jfrc_recording_leave(JFRC_OK);
+    }
+}
+
+static uint64_t work(void)
+{
+    if (state == WAITING) {
+        if (jfrc_monotonic_ns() < start_ns)
+            return start_ns;
+        /* If another of the parent's threads had the linker's lock, it is here that we wait for good. */
+        jfrc_load_counts();
+        start();
+    }
+    serve();
+    if (state == OFF || (state == RUNNING && !jfrc_recording.exists))
+        jfrc_service_stop(&service);
+    return jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+}
+
+static void start_service(void)
+{
+    start_ns =
+        jfrc_monotonic_ns() + (wants_all || has_own_types() ? FORK_DELAY_MS : IDLE_DELAY_MS) * JFRC_NS_PER_MS;
+    has_service = state != OFF && jfrc_service_start(&service);
+    if (!has_service && state == WAITING && (wants_all || has_own_types()))
+        jfrc_log_last_words("cannot record a child process: ", "a thread cannot be started");
+}
+
+/* ---- What the preloaded library tells ---- */
+
+/*
+ * exec() may come from a signal handler, so its caller does no work that takes the heap or a lock. True once
+ * the thread has done it. Time in which that waits for the disk does not count. Signal-safe.
+ */
+static bool ask_service(void)
+{
+    const uint64_t step_ns = JFRC_NS_PER_MS / 4;
+    if (jfrc_holds_a_lock() || !has_service)
+        return false;
+    unsigned serial = ++asked_serial;
+    jfrc_service_wake(&service);
+    uint64_t left_ns = WAIT_MS * JFRC_NS_PER_MS;
+    while ((int)(served_serial - serial) < 0 && left_ns > 0 && jfrc_recording.exists) {
+        jfrc_sleep_until(jfrc_monotonic_ns() + step_ns);
+        left_ns -= jfrc_files_are_busy() || jfrc_destination_is_busy() ? 0 : step_ns;
+    }
+    return (int)(served_serial - serial) >= 0;
+}
+
+static bool is_recorded(void)
+{
+    return getpid() == owner && state != OFF && !jfrc_process_controller();
+}
+
+static bool before_exec(void)
+{
+    if (!is_recorded())
+        return false;
+    int saved_errno = errno;
+    exec_count++;
+    await_start();
+    if (state == RUNNING && !ask_service() && jfrc_recording.exists && exec_path[0]) {
+        if (jfrc_crash_write_quietly(jfrc_recorder_region(jfrc_recording.recorder), exec_path))
+            has_exec_file = true;
+        else
+            jfrc_log_last_words("exec() has interrupted jfrcore, which cannot write ", exec_path);
+    }
+    errno = saved_errno;
+    return true;
+}
+
+static void on_failed_exec(void)
+{
+    int saved_errno = errno;
+    bool is_last = --exec_count == 0;
+    if (is_last && state == RUNNING)
+        ask_service();
+    if (is_last && jfrc_recording.exists && atomic_exchange(&has_exec_file, false))
+        unlink(exec_path);
+    jfrc_service_wake(&service); /* the start may have waited */
+    errno = saved_errno;
+}
+
+static void save(void)
+{
+    if (is_recorded()) {
+        wants_saving = true;
+        jfrc_service_wake(&service);
+    }
 }
 
 __attribute__((destructor(104))) static void give_up_starting(void)
@@ -141,18 +326,17 @@ __attribute__((destructor(104))) static void give_up_starting(void)
     await_start();
 }
 
-static bool end(bool is_for_exec, int signal)
+static void end(int signal)
 {
-    if (getpid() != owner || state == OFF || jfrc_process_controller())
-        return false;
+    if (!is_recorded())
+        return;
+    jfrc_cancellation_off();
     give_up_starting();
-    is_execing = is_for_exec;
     if (state == RUNNING)
         jfrc_ending_after_crash();
     if (jfrc_box_directory() && !jfrc_recording.exists) /* its destructor will not run */
         jfrc_box_leave(signal);
     state = OFF;
-    return true;
 }
 
 static uint64_t number_in(const char *variable)
@@ -177,37 +361,43 @@ static void on_handler_change(void)
 static void on_limit_change(void)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
+    int saved_errno = errno;
     if (process && getpid() == owner && !jfrc_holds_a_lock())
         jfrc_recorder_fit_address_space(process->recorder);
-}
-
-static void on_failed_exec(void)
-{
-    plan_start();
-    if (has_joined) {
-        jfrc_log_warning_safely(
-            "exec() has failed, ",
-            "and the events before it are only in the file that jfrc record wrote for it");
-        jfrc_launch_hurry();
-    }
+    errno = saved_errno;
 }
 
 /* After session.c, which has handed the recording to the child of daemon(). */
 static void after_fork_in_child(void)
 {
+    int saved_errno = errno;
     owner = getpid();
-    if (state == OFF || jfrc_recording.exists)
-        return;
-    is_command = false;
-    has_joined = false;
-    programs_path = NULL;
-    plan_start();
+    exec_count = asked_serial = served_serial = 0;
+    has_exec_file = wants_saving = has_left = false;
+    jfrc_service_forget(&service);
+    if (state != OFF && jfrc_recording.exists) {
+        name_for_process(exec_path, exec_suffix);
+        is_daemon = true;
+        state = RUNNING; /* the thread that would have said so may have stayed behind */
+    } else if (state != OFF) {
+        is_command = is_daemon = false;
+        has_joined = false;
+        programs_path = NULL;
+        state = WAITING;
+    }
+    start_service();
+    errno = saved_errno;
 }
 
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
 {
-    static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine, on_failed_exec, end,
-                                                   on_handler_change, on_limit_change};
+    static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine,
+                                                   end,
+                                                   save,
+                                                   before_exec,
+                                                   on_failed_exec,
+                                                   on_handler_change,
+                                                   on_limit_change};
     if (strcmp(version, JFRC_VERSION) != 0) {
         jfrc_log(JFRC_LOG_ERROR, "cannot profile: libjfrcore is " JFRC_VERSION ", and jfrc %s", version);
         return NULL;
@@ -224,6 +414,9 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     owner = getpid();
     is_command = number_in("JFRC_RECORD") == (uint64_t)owner;
     stat(pattern, &file_at_start);
+    command_start_ns = number_in("JFRC_RECORD_START");
+    snprintf(exec_suffix, sizeof exec_suffix, "-%s",
+             program_invocation_short_name); /* before it is a title */
     jfrc_clock_start(false); /* measuring the TSC would add 10 ms to each process of a script */
     state = WAITING;
     jfrc_handler_change_mask(SIG_UNBLOCK);
@@ -231,15 +424,18 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     jfrc_watch_forks(NULL, NULL, after_fork_in_child);
     if (is_command || wants_all || jfrc_types_first())
         start();
-    else
-        plan_start();
+    start_service();
     return state != OFF ? &hooks : NULL;
 }
 
 void jfrc_launch_hurry(void)
 {
-    if (state == WAITING && !jfrc_holds_a_lock())
-        start();
+    if (state == OFF || state == RUNNING || jfrc_holds_a_lock() || jfrc_thread_is_ours())
+        return;
+    int saved_errno = errno;
+    start();
+    await_start(); /* jfrcore-launch may be in the middle of it */
+    errno = saved_errno;
 }
 
 static void leave_at_exit(void)
@@ -268,7 +464,7 @@ bool jfrc_launch_join(const char *path, enum jfrc_status *status)
 
 bool jfrc_launch_leave(enum jfrc_status *status)
 {
-    if (state != RUNNING || jfrc_process_controller())
+    if (state != RUNNING || jfrc_holds_a_lock() || jfrc_process_controller())
         return false;
     char *path = atomic_exchange(&programs_path, NULL);
     *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE

@@ -8,6 +8,8 @@ add_executable(profile_linked linked.c)
 target_link_libraries(profile_linked PRIVATE jfrcore::jfrcore Threads::Threads)
 add_executable(profile_listener listener.c)
 target_link_libraries(profile_listener PRIVATE jfrcore::jfrcore)
+add_executable(profile_execs execs.c)
+target_link_libraries(profile_execs PRIVATE jfrcore::jfrcore Threads::Threads)
 set(suites attach linked)
 
 # A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back.

@@ -157,6 +157,57 @@ static void plain_handlers(void)
     printf("%d %d\n", sysv_signal(SIGTERM, SIG_IGN) == SIG_DFL, (int)handlers_stack_flags);
 }
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+extern sighandler_t bsd_signal(int number, sighandler_t handler);
+
+/* Each must show the default action, and setting that again must not cost the file. */
+static void old_calls(void)
+{
+    printf("%d %d %d\n", bsd_signal(SIGHUP, SIG_IGN) == SIG_DFL, ssignal(SIGPIPE, SIG_IGN) == SIG_DFL,
+           sigset(SIGTERM, SIG_DFL) == SIG_DFL);
+    fflush(stdout);
+    raise(SIGTERM);
+}
+#pragma GCC diagnostic pop
+
+static void install_over_and_over(void)
+{
+    while (read_us(CLOCK_THREAD_CPUTIME_ID) < 200000) {
+        signal(SIGURG, in_handler);
+        sigaction(SIGURG, &(struct sigaction){.sa_handler = in_handler}, NULL);
+    }
+    printf("%d\n", (int)signal_count);
+}
+
+static void suspend(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    raise(SIGTERM);
+    sigsuspend(&before);
+}
+
+/* As the first process of a container, which no signal without a handler can end but SIGKILL from outside. */
+static void outlive_signals(void)
+{
+    raise(SIGPIPE);
+    raise(SIGTERM);
+    while (access("a.jfr", F_OK) != 0)
+        usleep(1000);
+    shares((void *)200000);
+}
+
+static void replace_itself(char *program, intptr_t times)
+{
+    char left[24];
+    snprintf(left, sizeof left, "%ld", (long)times - 1);
+    shares((void *)250000);
+    if (times > 0)
+        execveat(AT_FDCWD, program, (char *[]){program, "execs", left, NULL}, environ, 0);
+}
+
 static void *wait_for_ever(void *unused)
 {
     pause();
@@ -231,6 +282,21 @@ int main(int argc, char **argv)
         nested_signals();
     else if (strcmp(mode, "plain-handlers") == 0)
         plain_handlers();
+    else if (strcmp(mode, "old-calls") == 0)
+        old_calls();
+    else if (strcmp(mode, "install") == 0)
+        install_over_and_over();
+    else if (strcmp(mode, "suspend") == 0)
+        suspend();
+    else if (strcmp(mode, "outlive") == 0)
+        outlive_signals();
+    else if (strcmp(mode, "execs") == 0)
+        replace_itself(argv[0], number);
+    else if (strcmp(mode, "daemon-exec") == 0 && shares((void *)250000) && daemon(true, true) == 0 &&
+             shares((void *)100000))
+        execl(argv[0], argv[0], "shares", (char *)NULL);
+    else if (strcmp(mode, "quick-exit") == 0)
+        quick_exit(EXIT_SUCCESS);
     else if (strcmp(mode, "crowd") == 0)
         crowd((int)number);
     else if (strcmp(mode, "languages") == 0)

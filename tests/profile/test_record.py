@@ -4,9 +4,11 @@ import os
 import signal
 import socket
 import statistics
+import subprocess
 import sys
 from unittest import mock, skipIf
 
+from harness import JFRC
 from profiles import IS_EMULATED, PROGRAMS, SURELY, ProfileTest
 
 SUBJECT = str(PROGRAMS / "profile_subject")
@@ -20,9 +22,10 @@ class Record(ProfileTest):
         patch.start()
         self.addCleanup(patch.stop)
 
-    def record(self, *arguments, options=("--cpu", "1ms"), status=0, program=SUBJECT):
+    def record(self, *arguments, options=("--cpu", "1ms"), status=0, program=SUBJECT, errors=""):
         output = self.jfrc("record", *options, "-o", "a.jfr", "--", program, *arguments, status=status)
-        self.assertEqual(self.errors, "")
+        if errors is not None:
+            self.assertEqual(self.errors, errors)
         return output.split()
 
     def test_shares_and_whole_stacks_without_frame_pointers(self):
@@ -114,6 +117,67 @@ class Record(ProfileTest):
         before, after = self.files()
         self.assertRegex(before, r"^a-\d+-profile_subject.jfr$")
         self.assertGreater(self.stacks(before).count(".shares"), self.stacks(after).count(".shares"))
+
+    def test_a_program_that_replaces_itself_twice_has_three_files(self):
+        self.record("execs", "2")
+        second, first, last = self.files()
+        self.assertEqual((second, last), (first.replace(".jfr", "-2.jfr"), "a.jfr"))
+
+    def test_a_daemon_that_is_replaced_keeps_what_its_parent_did(self):
+        self.record("daemon-exec", options=())
+        [name] = self.files()
+        self.assertGreater(self.stacks(name).count(".shares"), 0)
+
+    def fail_to_exec(self, ending, **keywords):
+        """Only the kernel finds out that this script cannot run."""
+        (self.folder / self.write("script", b"#!/no/such/interpreter\n")).chmod(0o700)
+        [count] = self.record("./script", ending, program=str(PROGRAMS / "profile_execs"), **keywords)
+        return list(range(int(count)))
+
+    def steps(self, name):
+        return sorted(event["number"] for event in self.values("--events", "test.Step", name))
+
+    def test_a_failed_exec_loses_nothing(self):
+        steps = self.fail_to_exec("exit")
+        self.assertEqual(self.files(), ["a.jfr", "own.jfr", "script"])
+        self.assertEqual((self.steps("a.jfr"), self.steps("own.jfr")), (steps, steps))
+
+    def test_a_crash_after_a_failed_exec_loses_nothing(self):
+        steps = self.fail_to_exec("abort", status=-signal.SIGABRT, errors=None)
+        self.assertEqual(self.steps("a.jfr"), steps)
+
+    def test_a_search_that_finds_nothing_keeps_the_black_box(self):
+        self.record("no-such-program", "exit", program=str(PROGRAMS / "profile_execs"), options=("--blackbox", "box"))
+        self.fail_to_exec("exit", options=("--blackbox", "box"), errors=None)
+        self.assertIn("goes on without its black box", self.errors)
+
+    def test_a_handler_gets_no_sample_while_it_is_installed(self):
+        self.assertEqual(self.record("install"), ["0"])
+
+    def test_address_sanitizer_is_told_to_accept_the_library(self):
+        with mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0"):
+            options = self.record("-c", "echo $ASAN_OPTIONS", options=(), program=BIN + "/sh")
+        self.assertEqual(options, ["verify_asan_link_order=0:detect_leaks=0"])
+
+    def test_quick_exit_leaves_the_file(self):
+        self.record("quick-exit")
+        self.assertEqual(self.files(), ["a.jfr"])
+
+    def test_older_calls_see_default_actions_too(self):
+        self.assertEqual(self.record("old-calls", status=-signal.SIGTERM), ["1", "1", "1"])
+        self.assertEqual(self.files(), ["a.jfr"])
+
+    def test_a_fatal_signal_kills_in_sigsuspend(self):
+        self.record("suspend", status=-signal.SIGTERM)
+        self.assertEqual(self.files(), ["a.jfr"])
+
+    @skipIf(IS_EMULATED, "it runs a program of this machine")
+    def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
+        unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
+        if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
+            self.skipTest("no namespace can be made")
+        self.tool(*unshare, JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", SUBJECT, "outlive")
+        self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
 
     def test_without_an_interval_idle_helpers_leave_no_file(self):
         self.record("-c", f"{BIN}/true; exec {SUBJECT} shares 100000", options=(), program=BIN + "/sh")
