@@ -312,10 +312,12 @@ static void before_fork(void)
     if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER) {
         if (!recording->repository.open && !jfrc_recording_switch_output(true))
             jfrc_recording_fail_to_write("the events from before daemon()");
+        jfrc_triggers_settle(false);
         jfrc_recording_switch_output(false);
     }
     jfrc_repository_bequeath(&recording->repository);
     snprintf(parents_box, sizeof parents_box, "%s", jfrc_box_directory() ? jfrc_box_path() : "");
+    jfrc_box_lend();
     errno_before_fork = errno;
     errno = 0; /* nothing else tells the parent's handler whether there is a child */
 }
@@ -328,6 +330,7 @@ static void after_fork_in_parent(void)
     if (cause == 0) /* until the _exit(), other threads could overwrite or delete the child's chunks */
         forget_recording();
     jfrc_repository_keep(&recording->repository, false);
+    jfrc_box_end_loan();
     /* Another handler may have set errno, so the next chunk waits for that _exit() even then. */
     recording->flushed_ns = recording->rotated_ns = jfrc_monotonic_ns();
     is_handing_over = false;
@@ -344,6 +347,7 @@ static void take_over(void)
     recording->exists = false;
     enum jfrc_status status = equip(parents_box[0] ? directory : NULL);
     if (status == JFRC_OK && parents_box[0]) {
+        jfrc_box_add_repository(recording->repository.directory);
         jfrc_box_replace(parents_box);
         jfrc_triggers_resume(recording->recorder);
     }
@@ -360,6 +364,7 @@ static void after_fork_in_child(void)
     jfrc_repository_keep(&recording->repository, true);
     if (recording->exists)
         take_over();
+    jfrc_box_end_loan();
     is_handing_over = false;
     jfrc_recording_leave(JFRC_OK);
     errno = errno_before_fork;
