@@ -165,10 +165,7 @@ enum jfrc_status jfrc_recording_write(void)
 {
     if (self->settle_path && self->path[0] && self->written_count == 0)
         self->settle_path(self->path);
-    enum jfrc_status status = self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
-    if (status != JFRC_OK)
-        self->path[0] = '\0';
-    return status;
+    return self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
 }
 
 /* It goes on recording until the file is safe. Whatever is committed meanwhile came after the stop. */
@@ -182,5 +179,7 @@ enum jfrc_status jfrc_recording_stop(void)
     self->end_ns = JFRC_NEVER;
     if (status == JFRC_OK)
         jfrc_recording_discard(!is_delayed && atomic_exchange(&self->are_chunks_claimed, true));
+    else
+        self->path[0] = '\0';
     return status;
 }

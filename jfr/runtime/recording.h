@@ -66,10 +66,10 @@ enum jfrc_status jfrc_recording_dump(const char *path);
 /* For the end of the process: lets other threads finish their files. It may drop the lock meanwhile. */
 void jfrc_recording_await_dumps(void);
 
-/* Brings the recording's own file, if it has one, up to date. On failure it has none from then on. */
+/* Brings the recording's own file, if it has one, up to date. */
 enum jfrc_status jfrc_recording_write(void);
 
-/* That, and if it succeeds the next. */
+/* That, and if it succeeds the next. On failure it has no file from then on. */
 enum jfrc_status jfrc_recording_stop(void);
 void jfrc_recording_discard(bool keeps_files);
 
