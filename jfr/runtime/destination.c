@@ -94,10 +94,8 @@ static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t siz
 static bool put_mapped(const struct jfrc_file *out, const struct jfrc_stored_chunk *chunk)
 {
     size_t bytes = chunk->content.bytes;
-    if (chunk->is_in_memory) {
-        errno = ENOMEM;
-        return chunk->mapping && put_bytes(out, chunk->mapping, bytes);
-    }
+    if (chunk->is_in_memory)
+        return put_bytes(out, chunk->mapping, bytes);
     void *whole = mremap(chunk->mapping, 0, bytes, MREMAP_MAYMOVE); /* a second mapping of that file */
     if (whole == MAP_FAILED)
         return false;

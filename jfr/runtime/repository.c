@@ -150,8 +150,11 @@ void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_fin
     if (!done)
         return;
     done->content = finished;
-    if (done->is_in_memory && finished.bytes > 0)
-        jfrc_file_use(&done->memory, map, done);
+    if (done->is_in_memory && finished.bytes > 0 && !jfrc_file_use(&done->memory, map, done)) {
+        jfrc_log(JFRC_LOG_ERROR, "cannot keep a chunk in memory, so its events are lost: %s",
+                 strerror(errno));
+        done->content = finished = (struct jfrc_finished_chunk){0};
+    }
     jfrc_file_close(&done->memory);
     struct stat file;
     if (!done->is_in_memory && done->mapping && stat(done->path, &file) == 0 &&

@@ -28,3 +28,21 @@ Test(files, one_that_could_not_be_saved_is_written_at_exit)
     run_host(fail_to_save);
     cr_assert_eq(expect_run_up_to("out/a.jfr", 10), 0);
 }
+
+static void fail_to_map_a_chunk(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+    REQUIRE(jfrc_recording_enter() && jfrc_recording_switch_output(true));
+    jfrc_file_close(&jfrc_recording.repository.open->memory);
+    jfrc_recording_switch_output(false);
+    jfrc_recording_leave(JFRC_OK);
+    commit_range(10, 20);
+    REQUIRE(jfrc_stop() == JFRC_OK);
+}
+
+Test(files, a_chunk_that_cannot_be_kept_in_memory_costs_no_other)
+{
+    cr_assert(strstr(run_host(fail_to_map_a_chunk), "its events are lost"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
