@@ -60,7 +60,13 @@ static enum jfrc_status write_out(void *fd, const void *data, size_t size)
     return jfrc_write_fully(*(const int *)fd, data, size) ? JFRC_OK : JFRC_ERROR_IO;
 }
 
-static bool write_recording(struct jfrc_region *region, int fd)
+enum outcome {
+    NOT_WRITTEN,
+    LACKS_CHUNKS,
+    WHOLE,
+};
+
+static enum outcome write_recording(struct jfrc_region *region, int fd)
 {
     struct jfrc_output output = {.opts = {.write = write_out, .context = &fd}};
     struct jfrc_snapshot snapshot;
@@ -70,7 +76,9 @@ static bool write_recording(struct jfrc_region *region, int fd)
     if (was_taken)
         jfrc_recover_box(&output, "", &snapshot, find_code);
     jfrc_snapshot_free(&snapshot);
-    return output.status == JFRC_OK && output.chunk_count > 0;
+    return output.status != JFRC_OK || output.chunk_count == 0 ? NOT_WRITTEN
+           : output.passing_error                              ? LACKS_CHUNKS
+                                                               : WHOLE;
 }
 
 static void put_text(struct jfrc_bytes *bytes, const char *text)
@@ -86,20 +94,25 @@ static void put_decimal(struct jfrc_bytes *bytes, unsigned number)
 }
 
 /* It appears whole or not at all, and takes the place of nothing but a regular file. */
-static bool write_file(struct jfrc_region *region, const char *path, const char *temporary, mode_t mode)
+static enum outcome write_file(struct jfrc_region *region, const char *path, const char *temporary,
+                               mode_t mode)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
-        return false;
+        return NOT_WRITTEN;
     unlink(temporary);
     int fd = jfrc_open(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
     if (fd < 0)
-        return false;
-    bool written = write_recording(region, fd);
-    written = syscall(SYS_close, fd) == 0 && written && rename(temporary, path) == 0;
-    if (!written)
+        return NOT_WRITTEN;
+    enum outcome outcome = write_recording(region, fd);
+    if (syscall(SYS_close, fd) != 0 || outcome == NOT_WRITTEN || rename(temporary, path) != 0) {
         unlink(temporary);
-    return written;
+        return NOT_WRITTEN;
+    }
+    if (outcome == LACKS_CHUNKS)
+        jfrc_log_last_words(
+            "for lack of descriptors or memory, or by a fault of the disk, chunks are missing from ", path);
+    return outcome;
 }
 
 static void dump(struct jfrc_region *region, const char *given_path)
@@ -117,7 +130,7 @@ static void dump(struct jfrc_region *region, const char *given_path)
     jfrc_bytes_put(&temporary, TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
     jfrc_bytes_put_byte(&path, 0);
     if (!path.failed && !temporary.failed)
-        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data, 0600)
+        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data, 0600) != NOT_WRITTEN
                                 ? "the process has crashed, and its flight recording is in "
                                 : "the process has crashed, and its flight recording cannot be written to ",
                             (char *)path.data);
@@ -149,7 +162,7 @@ bool jfrc_crash_write_quietly(struct jfrc_region *region, const char *path)
     unsigned held_signals = jfrc_begin_writing();
     jfrc_memory_avoid_heap(true);
     memcpy(stpncpy(temporary, path, PATH_MAX), TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
-    bool is_written = write_file(region, path, temporary, 0666);
+    bool is_written = write_file(region, path, temporary, 0666) == WHOLE; /* else the chunks must stay */
     jfrc_memory_avoid_heap(false);
     jfrc_end_writing(held_signals);
     jfrc_cancellation_restore(cancellation);

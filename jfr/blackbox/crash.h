@@ -14,7 +14,9 @@ void jfrc_crash_set_directory(const char *directory);
  */
 void jfrc_crash_dump(struct jfrc_region *region, const char *path);
 
-/* Likewise for a process that has not crashed, but cannot have our locks. Says nothing, and waits for nobody.
+/*
+ * Likewise for a process that has not crashed, but cannot have our locks. Waits for nobody. It speaks only if
+ * the file lacks chunks that could not be read, and that counts as a failure.
  */
 bool jfrc_crash_write_quietly(struct jfrc_region *region, const char *path);
 

@@ -46,3 +46,23 @@ Test(files, a_chunk_that_cannot_be_kept_in_memory_costs_no_other)
     cr_assert(strstr(run_host(fail_to_map_a_chunk), "its events are lost"));
     cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
 }
+
+static void exit_under_a_lock_with_one_descriptor(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    jfrc_rotate();
+    commit_range(10, 20);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
+    int last = -1;
+    for (int fd; (fd = dup(STDERR_FILENO)) >= 0;)
+        last = fd;
+    close(last);
+    jfrc_lock(&jfrc_process()->pool->lock);
+}
+
+Test(files, chunks_that_a_crash_dump_cannot_open_are_told_of_and_stay)
+{
+    cr_assert(strstr(run_host(exit_under_a_lock_with_one_descriptor), "chunks are missing from "));
+    cr_assert_eq(count_files("chunks/*/*.jfr"), 2);
+}
