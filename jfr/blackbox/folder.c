@@ -26,6 +26,7 @@ struct survey {
     bool has_changed;
     struct jfrc_bytes entries;
     uint64_t used_bytes;
+    size_t note_count;
 };
 
 static bool has_record(const char *path)
@@ -110,6 +111,7 @@ static void visit(void *context, int directory, const char *name)
     }
     entry.bytes = entry.file_bytes + (suffix == suffixes[0] ? jfrc_box_chunk_bytes(entry.path) : 0);
     survey->used_bytes += has_our_name ? entry.bytes : 0;
+    survey->note_count += has_our_name && strcmp(suffix, JFRC_NOTE_SUFFIX) == 0 && file.st_uid == geteuid();
     size_t before = survey->entries.size;
     if (survey->reach != JFRC_SURVEY_SIZES && read_entry(survey, &entry, &file, has_our_name))
         jfrc_bytes_put(&survey->entries, &entry, sizeof entry);
@@ -158,7 +160,7 @@ bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, enum 
                                                                                            : 0;
         *folder = (struct jfrc_folder){(struct jfrc_entry *)(void *)survey.entries.data,
                                        survey.entries.size / sizeof *folder->entries, survey.used_bytes,
-                                       free_bytes_of(fd)};
+                                       free_bytes_of(fd), survey.note_count};
         jfrc_close(fd);
         must_repeat = survey.has_changed;
     }

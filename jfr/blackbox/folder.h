@@ -30,6 +30,7 @@ struct jfrc_folder {
     size_t count;
     uint64_t used_bytes; /* by the entries */
     uint64_t free_bytes; /* of the volume */
+    size_t note_count;   /* of our user's */
 };
 
 enum jfrc_survey_reach {

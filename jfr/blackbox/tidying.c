@@ -330,6 +330,12 @@ void jfrc_tidy_for_box(struct jfrc_tidying *tidying, uint64_t box_bytes)
     tidying->new_box_bytes = box_bytes;
     if (!survey(tidying, true))
         return;
+    /* Processes that end before the thread's first round, or get no box, would pile them up. */
+    if (tidying->folder.note_count > 2 * (size_t)JFRC_MAX_NOTES) {
+        if (!survey(tidying, false))
+            return;
+        remove_old_notes(tidying);
+    }
     /*
      * A folder that is a little past its bound must not grow. One that is far past it has never been held to
      * it, and can wait for the thread as long as the volume has room.

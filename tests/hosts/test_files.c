@@ -66,3 +66,21 @@ Test(files, chunks_that_a_crash_dump_cannot_open_are_told_of_and_stay)
     cr_assert(strstr(run_host(exit_under_a_lock_with_one_descriptor), "chunks are missing from "));
     cr_assert_eq(count_files("chunks/*/*.jfr"), 2);
 }
+
+static void open_a_box_and_end(void)
+{
+    start((struct jfrc_recording_opts){.blackbox = "box"});
+    REQUIRE(count_files("box/*.life") == JFRC_MAX_NOTES);
+}
+
+Test(files, notes_of_short_lives_do_not_pile_up)
+{
+    cr_assert_eq(mkdir("box", 0700), 0);
+    for (unsigned pid = 1; pid <= 3 * JFRC_MAX_NOTES; pid++) {
+        char path[64];
+        snprintf(path, sizeof path, "box/jfrcore-%u-abcdef.life", pid);
+        cr_assert(
+            jfrc_life_write_note(path, &(struct jfrc_life_record){.pid = pid, .state = JFRC_LIFE_EXITED}));
+    }
+    run_host(open_a_box_and_end);
+}
