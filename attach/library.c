@@ -78,7 +78,8 @@ static bool hand_socket_over(const struct meeting *meeting)
     snprintf(path, sizeof path, "/proc/self/fd/%d", entry);
     bool is_done = entry >= 0 && fstat(entry, &status) == 0 && S_ISSOCK(status.st_mode) &&
                    status.st_nlink == 1 && chmod(path, 0600) == 0 &&
-                   fchownat(entry, "", meeting->target->user, (gid_t)-1, AT_EMPTY_PATH) == 0;
+                   (status.st_uid == meeting->target->user || /* systemd's ~@privileged kills for the call */
+                    fchownat(entry, "", meeting->target->user, (gid_t)-1, AT_EMPTY_PATH) == 0);
     jfrc_close(entry);
     return is_done;
 }

@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import signal
+import struct
 import sys
 import threading
 import unittest
@@ -38,6 +39,21 @@ class Refusals(AttachTest):
             jvm = self.start_jvm(*flags)
             self.refused("has attach disabled", "attach", jvm.pid, "check")
             self.finish(jvm)
+
+    def test_a_client_whose_filter_kills_for_chown_is_not_refused(self) -> None:
+        fchownat = {"x86_64": 260, "aarch64": 54}[os.uname().machine]
+        load, jump_if_equal, give, kill, allow = 0x20, 0x15, 0x06, 0x80000000, 0x7FFF0000
+        steps = (load, 0, 0, 0), (jump_if_equal, 0, 1, fchownat), (give, 0, 0, kill), (give, 0, 0, allow)
+        rules = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+
+        def set_filter() -> None:
+            no_new_privileges, seccomp, zero = 38, 22, ctypes.c_long(0)
+            prctl = ctypes.CDLL(None).prctl
+            prctl(no_new_privileges, ctypes.c_long(1), zero, zero, zero)
+            prctl(seccomp, ctypes.c_long(2), struct.pack("HP", len(steps), ctypes.addressof(rules)))
+
+        jvm = self.start_jvm()
+        self.tool(JFRC, "attach", jvm.pid, "start", preexec_fn=set_filter)
 
     def test_a_stopped_jvm_and_wrong_words(self) -> None:
         jvm = self.start_jvm()
