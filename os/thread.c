@@ -14,8 +14,10 @@
 #include "os/macros.h"
 
 static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key; /* its value is the thread's list of hooks */
+static pthread_key_t exit_key;
 static bool has_exit_key;
+/* Not the key's value: one that is set after the last destructor stays for the next thread on that stack. */
+static _Thread_local struct jfrc_exit_hook *exit_hooks;
 
 /* A thread counts only while it surely lives. The upper half counts the changes. */
 static _Atomic uint64_t census;
@@ -140,8 +142,10 @@ bool jfrc_is_called_by_daemon(void)
     return count > 0;
 }
 
-static void run_exit_hooks(void *list)
+static void run_exit_hooks(void *unused JFRC_UNUSED)
 {
+    struct jfrc_exit_hook *list = exit_hooks;
+    exit_hooks = NULL;
     for (struct jfrc_exit_hook *hook = list, *next; hook; hook = next) {
         next = hook->next;
         hook->is_set = false;
@@ -157,9 +161,11 @@ static void create_exit_key(void)
 void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
 {
     pthread_once(&exit_key_once, create_exit_key);
-    if (has_exit_key && !hook->is_set) {
-        hook->next = pthread_getspecific(exit_key);
-        hook->is_set = pthread_setspecific(exit_key, hook) == 0;
+    /* The application's calloc() may commit in between, and so set it. */
+    if (has_exit_key && !hook->is_set && pthread_setspecific(exit_key, &exit_key) == 0 && !hook->is_set) {
+        hook->next = exit_hooks;
+        hook->is_set = true;
+        exit_hooks = hook;
     }
 }
 

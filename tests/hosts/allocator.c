@@ -1,6 +1,6 @@
 /*
  * A program whose allocator, like jemalloc, adds fork handlers at its first call and is locked between them.
- * Where that one would hang, this one ends with status 9.
+ * Where that one would hang, this one ends with status 9. It can also commit in free().
  */
 #include <pthread.h>
 #include <stdatomic.h>
@@ -16,8 +16,12 @@
 
 extern void *libc_malloc(size_t size) __asm__("__libc_malloc");
 extern void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+extern void libc_free(void *memory) __asm__("__libc_free");
+
+JFRC_EVENT(freed, "test.Freed", NULL, NULL, NULL, (int32, value, NULL))
 
 static _Thread_local bool is_locked;
+static _Thread_local volatile bool commits_in_free;
 
 static void require(bool holds)
 {
@@ -63,10 +67,41 @@ __attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
     enter();
     return libc_calloc(count, size);
 }
+
+__attribute__((visibility("default"))) void free(void *memory)
+{
+    if (commits_in_free) {
+        commits_in_free = false;
+        freed_commit(0);
+        commits_in_free = true;
+    }
+    libc_free(memory);
+}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* The C library frees its buffers of a thread after the last destructor. */
+static void *commit_to_the_end(void *unused)
+{
+    freed_commit(strerror(-1) != NULL);
+    commits_in_free = true;
+    return unused;
+}
+
+static int reuse_a_stack(void)
+{
+    require(jfrc_start_file("a.jfr") == JFRC_OK);
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        require(pthread_create(&thread, NULL, commit_to_the_end, NULL) == 0 &&
+                pthread_join(thread, NULL) == 0);
+    }
+    return 0;
+}
 
 int main(int count, char **words)
 {
+    if (count > 1 && strcmp(words[1], "free") == 0)
+        return reuse_a_stack();
     if (count > 1 && strcmp(words[1], "daemon") == 0)
         return jfrc_start_file("a.jfr") != JFRC_OK || daemon(1, 1) != 0 || !jfrc_is_recording();
     int status = 1;

@@ -51,6 +51,10 @@ class Plugins(unittest.TestCase):
         self.tool(JFRC, "verify", "a.jfr")
         self.tool(JFRC, "record", "-o", "b.jfr", os.environ["ALLOCATOR_HOST"], "fork")
 
+    def test_a_thread_ends_on_the_stack_of_one_that_committed_in_its_last_free(self):
+        self.tool(os.environ["ALLOCATOR_HOST"], "free")
+        self.tool(JFRC, "verify", "a.jfr")
+
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 
