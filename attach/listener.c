@@ -204,6 +204,8 @@ static uint64_t work(void)
 
 enum jfrc_status jfrc_listen(void)
 {
+    if (jfrc_log_if_reentered("cannot listen for jfrc attach: "))
+        return JFRC_ERROR_BUSY;
     if (jfrc_process_controller()) {
         jfrc_log(JFRC_LOG_ERROR, "cannot listen for jfrc attach: the JVM does");
         return JFRC_ERROR_STATE;

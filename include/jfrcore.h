@@ -13,6 +13,8 @@
  *
  * Every call is thread-safe, none is a cancellation point, and none is signal-safe unless it says so. Text is
  * UTF-8 and is copied; an event's strings may also be what JNI's GetStringUTFChars() gives.
+ * A call that changes anything fails with JFRC_ERROR_BUSY where it could wait for its own thread, as in a log
+ * function or in a malloc() that the library has called.
  * A call that fails also logs why. Structs that start with their size may grow; zero means the default.
  */
 #ifndef JFRCORE_H
@@ -61,10 +63,7 @@ JFRC_API enum jfrc_status jfrc_start(const struct jfrc_recording_opts *opts);
 /* Likewise, on disk and without limits. */
 JFRC_API enum jfrc_status jfrc_start_file(const char *path);
 
-/*
- * These three fail with JFRC_ERROR_STATE unless jfrc_start() has started a recording. All fail with
- * JFRC_ERROR_BUSY where they would wait for their own thread, as in a log function.
- */
+/* These three fail with JFRC_ERROR_STATE unless jfrc_start() has started a recording. */
 
 /* Ends the current chunk. */
 JFRC_API enum jfrc_status jfrc_rotate(void);

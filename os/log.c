@@ -24,6 +24,8 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held while the sink runs */
 static jfrc_log_fn *_Atomic sink;
 static void *sink_context;
+/* Around the lock. The sink or a signal handler may call exit(), and a destructor then comes back here. */
+static _Thread_local volatile bool is_inside;
 
 /* Whoever sets `first` has the slot, and storing `second` hands it to the lock's holder. */
 static struct waiting {
@@ -116,34 +118,36 @@ static void print(enum jfrc_log_level level, const char *first, const char *seco
     jfrc_log_print((const char *const[]){"[jfrcore][", level_names[level], "] ", first, second, "\n"});
 }
 
-/* Needs the lock. */
-static void pass_on_waiting(void)
+/* Needs the lock, unless `log` is NULL. */
+static void pass_on_waiting(jfrc_log_fn *log)
 {
     for (struct waiting *slot = waiting; slot < waiting + MAX_WAITING; slot++) {
         const char *second = atomic_exchange(&slot->second, NULL),
                    *first = second ? atomic_exchange(&slot->first, NULL) : NULL;
         char *message;
-        if (first && !sink) {
+        if (first && !log) {
             print(JFRC_LOG_WARNING, first, second);
         } else if (first && asprintf(&message, "%s%s", first, second) >= 0) {
-            sink(sink_context, JFRC_LOG_WARNING, message);
+            log(sink_context, JFRC_LOG_WARNING, message);
             free(message);
         }
     }
 }
 
-/* False if there is no sink. `message` may be NULL. */
+/* False if there is no sink to be had. `message` may be NULL. */
 static bool pass_on(enum jfrc_log_level level, const char *message)
 {
-    if (!sink)
+    if (!sink || is_inside)
         return false;
+    is_inside = true;
     jfrc_lock(&lock);
-    bool has_sink = sink;
-    pass_on_waiting();
-    if (has_sink && message)
-        sink(sink_context, level, message);
+    jfrc_log_fn *log = sink;
+    pass_on_waiting(log);
+    if (log && message)
+        log(sink_context, level, message);
     jfrc_unlock(&lock);
-    return has_sink;
+    is_inside = false;
+    return log;
 }
 
 void jfrc_log_deliver(void)
@@ -153,11 +157,17 @@ void jfrc_log_deliver(void)
 
 void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
 {
+    if (is_inside) { /* the interrupted call may go on, or another thread's, so no context can change */
+        sink = NULL;
+        return;
+    }
+    is_inside = true;
     jfrc_lock(&lock);
-    pass_on_waiting();
+    pass_on_waiting(sink);
     sink = log;
     sink_context = context;
     jfrc_unlock(&lock);
+    is_inside = false;
 }
 
 void jfrc_log(enum jfrc_log_level level, const char *format, ...)
@@ -184,6 +194,13 @@ void jfrc_log_last_words(const char *first, const char *second)
 {
     if (jfrc_log_threshold() <= JFRC_LOG_WARNING)
         print(JFRC_LOG_WARNING, first, second);
+}
+
+bool jfrc_log_if_reentered(const char *refusal)
+{
+    if (jfrc_holds_a_lock())
+        jfrc_log_last_words(refusal, "the call has interrupted jfrcore");
+    return jfrc_holds_a_lock();
 }
 
 void jfrc_log_warning_safely(const char *first, const char *second)

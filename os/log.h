@@ -3,6 +3,8 @@
 #ifndef JFRC_OS_LOG_H
 #define JFRC_OS_LOG_H
 
+#include <stdbool.h>
+
 #include "jfrcore_log.h"
 
 /* The lowest level that is printed; JFRC_LOG_WARNING at first. */
@@ -24,6 +26,12 @@ void jfrc_log_deliver(void);
 
 /* A warning that cannot wait, so it goes to standard error. Signal-safe. */
 void jfrc_log_last_words(const char *first, const char *second);
+
+/*
+ * For a public function that takes locks. True, with such a warning, if the calling thread holds one: in the
+ * application's malloc() or log function, or in a destructor after exit() from there or from a handler.
+ */
+bool jfrc_log_if_reentered(const char *refusal);
 
 enum {
     JFRC_LOG_PARTS = 6

@@ -7,6 +7,8 @@
 
 enum jfrc_status jfrc_event_declare(const struct jfrc_event_def *def, struct jfrc_event_type **out)
 {
+    if (jfrc_log_if_reentered("cannot declare an event type: "))
+        return JFRC_ERROR_BUSY;
     jfrc_launch_hurry();
     return jfrc_types_declare(def, false, out);
 }
@@ -18,7 +20,8 @@ struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site *site,
     struct jfrc_event_type *type = NULL;
     if (!site || __atomic_load_n(&site->flag, __ATOMIC_ACQUIRE) == &refused)
         return NULL;
-    jfrc_event_declare(def, &type);
+    if (jfrc_event_declare(def, &type) == JFRC_ERROR_BUSY)
+        return NULL; /* the next use tries again */
     /* Release: pairs with the acquires in JFRC_EVENT. */
     __atomic_store_n(&site->type, type, __ATOMIC_RELEASE);
     __atomic_store_n(&site->flag, type ? (const unsigned char *)(uintptr_t)&type->is_on : &refused,
@@ -26,9 +29,15 @@ struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site *site,
     return type;
 }
 
+static enum jfrc_status begin_change(const struct jfrc_event_type *type)
+{
+    return jfrc_log_if_reentered("cannot change a setting: ") ? JFRC_ERROR_BUSY
+                                                              : jfrc_types_begin_change(type);
+}
+
 enum jfrc_status jfrc_event_set_enabled(struct jfrc_event_type *type, bool enabled)
 {
-    enum jfrc_status status = jfrc_types_begin_change(type);
+    enum jfrc_status status = begin_change(type);
     if (status == JFRC_OK) {
         type->is_enabled = enabled;
         jfrc_types_end_change(type);
@@ -38,7 +47,7 @@ enum jfrc_status jfrc_event_set_enabled(struct jfrc_event_type *type, bool enabl
 
 enum jfrc_status jfrc_event_set_threshold(struct jfrc_event_type *type, uint64_t threshold_ns)
 {
-    enum jfrc_status status = jfrc_types_begin_change(type);
+    enum jfrc_status status = begin_change(type);
     if (status == JFRC_OK) {
         type->threshold_ns = threshold_ns < INT64_MAX / 16 ? threshold_ns : INT64_MAX / 16; /* 18 years */
         jfrc_types_end_change(type);
@@ -48,7 +57,7 @@ enum jfrc_status jfrc_event_set_threshold(struct jfrc_event_type *type, uint64_t
 
 enum jfrc_status jfrc_event_set_stack_trace(struct jfrc_event_type *type, bool with_stack_trace)
 {
-    enum jfrc_status status = jfrc_types_begin_change(type);
+    enum jfrc_status status = begin_change(type);
     if (status == JFRC_OK) {
         type->has_stack_trace = type->expects_stack_trace = with_stack_trace;
         jfrc_types_end_change(type);
@@ -64,6 +73,8 @@ bool jfrc_event_is_enabled(const struct jfrc_event_type *type)
 enum jfrc_status jfrc_event_set_periodic(struct jfrc_event_type *type, uint64_t period_ms,
                                          jfrc_periodic_fn *emit, void *context)
 {
+    if (jfrc_log_if_reentered("cannot change a periodic function: "))
+        return JFRC_ERROR_BUSY;
     if (!type || (emit && (period_ms == 0 || period_ms > INT64_MAX / JFRC_NS_PER_MS))) {
         jfrc_log(JFRC_LOG_ERROR, "a periodic event needs a type, and a period of at least 1 ms");
         return JFRC_ERROR_ARGUMENT;

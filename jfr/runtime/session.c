@@ -219,9 +219,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
 /* A signal handler or a log function would wait for its own thread. */
 static bool is_reentered(void)
 {
-    if (jfrc_holds_a_lock())
-        jfrc_log_last_words("cannot change the recording: ", "the call has interrupted jfrcore");
-    return jfrc_holds_a_lock();
+    return jfrc_log_if_reentered("cannot change the recording: ");
 }
 
 enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)
@@ -353,8 +351,6 @@ static void take_over(void)
     }
     if (launch(status, recording->begin_ns != JFRC_NEVER) != JFRC_OK)
         jfrc_repository_close(&recording->repository, true);
-    else if (was_prepared)
-        jfrc_thread_prepare();
 }
 
 static void after_fork_in_child(void)
@@ -367,6 +363,8 @@ static void after_fork_in_child(void)
     jfrc_box_end_loan();
     is_handing_over = false;
     jfrc_recording_leave(JFRC_OK);
+    if (was_prepared && recording->exists)
+        jfrc_thread_prepare();
     errno = errno_before_fork;
 }
 

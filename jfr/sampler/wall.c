@@ -44,7 +44,10 @@ void jfrc_wall_declare(void)
     };
     struct jfrc_event_type *declared;
     if (!type && jfrc_types_declare(&def, false, &declared) == JFRC_OK) {
-        jfrc_event_set_stack_trace(declared, true);
+        if (jfrc_types_begin_change(declared) == JFRC_OK) {
+            declared->has_stack_trace = declared->expects_stack_trace = true;
+            jfrc_types_end_change(declared);
+        }
         type = declared;
     }
 }

@@ -1,0 +1,58 @@
+/* Calls of the library from inside it, and exit() beside the log function. */
+#include <pthread.h>
+
+#include "os/lock.h"
+#include "tests/hosts/fixture.h"
+
+TestSuite(reentry, .init = enter_directory, .fini = leave_directory);
+
+static void leave(void *context, enum jfrc_log_level level, const char *message)
+{
+    (void)context, (void)level, (void)message;
+    exit(EXIT_SUCCESS);
+}
+
+static void take_the_log_function_away(void)
+{
+    REQUIRE(jfrc_start(&(struct jfrc_recording_opts){.struct_size = 1}) != JFRC_OK); /* which logs */
+    jfrc_set_log(JFRC_LOG_WARNING, NULL, NULL);
+}
+
+static void exit_in_the_log_function(void)
+{
+    alarm(60);
+    atexit(take_the_log_function_away);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    jfrc_set_log(JFRC_LOG_WARNING, leave, NULL);
+    jfrc_dump(NULL);
+    REQUIRE(false);
+}
+
+Test(reentry, a_destructor_may_log_and_end_the_log_after_the_log_function_has_called_exit)
+{
+    run_host(exit_in_the_log_function);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void change_things_under_a_lock(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static const struct jfrc_event_def def = {.struct_size = sizeof def, .name = "test.Late"};
+    struct jfrc_event_site site = {(const unsigned char[]){1}, NULL};
+    struct jfrc_event_type *type = text_type();
+    jfrc_lock(&lock);
+    REQUIRE(jfrc_event_set_enabled(type, true) == JFRC_ERROR_BUSY);
+    REQUIRE(jfrc_event_set_threshold(type, 1) == JFRC_ERROR_BUSY);
+    REQUIRE(jfrc_event_set_stack_trace(type, true) == JFRC_ERROR_BUSY);
+    REQUIRE(jfrc_event_set_periodic(type, 0, NULL, NULL) == JFRC_ERROR_BUSY);
+    REQUIRE(jfrc_event_declare(&def, &type) == JFRC_ERROR_BUSY && !jfrc_event_site_declare(&site, &def));
+    REQUIRE(jfrc_thread_prepare() == JFRC_ERROR_BUSY && jfrc_listen() == JFRC_ERROR_BUSY);
+    jfrc_unlock(&lock);
+    REQUIRE(jfrc_event_site_declare(&site, &def));
+}
+
+Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
+{
+    cr_assert(strstr(run_host(change_things_under_a_lock), "the call has interrupted jfrcore"));
+}
