@@ -217,6 +217,13 @@ static void come_back(void)
         jfrc_log(JFRC_LOG_WARNING, "exec() has failed, and the recording goes on without its black box");
 }
 
+/* Signal-safe. */
+static void remove_exec_file(void)
+{
+    if (jfrc_recording.exists && atomic_exchange(&has_exec_file, false))
+        unlink(exec_path);
+}
+
 static void serve(void)
 {
     unsigned serial = asked_serial;
@@ -224,6 +231,8 @@ static void serve(void)
         come_back();
     if (serial != served_serial && exec_count > 0)
         leave_for_exec();
+    else if (serial != served_serial)
+        remove_exec_file();
     served_serial = serial;
     if (atomic_exchange(&wants_saving, false)) {
         if (jfrc_recording_enter() && jfrc_destination_is_replaced(jfrc_recording.path) &&
@@ -303,11 +312,8 @@ static bool before_exec(void)
 static void on_failed_exec(void)
 {
     int saved_errno = errno;
-    bool is_last = --exec_count == 0;
-    if (is_last && state == RUNNING)
-        ask_service();
-    if (is_last && jfrc_recording.exists && atomic_exchange(&has_exec_file, false))
-        unlink(exec_path);
+    if (--exec_count == 0 && state == RUNNING && !ask_service() && exec_count == 0)
+        remove_exec_file();
     jfrc_service_wake(&service); /* the start may have waited */
     errno = saved_errno;
 }
