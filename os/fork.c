@@ -6,16 +6,19 @@
 #include "os/time.h"
 
 static pthread_mutex_t locks[JFRC_LIBC_LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static _Thread_local bool is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
+static _Thread_local bool is_held[JFRC_LIBC_LOCK_COUNT], is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
+/* While a fork has the lock. Its next handler may be waiting for a lock that our caller holds. */
+static _Atomic uint64_t deadlines_ns[JFRC_LIBC_LOCK_COUNT];
 
 void jfrc_fork_hold_off(enum jfrc_libc_lock which)
 {
-    jfrc_lock(&locks[which]);
+    is_held[which] = jfrc_lock_until_told(&locks[which], &deadlines_ns[which]);
 }
 
 void jfrc_fork_allow(enum jfrc_libc_lock which)
 {
-    jfrc_unlock(&locks[which]);
+    if (is_held[which])
+        jfrc_unlock(&locks[which]);
 }
 
 struct tm jfrc_local_time(void)
@@ -40,21 +43,29 @@ static void before_fork(void)
 {
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++)
         is_held_for_fork[i] = jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
+        if (is_held_for_fork[i])
+            deadlines_ns[i] = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+    }
 }
 
 static void after_fork_in_parent(void)
 {
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
-        if (is_held_for_fork[i])
+        if (is_held_for_fork[i]) {
+            deadlines_ns[i] = 0;
             jfrc_unlock(&locks[i]);
+        }
     }
 }
 
 static void after_fork_in_child(void)
 {
     after_fork_in_parent();
-    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++)
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        deadlines_ns[i] = 0;
+    }
 }
 
 __attribute__((constructor(101))) static void watch_forks(void)

@@ -11,7 +11,7 @@ enum jfrc_libc_lock {
     JFRC_LIBC_LOCK_COUNT,
 };
 
-/* Around a call that takes one. A fork waits a second for it. */
+/* Around a call that takes one. A fork waits a second for it, and it a second for a fork. */
 void jfrc_fork_hold_off(enum jfrc_libc_lock which);
 void jfrc_fork_allow(enum jfrc_libc_lock which);
 

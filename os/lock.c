@@ -56,6 +56,22 @@ bool jfrc_lock_until(pthread_mutex_t *lock, uint64_t deadline_ns)
     return true;
 }
 
+bool jfrc_lock_until_told(pthread_mutex_t *lock, const _Atomic uint64_t *deadline_ns)
+{
+    count_in();
+    for (int error = pthread_mutex_trylock(lock); error;) {
+        uint64_t told_ns = *deadline_ns;
+        if (told_ns && jfrc_monotonic_ns() >= told_ns) {
+            count_out();
+            return false;
+        }
+        struct timespec next_look =
+            jfrc_timespec_of(jfrc_read_clock_ns(CLOCK_REALTIME) + 100 * JFRC_NS_PER_MS);
+        error = pthread_mutex_timedlock(lock, &next_look);
+    }
+    return true;
+}
+
 void jfrc_unlock(pthread_mutex_t *lock)
 {
     pthread_mutex_unlock(lock);

@@ -16,6 +16,8 @@ void jfrc_unlock(pthread_mutex_t *lock);
 
 /* False if it could not be had by the deadline. */
 bool jfrc_lock_until(pthread_mutex_t *lock, uint64_t deadline_ns);
+/* Likewise for a deadline that the holder may set meanwhile. 0 is none. */
+bool jfrc_lock_until_told(pthread_mutex_t *lock, const _Atomic uint64_t *deadline_ns);
 
 /* Signal-safe. */
 bool jfrc_holds_a_lock(void);

@@ -1,5 +1,6 @@
-/* Calls of the library from inside it, and exit() beside the log function. */
+/* Calls of the library from inside it, and under locks that the host's own callbacks take. */
 #include <pthread.h>
+#include <sys/wait.h>
 
 #include "os/lock.h"
 #include "tests/hosts/fixture.h"
@@ -55,4 +56,64 @@ static void change_things_under_a_lock(void)
 Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
 {
     cr_assert(strstr(run_host(change_things_under_a_lock), "the call has interrupted jfrcore"));
+}
+
+static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool locks_in_forks, is_waiting;
+
+static void pass_through_the_lock(void)
+{
+    is_waiting = true;
+    pthread_mutex_lock(&hosts_lock);
+    pthread_mutex_unlock(&hosts_lock);
+}
+
+static void before_fork(void)
+{
+    if (locks_in_forks)
+        pass_through_the_lock();
+}
+
+/* As in a host that loads the library later, so this handler runs after the library's. */
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, NULL, NULL);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = watch_forks;
+
+static pthread_t hold_up(void *(*run)(void *))
+{
+    pthread_t thread;
+    alarm(60);
+    pthread_mutex_lock(&hosts_lock);
+    REQUIRE(pthread_create(&thread, NULL, run, NULL) == 0);
+    while (!is_waiting)
+        sleep_ms(1);
+    return thread;
+}
+
+static void *fork_once(void *unused)
+{
+    if (fork() == 0)
+        _exit(0);
+    wait(NULL);
+    return unused;
+}
+
+static void commit_stacks_beside_a_fork(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    jfrc_event_set_stack_trace(numbered_type(), true);
+    locks_in_forks = true;
+    pthread_t thread = hold_up(fork_once);
+    commit_range(0, 100);
+    pthread_mutex_unlock(&hosts_lock);
+    pthread_join(thread, NULL);
+}
+
+Test(reentry, a_stack_is_committed_under_a_lock_that_an_older_fork_handler_waits_for)
+{
+    cr_assert_str_empty(run_host(commit_stacks_beside_a_fork));
+    cr_assert_eq(expect_run_up_to("a.jfr", 100), 0);
 }
