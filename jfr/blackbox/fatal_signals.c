@@ -32,11 +32,19 @@ static bool comes_again(int number, const siginfo_t *info)
     return info && info->si_code > 0 && number != SIGABRT && number != SIGTRAP && number != SIGSYS;
 }
 
+/* A return into sigsuspend() or ppoll() would block it again. A real context lies beside real details. */
+static void keep_open(int number, const siginfo_t *info, ucontext_t *context)
+{
+    const uintptr_t beside_bytes = 1024, distance = (uintptr_t)context - (uintptr_t)info;
+    if (info && distance != 0 && distance + beside_bytes <= 2 * beside_bytes)
+        sigdelset(&context->uc_sigmask, number);
+}
+
 /*
  * The kernel has put the default back, unless a later handler has passed the signal on to us. HotSpot does so
  * before it reports a crash, but only once to a handler with SA_RESETHAND. So a fault gets a second turn.
  */
-static void let_it_end_us(int number, const siginfo_t *info)
+static void let_it_end_us(int number, const siginfo_t *info, void *context)
 {
     static _Atomic bool was_passed_on;
     jfrc_box_note_crash(number);
@@ -48,6 +56,7 @@ static void let_it_end_us(int number, const siginfo_t *info)
         /* With its own details, for the core dump. It stays blocked until we return. */
         if (!info || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
             raise(number);
+        keep_open(number, info, context);
     }
     /* Only the kernel's own signal ends pid 1, and these two do not come again. */
     if (getpid() == 1 && info && (number == SIGTRAP || number == SIGSYS)) {
@@ -58,14 +67,14 @@ static void let_it_end_us(int number, const siginfo_t *info)
     }
 }
 
-static void on_signal(int number, siginfo_t *info, void *context JFRC_UNUSED)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     const siginfo_t *details = jfrc_signal_details(number, info);
     if (jfrc_signal_is_harmless(details))
         take_if_free(number);
     else
-        let_it_end_us(number, details);
+        let_it_end_us(number, details, context);
     errno = saved_errno;
 }
 

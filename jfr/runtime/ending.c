@@ -28,7 +28,8 @@
 #include "os/time.h"
 
 enum {
-    HELP_WAIT_MS = 5000
+    HELP_WAIT_MS = 5000,
+    LONE_WRITER_WAIT_MS = 30000,
 };
 
 static struct jfrc_recording *const recording = &jfrc_recording;
@@ -138,17 +139,30 @@ static void tell_of_missing_chunks(const char *path)
         jfrc_log_last_words("being in memory or another user's, earlier chunks are missing from ", path);
 }
 
+static _Atomic pthread_t lone_writer; /* of a file without locks */
+
+/* The caller is about to end the process, so it first waits for another that writes. Signal-safe. */
+static void become_lone_writer(void)
+{
+    for (uint64_t left_ns = LONE_WRITER_WAIT_MS * JFRC_NS_PER_MS;
+         !atomic_compare_exchange_strong(&lone_writer, &(pthread_t){0}, pthread_self()) &&
+         !pthread_equal(lone_writer, pthread_self()) && left_ns > 0;)
+        nap(&left_ns, false);
+}
+
 void jfrc_ending_after_crash(void)
 {
     int saved_errno = errno;
-    if (!ask_for_help(END_FOR_CRASH) && recording->exists &&
-        !atomic_exchange(&recording->are_chunks_claimed, true)) {
+    bool was_helped = ask_for_help(END_FOR_CRASH);
+    become_lone_writer();
+    if (!was_helped && recording->exists && !atomic_exchange(&recording->are_chunks_claimed, true)) {
         const char *path = recording->path[0] ? recording->path : recording->crash_path;
         jfrc_process_dump_crash(path);
         tell_of_missing_chunks(path);
     }
     if (recording->exists && recording->chunk_path[0])
         jfrc_chunk_file_cut_off(recording->chunk_path);
+    lone_writer = 0;
     errno = saved_errno;
 }
 
@@ -160,6 +174,7 @@ static _Atomic enum {
 
 static void write_without_locks(void)
 {
+    become_lone_writer();
     /* Whoever has claimed the chunks has written the file. */
     bool is_needed = !atomic_exchange(&recording->are_chunks_claimed, true) && recording->path[0] &&
                      recording->begin_ns == JFRC_NEVER;
@@ -171,6 +186,7 @@ static void write_without_locks(void)
         tell_of_missing_chunks(recording->path);
     jfrc_box_keep_at_exit(!is_safe);
     way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
+    lone_writer = 0;
 }
 
 /* exit() may also come from the application's periodic or log function, or from jfrcore-tasks itself. */
@@ -247,4 +263,5 @@ JFRC_AFTER_FORK(2)
     recording->is_ending = false;
     request = NOTHING;
     way_out = IN_ORDER;
+    lone_writer = 0;
 }

@@ -1,10 +1,13 @@
 /* The handlers that a black box installs stand for the default action, and for nothing else. */
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "jfr_vm.h"
 #include "jfrcore_recover.h"
+#include "os/lock.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(fatal_signals, .init = enter_directory, .fini = leave_directory);
@@ -76,6 +79,20 @@ Test(fatal_signals, pid_1_does_not_run_past_a_breakpoint)
 }
 #endif
 
+static void be_aborted_in_sigsuspend(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    kill(getpid(), SIGABRT);
+    sigsuspend(&before);
+}
+
+Test(fatal_signals, one_that_comes_in_sigsuspend_kills)
+{
+    cr_assert_eq(run_with_box(be_aborted_in_sigsuspend, false), 128 + SIGABRT);
+}
+
 static void (*earlier)(int);
 
 /* The second argument is whatever its register holds. */
@@ -93,4 +110,31 @@ static void chain_by_signal(void)
 Test(fatal_signals, a_later_handler_may_pass_on_only_the_number)
 {
     cr_assert_eq(run_with_box(chain_by_signal, false), 128 + SIGBUS);
+}
+
+static void *crash_inside_the_library(void *barrier)
+{
+    pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    jfrc_lock(&lock);
+    pthread_barrier_wait(barrier);
+    jfr_vm_on_vm_shutdown(true, false);
+    _exit(EXIT_SUCCESS);
+}
+
+static void crash_on_two_threads(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .overflow_blocks = true});
+    for (int i = 0; i < 100000; i++)
+        text_commit("enough to take a while");
+    pthread_t thread;
+    pthread_barrier_t barrier;
+    pthread_barrier_init(&barrier, NULL, 2);
+    REQUIRE(pthread_create(&thread, NULL, crash_inside_the_library, &barrier) == 0);
+    crash_inside_the_library(&barrier);
+}
+
+Test(fatal_signals, a_second_crash_waits_for_the_file_of_the_first)
+{
+    run_host(crash_on_two_threads);
+    cr_assert_eq(read_events("a.jfr", "test.Text").count, 100000);
 }
