@@ -15,6 +15,7 @@
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
 #include "jfr/blackbox/fatal_signals.h"
+#include "jfr/sampler/handler.h"
 #include "jfr_jni.h"
 #include "jfr_vm.h"
 #include "jni/events/merge/merge.h"
@@ -24,9 +25,12 @@
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
 #include "os/log.h"
+#include "os/time.h"
 
 enum {
     DUMP_STACK_BYTES = 8 << 10, /* it takes about 5 KiB, and the dynamic linker may bind a call */
+    DUMPING_SECONDS = 180,
+    DYING_SECONDS = 2,
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -48,10 +52,13 @@ static void dump(int last_signal)
         jfrc_log_last_words("no crash dump is written, ", "since the program's signal stack is too small");
         return;
     }
+    bool was_blocked = jfrc_handler_change_mask(SIG_BLOCK); /* that stack has no room for a sample too */
     int first_signal = jfrc_box_directory() ? jfrc_crash_report_signal() : 0;
     jfrc_box_note_crash(first_signal ? first_signal : last_signal);
     jfrc_merge_on_crash();
     jfr_vm_on_vm_shutdown(true, false);
+    if (!was_blocked)
+        jfrc_handler_change_mask(SIG_UNBLOCK);
 }
 
 static void JNICALL on_vm_abort(void)
@@ -61,27 +68,56 @@ static void JNICALL on_vm_abort(void)
         earlier_hook();
 }
 
+static _Atomic pid_t dying_process;
+static _Atomic pthread_t dying_thread;
+static _Atomic uint64_t dying_until_ns;
+
+static void expect_death(uint64_t seconds)
+{
+    dying_until_ns = jfrc_monotonic_ns() + seconds * JFRC_NS_PER_SECOND;
+    dying_thread = pthread_self();
+    dying_process = getpid();
+}
+
+/* Other threads run on during the dump, and their exit() must not pass an abort off as a good end. */
+__attribute__((destructor)) static void await_death(void)
+{
+    while (dying_process && dying_process == getpid() && !pthread_equal(dying_thread, pthread_self()) &&
+           jfrc_monotonic_ns() < dying_until_ns)
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+}
+
+/* As a crash reporter does, once it has put the default back. */
+static bool was_raised_again(int number)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, number);
+}
+
 static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     const siginfo_t *details = jfrc_signal_details(number, info);
-    bool is_dropped = earlier_action.sa_handler == SIG_DFL && jfrc_signal_is_harmless(details);
-    if (!is_dropped)
-        dump(number);
-    errno = saved_errno;
-    if (is_dropped)
-        return;
     if (earlier_action.sa_handler == SIG_DFL) {
-        sigaction(number, &earlier_action, NULL);
-        raise(number); /* it stays blocked until we return */
+        if (!jfrc_signal_is_harmless(details)) {
+            expect_death(DUMPING_SECONDS);
+            dump(number);
+            expect_death(DYING_SECONDS);
+            sigaction(number, &earlier_action, NULL);
+            raise(number); /* it stays blocked until we return */
+        }
+        errno = saved_errno;
         return;
     }
+    dump(number);
+    errno = saved_errno;
     jfrc_crash_survived(); /* now, since the handler may jump away */
     if (earlier_action.sa_flags & SA_SIGINFO)
         earlier_action.sa_sigaction(number, info, context);
     else
         earlier_action.sa_handler(number);
-    if (details && details->si_pid != getpid()) /* abort() ends the process whatever a handler does */
+    /* abort() ends the process whatever a handler does. */
+    if (details && details->si_pid != getpid() && !was_raised_again(number))
         jfrc_box_note_survival();
 }
 

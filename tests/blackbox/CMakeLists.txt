@@ -12,7 +12,7 @@ set_target_properties(victim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 
 add_executable(embedder embedder.c)
 target_include_directories(embedder SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
-target_link_libraries(embedder PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(embedder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(embedder PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 jfrc_add_suite(blackbox_deaths fixture.c test_deaths.c ../api/fixture.c)
@@ -51,7 +51,8 @@ add_blackbox_test(jdk11 "${jdk_11}" "" testKillOnDisk testHotSpotsRepository tes
 add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemory testCrashInNativeCode
                   testFaults testExit)
 add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory testAbort testHalt testDeletedRepository
-                  testEachAbortThatIsSurvivedGetsADump testASmallSignalStackIsNotOverrun)
+                  testEachAbortThatIsSurvivedGetsADump testASmallSignalStackIsNotOverrun
+                  testAnAbortThatIsRaisedAgainIsACrash testExitWaitsForAnAbort)
 add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository
                   testTheAbortHook)
 

@@ -1,10 +1,13 @@
 /*
  * embedder LIBJVM JVM_OPTION...: runs Victim.java in a program that has an abort hook and a handler of
  * SIGABRT of its own. Each says whether the crash dump was there when it ran.
- * If the last option is -Dsmall.stack, the handler has an alternate stack with little to spare.
+ * If the last option is -Dsmall.stack, the handler has an alternate stack with little to spare. If it is
+ * -Draise.again, the handler lets the signal end the process. If it is -Dexit.meanwhile, there is no handler,
+ * and a thread calls exit() as soon as a dump has begun.
  */
 #include <dlfcn.h>
 #include <jni.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -45,6 +48,22 @@ static void on_signal(int number)
     say(has_dump() ? "signal after the dump\n" : "signal before the dump\n");
 }
 
+static void raise_again(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void *exit_meanwhile(void *unused)
+{
+    char temporary[sizeof dump_path + 8];
+    sprintf(temporary, "%s.crash", dump_path);
+    while (access(temporary, F_OK) != 0)
+        usleep(100);
+    exit(EXIT_SUCCESS);
+    return unused;
+}
+
 static void use_small_stack(void)
 {
     const size_t page = (size_t)getpagesize(), frame_bytes = getauxval(AT_MINSIGSTKSZ);
@@ -62,6 +81,12 @@ int main(int argc, char **argv)
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
     if (strcmp(argv[argc - 1], "-Dsmall.stack") == 0)
         use_small_stack();
+    if (strcmp(argv[argc - 1], "-Draise.again") == 0)
+        signal(SIGABRT, raise_again);
+    if (strcmp(argv[argc - 1], "-Dexit.meanwhile") == 0) {
+        signal(SIGABRT, SIG_DFL);
+        pthread_create(&(pthread_t){0}, NULL, exit_meanwhile, NULL);
+    }
 
     JavaVMOption options[MAX_OPTIONS] = {{"abort", (void *)on_vm_abort}};
     int count = 1;

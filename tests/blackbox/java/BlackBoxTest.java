@@ -154,6 +154,26 @@ final class BlackBoxTest {
         }
     }
 
+    static void testAnAbortThatIsRaisedAgainIsACrash() throws Exception {
+        try (Run run = Run.ofEmbedder(agent("blackbox=box"), "-Draise.again").await(300)) {
+            run.signal("ABRT");
+            Check.equal(ABORTED, run.process.waitFor());
+            String lives = new Child(List.of(System.getProperty("test.jfrc"), "boxes",
+                                             run.directory.resolve("box").toString()))
+                               .finish(0);
+            Check.that(lives.contains("crashed (SIGABRT)"), lives);
+        }
+    }
+
+    static void testExitWaitsForAnAbort() throws Exception {
+        try (Run run = Run.ofEmbedder(agent("disk=false"), "-Dexit.meanwhile").await(300)) {
+            long[] committed = run.committed();
+            run.signal("ABRT");
+            Check.equal(ABORTED, run.process.waitFor());
+            run.read("hs_err_pid" + run.process.pid() + ".jfr").expect(committed, true);
+        }
+    }
+
     /** The front end makes a file before it knows whether it can fill it, so one may stay empty. */
     static void testExit() throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
