@@ -14,12 +14,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "jfr/sampler/handler.h"
 #include "jfrcore.h"
 #include "jfrcore_launch.h"
 #include "os/macros.h"
+#include "preload/other_stack.h"
 
 #undef pthread_create /* which a release renames */
 
@@ -80,19 +83,54 @@ static bool change_mask(int how, int number)
     return !sigismember(&before, number);
 }
 
-/* It takes the place of SIG_DFL, which is what the program is told. */
-static void write_and_die(int number)
+/* Where a signal is about to kill, and until which second of the monotonic clock that can be expected. */
+static _Atomic pid_t dying_process;
+static _Atomic time_t dying_until;
+
+static time_t present_second(void)
 {
-    if (getpid() == 1 && !is_crash(number)) { /* a container's first process does not die of it */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec;
+}
+
+static void expect_death(time_t seconds)
+{
+    dying_until = present_second() + seconds;
+    dying_process = getpid();
+}
+
+/* Other threads run on while the file is written, and must not end or replace the process in its stead. */
+__attribute__((destructor)) static void await_death(void)
+{
+    while (dying_process && dying_process == getpid() && present_second() < dying_until)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+}
+
+/* It takes the place of SIG_DFL, which is what the program is told. */
+static void write_and_die(int number, siginfo_t *info, void *context)
+{
+    enum {
+        WRITING_SECONDS = 180,
+        DYING_SECONDS = 2
+    };
+    bool is_sent = info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
+    if (getpid() == 1 &&
+        (is_sent || !is_crash(number))) { /* a container's first process does not die of it */
         if (number != SIGPIPE && number != SIGALRM)
             hooks->save(); /* but SIGKILL may be next */
         return;
     }
-    hooks->end(number);
+    expect_death(WRITING_SECONDS);
+    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
+    expect_death(DYING_SECONDS);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    raise(number);
-    /* A return into sigsuspend() would block it again. A crash's core dump is better without our frames. */
-    if (!is_crash(number))
+    /* A crash's core dump is better with the signal's details, and without our frames. */
+    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
+        raise(number);
+    if (is_crash(number)) /* a return into sigsuspend() would block it again */
+        sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
+    else
         change_mask(SIG_UNBLOCK, number);
 }
 
@@ -104,8 +142,9 @@ static void note_change(int number)
         hooks->on_handler_change();
     } else if (hooks && is_fatal(number) && NEXT(sigaction)(number, NULL, &present) == 0 &&
                present.sa_handler == SIG_DFL) {
-        struct sigaction ours = {.sa_handler = write_and_die, .sa_flags = SA_ONSTACK | SA_RESTART};
-        sigfillset(&ours.sa_mask);
+        struct sigaction ours = {.sa_sigaction = write_and_die,
+                                 .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+        memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask); /* sigfillset() leaves out the C library's own */
         if (NEXT(sigaction)(number, &ours, &present) == 0 && present.sa_handler != SIG_DFL)
             NEXT(sigaction)(number, &present, NULL); /* which another thread has just installed */
     }
@@ -129,7 +168,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 {
     bool are_held = action && hold_samples(number);
     int result = NEXT(sigaction)(number, action, old);
-    if (result == 0 && old && old->sa_handler == write_and_die)
+    if (result == 0 && old && old->sa_sigaction == write_and_die)
         *old = (struct sigaction){.sa_handler = SIG_DFL};
     if (result == 0 && action)
         note_change(number);
@@ -140,7 +179,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 static sighandler_t after_signal(int number, sighandler_t old)
 {
     note_change(number);
-    return old == write_and_die ? SIG_DFL : old;
+    return (uintptr_t)old == (uintptr_t)write_and_die ? SIG_DFL : old;
 }
 
 static sighandler_t set_handler(__typeof__(signal) *set, int number, sighandler_t handler)
@@ -284,6 +323,7 @@ EXPORTED void _exit(int status)
 {
     if (hooks)
         hooks->end(0);
+    await_death();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -296,6 +336,7 @@ EXPORTED void _Exit(int status)
 static void end_quickly(void)
 {
     hooks->end(0);
+    await_death();
 }
 
 /* glibc exports only the function behind at_quick_exit(), and musl only that. */
@@ -333,6 +374,7 @@ static bool may_find(const char *name)
 
 #define EXEC(name, may_succeed, ...)                                \
     bool was_told = hooks && (may_succeed) && hooks->before_exec(); \
+    await_death();                                                  \
     int result = NEXT(name)(__VA_ARGS__);                           \
     if (was_told)                                                   \
         hooks->on_failed_exec();                                    \

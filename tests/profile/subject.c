@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -180,19 +182,46 @@ static void install_over_and_over(void)
     printf("%d\n", (int)signal_count);
 }
 
-static void suspend(void)
+static void suspend(int number)
 {
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    raise(SIGTERM);
+    raise(number);
     sigsuspend(&before);
+}
+
+/* Rust gives each thread such a stack. */
+static void abort_with_small_stack(void)
+{
+    const size_t guard_bytes = 1 << 16, frame_bytes = getauxval(AT_MINSIGSTKSZ);
+    const size_t bytes = (frame_bytes ? frame_bytes : 5120) + 4096;
+    char *guard = mmap(NULL, guard_bytes + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(guard, guard_bytes, PROT_NONE);
+    sigaltstack(&(stack_t){.ss_sp = guard + guard_bytes, .ss_size = bytes}, NULL);
+    abort();
+}
+
+static void *abort_now(void *unused)
+{
+    (void)unused;
+    abort();
+}
+
+/* The file appears only once the signal has come. */
+static void outlive_an_abort(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, abort_now, NULL);
+    while (access("a.jfr", F_OK) != 0)
+        continue;
 }
 
 /* As the first process of a container, which no signal without a handler can end but SIGKILL from outside. */
 static void outlive_signals(void)
 {
     raise(SIGPIPE);
+    raise(SIGBUS);
     raise(SIGTERM);
     while (access("a.jfr", F_OK) != 0)
         usleep(1000);
@@ -287,7 +316,11 @@ int main(int argc, char **argv)
     else if (strcmp(mode, "install") == 0)
         install_over_and_over();
     else if (strcmp(mode, "suspend") == 0)
-        suspend();
+        suspend((int)number);
+    else if (strcmp(mode, "small-stack") == 0)
+        abort_with_small_stack();
+    else if (strcmp(mode, "outlive-abort") == 0)
+        outlive_an_abort();
     else if (strcmp(mode, "outlive") == 0)
         outlive_signals();
     else if (strcmp(mode, "execs") == 0)
@@ -308,5 +341,7 @@ int main(int argc, char **argv)
     else if (strcmp(mode, "exec") == 0 && shares((void *)250000))
         execl(argv[0], argv[0], "shares", "100000", (char *)NULL);
     fflush(stdout);
+    if (strcmp(argv[argc - 1], "_exit") == 0)
+        _exit(EXIT_SUCCESS);
     return EXIT_SUCCESS;
 }

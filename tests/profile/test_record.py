@@ -168,8 +168,18 @@ class Record(ProfileTest):
         self.assertEqual(self.files(), ["a.jfr"])
 
     def test_a_fatal_signal_kills_in_sigsuspend(self):
-        self.record("suspend", status=-signal.SIGTERM)
-        self.assertEqual(self.files(), ["a.jfr"])
+        for number in signal.SIGTERM, signal.SIGABRT:
+            self.record("suspend", str(number.value), status=-number)
+            (self.folder / "a.jfr").unlink()
+
+    def test_a_small_signal_stack_is_not_overrun(self):
+        self.record("small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
+        self.assertEqual([file.suffix for file in (self.folder / "box").iterdir()], [".life"])
+
+    def test_no_other_thread_ends_a_process_that_is_dying(self):
+        for ending in ["exit", "_exit"] * 5:
+            self.record("outlive-abort", ending, status=-signal.SIGABRT)
+            (self.folder / "a.jfr").unlink()
 
     @skipIf(IS_EMULATED, "it runs a program of this machine")
     def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
