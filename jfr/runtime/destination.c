@@ -15,6 +15,7 @@
 #include "os/file.h"
 #include "os/fork.h"
 #include "os/log.h"
+#include "os/macros.h"
 #include "os/private_file.h"
 #include "os/thread.h"
 
@@ -68,6 +69,17 @@ bool jfrc_destination_is_writable(const char *path)
     bool can = copy && (!jfrc_destination_is_replaced(path) || access(dirname(copy), W_OK | X_OK) == 0);
     free(copy);
     return can;
+}
+
+bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
+{
+    static const char *const starts[] = {"/dev/fd/", "/dev/std", "/proc/"};
+    struct stat now;
+    for (size_t i = 0; i < JFRC_COUNT(starts); i++) {
+        if (strncmp(path, starts[i], strlen(starts[i])) == 0 && !jfrc_destination_is_replaced(path))
+            return stat(path, &now) == 0 && (now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino);
+    }
+    return false;
 }
 
 struct copy {

@@ -2,6 +2,8 @@
 #ifndef JFRC_RUNTIME_DESTINATION_H
 #define JFRC_RUNTIME_DESTINATION_H
 
+#include <sys/stat.h>
+
 #include "jfr/runtime/repository.h"
 
 /* Fills in %p and %t. For the caller to free; NULL when out of memory. */
@@ -12,6 +14,9 @@ bool jfrc_destination_is_replaced(const char *path);
 
 bool jfrc_destination_is_same(const char *path, const char *other);
 bool jfrc_destination_is_writable(const char *path);
+
+/* Does it name one of the application's descriptors, which no longer has the file that it had `earlier`? */
+bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier);
 
 /* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited);

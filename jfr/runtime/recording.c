@@ -163,6 +163,11 @@ void jfrc_recording_await_dumps(void)
 
 enum jfrc_status jfrc_recording_write(void)
 {
+    if (jfrc_destination_has_strayed(self->path, &self->file_at_start)) {
+        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: the program has given that descriptor to another file",
+                 self->path);
+        return JFRC_ERROR_IO;
+    }
     if (self->settle_path && self->path[0] && self->written_count == 0)
         self->settle_path(self->path);
     return self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;

@@ -3,6 +3,7 @@
 #define JFRC_RUNTIME_RECORDING_H
 
 #include <pthread.h>
+#include <sys/stat.h>
 
 #include "jfr/runtime/repository.h"
 #include "jfrcore.h"
@@ -34,6 +35,7 @@ struct jfrc_recording {
     bool is_ending;              /* with the process, so no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
     char path[PATH_MAX];
+    struct stat file_at_start; /* that the path led to, or zeroed */
     char chunk_path[PATH_MAX];
     char crash_path[32]; /* for one without a path, if its repository will not do */
 };

@@ -53,6 +53,8 @@ static bool set_path(const char *pattern)
                      PATH_MAX &&
                  jfrc_destination_is_writable(recording->path);
     }
+    if (is_set && stat(recording->path, &recording->file_at_start) != 0)
+        recording->file_at_start = (struct stat){0};
     free(path);
     return is_set;
 }

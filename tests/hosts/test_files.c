@@ -84,3 +84,24 @@ Test(files, notes_of_short_lives_do_not_pile_up)
     }
     run_host(open_a_box_and_end);
 }
+
+static bool reuses_the_number;
+
+static void record_to_a_descriptor(void)
+{
+    REQUIRE(dup2(open("a.jfr", O_WRONLY | O_CREAT, 0600), 50) == 50);
+    start((struct jfrc_recording_opts){.path = "/dev/fd/50"});
+    commit_range(0, 10);
+    REQUIRE(!reuses_the_number || dup2(open("database", O_RDWR | O_CREAT, 0600), 50) == 50);
+}
+
+Test(files, a_path_that_names_a_descriptor_does_not_follow_its_number)
+{
+    cr_assert_str_empty(run_host(record_to_a_descriptor));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+    reuses_the_number = true;
+    const char *errors = run_host(record_to_a_descriptor);
+    struct stat database;
+    cr_assert(stat("database", &database) == 0 && database.st_size == 0);
+    cr_assert(strstr(errors, "to another file") && count_files("chunks/*/*.jfr") > 0);
+}
