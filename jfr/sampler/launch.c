@@ -208,8 +208,10 @@ static void come_back(void)
     if (jfrc_recording_enter() && jfrc_recording_rotate() == JFRC_OK) {
         for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk;
              chunk = chunk->next) {
-            if (chunk->mapping && access(chunk->path, F_OK) != 0 && errno == ENOENT)
-                jfrc_destination_write(chunk->path, (struct jfrc_stored_chunk *[]){chunk, NULL}, true);
+            if (chunk->mapping && access(chunk->path, F_OK) != 0 && errno == ENOENT &&
+                !jfrc_destination_write(chunk->path, (struct jfrc_stored_chunk *[]){chunk, NULL}, true))
+                jfrc_log(JFRC_LOG_WARNING, "cannot put %s back after exec(), so a crash may lose it: %m",
+                         chunk->path);
         }
     }
     jfrc_recording_leave(JFRC_OK);
