@@ -16,6 +16,7 @@
 #include "os/lock.h"
 #include "os/macros.h"
 #include "os/thread.h"
+#include "os/time.h"
 
 enum {
     MAX_WAITING = 32
@@ -167,6 +168,17 @@ void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
     sink = log;
     sink_context = context;
     jfrc_unlock(&lock);
+    is_inside = false;
+}
+
+void jfrc_log_end(void)
+{
+    is_inside = true;
+    bool has_lock = jfrc_lock_until(&lock, jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+    pass_on_waiting(has_lock && jfrc_thread_is_ours() ? sink : NULL); /* any other may be in a handler */
+    sink = NULL;
+    if (has_lock)
+        jfrc_unlock(&lock);
     is_inside = false;
 }
 

@@ -85,7 +85,7 @@ static void write_for_exit(void)
             keep_what_there_is();
         jfrc_recording_leave(JFRC_OK);
     }
-    jfrc_log_set_sink(NULL, NULL);
+    jfrc_log_end();
 }
 
 static void carry_out(enum request what)

@@ -117,3 +117,28 @@ Test(reentry, a_stack_is_committed_under_a_lock_that_an_older_fork_handler_waits
     cr_assert_str_empty(run_host(commit_stacks_beside_a_fork));
     cr_assert_eq(expect_run_up_to("a.jfr", 100), 0);
 }
+
+static void log_under_the_lock(void *context, enum jfrc_log_level level, const char *message)
+{
+    (void)context, (void)level, (void)message;
+    pass_through_the_lock();
+}
+
+static void *cause_a_message(void *unused)
+{
+    jfrc_rotate();
+    return unused;
+}
+
+static void exit_under_the_loggers_lock(void)
+{
+    start((struct jfrc_recording_opts){0});
+    jfrc_stop();
+    jfrc_set_log(JFRC_LOG_WARNING, log_under_the_lock, NULL);
+    hold_up(cause_a_message);
+}
+
+Test(reentry, exit_gives_up_on_a_log_function_that_waits_for_its_thread)
+{
+    run_host(exit_under_the_loggers_lock);
+}
