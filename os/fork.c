@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "os/lock.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 static pthread_mutex_t locks[JFRC_LIBC_LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
@@ -28,6 +29,16 @@ struct tm jfrc_local_time(void)
     localtime_r(&(time_t){time(NULL)}, &local);
     jfrc_fork_allow(JFRC_LIBC_OTHERS);
     return local;
+}
+
+void jfrc_at_exit(void (*run)(void))
+{
+    sigset_t before;
+    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
+    jfrc_block_signals(&before);
+    atexit(run);
+    jfrc_set_signal_mask(&before, NULL);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS);
 }
 
 void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))

@@ -18,6 +18,9 @@ void jfrc_fork_allow(enum jfrc_libc_lock which);
 /* The present time, by localtime_r() between those two. */
 struct tm jfrc_local_time(void);
 
+/* atexit() between those two, and without signals: exit() in a handler would wait for its lock. */
+void jfrc_at_exit(void (*run)(void));
+
 /*
  * As pthread_atfork(), for handlers that allocate or wait for a thread that does. An allocator such as
  * jemalloc is locked from one of its own handlers to the next, and adds them at its first call. So ours come

@@ -224,9 +224,7 @@ __attribute__((destructor(102))) static void finish_exit(void)
 
 static void register_exit(void)
 {
-    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
-    atexit(begin_exit);
-    jfrc_fork_allow(JFRC_LIBC_OTHERS);
+    jfrc_at_exit(begin_exit);
 }
 
 void jfrc_ending_watch_exit(void)

@@ -91,9 +91,7 @@ static void end_before_present_globals(void)
     static _Atomic uint64_t count; /* each takes memory for good */
     if (count++ >= JFRC_MAX_EVENT_TYPES)
         return;
-    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
-    atexit(jfrc_periodic_end);
-    jfrc_fork_allow(JFRC_LIBC_OTHERS);
+    jfrc_at_exit(jfrc_periodic_end);
 }
 
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,

@@ -1,8 +1,9 @@
 /*
  * A program whose allocator, like jemalloc, adds fork handlers at its first call and is locked between them.
- * Where that one would hang, this one ends with status 9. It can also commit in free().
+ * Where that one would hang, this one ends with status 9. It can also commit in free(), and be interrupted.
  */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ extern void libc_free(void *memory) __asm__("__libc_free");
 JFRC_EVENT(freed, "test.Freed", NULL, NULL, NULL, (int32, value, NULL))
 
 static _Thread_local bool is_locked;
-static _Thread_local volatile bool commits_in_free;
+static _Thread_local volatile bool commits_in_free, is_interrupted;
 
 static void require(bool holds)
 {
@@ -65,6 +66,10 @@ __attribute__((visibility("default"))) void *malloc(size_t size)
 __attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
 {
     enter();
+    if (is_interrupted) {
+        is_interrupted = false;
+        raise(SIGTERM);
+    }
     return libc_calloc(count, size);
 }
 
@@ -98,8 +103,30 @@ static int reuse_a_stack(void)
     return 0;
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+static void leave(int signal)
+{
+    (void)signal;
+    exit(EXIT_SUCCESS);
+}
+
+/* After the first time, only atexit() allocates. */
+static int exit_inside_atexit(void)
+{
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = leave}, NULL);
+    for (int i = 0; i < 100; i++, is_interrupted = true)
+        jfrc_event_set_periodic(freed_type(), 1000, do_nothing, NULL);
+    return 1;
+}
+
 int main(int count, char **words)
 {
+    if (count > 1 && strcmp(words[1], "atexit") == 0)
+        return exit_inside_atexit();
     if (count > 1 && strcmp(words[1], "free") == 0)
         return reuse_a_stack();
     if (count > 1 && strcmp(words[1], "daemon") == 0)
