@@ -62,6 +62,13 @@ void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks)
     jfrc_unlock(&pool->lock);
 }
 
+void jfrc_pool_count_evictions(struct jfrc_pool *pool)
+{
+    jfrc_lock(&pool->lock);
+    pool->counts_evictions = true;
+    jfrc_unlock(&pool->lock);
+}
+
 int jfrc_pool_move_to_file(struct jfrc_pool *pool, const struct jfrc_file *file, size_t reserved_bytes)
 {
     for (int tries = 1;; tries++) {
@@ -129,7 +136,7 @@ void jfrc_pool_set_mode(struct jfrc_pool *pool, enum jfrc_pool_mode mode)
 
     jfrc_lock(&pool->lock);
     pool->mode = mode;
-    pool->stalled = false;
+    pool->stalled = pool->counts_evictions = false;
     while (mode == JFRC_POOL_OFF && pool->head)
         jfrc_region_release(pool->region, jfrc_queue_pop(pool));
     pthread_cond_broadcast(&pool->room_made);

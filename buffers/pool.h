@@ -32,6 +32,9 @@ void jfrc_pool_resize(struct jfrc_pool *pool, struct jfrc_pool_sizes sizes);
 /* With `blocks`, a writer waits for room in a draining pool, unless the consumer is stuck (mode.h). */
 void jfrc_pool_set_blocking(struct jfrc_pool *pool, bool blocks);
 
+/* For a pool that retains only until it is drained again: what it evicts is lost. A new mode ends that. */
+void jfrc_pool_count_evictions(struct jfrc_pool *pool);
+
 /* Consumer, while the pool is OFF. As jfrc_region_move_to_file(), but it waits for its moment. */
 int jfrc_pool_move_to_file(struct jfrc_pool *pool, const struct jfrc_file *file, size_t reserved_bytes);
 

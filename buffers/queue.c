@@ -32,7 +32,7 @@ static bool is_full(const struct jfrc_pool *pool)
 void jfrc_queue_evict_oldest(struct jfrc_pool *pool)
 {
     struct jfrc_buffer *oldest = jfrc_queue_pop(pool);
-    if (pool->mode == JFRC_POOL_DRAIN)
+    if (pool->mode == JFRC_POOL_DRAIN || pool->counts_evictions)
         jfrc_region_image(pool->region)->lost_bytes += jfrc_buffer_event_bytes(oldest);
     if (oldest->epoch > pool->evicted_epoch)
         pool->evicted_epoch = oldest->epoch;

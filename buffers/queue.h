@@ -62,6 +62,7 @@ struct jfrc_pool {
     bool blocks;                           /* writers wait for the disk however long it takes */
     bool stalled;                          /* a writer waited in vain */
     unsigned stuck_ms;                     /* the longest wait for a consumer that is not at the disk */
+    bool counts_evictions;                 /* although it retains */
     bool woken;
 };
 

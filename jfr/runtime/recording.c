@@ -47,6 +47,8 @@ bool jfrc_recording_switch_output(bool to_chunk)
         self->companion->end_chunk();
     jfrc_keeper_note_chunk(next ? next->path : NULL);
     jfrc_recorder_set_output(self->recorder, next ? next->path : NULL);
+    if (!next && !self->in_memory) /* around daemon() or exec(), which may fail */
+        jfrc_pool_count_evictions(jfrc_recorder_pool(self->recorder));
     jfrc_repository_advance(&self->repository, jfrc_recorder_finished_chunk(self->recorder), next);
     snprintf(self->chunk_path, sizeof self->chunk_path, "%s", next && !self->in_memory ? next->path : "");
     self->flushed_ns = self->rotated_ns = jfrc_monotonic_ns();

@@ -292,6 +292,25 @@ static void fail_to_become_one(void)
     commit_range(10, 20);
 }
 
+/* As between a daemon() that has failed and the next chunk. */
+static void overflow_without_a_chunk(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .memory_bytes = 64 << 10});
+    REQUIRE(jfrc_recording_enter() && jfrc_recording_switch_output(false));
+    jfrc_recording.flushed_ns = JFRC_NEVER / 2;
+    jfrc_recording_leave(JFRC_OK);
+    commit_range(0, 100000);
+}
+
+Test(chunks, what_finds_no_room_while_none_is_open_is_counted)
+{
+    run_host(overflow_without_a_chunk);
+    struct events losses = read_events("a.jfr", "jdk.DataLoss");
+    int64_t missing_count = expect_run_up_to("a.jfr", 100000);
+    cr_assert(losses.count > 0 && missing_count > 0);
+    cr_assert_gt(get_integer(losses.at[losses.count - 1], "total"), missing_count);
+}
+
 Test(chunks, stay_with_the_parent_if_daemon_cannot_fork)
 {
     run_host(fail_to_become_one);
