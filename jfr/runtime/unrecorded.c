@@ -90,6 +90,11 @@ void jfrc_unrecorded_note_fork(void)
     recording_parent = recorded_process;
 }
 
+void jfrc_unrecorded_forget_fork(void)
+{
+    recording_parent = 0;
+}
+
 const char *jfrc_unrecorded_after_fork(void)
 {
     return recording_parent

@@ -25,6 +25,9 @@ void jfrc_unrecorded_note_recording(void);
 /* In a child whose parent was recording. */
 void jfrc_unrecorded_note_fork(void);
 
+/* In such a child, if it has no events of its own to lose. */
+void jfrc_unrecorded_forget_fork(void);
+
 /* Why such a child has no recording, until it starts one. Else NULL. */
 const char *jfrc_unrecorded_after_fork(void);
 

@@ -15,6 +15,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/types.h"
+#include "jfr/runtime/unrecorded.h"
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
@@ -392,6 +393,8 @@ static void after_fork_in_child(void)
         has_joined = false;
         programs_path = NULL;
         state = WAITING;
+        if (!has_own_types())
+            jfrc_unrecorded_forget_fork();
     }
     start_service();
     errno = saved_errno;

@@ -328,6 +328,10 @@ int main(int argc, char **argv)
     else if (strcmp(mode, "daemon-exec") == 0 && shares((void *)250000) && daemon(true, true) == 0 &&
              shares((void *)100000))
         execl(argv[0], argv[0], "shares", (char *)NULL);
+    else if (strcmp(mode, "brief-session") == 0 && fork() == 0)
+        exit(setsid() < 0);
+    else if (strcmp(mode, "brief-session") == 0)
+        wait(NULL);
     else if (strcmp(mode, "quick-exit") == 0)
         quick_exit(EXIT_SUCCESS);
     else if (strcmp(mode, "crowd") == 0)

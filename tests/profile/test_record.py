@@ -189,6 +189,9 @@ class Record(ProfileTest):
         self.tool(*unshare, JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", SUBJECT, "outlive")
         self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
 
+    def test_a_brief_child_in_a_session_of_its_own_prints_nothing(self):
+        self.record("brief-session", options=("--wall", "10ms"), errors="")
+
     def test_without_an_interval_idle_helpers_leave_no_file(self):
         self.record("-c", f"{BIN}/true; exec {SUBJECT} shares 100000", options=(), program=BIN + "/sh")
         self.assertEqual(self.files(), ["a.jfr"])
