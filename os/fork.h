@@ -15,8 +15,17 @@ enum jfrc_libc_lock {
 void jfrc_fork_hold_off(enum jfrc_libc_lock which);
 void jfrc_fork_allow(enum jfrc_libc_lock which);
 
-/* The present time, by localtime_r() between those two. */
-struct tm jfrc_local_time(void);
+/*
+ * The date, the time of day and `tm_gmtoff`, by localtime_r() between those two. Its lock may be taken for
+ * good in a child, so once this has been called, children go by the offsets that it has noted for the next
+ * years.
+ */
+struct tm jfrc_local_time_at(time_t now);
+
+static inline struct tm jfrc_local_time(void)
+{
+    return jfrc_local_time_at(time(NULL));
+}
 
 /* atexit() between those two, and without signals: exit() in a handler would wait for its lock. */
 void jfrc_at_exit(void (*run)(void));
