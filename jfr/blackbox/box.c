@@ -22,7 +22,7 @@ enum {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool is_open; /* its store publishes the next six */
+static _Atomic bool is_open; /* its store publishes the next seven */
 static struct jfrc_recorder *the_recorder;
 static char the_directory[PATH_MAX];
 static char the_path[PATH_MAX];
@@ -30,6 +30,7 @@ static char the_repositories[PATH_MAX];
 static struct jfrc_file files[2], *the_file = files; /* the other is for its successor */
 static struct jfrc_life_record *the_life;            /* in the region. Its numbers change atomically */
 static uint64_t the_bound_bytes;
+static pid_t the_process;
 static _Atomic bool is_left;          /* its file is gone, but exec() may have failed */
 static _Atomic bool needs_no_warning; /* of its deletion */
 static _Atomic enum {
@@ -119,6 +120,7 @@ static int create(struct jfrc_recorder *recorder, const char *directory, struct 
     if (error)
         return error;
     the_recorder = recorder;
+    the_process = getpid();
     jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     the_bound_bytes = making->tidying.asked_bytes;
     fate = is_left ? UNDECIDED : fate;
@@ -247,10 +249,10 @@ bool jfrc_box_holds(const char *path)
     return is_open && strncmp(path, the_repositories, strlen(the_repositories)) == 0;
 }
 
-/* A child of vfork() shares the record. */
+/* A child of vfork() shares the record, and one of fork() does not have it mapped. */
 static bool has_life(void)
 {
-    return is_open && the_life->pid == (uint32_t)getpid();
+    return is_open && the_process == getpid();
 }
 
 #define STORE(field, value) __atomic_store_n(&the_life->field, value, __ATOMIC_SEQ_CST)

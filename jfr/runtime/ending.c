@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
@@ -20,6 +21,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
+#include "jfr/runtime/threads.h"
 #include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -42,6 +44,9 @@ static _Atomic enum request {
     END_FOR_CRASH
 } request;
 static _Atomic bool is_served;
+
+/* The process that began the last recording. A child may end before our fork handlers have forgotten it. */
+static _Atomic pid_t owner;
 
 /* Needs the lock. */
 static void keep_what_there_is(void)
@@ -152,6 +157,8 @@ static void become_lone_writer(void)
 
 void jfrc_ending_after_crash(void)
 {
+    if (getpid() != owner)
+        return;
     int saved_errno = errno;
     bool was_helped = ask_for_help(END_FOR_CRASH);
     become_lone_writer();
@@ -206,12 +213,17 @@ static void take_step(enum request what)
 static void begin_exit(void)
 {
     jfrc_periodic_end();
-    take_step(WRITE_FOR_EXIT);
+    if (getpid() == owner)
+        take_step(WRITE_FOR_EXIT);
+    else if (!jfrc_holds_a_lock() && !jfrc_threads_are_inherited())
+        jfrc_log_end();
 }
 
 /* Of the destructors in our own file, only the black box's comes later. */
 __attribute__((destructor(102))) static void finish_exit(void)
 {
+    if (getpid() != owner)
+        return;
     if (recording->exists || recording->dump_count > 0)
         take_step(END_FOR_EXIT);
     /* A dump may outlast its recording. */
@@ -230,6 +242,7 @@ static void register_exit(void)
 void jfrc_ending_watch_exit(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    owner = getpid();
     pthread_once(&once, register_exit);
 }
 
