@@ -157,8 +157,8 @@ static enum jfrc_status launch(enum jfrc_status status, bool is_delayed)
     jfrc_unrecorded_note_recording();
     jfrc_process_is_enabled = recording->exists = true;
     status = is_delayed ? JFRC_OK : jfrc_recording_begin();
-    if (status != JFRC_OK)
-        jfrc_recording_discard(false);
+    if (status != JFRC_OK) /* the child of daemon() has its parent's chunks */
+        jfrc_recording_discard(recording->repository.finished != NULL);
     jfrc_tasks_wake();
     jfrc_keeper_note_started();
     return status;
@@ -300,6 +300,7 @@ static void forget_recording(void)
 {
     recording->exists = false;
     recording->written_count = 0;
+    recording->chunk_path[0] = '\0';
     recording->repository = (struct jfrc_repository){0};
 }
 
