@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,31 @@ void jfrc_stay_loaded(void)
     if (open_library && !open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror(); /* we are in the program itself */
     is_done = true;
+}
+
+static bool is_called_by_linker(void)
+{
+    enum {
+        MAX_FRAMES = 128
+    };
+    void *frames[MAX_FRAMES];
+    Dl_info outermost;
+    int count = gettid() == getpid() ? backtrace(frames, MAX_FRAMES) : 0;
+    return count > 0 && dladdr(frames[count - 1], &outermost) &&
+           (uintptr_t)outermost.dli_fbase == getauxval(AT_BASE);
+}
+
+/* glibc's exit() destroys thread-local objects first. musl lacks the function, and has no need of it. */
+void jfrc_precede_library_destructors(void (*run)(void *unused))
+{
+    static char in_this_file;
+    if (!is_called_by_linker())
+        return;
+    int (*add)(void (*)(void *), void *object, void *file) = dlsym(RTLD_DEFAULT, "__cxa_thread_atexit_impl");
+    if (add)
+        add(run, NULL, &in_this_file);
+    else
+        dlerror();
 }
 
 static int has_name(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *name)

@@ -17,6 +17,12 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
  */
 void jfrc_stay_loaded(void);
 
+/*
+ * If the caller is a library's constructor before main(), has the calling thread's exit() begin with `run`.
+ * What that gives to atexit() comes only after the destructors of the libraries that need ours.
+ */
+void jfrc_precede_library_destructors(void (*run)(void *unused));
+
 /* By its file's name. Unlike a dlsym() that fails, this takes nothing from the heap. */
 bool jfrc_library_is_loaded(const char *name);
 

@@ -7,8 +7,10 @@
 
 #include "jfr/runtime/tasks.h"
 #include "os/fork.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/macros.h"
 #include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -85,13 +87,20 @@ void jfrc_periodic_end(void)
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
 }
 
+static void end_first(void *unused JFRC_UNUSED)
+{
+    jfrc_periodic_end();
+}
+
 /* exit() goes from the newest to the oldest, so this comes before the end of each global that exists now. */
 static void end_before_present_globals(void)
 {
     static _Atomic uint64_t count; /* each takes memory for good */
-    if (count++ >= JFRC_MAX_EVENT_TYPES)
-        return;
-    jfrc_at_exit(jfrc_periodic_end);
+    uint64_t number = count++;
+    if (number == 0)
+        jfrc_precede_library_destructors(end_first);
+    if (number < JFRC_MAX_EVENT_TYPES)
+        jfrc_at_exit(jfrc_periodic_end);
 }
 
 bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, jfrc_periodic_fn *emit,

@@ -35,6 +35,16 @@ target_link_libraries(allocator_host PRIVATE jfrcore::jfrcore Threads::Threads)
 set_target_properties(plugin_host static_plugin_host allocator_host PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_library(hosts_early SHARED early.c)
+target_compile_definitions(hosts_early PRIVATE IS_LIBRARY)
+target_link_libraries(hosts_early PUBLIC jfrcore::jfrcore)
+add_executable(early_host early.c)
+target_link_libraries(early_host PRIVATE hosts_early)
+set_target_properties(hosts_early early_host PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
+                      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME hosts_early COMMAND early_host)
+set_tests_properties(hosts_early PROPERTIES TIMEOUT ${test_timeout})
+
 find_package(Python3 3.11 REQUIRED)
 add_test(NAME hosts_plugins COMMAND Python3::Interpreter -B -m unittest test_plugins
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
