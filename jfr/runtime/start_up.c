@@ -190,7 +190,7 @@ static enum jfrc_status run_without_controller(struct pending *list, const struc
         process->recorder, JFRC_SIZE_THREAD_BUFFER_BYTES,
         number(list, "threadbuffersize", jfrc_recorder_initial_size(JFRC_SIZE_THREAD_BUFFER_BYTES)));
     if (!number(list, "start", false))
-        return !jfrc_box_directory() || jfrc_tasks_watch_application() ? JFRC_OK : JFRC_ERROR_MEMORY;
+        return JFRC_OK;
 
     struct jfrc_recording_opts opts = {
         .path = text(list, "filename"),
@@ -224,6 +224,9 @@ enum jfrc_status jfrc_start_up_finish(const struct jfrc_companion *companion)
     struct pending *list = take_list();
     const struct jfrc_controller *controller = jfrc_process_controller();
     enum jfrc_status status = list && !controller ? run_without_controller(list, companion) : JFRC_OK;
+    /* A box has a thread, even if the start has failed. */
+    if (!controller && jfrc_box_directory() && !jfrc_tasks_watch_application() && status == JFRC_OK)
+        status = JFRC_ERROR_MEMORY;
     for (const struct pending *entry = list; entry; entry = entry->next) {
         warn_of_idle_options(&entry->options);
         if (controller && !controller->run_options(&entry->options))

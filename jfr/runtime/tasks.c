@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 
+#include "os/macros.h"
 #include "os/private_file.h"
 #include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
 
 static jfrc_task_fn *_Atomic tasks[JFRC_TASK_COUNT];
-static _Atomic bool is_kept;
+static _Atomic bool is_kept, is_exiting;
 
 static uint64_t run_all(void)
 {
@@ -48,13 +49,23 @@ void jfrc_tasks_wake(void)
 }
 
 /* Does what the application's last thread would have done, had ours not been there. */
+static void *end_process(void *unused JFRC_UNUSED)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    exit(EXIT_SUCCESS);
+}
+
+/* On another thread if there is one, since the application's exit functions may need this one's work. */
 static uint64_t exit_if_alone(void)
 {
-    if (jfrc_only_our_threads_remain()) {
-        sigset_t none;
-        sigemptyset(&none);
-        pthread_sigmask(SIG_SETMASK, &none, NULL);
-        exit(EXIT_SUCCESS);
+    pthread_t thread;
+    if (!is_exiting && jfrc_only_our_threads_remain()) {
+        is_exiting = true;
+        if (jfrc_start_thread(&thread, "jfrcore-exit", end_process, NULL) != 0)
+            end_process(NULL);
+        pthread_detach(thread);
     }
     return jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
 }
@@ -70,6 +81,6 @@ bool jfrc_tasks_watch_application(void)
 /* The tasks stay, and run again once the child starts a recording. */
 JFRC_AFTER_FORK(2)
 {
-    is_kept = false;
+    is_kept = is_exiting = false;
     jfrc_service_forget(&service);
 }
