@@ -1,0 +1,149 @@
+/* What a child inherits at an awkward moment, and ends that come from an unusual thread. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "jfr_vm.h"
+#include "os/fork.h"
+#include "tests/hosts/fixture.h"
+
+TestSuite(forks, .init = enter_directory, .fini = leave_directory);
+
+static bool exits_in_forks, limits_time;
+
+/* Our threads block an alarm. */
+static void limit_time(void)
+{
+    timer_t timer;
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL},
+                 &timer);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 60}, NULL);
+}
+
+static void in_child(void)
+{
+    if (limits_time)
+        limit_time();
+    if (exits_in_forks)
+        exit(EXIT_SUCCESS);
+}
+
+/* Before the library's, so the child runs this first, as it does the handler of an early signal. */
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, in_child);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = watch_forks;
+
+static const char *box;
+
+static void have_a_child_exit_at_once(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = box});
+    commit_range(0, 10);
+    REQUIRE(jfrc_rotate() == JFRC_OK);
+    exits_in_forks = true;
+    int status = 1;
+    REQUIRE(fork() > 0 && wait(&status) > 0 && status == 0);
+    REQUIRE(access("a.jfr", F_OK) != 0);
+    commit_range(10, 20);
+}
+
+Test(forks, an_exit_before_our_handlers_leaves_the_parents_files_alone)
+{
+    cr_assert_str_empty(run_host(have_a_child_exit_at_once));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 0);
+}
+
+Test(forks, an_exit_before_our_handlers_leaves_the_parents_box_alone)
+{
+    box = "box";
+    cr_assert_str_empty(run_host(have_a_child_exit_at_once));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 0);
+}
+
+/* The C library reads the zone's file under its lock. */
+static void *read_zone(void *unused)
+{
+    tzset();
+    return unused;
+}
+
+static void become_a_daemon_beside_tzset(void)
+{
+    char zone[4096];
+    pthread_t thread;
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    REQUIRE(mkfifo("zone", 0600) == 0 && realpath("zone", zone) && setenv("TZ", zone, 1) == 0);
+    REQUIRE(pthread_create(&thread, NULL, read_zone, NULL) == 0 && fopen("zone", "we"));
+    REQUIRE(daemon(1, 1) == 0);
+    commit_range(10, 20);
+    REQUIRE(jfrc_dump("at-%t.jfr") == JFRC_OK);
+    REQUIRE(jfrc_stop() == JFRC_OK);
+    _exit(EXIT_SUCCESS); /* the other thread's FILE is locked too */
+}
+
+Test(forks, a_child_does_not_need_the_lock_of_the_time_zone)
+{
+    limits_time = true;
+    cr_assert_str_empty(run_host(become_a_daemon_beside_tzset));
+    cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("at-2*.jfr") == 1);
+}
+
+static void compare_times(void)
+{
+    for (time_t at = time(NULL), end = at + (time_t)5 * 366 * 86400; at < end; at += 1799) {
+        struct tm ours = jfrc_local_time_at(at), theirs;
+        localtime_r(&at, &theirs);
+        REQUIRE(ours.tm_gmtoff == theirs.tm_gmtoff && ours.tm_year == theirs.tm_year &&
+                ours.tm_mon == theirs.tm_mon && ours.tm_mday == theirs.tm_mday &&
+                ours.tm_hour == theirs.tm_hour && ours.tm_min == theirs.tm_min &&
+                ours.tm_sec == theirs.tm_sec);
+    }
+}
+
+Test(forks, a_childs_local_time_follows_summer_time)
+{
+    setenv("TZ", "NST3:30NDT,M3.2.0,M11.1.0", 1);
+    tzset();
+    jfrc_local_time();
+    run_host(compare_times);
+}
+
+static void end_last_thread_after_a_failed_start(void)
+{
+    REQUIRE(jfr_vm_on_flight_recorder_option("blackbox=box") == JFRC_OK);
+    REQUIRE(jfr_vm_on_start_flight_recording_option("filename=missing/a.jfr") == JFRC_OK);
+    REQUIRE(jfr_vm_on_create_vm_2() == JFRC_OK && jfr_vm_on_create_vm_3() != JFRC_OK);
+    pthread_exit(NULL);
+}
+
+Test(forks, a_box_without_a_recording_keeps_no_process_alive)
+{
+    limits_time = true;
+    run_host(end_last_thread_after_a_failed_start);
+}
+
+static void await_a_rotation(void)
+{
+    for (size_t before = count_files("chunks/*/*"); count_files("chunks/*/*") == before; sleep_ms(1))
+        commit_range(0, 1000);
+}
+
+static void end_last_thread(void)
+{
+    start((struct jfrc_recording_opts){.chunk_bytes = 64 << 10});
+    atexit(await_a_rotation);
+    pthread_exit(NULL);
+}
+
+Test(forks, the_recording_is_served_during_the_exit_after_the_last_thread)
+{
+    limits_time = true;
+    run_host(end_last_thread);
+}
