@@ -204,5 +204,7 @@ JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     jfrc_service_forget(&service);
+    if (!the_recorder) /* they were a forebear's, and the child of daemon() would resume them */
+        the_triggers.count = 0;
     the_recorder = NULL;
 }

@@ -147,3 +147,21 @@ Test(forks, the_recording_is_served_during_the_exit_after_the_last_thread)
     limits_time = true;
     run_host(end_last_thread);
 }
+
+static void become_a_daemon_in_a_child(void)
+{
+    start((struct jfrc_recording_opts){.blackbox = "box", .triggers = "Numbered:1ms"});
+    if (fork() != 0)
+        return;
+    start((struct jfrc_recording_opts){.blackbox = "box"});
+    REQUIRE(daemon(1, 1) == 0);
+    uint64_t began = numbered_begin();
+    sleep_ms(5);
+    numbered_end(began, 0);
+}
+
+Test(forks, a_daemon_gets_only_its_own_parents_triggers)
+{
+    run_host(become_a_daemon_in_a_child);
+    cr_assert_eq(count_files("box/*.trigger-*"), 0);
+}
