@@ -42,6 +42,7 @@ static _Atomic enum {
 /* During daemon(). A mapping keeps the file open, and so its lock. */
 static void *lent_page;
 static char lent_path[PATH_MAX];
+static _Atomic uint64_t replaced_by_ns; /* a process that lives on after that has had no child */
 
 struct making {
     struct jfrc_tidying tidying;
@@ -207,7 +208,7 @@ void jfrc_box_lend(void)
 {
     void *page = is_open ? jfrc_region_image(jfrc_recorder_region(the_recorder)) : NULL;
     lent_page = page && madvise(page, 1, MADV_DOFORK) == 0 ? page : NULL;
-    needs_no_warning = true; /* since the child replaces it */
+    replaced_by_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
     snprintf(lent_path, sizeof lent_path, "%s", is_open ? the_path : "");
 }
 
@@ -237,7 +238,7 @@ static bool has_no_name(int fd, void *unused JFRC_UNUSED)
 
 void jfrc_box_tell_if_deleted(void)
 {
-    if (is_open && !needs_no_warning &&
+    if (is_open && !needs_no_warning && jfrc_monotonic_ns() >= replaced_by_ns &&
         jfrc_region_use_file(jfrc_recorder_region(the_recorder), has_no_name, NULL) &&
         !atomic_exchange(&needs_no_warning, true))
         jfrc_log(JFRC_LOG_WARNING,
