@@ -136,7 +136,7 @@ reserve_in_any_case(struct jfrc_event_type *type, uint64_t start_ticks, uint64_t
     if (end_ticks) /* which is kept between the start and the present, as a start is */
         now = start_of_event(end_ticks > start_ticks ? end_ticks : start_ticks, now);
     start_ticks = start_of_event(start_ticks, now);
-    if (type->id == 0 && self->is_prepared && type->own_id < self->known_type_end)
+    if (type->id == 0 && ((self->is_prepared && type->own_id < self->known_type_end) || jfrc_holds_a_lock()))
         return no_event(drop(type, max_bytes, JFRC_ERROR_STATE));
     if ((type->id == 0 && !introduce(type)) || now - start_ticks < type->threshold_ticks)
         return no_event(JFRC_OK);

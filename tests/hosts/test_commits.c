@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "buffers/queue.h"
@@ -9,6 +10,7 @@
 #include "jfr/emit/vm_event.h"
 #include "jfr/runtime/controller.h"
 #include "jfr/runtime/threads.h"
+#include "os/lock.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(commits, .init = enter_directory, .fini = leave_directory);
@@ -199,6 +201,22 @@ static struct jfrc_controller_thread know_nobody(bool wants_mount)
 {
     (void)wants_mount;
     return (struct jfrc_controller_thread){0};
+}
+
+/* As the application's malloc() does when we call it. */
+Test(commits, no_type_is_handed_to_a_runtime_under_our_locks)
+{
+    static const struct jfrc_controller runtime = {.bind_types = abort, .thread = know_nobody};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const struct jfrc_event_def def = {.struct_size = sizeof def, .name = "test.Late"};
+    struct jfrc_event_type *type;
+    cr_assert(jfrc_controller_install(&runtime) && jfrc_recorder_begin(jfrc_process()->recorder) == JFRC_OK);
+    cr_assert_eq(jfrc_event_declare(&def, &type), JFRC_OK);
+    jfrc_lock(&lock);
+    enum jfrc_status status = jfrc_event_commit(type, 0, NULL, 0);
+    jfrc_unlock(&lock);
+    cr_assert_eq(status, JFRC_ERROR_STATE);
+    jfrc_recorder_end(jfrc_process()->recorder);
 }
 
 static _Atomic bool was_prepared;
