@@ -150,10 +150,11 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread
 /* After Runtime.halt() no shutdown hook has finished the chunk. */
 static void JNICALL on_vm_death(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env)
 {
+    if (state == OURS)
+        jfrc_events_on_vm_death(env);
+    jfrc_c_events_on_vm_death(); /* a second copy has a controller too */
     if (state != OURS)
         return;
-    jfrc_events_on_vm_death(env);
-    jfrc_c_events_on_vm_death();
     jfr_vm_on_vm_shutdown(false, true);
     jfrc_worker_retire();
 }
