@@ -158,11 +158,11 @@ void jfrc_types_unbind(void)
 void jfrc_type_bind(struct jfrc_event_type *type, uint64_t id, bool is_on)
 {
     jfrc_lock(&lock);
-    type->was_offered = true;
     /* A commit that sees the id goes on without another look at the switch. */
     type->is_on = is_on && type->is_on;
     type->id = id;
     type->is_on = is_on;
+    type->was_offered = true; /* last, since a commit waits for it */
     jfrc_unlock(&lock);
 }
 

@@ -1,5 +1,8 @@
 #include "jni/hotspot/threads.h"
 
+#include <limits.h>
+#include <pthread.h>
+
 #include "jni/hotspot/layout.h"
 #include "jni/hotspot/vm_structs.h"
 #include "os/memory.h"
@@ -58,6 +61,30 @@ pid_t jfrc_hotspot_find_os_id(JNIEnv *env, jthread thread)
                    jfrc_hotspot_find_thread(env, thread) == found
                ? id
                : 0;
+}
+
+static _Atomic int thread_key = -1;
+
+/* The key's value is the VM's object for the thread, and so the nearest below the JNIEnv, which lies in it.
+ */
+void jfrc_hotspot_find_thread_key(JNIEnv *env)
+{
+    uintptr_t least_bytes = 8 << 10;
+    int nearest = -1;
+    for (int key = 0; key < PTHREAD_KEYS_MAX; key++) {
+        uintptr_t bytes = (uintptr_t)env - (uintptr_t)pthread_getspecific((pthread_key_t)key);
+        if (bytes > 0 && bytes < least_bytes) {
+            least_bytes = bytes;
+            nearest = key;
+        }
+    }
+    thread_key = nearest;
+}
+
+bool jfrc_hotspot_knows_caller(void)
+{
+    int key = thread_key;
+    return key >= 0 && pthread_getspecific((pthread_key_t)key);
 }
 
 bool jfrc_hotspot_is_in_java(const void *thread)

@@ -23,6 +23,10 @@ uintptr_t jfrc_hotspot_awaited_monitor(JNIEnv *env);
 /* Of a platform thread that may end meanwhile. 0 if it has, or if that cannot be told. */
 pid_t jfrc_hotspot_find_os_id(JNIEnv *env, jthread thread);
 
+/* After the first, on a Java thread, the second is true on all of the VM's threads, Java's or not. */
+void jfrc_hotspot_find_thread_key(JNIEnv *env);
+bool jfrc_hotspot_knows_caller(void);
+
 /* These three are signal-safe. The thread must not exit meanwhile. */
 pid_t jfrc_hotspot_os_id(const void *thread);
 bool jfrc_hotspot_is_in_java(const void *thread);

@@ -25,8 +25,6 @@
 #define BINDER_NAME "jfrcore-types"
 
 enum {
-    LEAST_STACK_BYTES = 192 << 10, /* of which the VM keeps 80 KiB free */
-    GUARD_PAGES = 4,
     BINDER_WAIT_MS = 5000,
 };
 
@@ -153,9 +151,10 @@ static struct jfrc_event_type *next_unbound(struct jfrc_event_type *type)
     return type;
 }
 
+static _Thread_local bool is_binding, is_binder;
+
 bool jfrc_c_types_bind(JNIEnv *env)
 {
-    static _Thread_local bool is_binding;
     /* Bound before the recording has its settings, a type would be off for a while. */
     if (!jfrc_process_controller() || is_binding || jfrc_gate_is_closed() ||
         !next_unbound(jfrc_types_first()))
@@ -198,13 +197,18 @@ struct visit {
  * JNI is for a thread that the VM knows to be in native code. It is not in a malloc() that the VM has called,
  * or in a critical downcall. And a VM that has ended stops the caller for good, with whatever locks it holds.
  */
+static bool is_barred(JNIEnv *env)
+{
+    const void *thread = jfrc_hotspot_current_thread(env);
+    return is_vm_dead || (thread && !jfrc_hotspot_is_in_native(thread));
+}
+
 static struct visit begin_visit(void)
 {
     struct visit visit = {.jvm = jfrc_jvm_if_ready()};
     if ((*visit.jvm->vm)->GetEnv(visit.jvm->vm, (void **)&visit.env, JNI_VERSION_1_8) != JNI_OK)
         return (struct visit){.jvm = visit.jvm};
-    const void *thread = jfrc_hotspot_current_thread(visit.env);
-    if (is_vm_dead || (thread && !jfrc_hotspot_is_in_native(thread)))
+    if (is_barred(visit.env))
         return (struct visit){.jvm = visit.jvm, .is_barred = true};
     visit.pending = jfrc_java_set_exception_aside(visit.env);
     return visit;
@@ -215,44 +219,11 @@ static void end_visit(struct visit visit)
     jfrc_java_put_exception_back(visit.env, visit.pending);
 }
 
-/* A class whose initialiser overflows the stack stays unusable, for the application too. */
-static bool has_room_for_java(void)
-{
-    pthread_attr_t attributes;
-    void *lowest = NULL;
-    size_t bytes = 0;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return true;
-    pthread_attr_getstack(&attributes, &lowest, &bytes);
-    pthread_attr_destroy(&attributes);
-    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)lowest;
-    /* A coroutine's stack lies elsewhere. */
-    return room <= bytes && room >= LEAST_STACK_BYTES + GUARD_PAGES * (size_t)getpagesize();
-}
-
-/* As a compiler's is, which must run no Java code. */
-static bool is_hidden_thread(const struct jfrc_jvm *jvm, JNIEnv *env)
-{
-    jint count = 0;
-    (*jvm->jvmti)->GetFrameCount(jvm->jvmti, NULL, &count);
-    if (count > 0 || !jfrc_java_push_frame(env, 16))
-        return false;
-    jthread self = jfrc_thread_current(jvm), *all = NULL;
-    bool is_hidden = (*jvm->jvmti)->GetAllThreads(jvm->jvmti, &count, &all) == JVMTI_ERROR_NONE;
-    jfrc_java_count_references(env, count);
-    while (is_hidden && count-- > 0)
-        is_hidden = !(*env)->IsSameObject(env, all[count], self);
-    jfrc_jvmti_free(jvm->jvmti, all);
-    (*env)->PopLocalFrame(env, NULL);
-    return is_hidden;
-}
-
-/* False for one of the VM's own threads, which older JDKs only pretend to attach. */
-static bool attach_and_bind(const char *name)
+static bool attach_and_bind(void)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
-    JNIEnv *env = jfrc_jvm_join(jvm, name);
-    if (!env || (*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) != JNI_OK)
+    JNIEnv *env = jfrc_jvm_join(jvm, BINDER_NAME);
+    if (!env)
         return false;
     bool is_bound = jfrc_c_types_bind(env);
     (*jvm->vm)->DetachCurrentThread(jvm->vm);
@@ -261,60 +232,68 @@ static bool attach_and_bind(const char *name)
 
 static _Atomic uint64_t binder_deadline_ns; /* 0 while there is no such thread */
 
+/* On a full heap it tries again by itself, or each commit would cost a collection. */
 static void *run_binder(void *unused JFRC_UNUSED)
 {
-    attach_and_bind(BINDER_NAME);
+    is_binder = true;
+    while (!is_vm_dead && !attach_and_bind())
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
     binder_deadline_ns = 0;
     return NULL;
 }
 
-static void start_binder(void)
+/* Unless one runs. Returns until when it is worth waiting for, which is 0 if there can be none. */
+static uint64_t start_binder(void)
 {
+    uint64_t running_ns = 0, deadline_ns = jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS;
+    if (!atomic_compare_exchange_strong(&binder_deadline_ns, &running_ns, deadline_ns))
+        return running_ns;
     pthread_t thread;
-    if (!atomic_compare_exchange_strong(&binder_deadline_ns, &(uint64_t){0},
-                                        jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS))
-        return;
-    if (jfrc_start_thread(&thread, BINDER_NAME, run_binder, NULL) == 0)
-        pthread_detach(thread);
-    else
+    if (jfrc_start_thread(&thread, BINDER_NAME, run_binder, NULL) != 0) {
         binder_deadline_ns = 0;
-}
-
-/* Not for long, since the binder may need a lock of the caller's. One that is ending may have missed a type.
- */
-static bool await_binder(void)
-{
-    for (int tries = 0; tries < 2 && next_unbound(jfrc_types_first()); tries++) {
-        start_binder();
-        while (jfrc_monotonic_ns() < binder_deadline_ns)
-            jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+        return 0;
     }
-    return !next_unbound(jfrc_types_first());
+    pthread_detach(thread);
+    return deadline_ns;
 }
 
-/* The caller does it if it can, because the front end may need a lock that it holds, as in a constructor. */
-static bool bind_or_await(void)
+/* The binder needs safepoints, which these threads hold up or run in. */
+static bool may_wait(void)
 {
-    struct visit visit = begin_visit();
-    bool is_bound = false;
-    if (visit.env && !is_hidden_thread(visit.jvm, visit.env)) /* a security manager may refuse the caller */
-        is_bound = (has_room_for_java() && jfrc_c_types_bind(visit.env)) || await_binder();
-    else if (!visit.env && !visit.is_barred)
-        is_bound = has_room_for_java() ? attach_and_bind(NULL) : await_binder();
-    end_visit(visit);
-    return is_bound;
+    JavaVM *vm = jfrc_jvm_if_ready()->vm;
+    JNIEnv *env;
+    return (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK ? !is_barred(env)
+                                                                       : !jfrc_hotspot_knows_caller();
 }
 
+static bool needs_binder(void)
+{
+    return !is_vm_dead && next_unbound(jfrc_types_first());
+}
+
+/*
+ * The caller never runs the front end itself. It may hold any lock, such as the dynamic linker's, which a
+ * safepoint or the front end's monitor then waits for. Only a wait for another thread can be given up.
+ */
 void jfrc_c_types_bind_anywhere(void)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (is_vm_dead || !next_unbound(jfrc_types_first()) || !jfrc_gate_pass() || bind_or_await())
+    if (is_binding || is_binder || !needs_binder() || !jfrc_gate_pass() || jfrc_gate_is_closed())
         return;
-    start_binder();
-    if (!atomic_flag_test_and_set(&has_warned))
-        jfrc_log(JFRC_LOG_WARNING,
-                 "a thread that cannot call Java has used a new C type, whose events are lost "
-                 "until " BINDER_NAME " has told the JVM of it");
+    uint64_t deadline_ns = may_wait() ? jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS : 0;
+    while (needs_binder()) {
+        uint64_t its_ns = start_binder(); /* each time, since one that is ending may have missed a type */
+        uint64_t now_ns = jfrc_monotonic_ns();
+        if (now_ns < its_ns && now_ns < deadline_ns) {
+            jfrc_sleep_until(now_ns + JFRC_NS_PER_MS);
+            continue;
+        }
+        if (!atomic_flag_test_and_set(&has_warned))
+            jfrc_log(JFRC_LOG_WARNING,
+                     "a thread that cannot wait has used a new C type, whose events are lost "
+                     "until " BINDER_NAME " has told the JVM of it");
+        return;
+    }
 }
 
 /* As a guest, so that the next event asks again. */

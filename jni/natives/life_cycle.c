@@ -14,6 +14,7 @@
 #include "jfr_vm.h"
 #include "jni/events/events.h"
 #include "jni/events/merge/merge.h"
+#include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
 #include "jni/natives/box_repository.h"
@@ -71,6 +72,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
         return JNI_FALSE;
     }
     jfrc_jvm_find_group(jfrc_jvm(env)->jvmti, env);
+    jfrc_hotspot_find_thread_key(env);
     jfrc_box_repository_adopt(env);
     jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;

@@ -33,6 +33,8 @@ class MixedTest {
 
     static native void commitNewType();
 
+    static native void commitWhileTheFrontEndIsLocked();
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -170,7 +172,7 @@ class MixedTest {
             System.setSecurityManager(new SecurityManager() {
                 @Override
                 public void checkPermission(java.security.Permission permission) {
-                    if (Thread.currentThread() == guarded && permission.getName().equals("getClassLoader"))
+                    if (Thread.currentThread() == guarded && permission.getName().equals("registerEvent"))
                         throw new SecurityException();
                 }
             });
@@ -185,6 +187,21 @@ class MixedTest {
         runAlone("stepUnderASecurityManager", "");
     }
 
+    static void commitDespiteALock() throws Exception {
+        try (Recording recording = new Recording()) {
+            recording.start();
+            commitWhileTheFrontEndIsLocked();
+            Check.eventually("the event", () -> {
+                commitNewType();
+                return !Recordings.read(Recordings.dump(recording), "c.New").isEmpty();
+            });
+        }
+    }
+
+    static void testANewTypeWaitsForNoLockForGood() throws Exception {
+        Check.contains(runAlone("commitDespiteALock", ""), "a thread that cannot wait");
+    }
+
     static void collectUntilRecorded() throws Exception {
         try (Recording recording = new Recording()) {
             recording.start();
@@ -197,7 +214,7 @@ class MixedTest {
     }
 
     static void testANewTypeOnTheVmsOwnThread() throws Exception {
-        Check.contains(runAlone("collectUntilRecorded", ""), "a thread that cannot call Java");
+        Check.contains(runAlone("collectUntilRecorded", ""), "a thread that cannot wait");
     }
 
     static void javaStep() {

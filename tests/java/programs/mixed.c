@@ -87,6 +87,18 @@ JNIEXPORT void JNICALL Java_MixedTest_commitOnSmallStack(JNIEnv *env, jclass cla
     pthread_attr_destroy(&attributes);
 }
 
+/* The monitor's holder waits for the commit, as it may for a constructor that has the dynamic linker's lock.
+ */
+JNIEXPORT void JNICALL Java_MixedTest_commitWhileTheFrontEndIsLocked(JNIEnv *env, jclass class)
+{
+    jclass type = (*env)->FindClass(env, "jdk/jfr/internal/MetadataRepository");
+    jobject repository = (*env)->GetStaticObjectField(
+        env, type, (*env)->GetStaticFieldID(env, type, "instance", "Ljdk/jfr/internal/MetadataRepository;"));
+    (*env)->MonitorEnter(env, repository);
+    Java_MixedTest_commitOnSmallStack(env, class, 1 << 20);
+    (*env)->MonitorExit(env, repository);
+}
+
 static void JNICALL on_collection(jvmtiEnv *jvmti)
 {
     (void)jvmti;
