@@ -16,6 +16,7 @@
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
 #include "jni/stacks/stacks.h"
+#include "os/linker_lock.h"
 #include "os/log.h"
 #include "os/macros.h"
 #include "os/thread.h"
@@ -208,7 +209,8 @@ static struct visit begin_visit(void)
     struct visit visit = {.jvm = jfrc_jvm_if_ready()};
     if ((*visit.jvm->vm)->GetEnv(visit.jvm->vm, (void **)&visit.env, JNI_VERSION_1_8) != JNI_OK)
         return (struct visit){.jvm = visit.jvm};
-    if (is_barred(visit.env))
+    /* In a constructor, a safepoint may never come: the VM links natives in a state that holds it up. */
+    if (is_barred(visit.env) || jfrc_linker_lock_is_held())
         return (struct visit){.jvm = visit.jvm, .is_barred = true};
     visit.pending = jfrc_java_set_exception_aside(visit.env);
     return visit;

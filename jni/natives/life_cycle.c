@@ -24,6 +24,7 @@
 #include "jni/natives/rotation.h"
 #include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
+#include "os/linker_lock.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -73,6 +74,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
     }
     jfrc_jvm_find_group(jfrc_jvm(env)->jvmti, env);
     jfrc_hotspot_find_thread_key(env);
+    jfrc_linker_lock_find();
     jfrc_box_repository_adopt(env);
     jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;

@@ -1,6 +1,7 @@
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandleProxies;
 import java.lang.reflect.Array;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -149,6 +150,26 @@ class MixedTest {
         RecordedEvent event = Recordings.read(file, "c.Step").get(0);
         Check.equal(null, event.getThread().getJavaName());
         Check.equal("run_foreign", event.getStackTrace().getFrames().get(1).getMethod().getName());
+    }
+
+    static void stepInAConstructor() throws Exception {
+        step(0, 0); // binds the method to the first library
+        Path copy = Files.copy(PROGRAMS.resolve("libmixed.so"), Path.of("libcopy.so").toAbsolutePath());
+        Thread thread = new Thread(() -> {
+            System.load(copy.toString());
+            step(2, 0);
+        });
+        List<RecordedEvent> events = steps(recording -> {
+            recording.enable("c.Step").withStackTrace();
+            thread.start();
+            thread.join();
+        });
+        Check.equal(List.of(1, 2), Recordings.column(events, "number"));
+        Check.equal(List.of(0L, thread.getId()), Recordings.column(events, "eventThread.javaThreadId"));
+    }
+
+    static void testAConstructorStaysOutOfTheVm() throws Exception {
+        runAlone("stepInAConstructor", "");
     }
 
     static void testANewTypeOnASmallStack() throws Exception {

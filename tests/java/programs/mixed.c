@@ -1,9 +1,11 @@
 /* The native half of MixedTest.java and ClockTest.java. */
+#include <dlfcn.h>
 #include <jvmti.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +22,14 @@ __attribute__((noinline)) static void inner_step(jint number, jint sleep_ms)
     if (sleep_ms > 0)
         usleep((useconds_t)sleep_ms * 1000);
     step_end(start, number, "\xf0\x9f\x9a\x80", 1024, 0.5, true, 1.5F);
+}
+
+__attribute__((constructor)) static void step_if_copy(void)
+{
+    static char here;
+    Dl_info self;
+    if (dladdr(&here, &self) && strstr(self.dli_fname, "libcopy.so"))
+        inner_step(1, 0);
 }
 
 JNIEXPORT jint JNICALL Java_MixedTest_step(JNIEnv *env, jclass class, jint number, jint sleep_ms)
@@ -92,8 +102,9 @@ JNIEXPORT void JNICALL Java_MixedTest_commitOnSmallStack(JNIEnv *env, jclass cla
 JNIEXPORT void JNICALL Java_MixedTest_commitWhileTheFrontEndIsLocked(JNIEnv *env, jclass class)
 {
     jclass type = (*env)->FindClass(env, "jdk/jfr/internal/MetadataRepository");
-    jobject repository = (*env)->GetStaticObjectField(
-        env, type, (*env)->GetStaticFieldID(env, type, "instance", "Ljdk/jfr/internal/MetadataRepository;"));
+    jobject repository = (*env)->CallStaticObjectMethod(
+        env, type,
+        (*env)->GetStaticMethodID(env, type, "getInstance", "()Ljdk/jfr/internal/MetadataRepository;"));
     (*env)->MonitorEnter(env, repository);
     Java_MixedTest_commitOnSmallStack(env, class, 1 << 20);
     (*env)->MonitorExit(env, repository);
