@@ -2,8 +2,6 @@
 #ifndef JFRC_OS_FORK_H
 #define JFRC_OS_FORK_H
 
-#include <time.h>
-
 /* Locks of the C library that a child finds taken for good, if one of our threads had them at the fork. */
 enum jfrc_libc_lock {
     JFRC_LIBC_LOADED_FILES, /* dl_iterate_phdr() */
@@ -14,18 +12,6 @@ enum jfrc_libc_lock {
 /* Around a call that takes one. A fork waits a second for it, and it a second for a fork. */
 void jfrc_fork_hold_off(enum jfrc_libc_lock which);
 void jfrc_fork_allow(enum jfrc_libc_lock which);
-
-/*
- * The date, the time of day and `tm_gmtoff`, by localtime_r() between those two. Its lock may be taken for
- * good in a child, so once this has been called, children go by the offsets that it has noted for the next
- * years.
- */
-struct tm jfrc_local_time_at(time_t now);
-
-static inline struct tm jfrc_local_time(void)
-{
-    return jfrc_local_time_at(time(NULL));
-}
 
 /* atexit() between those two, and without signals: exit() in a handler would wait for its lock. */
 void jfrc_at_exit(void (*run)(void));

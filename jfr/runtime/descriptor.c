@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "jfr/runtime/value_types.h"
-#include "os/fork.h"
 #include "os/hash_table.h"
+#include "os/local_time.h"
 
 enum {
     FIRST_BUILTIN_ID = 4,

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "os/file.h"
-#include "os/fork.h"
+#include "os/local_time.h"
 #include "os/log.h"
 #include "os/macros.h"
 #include "os/private_file.h"

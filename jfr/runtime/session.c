@@ -20,6 +20,7 @@
 #include "jfr/trigger/triggers.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
+#include "os/local_time.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/thread.h"

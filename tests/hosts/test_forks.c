@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "jfr_vm.h"
-#include "os/fork.h"
+#include "os/local_time.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
