@@ -67,7 +67,7 @@ static int make_file(void *context)
         if (!jfrc_name_box(the_path, the_directory))
             return -1;
         errno = EEXIST;
-        fd = faccessat(AT_FDCWD, jfrc_sibling(taken, the_path, JFRC_PACKED_SUFFIX), F_OK, 0) == 0
+        fd = jfrc_exists(jfrc_sibling(taken, the_path, JFRC_PACKED_SUFFIX))
                  ? -1
                  : jfrc_open(the_path, O_RDWR | O_CREAT | O_EXCL, 0600);
     } while (fd < 0 && errno == EEXIST);

@@ -74,11 +74,11 @@ static void recover_recording(struct jfrc_output *output, const char *path, stru
 /* A box may have been packed since the caller learnt its name, and that file removed. */
 static const char *find_successor(char found[PATH_MAX], const char *path)
 {
-    bool is_gone = access(path, F_OK) != 0, is_box = jfrc_has_suffix(path, JFRC_BOX_SUFFIX);
-    if (is_box && access(jfrc_sibling(found, path, JFRC_PACKED_SUFFIX), F_OK) == 0)
+    bool is_gone = !jfrc_exists(path), is_box = jfrc_has_suffix(path, JFRC_BOX_SUFFIX);
+    if (is_box && jfrc_exists(jfrc_sibling(found, path, JFRC_PACKED_SUFFIX)))
         return found;
     return is_gone && (is_box || jfrc_has_suffix(path, JFRC_PACKED_SUFFIX)) &&
-                   access(jfrc_sibling(found, path, JFRC_NOTE_SUFFIX), F_OK) == 0
+                   jfrc_exists(jfrc_sibling(found, path, JFRC_NOTE_SUFFIX))
                ? found
                : NULL;
 }

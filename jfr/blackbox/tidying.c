@@ -107,7 +107,7 @@ static void remove_litter(struct jfrc_tidying *tidying)
              entry->life.seen_ns + EMPTY_FILE_NS > now_ns))
             continue;
         int fd = jfrc_box_claim(jfrc_sibling(box, entry->path, JFRC_BOX_SUFFIX));
-        if (fd < 0 && (access(box, F_OK) == 0 || errno != ENOENT))
+        if (fd < 0 && (jfrc_exists(box) || errno != ENOENT))
             continue;
         /* A blank box may have been filled in since the survey, and its process killed. */
         struct jfrc_box_head head;
@@ -119,7 +119,7 @@ static void remove_litter(struct jfrc_tidying *tidying)
             else
                 unlink(entry->path);
         }
-        if (access(entry->path, F_OK) != 0) {
+        if (!jfrc_exists(entry->path)) {
             say(tidying, entry->kind == JFRC_ENTRY_SPENT && !is_box ? JFRC_LOG_WARNING : JFRC_LOG_INFO,
                 "removed %s, which a killed process had left half done", entry->path);
             count_as_freed(tidying, entry, entry->bytes);
@@ -163,7 +163,7 @@ static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const 
     int fd = entry->kind == JFRC_ENTRY_BOX ? jfrc_box_claim(entry->path) : -1;
     if (entry->kind == JFRC_ENTRY_BOX && fd < 0)
         return;
-    if (access(entry->path, F_OK) == 0) {
+    if (jfrc_exists(entry->path)) {
         leave_note(entry);
         if (fd >= 0)
             remove_box(entry->path, fd);
@@ -173,7 +173,7 @@ static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const 
         leave_note(entry);
     }
     jfrc_close(fd);
-    if (access(entry->path, F_OK) != 0)
+    if (!jfrc_exists(entry->path))
         count_as_freed(tidying, entry, entry->bytes);
 }
 
@@ -234,7 +234,7 @@ static int pack_claimed(struct jfrc_tidying *tidying, const struct jfrc_entry *e
     struct jfrc_snapshot snapshot;
     jfrc_box_read_head(fd, &head);
     /* Another process may have got this far since the survey, and then have been killed. */
-    if (access(jfrc_sibling(path, entry->path, JFRC_PACKED_SUFFIX), F_OK) == 0)
+    if (jfrc_exists(jfrc_sibling(path, entry->path, JFRC_PACKED_SUFFIX)))
         return EEXIST;
     int error = jfrc_box_read(fd, &head, &snapshot) ? 0 : errno;
     struct jfrc_bytes recorded = {0};

@@ -155,6 +155,26 @@ Test(boxes, a_file_that_cannot_be_removed_is_not_said_to_be)
     run_host(tidy_without_the_right);
 }
 
+static void tidy_with_another_real_user(void)
+{
+    REQUIRE(setreuid(1, 0) == 0);
+    tidy();
+}
+
+Test(boxes, a_setuid_program_keeps_its_folder_within_bounds)
+{
+    if (geteuid() != 0)
+        cr_skip_test("only root can change its real user");
+    cr_assert_eq(mkdir("box", 0700), 0);
+    for (int i = 0; i <= JFRC_MAX_RECORDINGS; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "box/jfrcore-%d-aaaaaa.jfr.zst", i);
+        cr_assert(jfrc_life_write_note(path, &(struct jfrc_life_record){0}));
+    }
+    run_host(tidy_with_another_real_user);
+    cr_assert_eq(count_files("box/*.zst"), JFRC_MAX_RECORDINGS);
+}
+
 Test(boxes, the_programs_files_in_the_folder_are_not_opened)
 {
     cr_assert_eq(mkdir("box", 0700), 0);
