@@ -319,11 +319,17 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
 
 /* ---- Ends ---- */
 
-EXPORTED void _exit(int status)
+static void end_quickly(void)
 {
+    await_death(); /* or the black box would tell of an exit */
     if (hooks)
         hooks->end(0);
     await_death();
+}
+
+EXPORTED void _exit(int status)
+{
+    end_quickly();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -331,12 +337,6 @@ EXPORTED void _exit(int status)
 EXPORTED void _Exit(int status)
 {
     _exit(status);
-}
-
-static void end_quickly(void)
-{
-    hooks->end(0);
-    await_death();
 }
 
 /* glibc exports only the function behind at_quick_exit(), and musl only that. */
@@ -373,6 +373,7 @@ static bool may_find(const char *name)
 }
 
 #define EXEC(name, may_succeed, ...)                                \
+    await_death();                                                  \
     bool was_told = hooks && (may_succeed) && hooks->before_exec(); \
     await_death();                                                  \
     int result = NEXT(name)(__VA_ARGS__);                           \

@@ -178,8 +178,9 @@ class Record(ProfileTest):
 
     def test_no_other_thread_ends_a_process_that_is_dying(self):
         for ending in ["exit", "_exit"] * 5:
-            self.record("outlive-abort", ending, status=-signal.SIGABRT)
+            self.record("outlive-abort", ending, options=("--blackbox", "box"), status=-signal.SIGABRT)
             (self.folder / "a.jfr").unlink()
+        self.assertEqual(self.jfrc("boxes", "box").count("crashed (SIGABRT)"), 10)
 
     @skipIf(IS_EMULATED, "it runs a program of this machine")
     def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
