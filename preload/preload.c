@@ -107,6 +107,19 @@ __attribute__((destructor)) static void await_death(void)
         syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
+static void write_and_die(int number, siginfo_t *info, void *context);
+
+/*
+ * Code that gets past us, as with RTLD_DEEPBIND, is given our handler as the old one. It may call that with
+ * one argument, or put it back with signal().
+ */
+static bool is_called_by_kernel(int number)
+{
+    struct sigaction present;
+    return NEXT(sigaction)(number, NULL, &present) == 0 && present.sa_sigaction == write_and_die &&
+           present.sa_flags & SA_SIGINFO;
+}
+
 /* It takes the place of SIG_DFL, which is what the program is told. */
 static void write_and_die(int number, siginfo_t *info, void *context)
 {
@@ -114,7 +127,8 @@ static void write_and_die(int number, siginfo_t *info, void *context)
         WRITING_SECONDS = 180,
         DYING_SECONDS = 2
     };
-    bool is_sent = info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
+    bool is_direct = is_called_by_kernel(number);
+    bool is_sent = is_direct && info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
     if (getpid() == 1 &&
         (is_sent || !is_crash(number))) { /* a container's first process does not die of it */
         if (number != SIGPIPE && number != SIGALRM)
@@ -122,16 +136,19 @@ static void write_and_die(int number, siginfo_t *info, void *context)
         return;
     }
     expect_death(WRITING_SECONDS);
-    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
+    if (is_direct) /* an alternate stack is made for the program's handlers */
+        jfrc_call_on_other_stack(hooks->end, number);
+    else
+        hooks->end(number);
     expect_death(DYING_SECONDS);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A crash's core dump is better with the signal's details, and without our frames. */
-    if (syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
+    if (!is_direct || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
         raise(number);
-    if (is_crash(number)) /* a return into sigsuspend() would block it again */
-        sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
-    else
+    if (!is_crash(number)) /* a return into sigsuspend() would block it again */
         change_mask(SIG_UNBLOCK, number);
+    else if (is_direct)
+        sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
 }
 
 static void note_change(int number)

@@ -11,6 +11,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -191,6 +192,23 @@ static void suspend(int number)
     sigsuspend(&before);
 }
 
+static void (*old_handler)(int, long, long);
+
+static void call_old_handler(int number)
+{
+    old_handler(number, 1, 1); /* as the registers may be when a single argument is passed */
+}
+
+/* A library that is loaded with RTLD_DEEPBIND is given the kernel's handler too. */
+static void chain_behind_our_back(void)
+{
+    uintptr_t action[4];
+    syscall(SYS_rt_sigaction, SIGTERM, NULL, action, sizeof(uint64_t));
+    old_handler = (void (*)(int, long, long))action[0];
+    signal(SIGTERM, call_old_handler);
+    raise(SIGTERM);
+}
+
 /* Rust gives each thread such a stack. */
 static void abort_with_small_stack(void)
 {
@@ -317,6 +335,8 @@ int main(int argc, char **argv)
         install_over_and_over();
     else if (strcmp(mode, "suspend") == 0)
         suspend((int)number);
+    else if (strcmp(mode, "deep-chain") == 0)
+        chain_behind_our_back();
     else if (strcmp(mode, "small-stack") == 0)
         abort_with_small_stack();
     else if (strcmp(mode, "outlive-abort") == 0)

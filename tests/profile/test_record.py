@@ -172,6 +172,10 @@ class Record(ProfileTest):
             self.record("suspend", str(number.value), status=-number)
             (self.folder / "a.jfr").unlink()
 
+    def test_our_fatal_handler_may_be_called_with_one_argument(self):
+        self.record("deep-chain", status=-signal.SIGTERM)
+        self.assertEqual(self.files(), ["a.jfr"])
+
     def test_a_small_signal_stack_is_not_overrun(self):
         self.record("small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
         self.assertEqual([file.suffix for file in (self.folder / "box").iterdir()], [".life"])
