@@ -35,6 +35,7 @@
 #pragma GCC diagnostic ignored "-Wredundant-decls"
 EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler);
 EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+int __cxa_atexit(void (*run)(void *), void *argument, void *library);
 #if !__GLIBC_PREREQ(2, 34)
 EXPORTED int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
 #endif
@@ -356,9 +357,16 @@ EXPORTED void _Exit(int status)
     _exit(status);
 }
 
-/* glibc exports only the function behind at_quick_exit(), and musl only that. */
-static void watch_quick_exit(void)
+/* After kill(getpid(), ...), the caller's exit() can be past our destructor before the handler has begun. */
+static void await_late_death(void *unused JFRC_UNUSED)
 {
+    await_death();
+}
+
+/* glibc exports only the function behind at_quick_exit(), and musl only that. */
+static void watch_exits(void)
+{
+    __cxa_atexit(await_late_death, NULL, NULL); /* of no library, so glibc calls it after all destructors */
     int (*add)(void (*)(void), void *library) = dlsym(RTLD_DEFAULT, "__cxa_at_quick_exit");
     if (add || (add = dlsym(RTLD_DEFAULT, "at_quick_exit")))
         add(end_quickly, NULL);
@@ -479,7 +487,7 @@ __attribute__((constructor)) static void start_recording(void)
     if (!dlsym(RTLD_DEFAULT, "JLI_Launch"))
         hooks = jfrc_launch(JFRC_VERSION);
     if (hooks)
-        watch_quick_exit();
+        watch_exits();
     dlerror();
     for (int number = 1; hooks && number < SIGSYS; number++)
         note_change(number);
