@@ -353,6 +353,8 @@ static void take_over(void)
         jfrc_box_replace(parents_box);
         jfrc_triggers_resume(recording->recorder);
     }
+    if (status != JFRC_OK)
+        fail(status, "move the recording to the child of daemon()", "it ends here, and no file is written");
     if (launch(status, recording->begin_ns != JFRC_NEVER) != JFRC_OK)
         jfrc_repository_close(&recording->repository, true);
 }

@@ -2,6 +2,7 @@
 #include <glob.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "jfr/blackbox/tidying.h"
 #include "tests/hosts/fixture.h"
@@ -85,4 +86,23 @@ Test(daemons_box, after_the_window_that_was_due)
     options.in_memory = true;
     run_host(detach_and_die);
     cr_assert_eq(count_files("box/*.trigger-1.jfr.zst"), 1);
+}
+
+static void detach_without_the_right(void)
+{
+    REQUIRE(jfrc_start(&options) == JFRC_OK);
+    commit_range(0, 10);
+    REQUIRE(geteuid() == 0 ? setuid(1) == 0 : chmod("box", 0500) == 0);
+    REQUIRE(daemon(1, 1) == 0 && !jfrc_is_recording());
+}
+
+Test(daemons_box, or_says_that_the_recording_ends)
+{
+    const char *errors = run_host(detach_without_the_right);
+    cr_assert(chmod("box", 0700) == 0 && strstr(errors, "it ends here"), "%s", errors);
+    tidy();
+    glob_t files;
+    cr_assert(glob("box/*.zst", 0, NULL, &files) == 0 && files.gl_pathc == 1);
+    cr_assert_eq(expect_run_up_to(files.gl_pathv[0], 10), 0);
+    globfree(&files);
 }
