@@ -1,6 +1,7 @@
 #include "os/fork.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "os/lock.h"
@@ -8,7 +9,9 @@
 #include "os/time.h"
 
 static pthread_mutex_t locks[JFRC_LIBC_LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static _Thread_local bool is_held[JFRC_LIBC_LOCK_COUNT], is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
+static _Thread_local bool is_held[JFRC_LIBC_LOCK_COUNT];
+/* A signal handler may fork during a fork. Then the one that ends first lets go. */
+static _Thread_local _Atomic bool is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
 /* While a fork has the lock. Its next handler may be waiting for a lock that our caller holds. */
 static _Atomic uint64_t deadlines_ns[JFRC_LIBC_LOCK_COUNT];
 
@@ -45,8 +48,10 @@ void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_c
 static void before_fork(void)
 {
     int saved_errno = errno; /* by which the parent of daemon() learns whether it has a child */
-    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++)
-        is_held_for_fork[i] = jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+    for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
+        if (!is_held_for_fork[i])
+            is_held_for_fork[i] = jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+    }
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         if (is_held_for_fork[i])
             deadlines_ns[i] = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
@@ -57,7 +62,7 @@ static void before_fork(void)
 static void after_fork_in_parent(void)
 {
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
-        if (is_held_for_fork[i]) {
+        if (atomic_exchange(&is_held_for_fork[i], false)) {
             deadlines_ns[i] = 0;
             jfrc_unlock(&locks[i]);
         }

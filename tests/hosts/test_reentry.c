@@ -1,5 +1,7 @@
 /* Calls of the library from inside it, and under locks that the host's own callbacks take. */
 #include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <sys/wait.h>
 
 #include "os/lock.h"
@@ -59,7 +61,7 @@ Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
 }
 
 static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool locks_in_forks, is_waiting;
+static _Atomic bool locks_in_forks, is_waiting, raises_in_a_fork;
 
 static void pass_through_the_lock(void)
 {
@@ -72,6 +74,8 @@ static void before_fork(void)
 {
     if (locks_in_forks)
         pass_through_the_lock();
+    if (atomic_exchange(&raises_in_a_fork, false))
+        raise(SIGUSR1);
 }
 
 /* As in a host that loads the library later, so this handler runs after the library's. */
@@ -116,6 +120,35 @@ Test(reentry, a_stack_is_committed_under_a_lock_that_an_older_fork_handler_waits
 {
     cr_assert_str_empty(run_host(commit_stacks_beside_a_fork));
     cr_assert_eq(expect_run_up_to("a.jfr", 100), 0);
+}
+
+static bool can_nest_forks(void)
+{
+    char version[32] = "";
+    confstr(_CS_GNU_LIBC_VERSION, version, sizeof version);
+    return strverscmp(version, "glibc 2.36") >= 0;
+}
+
+static void fork_in_a_handler(int signal)
+{
+    (void)signal;
+    fork_once(NULL);
+}
+
+static void fork_inside_a_fork(void)
+{
+    alarm(60);
+    signal(SIGUSR1, fork_in_a_handler);
+    raises_in_a_fork = true;
+    fork_once(NULL);
+    start((struct jfrc_recording_opts){0});
+}
+
+Test(reentry, a_fork_that_has_interrupted_a_fork_leaves_no_lock_taken)
+{
+    if (!can_nest_forks())
+        cr_skip_test("this C library holds a lock across fork handlers");
+    cr_assert_str_empty(run_host(fork_inside_a_fork));
 }
 
 static void log_under_the_lock(void *context, enum jfrc_log_level level, const char *message)
