@@ -1,6 +1,7 @@
 /* The functions of jfrcore.h that declare event types and change their settings. */
 #include "jfr/runtime/types.h"
 #include "jfr/runtime/periodic.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/sampler/launch.h"
 #include "os/log.h"
 #include "os/time.h"
@@ -29,10 +30,12 @@ struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site *site,
     return type;
 }
 
+/* A fork handler that is older than ours runs under the locks of the fork, which a change does not need. */
 static enum jfrc_status begin_change(const struct jfrc_event_type *type)
 {
-    return jfrc_log_if_reentered("cannot change a setting: ") ? JFRC_ERROR_BUSY
-                                                              : jfrc_types_begin_change(type);
+    if (!jfrc_this_thread.is_forking && jfrc_log_if_reentered("cannot change a setting: "))
+        return JFRC_ERROR_BUSY;
+    return jfrc_types_begin_change(type);
 }
 
 enum jfrc_status jfrc_event_set_enabled(struct jfrc_event_type *type, bool enabled)

@@ -8,6 +8,7 @@
 #include "jfr/runtime/descriptor.h"
 #include "jfr/runtime/gate.h"
 #include "jfr/runtime/process.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
 #include "os/clock.h"
 #include "os/lock.h"
@@ -112,7 +113,13 @@ enum jfrc_status jfrc_types_begin_change(const struct jfrc_event_type *type)
         jfrc_log(JFRC_LOG_ERROR, "cannot change a setting of the event type NULL");
         return JFRC_ERROR_ARGUMENT;
     }
-    jfrc_lock(&lock);
+    /* In a fork, the holder may be waiting for it, or have stayed with the parent. */
+    if (!jfrc_this_thread.is_forking) {
+        jfrc_lock(&lock);
+    } else if (!jfrc_lock_until(&lock, jfrc_monotonic_ns() + 2 * JFRC_NS_PER_SECOND)) {
+        jfrc_log_last_words("cannot change a setting: ", "fork() has interrupted another use of the types");
+        return JFRC_ERROR_BUSY;
+    }
     if (!type->was_offered)
         return JFRC_OK;
     jfrc_unlock(&lock);

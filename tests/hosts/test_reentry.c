@@ -62,6 +62,7 @@ Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
 
 static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool locks_in_forks, is_waiting, raises_in_a_fork;
+static struct jfrc_event_type *paused_in_forks;
 
 static void pass_through_the_lock(void)
 {
@@ -76,12 +77,18 @@ static void before_fork(void)
         pass_through_the_lock();
     if (atomic_exchange(&raises_in_a_fork, false))
         raise(SIGUSR1);
+    REQUIRE(!paused_in_forks || jfrc_event_set_enabled(paused_in_forks, false) == JFRC_OK);
 }
 
-/* As in a host that loads the library later, so this handler runs after the library's. */
+static void after_fork(void)
+{
+    REQUIRE(!paused_in_forks || jfrc_event_set_enabled(paused_in_forks, true) == JFRC_OK);
+}
+
+/* As in a host that loads the library later, so these run between the library's. */
 static void watch_forks(void)
 {
-    pthread_atfork(before_fork, NULL, NULL);
+    pthread_atfork(before_fork, after_fork, after_fork);
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = watch_forks;
@@ -120,6 +127,24 @@ Test(reentry, a_stack_is_committed_under_a_lock_that_an_older_fork_handler_waits
 {
     cr_assert_str_empty(run_host(commit_stacks_beside_a_fork));
     cr_assert_eq(expect_run_up_to("a.jfr", 100), 0);
+}
+
+static void change_a_setting_in_forks(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = "box"});
+    paused_in_forks = numbered_type();
+    int status = 1;
+    if (fork() == 0)
+        _exit(0);
+    REQUIRE(wait(&status) > 0 && status == 0);
+    REQUIRE(daemon(1, 1) == 0);
+    commit_range(0, 10);
+}
+
+Test(reentry, an_older_fork_handler_may_change_a_setting)
+{
+    cr_assert_str_empty(run_host(change_a_setting_in_forks));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
 
 static bool can_nest_forks(void)
