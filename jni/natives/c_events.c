@@ -152,6 +152,13 @@ static struct jfrc_event_type *next_unbound(struct jfrc_event_type *type)
     return type;
 }
 
+/* The front end registers types and changes their settings under its monitor. Leaves an exception pending. */
+static jobject find_repository(JNIEnv *env)
+{
+    return jfrc_java_call_static(env, "jdk/jfr/internal/MetadataRepository", "getInstance",
+                                 "()Ljdk/jfr/internal/MetadataRepository;");
+}
+
 static _Thread_local bool is_binding, is_binder;
 
 bool jfrc_c_types_bind(JNIEnv *env)
@@ -163,9 +170,7 @@ bool jfrc_c_types_bind(JNIEnv *env)
     if (!jfrc_java_push_frame(env, 8))
         return false;
     is_binding = true;
-    /* The front end registers types and changes their settings under this monitor. */
-    jobject repository = jfrc_java_call_static(env, "jdk/jfr/internal/MetadataRepository", "getInstance",
-                                               "()Ljdk/jfr/internal/MetadataRepository;");
+    jobject repository = find_repository(env);
     bool has_entered =
         !jfrc_java_failed(env) && repository && (*env)->MonitorEnter(env, repository) == JNI_OK;
     if (has_entered) {
@@ -221,6 +226,43 @@ static void end_visit(struct visit visit)
     jfrc_java_put_exception_back(visit.env, visit.pending);
 }
 
+static jclass thread_class;
+static jmethodID holds_lock;
+static _Atomic jobject the_repository; /* set after those two */
+
+void jfrc_c_events_prepare(JNIEnv *env)
+{
+    if (the_repository || !jfrc_process_controller() || !jfrc_java_push_frame(env, 8))
+        return;
+    if (!thread_class)
+        thread_class = (*env)->NewGlobalRef(env, jfrc_java_class(env, "java/lang/Thread"));
+    if (thread_class)
+        holds_lock = (*env)->GetStaticMethodID(env, thread_class, "holdsLock", "(Ljava/lang/Object;)Z");
+    jobject repository = !jfrc_java_failed(env) && holds_lock ? find_repository(env) : NULL;
+    if (!jfrc_java_failed(env))
+        the_repository = (*env)->NewGlobalRef(env, repository);
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+/*
+ * The front end runs the application's code under the monitor, such as an event class's initialiser, and no
+ * other thread can bind meanwhile. One without Java frames may be a compiler's, which must not call Java.
+ */
+static void bind_if_in_front_end(void)
+{
+    struct visit visit = begin_visit();
+    JNIEnv *env = visit.env;
+    jint frame_count = 0;
+    if (env && the_repository)
+        (*visit.jvm->jvmti)->GetFrameCount(visit.jvm->jvmti, NULL, &frame_count);
+    if (frame_count > 0) {
+        bool holds = (*env)->CallStaticBooleanMethod(env, thread_class, holds_lock, (jobject)the_repository);
+        if (!jfrc_java_failed(env) && holds)
+            jfrc_c_types_bind(env);
+    }
+    end_visit(visit);
+}
+
 static bool attach_and_bind(void)
 {
     const struct jfrc_jvm *jvm = jfrc_jvm_if_ready();
@@ -274,7 +316,7 @@ static bool needs_binder(void)
 }
 
 /*
- * The caller never runs the front end itself. It may hold any lock, such as the dynamic linker's, which a
+ * The caller does not enter the front end. It may hold any lock, such as the dynamic linker's, which a
  * safepoint or the front end's monitor then waits for. Only a wait for another thread can be given up.
  */
 void jfrc_c_types_bind_anywhere(void)
@@ -282,6 +324,7 @@ void jfrc_c_types_bind_anywhere(void)
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     if (is_binding || is_binder || !needs_binder() || !jfrc_gate_pass() || jfrc_gate_is_closed())
         return;
+    bind_if_in_front_end();
     uint64_t deadline_ns = may_wait() ? jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS : 0;
     while (needs_binder()) {
         uint64_t its_ns = start_binder(); /* each time, since one that is ending may have missed a type */

@@ -12,6 +12,9 @@
  */
 bool jfrc_c_types_bind(JNIEnv *env);
 
+/* Before a recording begins, under the front end's lock: looks up what a commit must not allocate. */
+void jfrc_c_events_prepare(JNIEnv *env);
+
 /* Any thread may call these, also with an exception pending. */
 void jfrc_c_types_bind_anywhere(void);
 struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount);

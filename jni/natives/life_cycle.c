@@ -18,6 +18,7 @@
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
 #include "jni/natives/box_repository.h"
+#include "jni/natives/c_events.h"
 #include "jni/natives/crash_hooks.h"
 #include "jni/natives/event_writer.h"
 #include "jni/natives/fresh_metadata.h"
@@ -98,6 +99,7 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
         return;
     jfrc_crash_hooks_update(env);
     jfrc_event_writer_prepare(jfrc_jvm(env), env);
+    jfrc_c_events_prepare(env);
     jfrc_threads_look_for_new_names(jfrc_jvm(env), env);
     jfrc_recorder_begin(recorder_of(env));
     jfrc_metadata_fetch_if_stale(env);

@@ -223,6 +223,21 @@ class MixedTest {
         Check.contains(runAlone("commitDespiteALock", ""), "a thread that cannot wait");
     }
 
+    static class Committing extends Event {
+        static {
+            commitNewType();
+        }
+    }
+
+    static void registerACommittingClass() throws Exception {
+        Path file = Recordings.recordToFile(recording -> FlightRecorder.register(Committing.class));
+        Check.equal(1, Recordings.read(file, "c.New").size());
+    }
+
+    static void testANewTypeInsideTheFrontEnd() throws Exception {
+        runAlone("registerACommittingClass", "");
+    }
+
     static void collectUntilRecorded() throws Exception {
         try (Recording recording = new Recording()) {
             recording.start();
