@@ -274,7 +274,7 @@ static bool attach_and_bind(void)
     return is_bound;
 }
 
-static _Atomic uint64_t binder_deadline_ns; /* 0 while there is no such thread */
+static _Atomic bool has_binder;
 
 /* On a full heap it tries again by itself, or each commit would cost a collection. */
 static void *run_binder(void *unused JFRC_UNUSED)
@@ -282,23 +282,22 @@ static void *run_binder(void *unused JFRC_UNUSED)
     is_binder = true;
     while (!is_vm_dead && !attach_and_bind())
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
-    binder_deadline_ns = 0;
+    has_binder = false;
     return NULL;
 }
 
-/* Unless one runs. Returns until when it is worth waiting for, which is 0 if there can be none. */
-static uint64_t start_binder(void)
+/* Unless one runs. False if there can be none. */
+static bool start_binder(void)
 {
-    uint64_t running_ns = 0, deadline_ns = jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS;
-    if (!atomic_compare_exchange_strong(&binder_deadline_ns, &running_ns, deadline_ns))
-        return running_ns;
+    if (atomic_exchange(&has_binder, true))
+        return true;
     pthread_t thread;
     if (jfrc_start_thread(&thread, BINDER_NAME, run_binder, NULL) != 0) {
-        binder_deadline_ns = 0;
-        return 0;
+        has_binder = false;
+        return false;
     }
     pthread_detach(thread);
-    return deadline_ns;
+    return true;
 }
 
 /* The binder needs safepoints, which these threads hold up or run in. */
@@ -310,9 +309,25 @@ static bool may_wait(void)
                                                                        : !jfrc_hotspot_knows_caller();
 }
 
-static bool needs_binder(void)
+static const struct jfrc_event_type *next_for_binder(void)
 {
-    return !is_vm_dead && next_unbound(jfrc_types_first());
+    return is_vm_dead ? NULL : next_unbound(jfrc_types_first());
+}
+
+/* Each type has its own time, since hundreds take seconds. Nobody waits again for one that was overdue. */
+static bool await_binder(const struct jfrc_event_type *type)
+{
+    static const struct jfrc_event_type *_Atomic overdue;
+    uint64_t deadline_ns = jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS;
+    while (next_for_binder() == type) {
+        if (jfrc_monotonic_ns() >= deadline_ns)
+            overdue = type;
+        /* Started each time, since one that is ending may have missed the type. */
+        if (!start_binder() || !may_wait() || overdue == type)
+            return false;
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+    return true;
 }
 
 /*
@@ -322,23 +337,15 @@ static bool needs_binder(void)
 void jfrc_c_types_bind_anywhere(void)
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (is_binding || is_binder || !needs_binder() || !jfrc_gate_pass() || jfrc_gate_is_closed())
+    if (is_binding || is_binder || !next_for_binder() || !jfrc_gate_pass() || jfrc_gate_is_closed())
         return;
     bind_if_in_front_end();
-    uint64_t deadline_ns = may_wait() ? jfrc_monotonic_ns() + BINDER_WAIT_MS * JFRC_NS_PER_MS : 0;
-    while (needs_binder()) {
-        uint64_t its_ns = start_binder(); /* each time, since one that is ending may have missed a type */
-        uint64_t now_ns = jfrc_monotonic_ns();
-        if (now_ns < its_ns && now_ns < deadline_ns) {
-            jfrc_sleep_until(now_ns + JFRC_NS_PER_MS);
-            continue;
-        }
-        if (!atomic_flag_test_and_set(&has_warned))
-            jfrc_log(JFRC_LOG_WARNING,
-                     "a thread that cannot wait has used a new C type, whose events are lost "
-                     "until " BINDER_NAME " has told the JVM of it");
-        return;
-    }
+    const struct jfrc_event_type *type = next_for_binder();
+    while (type && await_binder(type))
+        type = next_for_binder();
+    if (type && !is_vm_dead && !atomic_flag_test_and_set(&has_warned))
+        jfrc_log(JFRC_LOG_WARNING, "a thread that cannot wait has used a new C type, whose events are lost "
+                                   "until " BINDER_NAME " has told the JVM of it");
 }
 
 /* As a guest, so that the next event asks again. */

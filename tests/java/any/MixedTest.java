@@ -36,6 +36,8 @@ class MixedTest {
 
     static native void commitWhileTheFrontEndIsLocked();
 
+    static native void commitAfterSlowTypes();
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -236,6 +238,15 @@ class MixedTest {
 
     static void testANewTypeInsideTheFrontEnd() throws Exception {
         runAlone("registerACommittingClass", "");
+    }
+
+    static void outlastSlowTypes() throws Exception {
+        Path file = Recordings.recordToFile(recording -> commitAfterSlowTypes());
+        Check.equal(1, Recordings.read(file, "c.New").size());
+    }
+
+    static void testANewTypeWaitsWhileOthersAreHandedOver() throws Exception {
+        runAlone("outlastSlowTypes", "");
     }
 
     static void collectUntilRecorded() throws Exception {

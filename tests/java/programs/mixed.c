@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -108,6 +109,36 @@ JNIEXPORT void JNICALL Java_MixedTest_commitWhileTheFrontEndIsLocked(JNIEnv *env
     (*env)->MonitorEnter(env, repository);
     Java_MixedTest_commitOnSmallStack(env, class, 1 << 20);
     (*env)->MonitorExit(env, repository);
+}
+
+static void JNICALL delay_dynamic_event(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jclass class)
+{
+    (void)env, (void)thread;
+    char *signature;
+    (*jvmti)->GetClassSignature(jvmti, class, &signature, NULL);
+    if (strstr(signature, "DynamicEvent"))
+        usleep(500 * 1000);
+    (*jvmti)->Deallocate(jvmti, (unsigned char *)signature);
+}
+
+/* Together they take longer than a commit waits for a thread that stands still, as hundreds of types do. */
+JNIEXPORT void JNICALL Java_MixedTest_commitAfterSlowTypes(JNIEnv *env, jclass class)
+{
+    JavaVM *vm;
+    jvmtiEnv *jvmti;
+    (*env)->GetJavaVM(env, &vm);
+    (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2);
+    (*jvmti)->SetEventCallbacks(jvmti, &(jvmtiEventCallbacks){.ClassPrepare = delay_dynamic_event},
+                                sizeof(jvmtiEventCallbacks));
+    (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, NULL);
+    for (int i = 0; i < 10; i++) {
+        char name[16];
+        struct jfrc_event_type *type;
+        snprintf(name, sizeof name, "c.Slow%d", i);
+        jfrc_event_declare(
+            &(struct jfrc_event_def){.struct_size = sizeof(struct jfrc_event_def), .name = name}, &type);
+    }
+    Java_MixedTest_commitNewType(env, class);
 }
 
 static void JNICALL on_collection(jvmtiEnv *jvmti)
