@@ -36,14 +36,14 @@ enum {
 
 static struct jfrc_recording *const recording = &jfrc_recording;
 
-/* What a thread that cannot end the recording itself has asked for. */
-static _Atomic enum request {
-    NOTHING,
+/* What threads that cannot end the recording themselves ask for. One may crash while another exits. */
+enum request {
+    END_FOR_CRASH,
     WRITE_FOR_EXIT,
     END_FOR_EXIT,
-    END_FOR_CRASH
-} request;
-static _Atomic bool is_served;
+    REQUEST_COUNT
+};
+static _Atomic bool is_asked[REQUEST_COUNT], is_served[REQUEST_COUNT];
 
 /* The process that began the last recording. A child may end before our fork handlers have forgotten it. */
 static _Atomic pid_t owner;
@@ -103,10 +103,11 @@ static void carry_out(enum request what)
 
 void jfrc_ending_serve(void)
 {
-    enum request asked = atomic_exchange(&request, NOTHING);
-    if (asked != NOTHING) {
-        carry_out(asked);
-        is_served = true;
+    for (enum request what = 0; what < REQUEST_COUNT; what++) {
+        if (atomic_exchange(&is_asked[what], false)) {
+            carry_out(what);
+            is_served[what] = true;
+        }
     }
 }
 
@@ -126,15 +127,15 @@ static bool ask_for_help(enum request what)
 {
     if (!recording->exists || jfrc_holds_a_lock())
         return false;
-    is_served = false;
-    request = what;
+    is_served[what] = false;
+    is_asked[what] = true;
     jfrc_tasks_wake();
-    for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served && left_ns > 0;) {
-        if (!recording->exists && atomic_exchange(&request, NOTHING) != NOTHING)
+    for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served[what] && left_ns > 0;) {
+        if (!recording->exists && atomic_exchange(&is_asked[what], false))
             return false; /* somebody has stopped it, and the helper may be gone */
         nap(&left_ns, what != END_FOR_CRASH);
     }
-    return is_served;
+    return is_served[what];
 }
 
 /* A file that is written without locks has only the chunks that a listing finds. Signal-safe. */
@@ -272,7 +273,8 @@ JFRC_AFTER_FORK(2)
 {
     recording->dump_count = 0;
     recording->is_ending = false;
-    request = NOTHING;
+    for (enum request what = 0; what < REQUEST_COUNT; what++)
+        is_asked[what] = false;
     way_out = IN_ORDER;
     lone_writer = 0;
 }
