@@ -66,7 +66,8 @@ bool jfrc_destination_is_writable(const char *path)
         return false;
     }
     char *copy = strdup(path);
-    bool can = copy && (!jfrc_destination_is_replaced(path) || access(dirname(copy), W_OK | X_OK) == 0);
+    bool can = copy && (!jfrc_destination_is_replaced(path) ||
+                        faccessat(AT_FDCWD, dirname(copy), W_OK | X_OK, AT_EACCESS) == 0);
     free(copy);
     return can;
 }
