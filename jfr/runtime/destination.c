@@ -58,6 +58,13 @@ bool jfrc_destination_is_same(const char *path, const char *other)
     return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+/* With that flag it is a system call of Linux 5.8, which an older seccomp filter fails with EPERM. */
+static bool may_write_in(const char *folder)
+{
+    return faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0 ||
+           (errno == EPERM && access(folder, W_OK | X_OK) == 0);
+}
+
 bool jfrc_destination_is_writable(const char *path)
 {
     struct stat file;
@@ -66,8 +73,7 @@ bool jfrc_destination_is_writable(const char *path)
         return false;
     }
     char *copy = strdup(path);
-    bool can = copy && (!jfrc_destination_is_replaced(path) ||
-                        faccessat(AT_FDCWD, dirname(copy), W_OK | X_OK, AT_EACCESS) == 0);
+    bool can = copy && (!jfrc_destination_is_replaced(path) || may_write_in(dirname(copy)));
     free(copy);
     return can;
 }

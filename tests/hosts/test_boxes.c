@@ -94,6 +94,28 @@ Test(boxes, a_filter_may_kill_for_a_change_of_priority)
     run_host(pack_under_a_filter);
 }
 
+/* As the filters do that are older than that call. */
+static void start_without_faccessat2(void)
+{
+    enum {
+        FACCESSAT2_CALL = 439
+    };
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FACCESSAT2_CALL, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                  BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = "box"});
+    commit_range(0, 10);
+}
+
+Test(boxes, a_filter_may_refuse_a_test_of_the_effective_users_rights)
+{
+    cr_assert_str_empty(run_host(start_without_faccessat2));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
 static void start_without_locks(void)
 {
     struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
