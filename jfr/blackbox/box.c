@@ -304,14 +304,18 @@ static bool replace_with_note(int unused JFRC_UNUSED, void *life)
     return true;
 }
 
+static bool is_of_a_crash(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+}
+
 void jfrc_box_leave(int signal)
 {
     static struct jfrc_life_record life;
     if (!has_life())
         return;
     needs_no_warning = true;
-    bool is_crash =
-        signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
+    bool is_crash = is_of_a_crash(signal);
     life = (struct jfrc_life_record){.start_ns = the_life->start_ns,
                                      .seen_ns = jfrc_read_clock_ns(CLOCK_REALTIME),
                                      .pid = the_life->pid,
@@ -325,6 +329,14 @@ void jfrc_box_leave(int signal)
     if (is_crash || !jfrc_region_use_file(jfrc_recorder_region(the_recorder), replace_with_note, &life))
         replace_with_note(-1, &life);
     is_left = true;
+}
+
+void jfrc_box_end(int signal, bool has_recording)
+{
+    if (!has_recording && fate != KEPT)
+        jfrc_box_leave(signal);
+    else if (is_of_a_crash(signal))
+        jfrc_box_note_crash(signal);
 }
 
 /* The last of all destructors, since an earlier one may end the recording. */

@@ -60,6 +60,9 @@ bool jfrc_box_note_shortening(void);
  */
 void jfrc_box_leave(int signal);
 
+/* For an end without exit(): does that, or notes a crash in a box that is still needed. Signal-safe. */
+void jfrc_box_end(int signal, bool has_recording);
+
 /* At exit the box stays if a recording is still running, unless this has decided the matter. */
 void jfrc_box_keep_at_exit(bool keeps);
 

@@ -343,8 +343,7 @@ static void end(int signal)
     give_up_starting();
     if (state == RUNNING)
         jfrc_ending_after_crash();
-    if (jfrc_box_directory() && !jfrc_recording.exists) /* its destructor will not run */
-        jfrc_box_leave(signal);
+    jfrc_box_end(signal, jfrc_recording.exists);
     state = OFF;
 }
 

@@ -180,6 +180,13 @@ class Record(ProfileTest):
         self.record("small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
         self.assertEqual([file.suffix for file in (self.folder / "box").iterdir()], [".life"])
 
+    @skipIf(IS_EMULATED, "it runs a program of this machine")
+    def test_the_box_stays_and_tells_of_the_crash_if_the_file_cannot_be_written(self):
+        (self.folder / "gone").mkdir()
+        self.jfrc("record", "--blackbox", "box", "-o", "gone/a.jfr", "--", "sh", "-c", "rmdir gone; kill -ABRT $$",
+                  status=-signal.SIGABRT)
+        self.assertRegex(self.jfrc("boxes", "box"), r"crashed \(SIGABRT\).*\.box")
+
     def test_no_other_thread_ends_a_process_that_is_dying(self):
         for ending in ["exit", "_exit"] * 5:
             self.record("outlive-abort", ending, options=("--blackbox", "box"), status=-signal.SIGABRT)
