@@ -84,6 +84,14 @@ static bool change_mask(int how, int number)
     return !sigismember(&before, number);
 }
 
+/* In the kernel's form, which has the C library's own signals too. Returns the old one. */
+static uint64_t swap_mask(uint64_t blocked)
+{
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, &before, sizeof blocked);
+    return before;
+}
+
 /* Where a signal is about to kill, and until which second of the monotonic clock that can be expected. */
 static _Atomic pid_t dying_process;
 static _Atomic time_t dying_until;
@@ -136,11 +144,10 @@ static void write_and_die(int number, siginfo_t *info, void *context)
             hooks->save(); /* but SIGKILL may be next */
         return;
     }
+    /* Another handler would overwrite an alternate stack that we have left, and its _exit() wait for us. */
+    uint64_t mask = swap_mask(UINT64_MAX);
     expect_death(WRITING_SECONDS);
-    if (is_direct) /* an alternate stack is made for the program's handlers */
-        jfrc_call_on_other_stack(hooks->end, number);
-    else
-        hooks->end(number);
+    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
     expect_death(DYING_SECONDS);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A crash's core dump is better with the signal's details, and without our frames. */
@@ -150,6 +157,7 @@ static void write_and_die(int number, siginfo_t *info, void *context)
         change_mask(SIG_UNBLOCK, number);
     else if (is_direct)
         sigdelset(&((ucontext_t *)context)->uc_sigmask, number);
+    swap_mask(mask);
 }
 
 static void note_change(int number)

@@ -200,13 +200,13 @@ static void call_old_handler(int number)
 }
 
 /* A library that is loaded with RTLD_DEEPBIND is given the kernel's handler too. */
-static void chain_behind_our_back(void)
+static int chain_behind_our_back(int number)
 {
     uintptr_t action[4];
-    syscall(SYS_rt_sigaction, SIGTERM, NULL, action, sizeof(uint64_t));
+    syscall(SYS_rt_sigaction, number, NULL, action, sizeof(uint64_t));
     old_handler = (void (*)(int, long, long))action[0];
-    signal(SIGTERM, call_old_handler);
-    raise(SIGTERM);
+    return !sigaction(number, &(struct sigaction){.sa_handler = call_old_handler, .sa_flags = SA_ONSTACK},
+                      NULL);
 }
 
 /* Rust gives each thread such a stack. */
@@ -335,9 +335,10 @@ int main(int argc, char **argv)
         install_over_and_over();
     else if (strcmp(mode, "suspend") == 0)
         suspend((int)number);
-    else if (strcmp(mode, "deep-chain") == 0)
-        chain_behind_our_back();
-    else if (strcmp(mode, "small-stack") == 0)
+    else if (strcmp(mode, "deep-chain") == 0 && chain_behind_our_back(SIGTERM))
+        raise(SIGTERM);
+    else if (strcmp(mode, "small-stack") == 0 ||
+             (strcmp(mode, "deep-chain-small-stack") == 0 && chain_behind_our_back(SIGABRT)))
         abort_with_small_stack();
     else if (strcmp(mode, "outlive-abort") == 0)
         outlive_an_abort();

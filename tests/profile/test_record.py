@@ -176,6 +176,9 @@ class Record(ProfileTest):
         self.record("deep-chain", status=-signal.SIGTERM)
         self.assertEqual(self.files(), ["a.jfr"])
 
+    def test_our_fatal_handler_may_be_called_on_a_small_signal_stack(self):
+        self.record("deep-chain-small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
+
     def test_a_small_signal_stack_is_not_overrun(self):
         self.record("small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
         self.assertEqual([file.suffix for file in (self.folder / "box").iterdir()], [".life"])
