@@ -227,7 +227,12 @@ void jfrc_log_warning_safely(const char *first, const char *second)
     jfrc_log_last_words(first, second);
 }
 
-JFRC_AFTER_FORK(1)
+void jfrc_log_forget_parent(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+JFRC_AFTER_FORK(1)
+{
+    jfrc_log_forget_parent();
 }

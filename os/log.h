@@ -17,6 +17,9 @@ __attribute__((format(printf, 2, 3))) void jfrc_log(enum jfrc_log_level level, c
 /* As jfrc_set_log(). */
 void jfrc_log_set_sink(jfrc_log_fn *log, void *context);
 
+/* In a forked child, where the thread that is in the sink does not exist. */
+void jfrc_log_forget_parent(void);
+
 /* For exit(), whose thread may hold what a running sink waits for: so this waits a second at most. */
 void jfrc_log_end(void);
 

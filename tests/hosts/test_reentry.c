@@ -61,7 +61,7 @@ Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
 }
 
 static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic bool locks_in_forks, is_waiting, raises_in_a_fork;
+static _Atomic bool locks_in_forks, is_waiting, raises_in_a_fork, ends_log_in_child;
 static struct jfrc_event_type *paused_in_forks;
 
 static void pass_through_the_lock(void)
@@ -85,10 +85,19 @@ static void after_fork(void)
     REQUIRE(!paused_in_forks || jfrc_event_set_enabled(paused_in_forks, true) == JFRC_OK);
 }
 
+static void after_fork_in_child(void)
+{
+    after_fork();
+    if (ends_log_in_child) {
+        alarm(60);
+        jfrc_set_log(JFRC_LOG_WARNING, NULL, NULL);
+    }
+}
+
 /* As in a host that loads the library later, so these run between the library's. */
 static void watch_forks(void)
 {
-    pthread_atfork(before_fork, after_fork, after_fork);
+    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = watch_forks;
@@ -145,6 +154,39 @@ Test(reentry, an_older_fork_handler_may_change_a_setting)
 {
     cr_assert_str_empty(run_host(change_a_setting_in_forks));
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void stay_until_the_fork_is_over(void *context, enum jfrc_log_level level, const char *message)
+{
+    (void)context, (void)level, (void)message;
+    for (ends_log_in_child = true; ends_log_in_child;)
+        sleep_ms(1);
+}
+
+static void *dump_to_no_path(void *unused)
+{
+    jfrc_dump(NULL);
+    return unused;
+}
+
+static void fork_during_a_message(void)
+{
+    pthread_t thread;
+    jfrc_set_log(JFRC_LOG_WARNING, stay_until_the_fork_is_over, NULL);
+    REQUIRE(pthread_create(&thread, NULL, dump_to_no_path, NULL) == 0);
+    while (!ends_log_in_child)
+        sleep_ms(1);
+    int status = 1;
+    if (fork() == 0)
+        _exit(0);
+    REQUIRE(wait(&status) > 0 && status == 0);
+    ends_log_in_child = false;
+    pthread_join(thread, NULL);
+}
+
+Test(reentry, an_older_fork_handler_may_change_the_log_function_that_runs_in_the_parent)
+{
+    cr_assert_str_empty(run_host(fork_during_a_message));
 }
 
 static bool can_nest_forks(void)
