@@ -87,6 +87,11 @@ bool jfrc_hotspot_knows_caller(void)
     return key >= 0 && pthread_getspecific((pthread_key_t)key);
 }
 
+jfrc_holds_lock_fn *jfrc_hotspot_find_holds_lock(void)
+{
+    return jfrc_vm_symbol("JVM_HoldsLock");
+}
+
 bool jfrc_hotspot_is_in_java(const void *thread)
 {
     return jfrc_vm_int(thread, jfrc_hotspot.thread_state) == jfrc_hotspot.state_in_java;

@@ -27,6 +27,10 @@ pid_t jfrc_hotspot_find_os_id(JNIEnv *env, jthread thread);
 void jfrc_hotspot_find_thread_key(JNIEnv *env);
 bool jfrc_hotspot_knows_caller(void);
 
+/* The native of Thread.holdsLock(), or NULL. */
+typedef jboolean JNICALL jfrc_holds_lock_fn(JNIEnv *env, jclass unused, jobject object);
+jfrc_holds_lock_fn *jfrc_hotspot_find_holds_lock(void);
+
 /* These three are signal-safe. The thread must not exit meanwhile. */
 pid_t jfrc_hotspot_os_id(const void *thread);
 bool jfrc_hotspot_is_in_java(const void *thread);

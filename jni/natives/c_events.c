@@ -226,19 +226,16 @@ static void end_visit(struct visit visit)
     jfrc_java_put_exception_back(visit.env, visit.pending);
 }
 
-static jclass thread_class;
-static jmethodID holds_lock;
-static _Atomic jobject the_repository; /* set after those two */
+/* Not through Java, which raises other agents' events, and writes below a fiber's small stack. */
+static jfrc_holds_lock_fn *holds_lock;
+static _Atomic jobject the_repository; /* set after that */
 
 void jfrc_c_events_prepare(JNIEnv *env)
 {
     if (the_repository || !jfrc_process_controller() || !jfrc_java_push_frame(env, 8))
         return;
-    if (!thread_class)
-        thread_class = (*env)->NewGlobalRef(env, jfrc_java_class(env, "java/lang/Thread"));
-    if (thread_class)
-        holds_lock = (*env)->GetStaticMethodID(env, thread_class, "holdsLock", "(Ljava/lang/Object;)Z");
-    jobject repository = !jfrc_java_failed(env) && holds_lock ? find_repository(env) : NULL;
+    holds_lock = jfrc_hotspot_find_holds_lock();
+    jobject repository = holds_lock ? find_repository(env) : NULL;
     if (!jfrc_java_failed(env))
         the_repository = (*env)->NewGlobalRef(env, repository);
     (*env)->PopLocalFrame(env, NULL);
@@ -255,11 +252,8 @@ static void bind_if_in_front_end(void)
     jint frame_count = 0;
     if (env && the_repository)
         (*visit.jvm->jvmti)->GetFrameCount(visit.jvm->jvmti, NULL, &frame_count);
-    if (frame_count > 0) {
-        bool holds = (*env)->CallStaticBooleanMethod(env, thread_class, holds_lock, (jobject)the_repository);
-        if (!jfrc_java_failed(env) && holds)
-            jfrc_c_types_bind(env);
-    }
+    if (frame_count > 0 && holds_lock(env, NULL, the_repository))
+        jfrc_c_types_bind(env);
     end_visit(visit);
 }
 

@@ -38,6 +38,8 @@ class MixedTest {
 
     static native void commitAfterSlowTypes();
 
+    static native void commitAtEntries(Thread thread, boolean on);
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -247,6 +249,23 @@ class MixedTest {
 
     static void testANewTypeWaitsWhileOthersAreHandedOver() throws Exception {
         runAlone("outlastSlowTypes", "");
+    }
+
+    static void enterOneMethod() throws Exception {
+        Thread thread = Thread.currentThread();
+        Path file = Recordings.recordToFile(recording -> {
+            commitAtEntries(thread, true);
+            commitAtEntries(thread, false);
+        });
+        Check.equal(1, Recordings.read(file, "c.Entry").size());
+    }
+
+    static void testANewTypeRunsNoJavaOnItsThread() throws Exception {
+        Check.skipIf(Check.ZERO, "it does not tell of native methods");
+        Child
+            .java(Child.agent(""), "-agentpath:" + PROGRAMS.resolve("libmixed.so"),
+                  "-Dtest.library=" + Child.LIBRARY, "MixedTest", "enterOneMethod")
+            .finish(0);
     }
 
     static void collectUntilRecorded() throws Exception {

@@ -141,6 +141,34 @@ JNIEXPORT void JNICALL Java_MixedTest_commitAfterSlowTypes(JNIEnv *env, jclass c
     Java_MixedTest_commitNewType(env, class);
 }
 
+static jvmtiEnv *entry_watcher;
+
+/* The capability can be had only now. */
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *unused)
+{
+    (void)options, (void)unused;
+    (*vm)->GetEnv(vm, (void **)&entry_watcher, JVMTI_VERSION_1_2);
+    return (jint)(*entry_watcher)
+        ->AddCapabilities(entry_watcher, &(jvmtiCapabilities){.can_generate_method_entry_events = 1});
+}
+
+static void JNICALL on_method_entry(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jmethodID method)
+{
+    (void)jvmti, (void)env, (void)thread, (void)method;
+    commit_new_type("c.Entry");
+}
+
+JNIEXPORT void JNICALL Java_MixedTest_commitAtEntries(JNIEnv *env, jclass class, jobject thread, jboolean on)
+{
+    (void)env, (void)class;
+    (*entry_watcher)
+        ->SetEventCallbacks(entry_watcher, &(jvmtiEventCallbacks){.MethodEntry = on_method_entry},
+                            sizeof(jvmtiEventCallbacks));
+    (*entry_watcher)
+        ->SetEventNotificationMode(entry_watcher, on ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_METHOD_ENTRY,
+                                   thread);
+}
+
 static void JNICALL on_collection(jvmtiEnv *jvmti)
 {
     (void)jvmti;
