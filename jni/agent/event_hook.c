@@ -1,7 +1,6 @@
 /* Decides, before a class exists, whether it is an event and whether it registers itself. */
 #include "jni/agent/event_hook.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include "jni/objects/classes.h"
 #include "jni/objects/tags.h"
 #include "os/hash_table.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
 
@@ -44,11 +44,11 @@ static bool is_unregistered(const struct jfrc_jvm *jvm, jobject loader, const ch
     if (!entry)
         return false;
     snprintf(entry->key, size, "%llx %s", serial, name);
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND_STR(unregistered, entry->key, found);
     if (!found && add)
         HASH_ADD_STR(unregistered, key, entry);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     if (found || !add || !JFRC_HASH_ADDED(entry->hh))
         free(entry);
     return found || add;

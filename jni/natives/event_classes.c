@@ -1,5 +1,4 @@
 /* The natives that number types, list event classes and reach their static handler field. */
-#include <pthread.h>
 #include <string.h>
 
 #include "jfr/emit/vm_settings.h"
@@ -10,6 +9,7 @@
 #include "jni/natives/set_up.h"
 #include "jni/objects/classes.h"
 #include "jni/objects/tags.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
 
@@ -87,12 +87,12 @@ static void list_if_event(const struct jfrc_jvm *jvm, JNIEnv *env, jclass class)
     entry.class = (*env)->NewWeakGlobalRef(env, class);
     if (jfrc_java_failed(env))
         return;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     static uint64_t listed_count;
     entry.number = listed_count++;
     jfrc_bytes_put(&event_classes, &entry, sizeof entry);
     event_classes.failed = false;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 jlong JNICALL jfr_type_id(JNIEnv *env, jobject receiver, jclass of)
@@ -124,10 +124,10 @@ jlong JNICALL jfr_type_id_by_name(JNIEnv *env, jobject unused JFRC_UNUSED, jstri
 static struct jfrc_bytes begin_copy(void)
 {
     struct jfrc_bytes copy = {0};
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     copy_count++;
     jfrc_bytes_put(&copy, event_classes.data, event_classes.size);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return copy;
 }
 
@@ -159,13 +159,13 @@ static void end_copy(JNIEnv *env, struct jfrc_bytes copy)
             entries[gone_count++] = entries[i];
     }
     struct jfrc_bytes unused = {0};
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     drop(entries, gone_count);
     if (--copy_count == 0) {
         unused = unloaded;
         unloaded = (struct jfrc_bytes){0};
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     for (size_t i = 0; i < unused.size / sizeof *entries; i++)
         (*env)->DeleteWeakGlobalRef(env, ((const struct event_class *)unused.data)[i].class);
     jfrc_bytes_free(&unused);

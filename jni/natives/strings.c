@@ -6,7 +6,6 @@
  * Java may have its key, and goes into whichever chunks use it. To bound that, once there are more
  * strings than Java's cache can hold, we empty the cache ourselves and let go of them all.
  */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "jfr/recorder/recorder.h"
@@ -14,6 +13,7 @@
 #include "jni/java/java.h"
 #include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
+#include "os/lock.h"
 #include "os/macros.h"
 
 enum {
@@ -52,23 +52,23 @@ static bool empty_java_cache(const struct jfrc_jvm *jvm, JNIEnv *env)
 
 static void remember(const jfrc_ref *refs, size_t count, size_t characters)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     jfrc_bytes_put(&held, refs, count * sizeof *refs);
     held.failed = false; /* those strings are then held for good */
     held_characters += characters;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 static void forget_if_many(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     struct jfrc_bytes old = {0};
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     if (held.size / sizeof(jfrc_ref) > MAX_HELD_STRINGS || held_characters > MAX_HELD_CHARACTERS) {
         old = held;
         held = (struct jfrc_bytes){0};
         held_characters = 0;
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 
     const jfrc_ref *refs = (const jfrc_ref *)old.data;
     size_t count = old.size / sizeof *refs;

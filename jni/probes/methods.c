@@ -1,9 +1,10 @@
 #include "jni/probes/methods.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "os/lock.h"
 
 enum {
     PAGE_METHODS = 1 << 10,
@@ -43,10 +44,10 @@ uint32_t jfrc_probed_method_number(const struct jfrc_text names[3])
         if (names[i].data)
             memcpy(method->texts + at, names[i].data, names[i].length);
     }
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, by_names, method->texts, key_bytes, known);
     bool is_added = !known && add(method, key_bytes);
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     if (is_added)
         return method->number;
     free(method);

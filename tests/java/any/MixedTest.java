@@ -40,6 +40,8 @@ class MixedTest {
 
     static native void commitAtEntries(Thread thread, boolean on);
 
+    static native void commitInRealloc();
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -265,6 +267,22 @@ class MixedTest {
         Child
             .java(Child.agent(""), "-agentpath:" + PROGRAMS.resolve("libmixed.so"),
                   "-Dtest.library=" + Child.LIBRARY, "MixedTest", "enterOneMethod")
+            .finish(0);
+    }
+
+    static void listTypesWhileReallocCommits() {
+        new Recording().start();
+        commitInRealloc();
+        FlightRecorder.getFlightRecorder().getEventTypes();
+        Runtime.getRuntime().halt(0);
+    }
+
+    static void testANewTypeInOurOwnAllocation() throws Exception {
+        Check.skipIf(Check.ZERO || Check.EMULATED || System.getenv("LD_PRELOAD") != null, "no own allocator");
+        new Child(List.of("env", "LD_PRELOAD=" + PROGRAMS.resolve("libmixed.so"),
+                          System.getProperty("java.home") + "/bin/java", Child.agent(""), "-cp",
+                          System.getProperty("java.class.path"), "-Djava.io.tmpdir=.",
+                          "-Dtest.library=" + Child.LIBRARY, "MixedTest", "listTypesWhileReallocCommits"))
             .finish(0);
     }
 

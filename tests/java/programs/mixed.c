@@ -169,6 +169,33 @@ JNIEXPORT void JNICALL Java_MixedTest_commitAtEntries(JNIEnv *env, jclass class,
                                    thread);
 }
 
+static _Atomic pthread_t reallocating_thread;
+
+JNIEXPORT void JNICALL Java_MixedTest_commitInRealloc(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    reallocating_thread = pthread_self();
+}
+
+/* If this library is preloaded, each of jfrcore's calls is the first to use a type. */
+JNIEXPORT void *realloc(void *ptr, size_t size)
+{
+    static void *(*_Atomic next)(void *, size_t);
+    static int count;
+    Dl_info caller;
+    if (!next)
+        next = dlsym(RTLD_NEXT, "realloc");
+    if (pthread_equal(reallocating_thread, pthread_self()) && count < 20 &&
+        dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libjfrcore")) {
+        char name[32];
+        snprintf(name, sizeof name, "c.Realloc%d", count++);
+        reallocating_thread = 0;
+        commit_new_type(name);
+        reallocating_thread = pthread_self();
+    }
+    return next(ptr, size);
+}
+
 static void JNICALL on_collection(jvmtiEnv *jvmti)
 {
     (void)jvmti;
