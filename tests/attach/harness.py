@@ -1,6 +1,7 @@
 """Starts JVMs, clients and tracers, and ends them by their ids. Nothing else is attached to or signalled."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -46,6 +47,10 @@ class Child(subprocess.Popen):
 
     def interrupt(self) -> str:
         self.send_signal(signal.SIGINT)
+        # bpftrace 0.17 notices only a signal that cuts its epoll_wait() short. Later, a second would kill it.
+        while self.args[0] == "bpftrace" and not select.select([self.stdout], [], [], 5)[0]:
+            if "poll" in Path(f"/proc/{self.pid}/wchan").read_text():
+                self.send_signal(signal.SIGINT)
         output = self.stdout.read()
         assert self.wait() == 0, self.stderr.read()
         return output
