@@ -27,6 +27,12 @@ void criterion_abort_test(void)
     _exit(EXIT_FAILURE);
 }
 
+void criterion_skip_test(const char *why, ...)
+{
+    fprintf(stderr, "skipped %s::%s: %s\n", running->category, running->name, why);
+    _exit(has_failed ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
 void criterion_internal_test_setup(void)
 {
     if (suite_data && suite_data->init)

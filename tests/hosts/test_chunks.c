@@ -66,8 +66,7 @@ static void fork_workers(void)
 
 Test(chunks, are_not_kept_alive_by_a_forked_child)
 {
-    if (getenv("QEMU_LD_PREFIX"))
-        cr_skip_test("an emulator ignores madvise()");
+
     run_host(fork_workers);
     is_in_memory = true;
     run_host(fork_workers);

@@ -1,6 +1,7 @@
 """jfrc record, on programs that know nothing of it."""
 
 import os
+import re
 import signal
 import socket
 import statistics
@@ -25,7 +26,7 @@ class Record(ProfileTest):
     def record(self, *arguments, options=("--cpu", "1ms"), status=0, program=SUBJECT, errors=""):
         output = self.jfrc("record", *options, "-o", "a.jfr", "--", program, *arguments, status=status)
         if errors is not None:
-            self.assertEqual(self.errors, errors)
+            self.assertEqual(re.sub("qemu: uncaught target signal.*\n", "", self.errors), errors)
         return output.split()
 
     def test_shares_and_whole_stacks_without_frame_pointers(self):
@@ -130,6 +131,8 @@ class Record(ProfileTest):
 
     def fail_to_exec(self, ending, **keywords):
         """Only the kernel finds out that this script cannot run."""
+        if IS_EMULATED:
+            self.skipTest("QEMU's mremap() makes no second mapping")
         (self.folder / self.write("script", b"#!/no/such/interpreter\n")).chmod(0o700)
         [count] = self.record("./script", ending, program=str(PROGRAMS / "profile_execs"), **keywords)
         return list(range(int(count)))
