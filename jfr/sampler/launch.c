@@ -10,6 +10,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
+#include "jfr/blackbox/names.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/process.h"
@@ -209,7 +210,7 @@ static void come_back(void)
     if (jfrc_recording_enter() && jfrc_recording_rotate() == JFRC_OK) {
         for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk;
              chunk = chunk->next) {
-            if (chunk->mapping && access(chunk->path, F_OK) != 0 && errno == ENOENT &&
+            if (chunk->mapping && !jfrc_exists(chunk->path) && errno == ENOENT &&
                 !jfrc_destination_write(chunk->path, (struct jfrc_stored_chunk *[]){chunk, NULL}, true))
                 jfrc_log(JFRC_LOG_WARNING, "cannot put %s back after exec(), so a crash may lose it: %m",
                          chunk->path);
