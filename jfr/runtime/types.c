@@ -123,8 +123,11 @@ enum jfrc_status jfrc_types_begin_change(const struct jfrc_event_type *type)
     if (!type->was_offered)
         return JFRC_OK;
     jfrc_unlock(&lock);
-    jfrc_log(JFRC_LOG_WARNING, "the settings of %s are the JVM's now: change them in its recording",
-             type->def.name);
+    if (jfrc_this_thread.is_forking)
+        jfrc_log_last_words("only the JVM's recording can change the settings of ", type->def.name);
+    else
+        jfrc_log(JFRC_LOG_WARNING, "the settings of %s are the JVM's now: change them in its recording",
+                 type->def.name);
     return JFRC_ERROR_STATE;
 }
 
