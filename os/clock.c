@@ -1,9 +1,11 @@
 #include "os/clock.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "os/lock.h"
+#include "os/macros.h"
 #include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -29,6 +31,7 @@ struct pair {
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static enum source chosen;
+static _Atomic bool is_choosing;
 static struct pair started; /* with the monotonic clock */
 static _Atomic uint64_t origin;
 static _Atomic enum source source; /* from the first reading on; its release store publishes the last two */
@@ -74,8 +77,12 @@ static void choose(bool allow_tsc)
 {
     if (chosen != NOT_STARTED)
         return;
+    int saved_errno = errno;
+    is_choosing = true;
     chosen = allow_tsc && kernel_trusts_tsc() ? TSC : MONOTONIC;
     started = pair_with(chosen, jfrc_monotonic_ns);
+    is_choosing = false;
+    errno = saved_errno;
 }
 
 static void publish(enum source which, uint64_t count_at_zero)
@@ -128,6 +135,9 @@ static enum source running_source(void)
 
 uint64_t jfrc_clock_ticks_slowly(void)
 {
+    /* The choice calls the application's malloc() and free(), which cannot wait for it. */
+    if (JFRC_UNLIKELY(is_choosing) && jfrc_holds_a_lock())
+        return 1;
     uint64_t now = read_source(running_source()); /* whose acquire shows the origin that publish() stored */
     return now - origin;
 }
@@ -162,4 +172,5 @@ struct jfrc_moment jfrc_clock_now(void)
 JFRC_AFTER_FORK(1)
 {
     start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    is_choosing = false;
 }

@@ -2,6 +2,7 @@
  * A program whose allocator, like jemalloc, adds fork handlers at its first call and is locked between them.
  * Where that one would hang, this one ends with status 9. It can also commit in free(), and be interrupted.
  */
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ JFRC_EVENT(freed, "test.Freed", NULL, NULL, NULL, (int32, value, NULL))
 
 static _Thread_local bool is_locked;
 static _Thread_local volatile bool commits_in_free, is_interrupted;
+static _Atomic bool reads_clock;
 
 static void require(bool holds)
 {
@@ -54,6 +56,7 @@ static void enter(void)
     if (!atomic_exchange(&has_begun, true))
         pthread_atfork(lock, unlock, unlock_in_child);
     require(!is_locked);
+    require(!reads_clock || jfrc_ticks() != 0);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
@@ -75,6 +78,7 @@ __attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
 
 __attribute__((visibility("default"))) void free(void *memory)
 {
+    require(!reads_clock || jfrc_ticks() != 0);
     if (commits_in_free) {
         commits_in_free = false;
         freed_commit(0);
@@ -123,8 +127,19 @@ static int exit_inside_atexit(void)
     return 1;
 }
 
+/* The first reading starts a thread, and both allocate. */
+static int start_the_clock(void)
+{
+    reads_clock = true;
+    errno = EDOM;
+    uint64_t first = jfrc_ticks();
+    return errno != EDOM || jfrc_ticks() < first || jfrc_start_file("a.jfr") != JFRC_OK;
+}
+
 int main(int count, char **words)
 {
+    if (count > 1 && strcmp(words[1], "clock") == 0)
+        return start_the_clock();
     if (count > 1 && strcmp(words[1], "atexit") == 0)
         return exit_inside_atexit();
     if (count > 1 && strcmp(words[1], "free") == 0)

@@ -58,6 +58,9 @@ class Plugins(unittest.TestCase):
     def test_a_handler_may_call_exit_while_the_library_calls_atexit(self):
         self.tool(os.environ["ALLOCATOR_HOST"], "atexit")
 
+    def test_an_allocator_may_read_the_clock_as_it_starts(self):
+        self.tool(os.environ["ALLOCATOR_HOST"], "clock")
+
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 
