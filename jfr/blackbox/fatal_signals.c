@@ -32,11 +32,11 @@ static bool comes_again(int number, const siginfo_t *info)
     return info && info->si_code > 0 && number != SIGABRT && number != SIGTRAP && number != SIGSYS;
 }
 
-/* A return into sigsuspend() or ppoll() would block it again. A real context lies beside real details. */
-static void keep_open(int number, const siginfo_t *info, ucontext_t *context)
+/* A real context lies beside real details. */
+void jfrc_signal_keep_open(int number, const siginfo_t *details, ucontext_t *context)
 {
-    const uintptr_t beside_bytes = 1024, distance = (uintptr_t)context - (uintptr_t)info;
-    if (info && distance != 0 && distance + beside_bytes <= 2 * beside_bytes)
+    const uintptr_t beside_bytes = 1024, distance = (uintptr_t)context - (uintptr_t)details;
+    if (details && distance != 0 && distance + beside_bytes <= 2 * beside_bytes)
         sigdelset(&context->uc_sigmask, number);
 }
 
@@ -56,7 +56,7 @@ static void let_it_end_us(int number, const siginfo_t *info, void *context)
         /* With its own details, for the core dump. It stays blocked until we return. */
         if (!info || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
             raise(number);
-        keep_open(number, info, context);
+        jfrc_signal_keep_open(number, info, context);
     }
     /* Only the kernel's own signal ends pid 1, and these two do not come again. */
     if (getpid() == 1 && info && (number == SIGTRAP || number == SIGSYS)) {

@@ -17,4 +17,7 @@ const siginfo_t *jfrc_signal_details(int number, const siginfo_t *info);
 /* Would the kernel have dropped it but for our handler? It does so for pid 1. Takes what that gave. */
 bool jfrc_signal_is_harmless(const siginfo_t *details);
 
+/* For a handler that has raised it again: a return into sigsuspend() or ppoll() would block it. */
+void jfrc_signal_keep_open(int number, const siginfo_t *details, ucontext_t *context);
+
 #endif

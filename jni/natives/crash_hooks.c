@@ -105,6 +105,7 @@ static void on_abort_signal(int number, siginfo_t *info, void *context)
             expect_death(DYING_SECONDS);
             sigaction(number, &earlier_action, NULL);
             raise(number); /* it stays blocked until we return */
+            jfrc_signal_keep_open(number, details, context);
         }
         errno = saved_errno;
         return;

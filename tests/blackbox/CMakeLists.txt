@@ -52,7 +52,7 @@ add_blackbox_test(jdk17 "${jdk_17}" "" testKillOfC testKillOnDisk testKillInMemo
                   testFaults testExit)
 add_blackbox_test(jdk21 "${jdk_21}" "" testCrashOnOutOfMemory testAbort testHalt testDeletedRepository
                   testEachAbortThatIsSurvivedGetsADump testASmallSignalStackIsNotOverrun
-                  testAnAbortThatIsRaisedAgainIsACrash testExitWaitsForAnAbort)
+                  testAnAbortThatIsRaisedAgainIsACrash testExitWaitsForAnAbort testAnAbortInSigsuspendKills)
 add_blackbox_test(jdk25 "${jdk_25}" "" testKillInMemory testCrashWithoutCore testHotSpotsRepository
                   testTheAbortHook)
 

@@ -3,7 +3,8 @@
  * SIGABRT of its own. Each says whether the crash dump was there when it ran.
  * If the last option is -Dsmall.stack, the handler has an alternate stack with little to spare. If it is
  * -Draise.again, the handler lets the signal end the process. If it is -Dexit.meanwhile, there is no handler,
- * and a thread calls exit() as soon as a dump has begun.
+ * and a thread calls exit() as soon as a dump has begun. If it is -Dsuspend, there is none either, and the
+ * signal is open only in one thread's sigsuspend().
  */
 #include <dlfcn.h>
 #include <jni.h>
@@ -64,6 +65,26 @@ static void *exit_meanwhile(void *unused)
     return unused;
 }
 
+static void *suspend(void *unused)
+{
+    sigset_t others;
+    sigfillset(&others);
+    sigdelset(&others, SIGABRT);
+    sigsuspend(&others);
+    _exit(EXIT_SUCCESS);
+    return unused;
+}
+
+static void take_only_in_sigsuspend(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGABRT);
+    pthread_sigmask(SIG_BLOCK, &set, NULL);
+    signal(SIGABRT, SIG_DFL);
+    pthread_create(&(pthread_t){0}, NULL, suspend, NULL);
+}
+
 static void use_small_stack(void)
 {
     const size_t page = (size_t)getpagesize(), frame_bytes = getauxval(AT_MINSIGSTKSZ);
@@ -87,6 +108,8 @@ int main(int argc, char **argv)
         signal(SIGABRT, SIG_DFL);
         pthread_create(&(pthread_t){0}, NULL, exit_meanwhile, NULL);
     }
+    if (strcmp(argv[argc - 1], "-Dsuspend") == 0)
+        take_only_in_sigsuspend();
 
     JavaVMOption options[MAX_OPTIONS] = {{"abort", (void *)on_vm_abort}};
     int count = 1;

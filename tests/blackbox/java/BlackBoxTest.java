@@ -174,6 +174,13 @@ final class BlackBoxTest {
         }
     }
 
+    static void testAnAbortInSigsuspendKills() throws Exception {
+        try (Run run = Run.ofEmbedder(agent("disk=false"), "-Dsuspend").await(300)) {
+            run.signal("ABRT");
+            Check.equal(ABORTED, run.process.waitFor());
+        }
+    }
+
     /** The front end makes a file before it knows whether it can fill it, so one may stay empty. */
     static void testExit() throws Exception {
         for (int round = 0; round < ROUNDS; round++) {
