@@ -168,7 +168,8 @@ void jfrc_ending_after_crash(void)
         jfrc_process_dump_crash(path);
         tell_of_missing_chunks(path);
     }
-    if (recording->exists && recording->chunk_path[0])
+    /* A box no longer has the events that were written since the last flush. */
+    if (recording->exists && recording->chunk_path[0] && !jfrc_box_directory())
         jfrc_chunk_file_cut_off(recording->chunk_path);
     lone_writer = 0;
     errno = saved_errno;

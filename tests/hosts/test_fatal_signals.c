@@ -2,9 +2,11 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "jfr/runtime/process.h"
 #include "jfr_vm.h"
 #include "jfrcore_recover.h"
 #include "os/lock.h"
@@ -137,4 +139,32 @@ Test(fatal_signals, a_second_crash_waits_for_the_file_of_the_first)
 {
     run_host(crash_on_two_threads);
     cr_assert_eq(read_events("a.jfr", "test.Text").count, 100000);
+}
+
+static void crash(void *unused)
+{
+    (void)unused;
+    jfr_vm_on_vm_shutdown(true, false);
+    _exit(EXIT_SUCCESS);
+}
+
+/* The events have left the box for the chunk, and no flush has followed. */
+static void crash_after_a_drain(void)
+{
+    commit_range(0, 1000);
+    jfrc_recorder_pause(jfrc_process()->recorder, crash, NULL);
+}
+
+static enum jfrc_status write_out(void *file, const void *data, size_t size)
+{
+    return fwrite(data, 1, size, file) == size ? JFRC_OK : JFRC_ERROR_IO;
+}
+
+Test(fatal_signals, a_crash_inside_the_library_leaves_the_box_all_its_events)
+{
+    cr_assert_eq(run_with_box(crash_after_a_drain, false), 0);
+    struct jfrc_recover_opts opts = {
+        .struct_size = sizeof opts, .write = write_out, .context = fopen("a.jfr", "w")};
+    cr_assert(jfrc_recover("box", &opts) == JFRC_OK && fclose(opts.context) == 0);
+    cr_assert_eq(read_events("a.jfr", "test.Numbered").count, 1000);
 }
