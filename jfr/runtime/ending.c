@@ -146,6 +146,7 @@ static void tell_of_missing_chunks(const char *path)
 }
 
 static _Atomic pthread_t lone_writer; /* of a file without locks */
+static _Atomic bool was_dumped;       /* after a crash. That may fail, so the chunks stay */
 
 /* The caller is about to end the process, so it first waits for another that writes. Signal-safe. */
 static void become_lone_writer(void)
@@ -165,6 +166,7 @@ void jfrc_ending_after_crash(void)
     become_lone_writer();
     if (!was_helped && recording->exists && !atomic_exchange(&recording->are_chunks_claimed, true)) {
         const char *path = recording->path[0] ? recording->path : recording->crash_path;
+        was_dumped = true;
         jfrc_process_dump_crash(path);
         tell_of_missing_chunks(path);
     }
@@ -232,7 +234,7 @@ __attribute__((destructor(102))) static void finish_exit(void)
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS;
          recording->dump_count > 0 && way_out == IN_ORDER && !jfrc_holds_a_lock() && left_ns > 0;)
         nap(&left_ns, true);
-    if (way_out == WRITTEN_WITHOUT_LOCKS)
+    if (way_out == WRITTEN_WITHOUT_LOCKS && !was_dumped)
         jfrc_repository_remove_files(&recording->repository);
 }
 
@@ -277,5 +279,6 @@ JFRC_AFTER_FORK(2)
     for (enum request what = 0; what < REQUEST_COUNT; what++)
         is_asked[what] = false;
     way_out = IN_ORDER;
+    was_dumped = false;
     lone_writer = 0;
 }

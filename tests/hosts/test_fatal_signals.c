@@ -145,7 +145,7 @@ static void crash(void *unused)
 {
     (void)unused;
     jfr_vm_on_vm_shutdown(true, false);
-    _exit(EXIT_SUCCESS);
+    exit(EXIT_SUCCESS);
 }
 
 /* The events have left the box for the chunk, and no flush has followed. */
