@@ -210,14 +210,35 @@ static int chain_behind_our_back(int number)
 }
 
 /* Rust gives each thread such a stack. */
-static void abort_with_small_stack(void)
+static void set_small_stack(size_t frame_count, size_t more_bytes)
 {
     const size_t guard_bytes = 1 << 16, frame_bytes = getauxval(AT_MINSIGSTKSZ);
-    const size_t bytes = (frame_bytes ? frame_bytes : 5120) + 4096;
+    const size_t bytes = frame_bytes ? frame_count * frame_bytes + more_bytes : frame_count * (5120 + 4096);
     char *guard = mmap(NULL, guard_bytes + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(guard, guard_bytes, PROT_NONE);
     sigaltstack(&(stack_t){.ss_sp = guard + guard_bytes, .ss_size = bytes}, NULL);
+}
+
+static void abort_with_small_stack(void)
+{
+    set_small_stack(1, 4096);
     abort();
+}
+
+static void abort_in_handler(int number)
+{
+    (void)number;
+    abort();
+}
+
+/* As Rust ends after a stack overflow. No sample may come on top. */
+static void abort_on_small_stack(void)
+{
+    struct sigaction action = {.sa_handler = abort_in_handler, .sa_flags = SA_ONSTACK};
+    sigaddset(&action.sa_mask, SIGURG);
+    set_small_stack(2, 2048);
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
 }
 
 static void *abort_now(void *unused)
@@ -340,6 +361,8 @@ int main(int argc, char **argv)
     else if (strcmp(mode, "small-stack") == 0 ||
              (strcmp(mode, "deep-chain-small-stack") == 0 && chain_behind_our_back(SIGABRT)))
         abort_with_small_stack();
+    else if (strcmp(mode, "on-small-stack") == 0)
+        abort_on_small_stack();
     else if (strcmp(mode, "outlive-abort") == 0)
         outlive_an_abort();
     else if (strcmp(mode, "outlive") == 0)

@@ -182,6 +182,10 @@ class Record(ProfileTest):
     def test_our_fatal_handler_may_be_called_on_a_small_signal_stack(self):
         self.record("deep-chain-small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
 
+    def test_a_handler_on_a_small_signal_stack_may_abort(self):
+        self.record("on-small-stack", status=-signal.SIGABRT)
+        self.assertEqual(self.files(), ["a.jfr"])
+
     def test_a_small_signal_stack_is_not_overrun(self):
         self.record("small-stack", options=("--blackbox", "box"), status=-signal.SIGABRT)
         self.assertEqual([file.suffix for file in (self.folder / "box").iterdir()], [".life"])
