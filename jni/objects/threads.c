@@ -1,6 +1,5 @@
 #include "jni/objects/threads.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/objects/tags.h"
+#include "os/lock.h"
 #include "os/thread.h"
 
 enum {
@@ -52,10 +52,10 @@ static void destroy(JNIEnv *env, struct jfrc_java_thread *self)
         (*env)->DeleteGlobalRef(env, self->own.object);
         (*env)->DeleteGlobalRef(env, self->guest.object);
     }
-    pthread_mutex_lock(&registry_lock);
+    jfrc_lock(&registry_lock);
     if (JFRC_HASH_ADDED(self->hh))
         HASH_DEL(registry, self);
-    pthread_mutex_unlock(&registry_lock);
+    jfrc_unlock(&registry_lock);
 
     jfrc_writer_destroy(self->own.writer);
     jfrc_writer_destroy(self->guest.writer);
@@ -249,12 +249,12 @@ static uint32_t present_name_hash(const struct jfrc_jvm *jvm, JNIEnv *env, jthre
 static bool tell_if_renamed(JNIEnv *env, uint64_t java_id, uint32_t name_hash)
 {
     struct jfrc_java_thread *state;
-    pthread_mutex_lock(&registry_lock);
+    jfrc_lock(&registry_lock);
     HASH_FIND(hh, registry, &java_id, sizeof java_id, state);
     bool is_renamed = state && state->name_hash != name_hash;
     if (is_renamed)
         state->is_renamed = true;
-    pthread_mutex_unlock(&registry_lock);
+    jfrc_unlock(&registry_lock);
     if (is_renamed)
         jfrc_helper_entry_evict(env, java_id);
     return is_renamed;
@@ -324,12 +324,12 @@ static void apply_exclusion(const struct jfrc_jvm *jvm, jthread thread, uint64_t
     bool excluded;
     do {
         excluded = jfrc_thread_is_excluded(jvm, thread);
-        pthread_mutex_lock(&registry_lock);
+        jfrc_lock(&registry_lock);
         struct jfrc_java_thread *state;
         HASH_FIND(hh, registry, &java_id, sizeof java_id, state);
         if (state)
             jfrc_writer_mute(state->own.writer, excluded);
-        pthread_mutex_unlock(&registry_lock);
+        jfrc_unlock(&registry_lock);
     } while (excluded != jfrc_thread_is_excluded(jvm, thread));
 }
 
@@ -356,9 +356,9 @@ bool jfrc_java_thread_open(const struct jfrc_jvm *jvm, JNIEnv *env, struct jfrc_
     self->java_id = java_id;
     take_name(jvm, env, self, thread);
 
-    pthread_mutex_lock(&registry_lock);
+    jfrc_lock(&registry_lock);
     HASH_ADD(hh, registry, java_id, sizeof self->java_id, self);
-    pthread_mutex_unlock(&registry_lock);
+    jfrc_unlock(&registry_lock);
     apply_exclusion(jvm, thread, java_id);
     return true;
 }

@@ -1,6 +1,5 @@
 #include "jni/events/threads/lives.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "jni/events/source/pending.h"
@@ -12,6 +11,7 @@
 #include "jni/stacks/raw_stack.h"
 #include "os/clock.h"
 #include "os/hash_table.h"
+#include "os/lock.h"
 
 enum {
     MAX_BIRTHS = 2048,
@@ -33,11 +33,11 @@ static struct birth *births;
 static struct jfrc_pending *take_birth(uint64_t java_id)
 {
     struct birth *birth;
-    pthread_mutex_lock(&births_lock);
+    jfrc_lock(&births_lock);
     HASH_FIND(hh, births, &java_id, sizeof java_id, birth);
     if (birth)
         HASH_DEL(births, birth);
-    pthread_mutex_unlock(&births_lock);
+    jfrc_unlock(&births_lock);
     struct jfrc_pending *event = birth ? birth->event : NULL;
     free(birth);
     return event;
@@ -47,9 +47,9 @@ static struct jfrc_pending *take_birth(uint64_t java_id)
 static void forget_oldest_births(JNIEnv *env, size_t kept_count)
 {
     for (;;) {
-        pthread_mutex_lock(&births_lock);
+        jfrc_lock(&births_lock);
         uint64_t oldest = HASH_COUNT(births) > kept_count ? births->java_id : 0;
-        pthread_mutex_unlock(&births_lock);
+        jfrc_unlock(&births_lock);
         struct jfrc_pending *event = oldest ? take_birth(oldest) : NULL;
         if (!event)
             return;
@@ -67,10 +67,10 @@ static void announce_birth(JNIEnv *env, uint64_t java_id)
         if (jfrc_vm_type_settings(&start_type)->has_stack_trace)
             event->stack = jfrc_raw_stack_take(jfrc_jvm_if_ready(), env);
         *birth = (struct birth){.java_id = java_id, .event = event};
-        pthread_mutex_lock(&births_lock);
+        jfrc_lock(&births_lock);
         HASH_ADD(hh, births, java_id, sizeof java_id, birth);
         bool was_added = JFRC_HASH_ADDED(birth->hh);
-        pthread_mutex_unlock(&births_lock);
+        jfrc_unlock(&births_lock);
         if (was_added)
             return;
         jfrc_pending_destroy(env, event);

@@ -42,6 +42,8 @@ class MixedTest {
 
     static native void commitInRealloc();
 
+    static native void commitInMalloc();
+
     static native void commitInCollections();
 
     static native void attachTwiceAndCommitAtEachEnd();
@@ -277,13 +279,31 @@ class MixedTest {
         Runtime.getRuntime().halt(0);
     }
 
-    static void testANewTypeInOurOwnAllocation() throws Exception {
+    static String runWithOwnAllocator(String options, String method) throws Exception {
         Check.skipIf(Check.ZERO || Check.EMULATED || System.getenv("LD_PRELOAD") != null, "no own allocator");
-        new Child(List.of("env", "LD_PRELOAD=" + PROGRAMS.resolve("libmixed.so"),
-                          System.getProperty("java.home") + "/bin/java", Child.agent(""), "-cp",
-                          System.getProperty("java.class.path"), "-Djava.io.tmpdir=.",
-                          "-Dtest.library=" + Child.LIBRARY, "MixedTest", "listTypesWhileReallocCommits"))
+        return new Child(List.of("env", "LD_PRELOAD=" + PROGRAMS.resolve("libmixed.so"),
+                                 System.getProperty("java.home") + "/bin/java", Child.agent(options), "-cp",
+                                 System.getProperty("java.class.path"), "-Djava.io.tmpdir=.",
+                                 "-Dtest.library=" + Child.LIBRARY, "MixedTest", method))
             .finish(0);
+    }
+
+    static void testANewTypeInOurOwnAllocation() throws Exception {
+        runWithOwnAllocator("", "listTypesWhileReallocCommits");
+    }
+
+    static void startThreadWhileMallocCommits() {
+        Recording recording = new Recording();
+        recording.enable("jdk.ThreadStart");
+        recording.start();
+        commitInMalloc();
+        new Thread().start();
+        Runtime.getRuntime().halt(0);
+    }
+
+    static void testANewTypeAsAThreadIsStarted() throws Exception {
+        String output = runWithOwnAllocator("vmevents=own", "startThreadWhileMallocCommits");
+        Check.that(!output.contains("cannot wait"), output);
     }
 
     static void collectUntilRecorded() throws Exception {

@@ -169,7 +169,7 @@ JNIEXPORT void JNICALL Java_MixedTest_commitAtEntries(JNIEnv *env, jclass class,
                                    thread);
 }
 
-static _Atomic pthread_t reallocating_thread;
+static _Atomic pthread_t reallocating_thread, allocating_thread;
 
 JNIEXPORT void JNICALL Java_MixedTest_commitInRealloc(JNIEnv *env, jclass class)
 {
@@ -177,23 +177,43 @@ JNIEXPORT void JNICALL Java_MixedTest_commitInRealloc(JNIEnv *env, jclass class)
     reallocating_thread = pthread_self();
 }
 
+JNIEXPORT void JNICALL Java_MixedTest_commitInMalloc(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    allocating_thread = pthread_self();
+}
+
 /* If this library is preloaded, each of jfrcore's calls is the first to use a type. */
+static void commit_in_allocation(_Atomic pthread_t *thread, const void *return_address)
+{
+    static int count;
+    Dl_info caller;
+    if (pthread_equal(*thread, pthread_self()) && count < 20 && dladdr(return_address, &caller) &&
+        strstr(caller.dli_fname, "libjfrcore")) {
+        char name[32];
+        snprintf(name, sizeof name, "c.Allocation%d", count++);
+        *thread = 0;
+        commit_new_type(name);
+        *thread = pthread_self();
+    }
+}
+
 JNIEXPORT void *realloc(void *ptr, size_t size)
 {
     static void *(*_Atomic next)(void *, size_t);
-    static int count;
-    Dl_info caller;
     if (!next)
         next = dlsym(RTLD_NEXT, "realloc");
-    if (pthread_equal(reallocating_thread, pthread_self()) && count < 20 &&
-        dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "libjfrcore")) {
-        char name[32];
-        snprintf(name, sizeof name, "c.Realloc%d", count++);
-        reallocating_thread = 0;
-        commit_new_type(name);
-        reallocating_thread = pthread_self();
-    }
+    commit_in_allocation(&reallocating_thread, __builtin_return_address(0));
     return next(ptr, size);
+}
+
+JNIEXPORT void *malloc(size_t size)
+{
+    static void *(*_Atomic next)(size_t);
+    if (!next)
+        next = dlsym(RTLD_NEXT, "malloc");
+    commit_in_allocation(&allocating_thread, __builtin_return_address(0));
+    return next(size);
 }
 
 static void JNICALL on_collection(jvmtiEnv *jvmti)
