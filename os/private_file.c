@@ -160,7 +160,7 @@ bool jfrc_file_adopt(struct jfrc_file *file, int fd)
         *file = (struct jfrc_file){0};
         return false;
     }
-    *file = (struct jfrc_file){true, fd, NULL, status.st_dev, status.st_ino};
+    *file = (struct jfrc_file){true, S_ISREG(status.st_mode), fd, NULL, status.st_dev, status.st_ino};
     return true;
 }
 
@@ -231,9 +231,10 @@ static bool check_and_use(void *context)
 
 bool jfrc_file_use(const struct jfrc_file *file, bool (*job)(int fd, void *context), void *context)
 {
-    busy_count++;
+    bool counts = file->is_regular;
+    busy_count += counts;
     bool result = run(file->keeper, check_and_use, &(struct use){file, job, context});
-    busy_count--;
+    busy_count -= counts;
     return result;
 }
 

@@ -22,7 +22,7 @@ bool jfrc_with_private_files(bool (*job)(void *context), void *context);
 
 /* Zeroed, it is closed. It has one user at a time. */
 struct jfrc_file {
-    bool is_open;
+    bool is_open, is_regular;
     int fd;                     /* for jobs alone, unless it was adopted */
     struct jfrc_keeper *keeper; /* NULL if it is in the application's table */
     dev_t device;
@@ -56,7 +56,10 @@ void jfrc_file_forget(struct jfrc_file *file);
  */
 void jfrc_files_keep_nursery(bool keeps);
 
-/* Is some file in use at this moment, so that its user waits for the disk and for nothing else? */
+/*
+ * Is a file being opened, or a regular one in use, so that its user waits for the disk and for nothing else?
+ * Some wait without a limit while that holds, so a job on a regular file must not use the heap.
+ */
 bool jfrc_files_are_busy(void);
 
 /* For tests: behave as on a kernel that has no private tables. */

@@ -9,6 +9,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "os/lock.h"
+#include "os/private_file.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(files, .init = enter_directory, .fini = leave_directory);
@@ -104,4 +105,39 @@ Test(files, a_path_that_names_a_descriptor_does_not_follow_its_number)
     struct stat database;
     cr_assert(stat("database", &database) == 0 && database.st_size == 0);
     cr_assert(strstr(errors, "to another file") && count_files("chunks/*/*.jfr") > 0);
+}
+
+static _Atomic bool is_stuck;
+
+/* As the sampler's listing of new threads is, when exit() has interrupted malloc(). */
+static bool be_stuck(int fd, void *unused)
+{
+    (void)fd, (void)unused;
+    for (is_stuck = true; is_stuck;)
+        pause();
+    return true;
+}
+
+static void *get_stuck_in_a_folder(void *unused)
+{
+    struct jfrc_file folder;
+    REQUIRE(jfrc_recording_enter() && jfrc_file_open(&folder, "/proc/self/task", O_RDONLY, 0));
+    jfrc_file_use(&folder, be_stuck, NULL);
+    return unused;
+}
+
+static void exit_beside_a_stuck_job(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    REQUIRE(pthread_create(&(pthread_t){0}, NULL, get_stuck_in_a_folder, NULL) == 0);
+    while (!is_stuck)
+        sleep_ms(1);
+    alarm(30);
+}
+
+Test(files, exit_does_not_take_a_stuck_job_for_a_slow_disk)
+{
+    run_host(exit_beside_a_stuck_job);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
