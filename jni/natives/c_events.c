@@ -338,8 +338,8 @@ void jfrc_c_types_bind_anywhere(void)
     while (type && await_binder(type))
         type = next_for_binder();
     if (type && !is_vm_dead && !atomic_flag_test_and_set(&has_warned))
-        jfrc_log(JFRC_LOG_WARNING, "a thread that cannot wait has used a new C type, whose events are lost "
-                                   "until " BINDER_NAME " has told the JVM of it");
+        jfrc_log_warning_safely("a thread that cannot wait has used a new C type, whose events are lost ",
+                                "until " BINDER_NAME " has told the JVM of it");
 }
 
 /* As a guest, so that the next event asks again. */

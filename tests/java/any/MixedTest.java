@@ -46,6 +46,8 @@ class MixedTest {
 
     static native void commitInCollections();
 
+    static native boolean hasLogged();
+
     static native void attachTwiceAndCommitAtEachEnd();
 
     static native int forkAndEndThread();
@@ -314,6 +316,7 @@ class MixedTest {
                 System.gc();
                 return !Recordings.read(Recordings.dump(recording), "c.Collection").isEmpty();
             });
+            Check.eventually("the warning", MixedTest::hasLogged);
         }
     }
 

@@ -216,10 +216,39 @@ JNIEXPORT void *malloc(size_t size)
     return next(size);
 }
 
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool holds_log_lock;
+static _Atomic bool has_logged;
+
+static void log_under_lock(void *context, enum jfrc_log_level level, const char *message)
+{
+    (void)context, (void)level;
+    if (holds_log_lock) /* sooner than a deadlock */
+        _exit(3);
+    pthread_mutex_lock(&log_lock);
+    fprintf(stderr, "%s\n", message);
+    pthread_mutex_unlock(&log_lock);
+    has_logged = true;
+}
+
+JNIEXPORT jboolean JNICALL Java_MixedTest_hasLogged(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    return has_logged;
+}
+
 static void JNICALL on_collection(jvmtiEnv *jvmti)
 {
     (void)jvmti;
-    commit_new_type("c.Collection");
+    struct jfrc_event_type *type = NULL;
+    jfrc_event_declare(
+        &(struct jfrc_event_def){.struct_size = sizeof(struct jfrc_event_def), .name = "c.Collection"},
+        &type);
+    pthread_mutex_lock(&log_lock);
+    holds_log_lock = true;
+    jfrc_event_commit(type, 0, NULL, 0);
+    holds_log_lock = false;
+    pthread_mutex_unlock(&log_lock);
 }
 
 /* The callback comes on a thread of the VM's that is no Java thread. */
@@ -228,6 +257,7 @@ JNIEXPORT void JNICALL Java_MixedTest_commitInCollections(JNIEnv *env, jclass cl
     (void)class;
     JavaVM *vm;
     jvmtiEnv *jvmti;
+    jfrc_set_log(JFRC_LOG_WARNING, log_under_lock, NULL);
     (*env)->GetJavaVM(env, &vm);
     (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2);
     (*jvmti)->AddCapabilities(jvmti, &(jvmtiCapabilities){.can_generate_garbage_collection_events = 1});
