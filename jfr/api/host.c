@@ -12,6 +12,7 @@
 #include "jfr/runtime/start_up.h"
 #include "jfr/sampler/native.h"
 #include "jfr_vm.h"
+#include "os/log.h"
 
 enum jfrc_status jfr_vm_on_flight_recorder_option(const char *text)
 {
@@ -62,7 +63,8 @@ bool jfr_vm_is_recording(void)
 
 void jfr_vm_on_unloading_classes(void)
 {
-    jfrc_symbols_refresh();
+    if (!jfrc_log_if_reentered("cannot list the loaded files: "))
+        jfrc_symbols_refresh();
 }
 
 static bool is(const char *text, const char *expected)
@@ -85,6 +87,8 @@ bool jfr_vm_on_resolution(const struct jfr_vm_method *given_caller, const struct
 
 void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
 {
+    if (!from_crash_handler && jfrc_log_if_reentered("cannot change the recording: "))
+        return;
     const struct jfrc_process *process = jfrc_process_if_any();
     if (from_crash_handler)
         jfrc_box_note_crash(0);

@@ -78,7 +78,7 @@ void jfrc_hosted_interrupt(struct jfrc_sample *sample, const ucontext_t *context
 void jfrc_hosted_answer(void)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
-    if (!atomic_exchange(&self.is_asked, false) || !process)
+    if (!atomic_exchange(&self.is_asked, false) || !process || jfrc_holds_a_lock())
         return;
     struct answer *answer = calloc(1, sizeof *answer);
     if (!answer || !jfrc_vm_event_open()) {

@@ -4,6 +4,9 @@
 #include <stdatomic.h>
 #include <sys/wait.h>
 
+#include "buffers/queue.h"
+#include "jfr/runtime/process.h"
+#include "jfr_vm.h"
 #include "os/lock.h"
 #include "tests/hosts/fixture.h"
 
@@ -58,6 +61,31 @@ static void change_things_under_a_lock(void)
 Test(reentry, whatever_takes_a_lock_is_refused_to_a_thread_that_holds_one)
 {
     cr_assert(strstr(run_host(change_things_under_a_lock), "the call has interrupted jfrcore"));
+}
+
+static void end_the_runtime(void)
+{
+    const struct jfr_vm_thread_info info = {.struct_size = sizeof info, .name = "last", .id = 1};
+    REQUIRE(!jfr_vm_on_thread_start(&info) && !jfr_vm_on_java_thread_start(NULL, &info));
+    jfr_vm_on_unloading_classes();
+    jfr_vm_on_thread_exit(NULL);
+    jfr_vm_on_vm_shutdown(false, false);
+}
+
+/* As from a signal handler that has interrupted a refill. */
+static void exit_a_runtime_under_a_lock(void)
+{
+    alarm(60);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    atexit(end_the_runtime);
+    commit_range(0, 10);
+    jfrc_lock(&jfrc_process()->pool->lock);
+}
+
+Test(reentry, a_runtime_may_end_in_an_exit_that_has_interrupted_the_library)
+{
+    cr_assert(strstr(run_host(exit_a_runtime_under_a_lock), "the call has interrupted jfrcore"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
 
 static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
