@@ -9,6 +9,7 @@
 #include "jni/hotspot/management.h"
 #include "jni/jdk/threads.h"
 #include "os/hash_table.h"
+#include "os/lock.h"
 #include "os/macros.h"
 #include "os/system_files.h"
 #include "os/time.h"
@@ -39,18 +40,18 @@ uint64_t jfrc_thread_load_now_ns(void)
 static bool recall(jlong java_id, struct reading *reading)
 {
     struct entry *entry;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, entries, &java_id, sizeof java_id, entry);
     if (entry)
         *reading = entry->last;
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
     return entry;
 }
 
 static void remember(jlong java_id, struct reading reading)
 {
     struct entry *entry;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_FIND(hh, entries, &java_id, sizeof java_id, entry);
     if (entry) {
         entry->last = reading;
@@ -60,13 +61,13 @@ static void remember(jlong java_id, struct reading reading)
         if (!JFRC_HASH_ADDED(entry->hh))
             free(entry);
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 void jfrc_thread_load_forget(uint64_t before_ns)
 {
     struct entry *entry, *next;
-    pthread_mutex_lock(&lock);
+    jfrc_lock(&lock);
     HASH_ITER(hh, entries, entry, next)
     {
         if (entry->last.at_ns < before_ns) {
@@ -75,7 +76,7 @@ void jfrc_thread_load_forget(uint64_t before_ns)
             free(entry);
         }
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_unlock(&lock);
 }
 
 /* To the kernel's tick of 10 ms. Not known for a thread that is older than the agent. */
