@@ -78,15 +78,25 @@ bool jfrc_destination_is_writable(const char *path)
     return can;
 }
 
-bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
+static bool names_a_descriptor(const char *path)
 {
     static const char *const starts[] = {"/dev/fd/", "/dev/std", "/proc/"};
-    struct stat now;
     for (size_t i = 0; i < JFRC_COUNT(starts); i++) {
-        if (strncmp(path, starts[i], strlen(starts[i])) == 0 && !jfrc_destination_is_replaced(path))
-            return stat(path, &now) == 0 && (now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino);
+        if (strncmp(path, starts[i], strlen(starts[i])) == 0)
+            return true;
     }
     return false;
+}
+
+/* Images often link a program's output file to /dev/stdout. */
+bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
+{
+    char target[sizeof "/dev/fd/"] = "";
+    struct stat now;
+    return (names_a_descriptor(path) ||
+            (readlink(path, target, sizeof target - 1) > 0 && names_a_descriptor(target))) &&
+           !jfrc_destination_is_replaced(path) && stat(path, &now) == 0 &&
+           (now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino);
 }
 
 struct copy {

@@ -87,16 +87,17 @@ Test(files, notes_of_short_lives_do_not_pile_up)
 }
 
 static bool reuses_the_number;
+static const char *descriptors_path = "/dev/fd/50";
 
 static void record_to_a_descriptor(void)
 {
     REQUIRE(dup2(open("a.jfr", O_WRONLY | O_CREAT, 0600), 50) == 50);
-    start((struct jfrc_recording_opts){.path = "/dev/fd/50"});
+    start((struct jfrc_recording_opts){.path = descriptors_path});
     commit_range(0, 10);
     REQUIRE(!reuses_the_number || dup2(open("database", O_RDWR | O_CREAT, 0600), 50) == 50);
 }
 
-Test(files, a_path_that_names_a_descriptor_does_not_follow_its_number)
+static void check_a_descriptors_path(void)
 {
     cr_assert_str_empty(run_host(record_to_a_descriptor));
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
@@ -105,6 +106,18 @@ Test(files, a_path_that_names_a_descriptor_does_not_follow_its_number)
     struct stat database;
     cr_assert(stat("database", &database) == 0 && database.st_size == 0);
     cr_assert(strstr(errors, "to another file") && count_files("chunks/*/*.jfr") > 0);
+}
+
+Test(files, a_path_that_names_a_descriptor_does_not_follow_its_number)
+{
+    check_a_descriptors_path();
+}
+
+Test(files, nor_does_a_link_to_such_a_path)
+{
+    cr_assert_eq(symlink(descriptors_path, "link.jfr"), 0);
+    descriptors_path = "link.jfr";
+    check_a_descriptors_path();
 }
 
 static _Atomic bool is_stuck;
