@@ -12,6 +12,7 @@
 #include "jni/hotspot/mount.h"
 #include "jni/natives/instrument.h"
 #include "jni/objects/threads.h"
+#include "os/lock.h"
 #include "os/log.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,7 +24,8 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread
     jfrc_threads_note_os_id(jvmti);
     jfrc_java_thread_close_if_stale(env, thread);
     jfrc_signals_reach_thread();
-    jfr_vm_on_thread_start(NULL);
+    if (!jfrc_holds_a_lock()) /* as when the log function attaches its thread */
+        jfr_vm_on_thread_start(NULL);
     jfrc_events_on_thread_start(env, thread);
 }
 
@@ -33,7 +35,8 @@ static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
     jfrc_periodic_on_thread_end(env, thread);
     jfrc_events_on_thread_end(env, thread);
     jfrc_java_thread_close(env);
-    jfr_vm_on_thread_exit(NULL);
+    if (!jfrc_holds_a_lock())
+        jfr_vm_on_thread_exit(NULL);
     jfrc_mount_forget(env);
     jfrc_signals_release_thread();
 }

@@ -50,6 +50,8 @@ class MixedTest {
 
     static native void attachTwiceAndCommitAtEachEnd();
 
+    static native void attachInLogFunction();
+
     static native int forkAndEndThread();
 
     static native void stepAtExit();
@@ -336,6 +338,12 @@ class MixedTest {
         Check.equal(4, events.size());
         events.forEach(
             event -> Check.equal((long) event.getInt("number"), event.getThread().getJavaThreadId()));
+    }
+
+    static void testALogFunctionMayAttachItsThread() throws Exception {
+        String output = runAlone("attachInLogFunction", "");
+        Check.contains(output, "attached: ");
+        Check.that(!output.contains("interrupted"), output);
     }
 
     static void forkAfterAnEvent() {

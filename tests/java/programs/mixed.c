@@ -297,6 +297,32 @@ static void *attach_twice(void *unused)
     return NULL;
 }
 
+static void log_in_vm(void *context, enum jfrc_log_level level, const char *message)
+{
+    (void)context, (void)level;
+    JNIEnv *env;
+    (*the_vm)->AttachCurrentThread(the_vm, (void **)&env, NULL);
+    fprintf(stderr, "attached: %s\n", message);
+    (*the_vm)->DetachCurrentThread(the_vm);
+}
+
+static void *cause_a_message(void *unused)
+{
+    jfrc_set_log(JFRC_LOG_WARNING, log_in_vm, NULL);
+    jfrc_event_set_enabled(NULL, true);
+    jfrc_set_log(JFRC_LOG_WARNING, NULL, NULL);
+    return unused;
+}
+
+JNIEXPORT void JNICALL Java_MixedTest_attachInLogFunction(JNIEnv *env, jclass class)
+{
+    (void)class;
+    pthread_t thread;
+    (*env)->GetJavaVM(env, &the_vm);
+    pthread_create(&thread, NULL, cause_a_message, NULL);
+    pthread_join(thread, NULL);
+}
+
 /* As an agent would whose callback comes after jfrcore's. */
 JNIEXPORT void JNICALL Java_MixedTest_attachTwiceAndCommitAtEachEnd(JNIEnv *env, jclass class)
 {
