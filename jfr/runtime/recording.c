@@ -108,7 +108,16 @@ void jfrc_recording_discard(bool keeps_files)
     jfrc_log_deliver();
 }
 
-static enum jfrc_status copy(const char *path, unsigned first_number, bool drops_lock)
+static bool has_strayed(const char *path, const struct stat *at_start)
+{
+    bool has = jfrc_destination_has_strayed(path, at_start);
+    if (has)
+        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: the program has given that descriptor to another file",
+                 path);
+    return has;
+}
+
+static enum jfrc_status copy(const char *path, unsigned first_number, bool drops_lock, bool is_awaited)
 {
     if (self->begin_ns != JFRC_NEVER) {
         jfrc_log(JFRC_LOG_ERROR, "cannot write the recording: its delay has not passed");
@@ -126,7 +135,7 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
     if (drops_lock)
         jfrc_unlock(&self->lock);
     if (!(first_number ? jfrc_destination_extend(path, chunks)
-                       : jfrc_destination_write(path, chunks, !drops_lock || is_dumping)))
+                       : jfrc_destination_write(path, chunks, is_awaited)))
         status = jfrc_recording_fail_to_write(path);
     if (drops_lock)
         jfrc_lock(&self->lock);
@@ -138,11 +147,13 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
     return status;
 }
 
-enum jfrc_status jfrc_recording_dump(const char *path)
+enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_start)
 {
+    if (at_start && has_strayed(path, at_start))
+        return JFRC_ERROR_IO;
     is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
-    enum jfrc_status status = copy(path, 0, !(is_dumping && self->is_ending));
+    enum jfrc_status status = copy(path, 0, !(is_dumping && self->is_ending), is_dumping || at_start);
     jfrc_recording_abandon_dump();
     return status;
 }
@@ -165,14 +176,11 @@ void jfrc_recording_await_dumps(void)
 
 enum jfrc_status jfrc_recording_write(void)
 {
-    if (jfrc_destination_has_strayed(self->path, &self->file_at_start)) {
-        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: the program has given that descriptor to another file",
-                 self->path);
+    if (has_strayed(self->path, &self->file_at_start))
         return JFRC_ERROR_IO;
-    }
     if (self->settle_path && self->path[0] && self->written_count == 0)
         self->settle_path(self->path);
-    return self->path[0] ? copy(self->path, self->written_count, false) : JFRC_OK;
+    return self->path[0] ? copy(self->path, self->written_count, false, true) : JFRC_OK;
 }
 
 /* It goes on recording until the file is safe. Whatever is committed meanwhile came after the stop. */

@@ -61,9 +61,11 @@ bool jfrc_recording_switch_output(bool to_chunk);
 /* After this, all that was committed before is in finished chunks. */
 enum jfrc_status jfrc_recording_rotate(void);
 
-/* Drops the lock while it copies, so that a slow file holds up no rotation. The recording may stop meanwhile.
+/*
+ * Drops the lock while it copies, so that a slow file holds up no rotation. The recording may stop meanwhile.
+ * `at_start` is NULL, unless the path was given to jfrc_start(): then it is what that led to, or zeroed.
  */
-enum jfrc_status jfrc_recording_dump(const char *path);
+enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_start);
 
 /* For the end of the process: lets other threads finish their files. It may drop the lock meanwhile. */
 void jfrc_recording_await_dumps(void);

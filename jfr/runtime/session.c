@@ -254,7 +254,7 @@ enum jfrc_status jfrc_session_rotate(void)
                                     : fail_without_recording("rotate"));
 }
 
-enum jfrc_status jfrc_session_dump(const char *pattern)
+enum jfrc_status jfrc_session_dump(const char *pattern, const struct stat *at_start)
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
@@ -264,7 +264,7 @@ enum jfrc_status jfrc_session_dump(const char *pattern)
     char *path = jfrc_destination_expand(pattern);
     enum jfrc_status status =
         !path ? fail(JFRC_ERROR_MEMORY, "dump", "out of memory")
-              : jfrc_recording_leave(jfrc_recording_enter() ? jfrc_recording_dump(path)
+              : jfrc_recording_leave(jfrc_recording_enter() ? jfrc_recording_dump(path, at_start)
                                                             : fail_without_recording("dump"));
     free(path);
     jfrc_cancellation_restore(cancellation);

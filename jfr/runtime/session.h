@@ -2,6 +2,8 @@
 #ifndef JFRC_RUNTIME_SESSION_H
 #define JFRC_RUNTIME_SESSION_H
 
+#include <sys/stat.h>
+
 #include "jfrcore.h"
 
 /* When a recording from the command line starts and stops by itself. 0 is at once, and never. */
@@ -16,9 +18,9 @@ enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, stru
 /* On the application's thread and under no lock, before one of ours may start a recording. */
 void jfrc_session_warm_up(void);
 
-/* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). */
+/* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). `at_start` is for jfrc_recording_dump(). */
 enum jfrc_status jfrc_session_rotate(void);
-enum jfrc_status jfrc_session_dump(const char *pattern);
+enum jfrc_status jfrc_session_dump(const char *pattern, const struct stat *at_start);
 enum jfrc_status jfrc_session_stop(void);
 
 /* Refuses all later recordings, since a controller runs them. False if one is running. */

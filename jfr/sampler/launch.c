@@ -58,6 +58,7 @@ static _Thread_local bool is_starting;
 
 static _Atomic bool has_joined;
 static char *_Atomic programs_path;
+static struct stat programs_file; /* that it led to, or zeroed */
 
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
 static _Atomic unsigned exec_count, asked_serial, served_serial;
@@ -187,7 +188,7 @@ static void leave_for_exec(void)
     struct jfrc_repository *repository = &jfrc_recording.repository;
     bool is_safe = true;
     if (jfrc_recording_enter() && exec_path[0] && has_done_something()) {
-        is_safe = jfrc_recording_dump(exec_path) == JFRC_OK;
+        is_safe = jfrc_recording_dump(exec_path, NULL) == JFRC_OK;
         has_exec_file |= is_safe;
     }
     has_left = is_safe && jfrc_recording.exists && jfrc_recording_switch_output(false);
@@ -467,6 +468,10 @@ bool jfrc_launch_join(const char *path, enum jfrc_status *status)
     *status = JFRC_OK;
     if (path && asprintf(&whole, "%s%s%s", directory, is_relative ? "/" : "", path) < 0)
         *status = JFRC_ERROR_MEMORY;
+    char *expanded = *status == JFRC_OK && whole ? jfrc_destination_expand(whole) : NULL;
+    if (!expanded || stat(expanded, &programs_file) != 0)
+        programs_file = (struct stat){0};
+    free(expanded);
     programs_path = *status == JFRC_OK ? whole : NULL;
     has_joined = *status == JFRC_OK;
     jfrc_ending_first_step = leave_at_exit;
@@ -478,8 +483,9 @@ bool jfrc_launch_leave(enum jfrc_status *status)
     if (state != RUNNING || jfrc_holds_a_lock() || jfrc_process_controller())
         return false;
     char *path = atomic_exchange(&programs_path, NULL);
+    const struct stat file = path ? programs_file : (struct stat){0}; /* before the next one can join */
     *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE
-              : path                               ? jfrc_session_dump(path)
+              : path                               ? jfrc_session_dump(path, &file)
                                                    : JFRC_OK;
     free(path);
     return true;

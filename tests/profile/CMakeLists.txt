@@ -10,6 +10,8 @@ add_executable(profile_listener listener.c)
 target_link_libraries(profile_listener PRIVATE jfrcore::jfrcore)
 add_executable(profile_execs execs.c)
 target_link_libraries(profile_execs PRIVATE jfrcore::jfrcore Threads::Threads)
+add_executable(profile_own_path own_path.c)
+target_link_libraries(profile_own_path PRIVATE jfrcore::jfrcore)
 set(suites attach linked)
 
 # A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back.

@@ -154,6 +154,23 @@ class Record(ProfileTest):
         self.fail_to_exec("exit", options=("--blackbox", "box"), errors=None)
         self.assertIn("goes on without its black box", self.errors)
 
+    def test_the_programs_own_path_does_not_follow_a_descriptors_number(self):
+        self.record("/dev/fd/50", program=str(PROGRAMS / "profile_own_path"))
+        self.jfrc("verify", "own.jfr")
+        self.record("/dev/fd/50", "database", program=str(PROGRAMS / "profile_own_path"), errors=None)
+        self.assertEqual((self.folder / "database").read_bytes(), b"")
+        self.assertIn("to another file", self.errors)
+        self.jfrc("verify", "a.jfr")
+
+    def test_exit_waits_for_the_reader_of_the_programs_own_pipe(self):
+        os.mkfifo(self.folder / "pipe")
+        late = "import time; time.sleep(7); open('copy.jfr', 'wb').write(open('pipe', 'rb').read())"  # other waits end at 5 s
+        reader = self.enterContext(subprocess.Popen([sys.executable, "-c", late], cwd=self.folder))
+        self.addCleanup(reader.kill)
+        self.record("pipe", program=str(PROGRAMS / "profile_own_path"))
+        self.assertEqual(reader.wait(60), 0)
+        self.jfrc("verify", "a.jfr", "copy.jfr")
+
     def test_a_handler_gets_no_sample_while_it_is_installed(self):
         self.assertEqual(self.record("install"), ["0"])
 
