@@ -182,15 +182,18 @@ static _Atomic enum {
     WRITTEN_WITHOUT_LOCKS,
     NOT_WRITTEN
 } way_out;
+static _Atomic bool is_file_owed; /* by an exit() that has claimed the chunks, and may fail or be cut short */
 
 static void write_without_locks(void)
 {
     become_lone_writer();
-    /* Whoever has claimed the chunks has written the file. */
-    bool is_needed = !atomic_exchange(&recording->are_chunks_claimed, true) && recording->path[0] &&
-                     recording->begin_ns == JFRC_NEVER;
+    /* Whoever else has claimed the chunks has written the file. */
+    if (!atomic_exchange(&recording->are_chunks_claimed, true))
+        is_file_owed = true;
+    bool is_needed = is_file_owed && recording->path[0] && recording->begin_ns == JFRC_NEVER;
     bool is_safe =
         !is_needed || jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path);
+    is_file_owed = !is_safe;
     if (!is_safe)
         jfrc_log_last_words("exit() has interrupted jfrcore, which cannot write ", recording->path);
     else if (is_needed)
@@ -279,6 +282,6 @@ JFRC_AFTER_FORK(2)
     for (enum request what = 0; what < REQUEST_COUNT; what++)
         is_asked[what] = false;
     way_out = IN_ORDER;
-    was_dumped = false;
+    was_dumped = is_file_owed = false;
     lone_writer = 0;
 }

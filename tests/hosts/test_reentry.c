@@ -1,4 +1,5 @@
 /* Calls of the library from inside it, and under locks that the host's own callbacks take. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -86,6 +87,30 @@ Test(reentry, a_runtime_may_end_in_an_exit_that_has_interrupted_the_library)
 {
     cr_assert(strstr(run_host(exit_a_runtime_under_a_lock), "the call has interrupted jfrcore"));
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void exit_again(int number)
+{
+    (void)number;
+    exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+}
+
+/* The second signal comes as the file is created. */
+static void exit_twice_under_a_lock(void)
+{
+    alarm(60);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    REQUIRE(jfrc_rotate() == JFRC_OK);
+    signal(SIGIO, exit_again);
+    REQUIRE(fcntl(open(".", O_RDONLY), F_NOTIFY, DN_CREATE) == 0);
+    jfrc_lock(&jfrc_process()->pool->lock);
+}
+
+Test(reentry, the_chunks_stay_if_a_second_exit_cuts_the_file_short)
+{
+    cr_expect(strstr(run_host(exit_twice_under_a_lock), "which cannot write"));
+    cr_assert_gt(count_files("chunks/*/*"), 0);
 }
 
 static pthread_mutex_t hosts_lock = PTHREAD_MUTEX_INITIALIZER;
