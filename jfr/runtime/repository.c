@@ -245,7 +245,7 @@ void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)
 
 void jfrc_repository_remove_files(const struct jfrc_repository *repository)
 {
-    char path[PATH_MAX + 16];
+    static char path[PATH_MAX + 16]; /* it runs once, and a signal handler's stack may be small */
     for (unsigned number = repository->made_count;
          repository->directory[0] && rmdir(repository->directory) != 0 && number-- > 0;) {
         snprintf(path, sizeof path, CHUNK_PATH, repository->directory, number);
