@@ -31,13 +31,24 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
     return result;
 }
 
+#pragma weak _DYNAMIC /* which a static program lacks */
+
+static bool is_marked_to_stay(void)
+{
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry && entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag == DT_FLAGS_1)
+            return entry->d_un.d_val & DF_1_NODELETE;
+    }
+    return false;
+}
+
 /* The linker warns a static program that names dlopen(). */
 void jfrc_stay_loaded(void)
 {
     static _Atomic bool is_done;
     Dl_info self;
     void *(*open_library)(const char *, int) =
-        !is_done && dladdr(&is_done, &self) ? dlsym(RTLD_DEFAULT, "dlopen") : NULL;
+        !is_done && !is_marked_to_stay() && dladdr(&is_done, &self) ? dlsym(RTLD_DEFAULT, "dlopen") : NULL;
     if (open_library && !open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
         dlerror(); /* we are in the program itself */
     is_done = true;

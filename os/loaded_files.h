@@ -13,7 +13,8 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
 
 /*
  * Keeps dlclose() from unloading a plugin that has the static library in it, under our threads and the
- * destructors of the application's. The first call takes the dynamic linker's lock.
+ * destructors of the application's. Except in the shared library, the first call takes the dynamic linker's
+ * lock.
  */
 void jfrc_stay_loaded(void);
 

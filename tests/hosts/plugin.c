@@ -1,4 +1,7 @@
 /* Built twice, with functions of different names at the same addresses. */
+#include <pthread.h>
+#include <stdlib.h>
+
 #include "jfrcore.h"
 
 JFRC_EVENT(plugged, "test.Plugged", NULL, NULL, NULL, (string, function, NULL))
@@ -20,4 +23,19 @@ JFRC_API void work(void)
 JFRC_API void record(void)
 {
     jfrc_start_file("a.jfr");
+}
+
+static void *prepare(void *unused)
+{
+    if (jfrc_thread_prepare() != JFRC_OK)
+        abort();
+    return unused;
+}
+
+__attribute__((constructor)) static void await_worker(void)
+{
+    pthread_t worker;
+    if (getenv("AWAITS_WORKER") &&
+        (pthread_create(&worker, NULL, prepare, NULL) || pthread_join(worker, NULL)))
+        abort();
 }

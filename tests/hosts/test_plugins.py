@@ -61,6 +61,9 @@ class Plugins(unittest.TestCase):
     def test_an_allocator_may_read_the_clock_as_it_starts(self):
         self.tool(os.environ["ALLOCATOR_HOST"], "clock")
 
+    def test_a_constructor_may_wait_for_a_thread_that_prepares_itself(self):
+        self.tool("env", "AWAITS_WORKER=1", HOST, "load")
+
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 
