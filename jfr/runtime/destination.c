@@ -78,11 +78,20 @@ bool jfrc_destination_is_writable(const char *path)
     return can;
 }
 
+static bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static bool names_a_descriptor(const char *path)
 {
-    static const char *const starts[] = {"/dev/fd/", "/dev/std", "/proc/"};
-    for (size_t i = 0; i < JFRC_COUNT(starts); i++) {
-        if (strncmp(path, starts[i], strlen(starts[i])) == 0)
+    static const char *const endings[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/fd/"};
+    if (!has_prefix(path, "/dev/fd/") && !has_prefix(path, "/dev/std") && !has_prefix(path, "/proc/"))
+        return false;
+    const char *name = strrchr(path, '/') + 1;
+    const char *end = name[strspn(name, "0123456789")] ? name + strlen(name) : name; /* without a number */
+    for (size_t i = 0; i < JFRC_COUNT(endings); i++) {
+        if ((size_t)(end - path) >= strlen(endings[i]) && has_prefix(end - strlen(endings[i]), endings[i]))
             return true;
     }
     return false;
@@ -91,12 +100,15 @@ static bool names_a_descriptor(const char *path)
 /* Images often link a program's output file to /dev/stdout. */
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
 {
-    char target[sizeof "/dev/fd/"] = "";
+    char target[64] = "";
     struct stat now;
-    return (names_a_descriptor(path) ||
-            (readlink(path, target, sizeof target - 1) > 0 && names_a_descriptor(target))) &&
-           !jfrc_destination_is_replaced(path) && stat(path, &now) == 0 &&
-           (now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino);
+    if (!names_a_descriptor(path) &&
+        !(readlink(path, target, sizeof target - 1) > 0 && names_a_descriptor(target)))
+        return false;
+    if (stat(path, &now) != 0) /* another thread may take the number before we open it */
+        return true;
+    errno = 0;
+    return now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino;
 }
 
 struct copy {

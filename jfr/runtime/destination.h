@@ -15,7 +15,10 @@ bool jfrc_destination_is_replaced(const char *path);
 bool jfrc_destination_is_same(const char *path, const char *other);
 bool jfrc_destination_is_writable(const char *path);
 
-/* Does it name one of the application's descriptors, which no longer has the file that it had `earlier`? */
+/*
+ * Does it name one of the application's descriptors, which no longer has the file that it had `earlier`?
+ * Then errno is 0 if it has another, and else says why it has none.
+ */
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier);
 
 /* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */

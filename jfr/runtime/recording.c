@@ -112,8 +112,8 @@ static bool has_strayed(const char *path, const struct stat *at_start)
 {
     bool has = jfrc_destination_has_strayed(path, at_start);
     if (has)
-        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: the program has given that descriptor to another file",
-                 path);
+        jfrc_log(JFRC_LOG_ERROR, "cannot write %s: %s", path,
+                 errno ? strerror(errno) : "the program has given that descriptor to another file");
     return has;
 }
 

@@ -6,6 +6,7 @@
 #include "buffers/queue.h"
 #include "jfr/blackbox/life.h"
 #include "jfr/blackbox/retention.h"
+#include "jfr/runtime/destination.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "os/lock.h"
@@ -118,6 +119,22 @@ Test(files, nor_does_a_link_to_such_a_path)
     cr_assert_eq(symlink(descriptors_path, "link.jfr"), 0);
     descriptors_path = "link.jfr";
     check_a_descriptors_path();
+}
+
+/* A number that is free at the check may be any file's by the time that it is opened. */
+Test(files, a_closed_descriptor_is_given_up_but_not_a_missing_file)
+{
+    struct stat earlier;
+    cr_assert(dup2(open("a.jfr", O_WRONLY | O_CREAT, 0600), 50) == 50 && fstat(50, &earlier) == 0);
+    cr_assert_eq(symlink("/proc/self/fd/50", "link.jfr"), 0);
+    const char *const paths[] = {"/dev/fd/50", "/proc/self/fd/50", "link.jfr"};
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        cr_assert_not(jfrc_destination_has_strayed(paths[i], &earlier), "%s", paths[i]);
+    close(50);
+    for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
+        cr_assert(jfrc_destination_has_strayed(paths[i], &earlier), "%s", paths[i]);
+    cr_assert_not(jfrc_destination_has_strayed("/proc/self/cwd/50", &earlier));
+    cr_assert_not(jfrc_destination_has_strayed("/dev/fd/50/missing.jfr", &earlier));
 }
 
 static _Atomic bool is_stuck;
