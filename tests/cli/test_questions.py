@@ -143,6 +143,9 @@ class Follow(CommandTest):
             chunk.event("N", number, number)
         data = bytes(chunk)
         with open(self.folder / name, "r+b") as file:
+            if not file.read(1):  # a chunk begins as a header without a checkpoint or metadata
+                file.write(data[:8] + (68).to_bytes(8, "big") + bytes(16) + data[32:64] + bytes([1, 0, 0, flags]))
+                file.flush()
             file.seek(68)
             file.write(data[68:] + unpublished)
             file.flush()
