@@ -121,10 +121,14 @@ static void settle_path(char *path)
 {
     if (is_command && !was_written(path))
         return;
-    if (wants_all || has_done_something())
-        name_for_process(path, "");
-    else
+    if (!wants_all && !has_done_something()) {
         path[0] = '\0';
+        return;
+    }
+    name_for_process(path, "");
+    if (is_command && !path[0])
+        jfrc_log(JFRC_LOG_WARNING, "the command's profile is not saved, since %s has been written meanwhile",
+                 pattern);
 }
 
 static enum state start_recording(void)

@@ -162,6 +162,14 @@ class Record(ProfileTest):
         self.assertIn("to another file", self.errors)
         self.jfrc("verify", "a.jfr")
 
+    def test_a_warning_says_that_a_link_leads_to_the_programs_output(self):
+        (self.folder / "a.jfr").symlink_to("output")
+        (self.folder / "output").touch()
+        os.utime(self.folder / "output", (0, 0))
+        self.record("-c", "echo mine > output", program=BIN + "/sh", errors=None)
+        self.assertEqual((self.folder / "output").read_text(), "mine\n")
+        self.assertIn("profile is not saved", self.errors)
+
     def test_exit_waits_for_the_reader_of_the_programs_own_pipe(self):
         os.mkfifo(self.folder / "pipe")
         late = "import time; time.sleep(7); open('copy.jfr', 'wb').write(open('pipe', 'rb').read())"  # other waits end at 5 s
