@@ -142,7 +142,7 @@ static bool ask_for_help(enum request what)
 static void tell_of_missing_chunks(const char *path)
 {
     if (jfrc_repository_has_chunks_elsewhere(&recording->repository))
-        jfrc_log_last_words("being in memory or another user's, earlier chunks are missing from ", path);
+        jfrc_log_last_words("being in memory or another user's, earlier events may be missing from ", path);
 }
 
 static _Atomic pthread_t lone_writer; /* of a file without locks */

@@ -72,10 +72,11 @@ void jfrc_repository_release(const struct jfrc_repository *repository, struct jf
 void jfrc_repository_bequeath(const struct jfrc_repository *repository);
 void jfrc_repository_keep(const struct jfrc_repository *repository, bool is_child);
 
-/* Are there finished chunks that a listing of the directory would not find? Signal-safe. */
+/* Are there chunks, finished or not, that a listing of the directory would not find? Signal-safe. */
 static inline bool jfrc_repository_has_chunks_elsewhere(const struct jfrc_repository *repository)
 {
-    return repository->finished_bytes > 0 && (!repository->directory[0] || repository->has_moved);
+    return repository->directory[0] ? repository->has_moved && repository->finished_bytes > 0
+                                    : repository->made_count > 0;
 }
 
 /* Leaves it zeroed. */

@@ -247,8 +247,22 @@ static void exit_under_a_lock_after_a_dump(void)
 
 Test(chunks, those_that_an_exit_from_inside_the_library_cannot_reach_are_named)
 {
-    cr_assert(strstr(run_host(exit_under_a_lock_after_a_dump), "earlier chunks are missing from "));
+    cr_assert(strstr(run_host(exit_under_a_lock_after_a_dump), "earlier events may be missing from "));
     cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
+
+/* As when a signal comes in the middle of jfrc_stop(). */
+static void exit_while_events_leave_the_pool(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+    REQUIRE(jfrc_recording_enter() && jfrc_recording_switch_output(true));
+    jfrc_recorder_flush(jfrc_recording.recorder);
+}
+
+Test(chunks, so_is_one_in_memory_that_is_still_open)
+{
+    cr_assert(strstr(run_host(exit_while_events_leave_the_pool), "earlier events may be missing from "));
 }
 
 static int parents_life[2];
