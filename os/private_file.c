@@ -32,7 +32,7 @@ struct jfrc_keeper {
 };
 
 static _Atomic bool must_share;
-static _Atomic int busy_count;
+static _Atomic int busy_count; /* of jobs, and not of their users, whom a signal handler may keep for good */
 static pthread_mutex_t nursery_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_keeper *nursery;
 
@@ -173,15 +173,16 @@ struct making {
 static bool make_and_adopt(void *context)
 {
     const struct making *making = context;
-    return jfrc_file_adopt(making->file, making->make(making->context));
+    busy_count++;
+    bool is_made = jfrc_file_adopt(making->file, making->make(making->context));
+    busy_count--;
+    return is_made;
 }
 
 bool jfrc_file_make(struct jfrc_file *file, int (*make)(void *context), void *context)
 {
     struct jfrc_keeper *keeper = engage(start_in_nursery);
-    busy_count++;
     bool is_made = run(keeper, make_and_adopt, &(struct making){file, make, context});
-    busy_count--;
     if (is_made)
         file->keeper = keeper;
     else
@@ -226,16 +227,16 @@ bool jfrc_file_is_intact(const struct jfrc_file *file)
 static bool check_and_use(void *context)
 {
     const struct use *use = context;
-    return jfrc_file_is_intact(use->file) && use->job(use->file->fd, use->context);
+    bool counts = use->file->is_regular;
+    busy_count += counts;
+    bool result = jfrc_file_is_intact(use->file) && use->job(use->file->fd, use->context);
+    busy_count -= counts;
+    return result;
 }
 
 bool jfrc_file_use(const struct jfrc_file *file, bool (*job)(int fd, void *context), void *context)
 {
-    bool counts = file->is_regular;
-    busy_count += counts;
-    bool result = run(file->keeper, check_and_use, &(struct use){file, job, context});
-    busy_count -= counts;
-    return result;
+    return run(file->keeper, check_and_use, &(struct use){file, job, context});
 }
 
 static bool close_descriptor(int fd, void *unused)
