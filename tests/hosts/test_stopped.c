@@ -1,4 +1,4 @@
-/* A signal handler keeps a thread inside jfrcore for good, as a second exit() does from glibc 2.41 on. */
+/* A signal handler keeps a thread inside jfrcore for good, as one does that finds the process exiting. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
