@@ -131,8 +131,8 @@ static void dump(struct jfrc_region *region, const char *given_path)
     jfrc_bytes_put_byte(&path, 0);
     if (!path.failed && !temporary.failed)
         jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data, 0600) != NOT_WRITTEN
-                                ? "the process has crashed, and its flight recording is in "
-                                : "the process has crashed, and its flight recording cannot be written to ",
+                                ? "the process ends abruptly, and its flight recording is in "
+                                : "the process ends abruptly, and its flight recording cannot be written to ",
                             (char *)path.data);
     jfrc_bytes_free(&path);
     jfrc_bytes_free(&temporary);
