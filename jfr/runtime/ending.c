@@ -191,11 +191,17 @@ static void write_without_locks(void)
     if (!atomic_exchange(&recording->are_chunks_claimed, true))
         is_file_owed = true;
     bool is_needed = is_file_owed && recording->path[0] && recording->begin_ns == JFRC_NEVER;
+    bool would_shrink =
+        recording->written_count > 0 && jfrc_repository_has_chunks_elsewhere(&recording->repository);
     bool is_safe =
-        !is_needed || jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path);
+        !is_needed || (!would_shrink &&
+                       jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path));
     is_file_owed = !is_safe;
     if (!is_safe)
-        jfrc_log_last_words("exit() has interrupted jfrcore, which cannot write ", recording->path);
+        jfrc_log_last_words(would_shrink
+                                ? "exit() has interrupted jfrcore, which cannot add the last events to "
+                                : "exit() has interrupted jfrcore, which cannot write ",
+                            recording->path);
     else if (is_needed)
         tell_of_missing_chunks(recording->path);
     jfrc_box_keep_at_exit(!is_safe);

@@ -265,6 +265,26 @@ Test(chunks, so_is_one_in_memory_that_is_still_open)
     cr_assert(strstr(run_host(exit_while_events_leave_the_pool), "earlier events may be missing from "));
 }
 
+/* As when a second exit() interrupts a destructor's commit. */
+static void take_a_lock(void)
+{
+    jfrc_recording_enter();
+}
+
+static void exit_under_a_lock_after_the_file_is_written(void)
+{
+    atexit(take_a_lock);
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+}
+
+Test(chunks, the_file_that_has_them_is_not_replaced_by_one_that_lacks_them)
+{
+    const char *log = run_host(exit_under_a_lock_after_the_file_is_written);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+    cr_assert(strstr(log, "cannot add the last events to "));
+}
+
 static int parents_life[2];
 
 /* As another thread of the parent may, before that ends. */
