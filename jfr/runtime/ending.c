@@ -145,6 +145,13 @@ static void tell_of_missing_chunks(const char *path)
         jfrc_log_last_words("being in memory or another user's, earlier events may be missing from ", path);
 }
 
+/* It must not take the place of one that has the others too. Signal-safe. */
+static bool would_shrink_file(void)
+{
+    return recording->path[0] && recording->written_count > 0 &&
+           jfrc_repository_has_chunks_elsewhere(&recording->repository);
+}
+
 static _Atomic pthread_t lone_writer; /* of a file without locks */
 static _Atomic bool was_dumped;       /* after a crash. That may fail, so the chunks stay */
 
@@ -167,8 +174,12 @@ void jfrc_ending_after_crash(void)
     if (!was_helped && recording->exists && !atomic_exchange(&recording->are_chunks_claimed, true)) {
         const char *path = recording->path[0] ? recording->path : recording->crash_path;
         was_dumped = true;
-        jfrc_process_dump_crash(path);
-        tell_of_missing_chunks(path);
+        if (would_shrink_file()) {
+            jfrc_log_last_words("the process ends abruptly, and cannot add the last events to ", path);
+        } else {
+            jfrc_process_dump_crash(path);
+            tell_of_missing_chunks(path);
+        }
     }
     /* A box no longer has the events that were written since the last flush. */
     if (recording->exists && recording->chunk_path[0] && !jfrc_box_directory())
@@ -191,8 +202,7 @@ static void write_without_locks(void)
     if (!atomic_exchange(&recording->are_chunks_claimed, true))
         is_file_owed = true;
     bool is_needed = is_file_owed && recording->path[0] && recording->begin_ns == JFRC_NEVER;
-    bool would_shrink =
-        recording->written_count > 0 && jfrc_repository_has_chunks_elsewhere(&recording->repository);
+    bool would_shrink = would_shrink_file();
     bool is_safe =
         !is_needed || (!would_shrink &&
                        jfrc_crash_write_quietly(jfrc_recorder_region(recording->recorder), recording->path));

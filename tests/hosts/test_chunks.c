@@ -12,6 +12,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/session.h"
+#include "jfr_vm.h"
 #include "os/lock.h"
 #include "os/private_file.h"
 #include "os/time.h"
@@ -281,6 +282,27 @@ static void exit_under_a_lock_after_the_file_is_written(void)
 Test(chunks, the_file_that_has_them_is_not_replaced_by_one_that_lacks_them)
 {
     const char *log = run_host(exit_under_a_lock_after_the_file_is_written);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+    cr_assert(strstr(log, "cannot add the last events to "));
+}
+
+static void crash_under_a_lock(void)
+{
+    jfrc_recording_enter();
+    jfr_vm_on_vm_shutdown(true, false);
+    _exit(0);
+}
+
+static void crash_after_the_file_is_written(void)
+{
+    atexit(crash_under_a_lock);
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+}
+
+Test(chunks, nor_is_it_by_a_crash_dump)
+{
+    const char *log = run_host(crash_after_the_file_is_written);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
     cr_assert(strstr(log, "cannot add the last events to "));
 }
