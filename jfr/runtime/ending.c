@@ -138,8 +138,7 @@ static bool ask_for_help(enum request what)
     return is_served[what];
 }
 
-/* A file that is written without locks has only the chunks that a listing finds. Signal-safe. */
-static void tell_of_missing_chunks(const char *path)
+void jfrc_ending_tell_of_missing_chunks(const char *path)
 {
     if (jfrc_repository_has_chunks_elsewhere(&recording->repository))
         jfrc_log_last_words("being in memory or another user's, earlier events may be missing from ", path);
@@ -178,7 +177,7 @@ void jfrc_ending_after_crash(void)
             jfrc_log_last_words("the process ends abruptly, and cannot add the last events to ", path);
         } else {
             jfrc_process_dump_crash(path);
-            tell_of_missing_chunks(path);
+            jfrc_ending_tell_of_missing_chunks(path);
         }
     }
     /* A box no longer has the events that were written since the last flush. */
@@ -213,7 +212,7 @@ static void write_without_locks(void)
                                 : "exit() has interrupted jfrcore, which cannot write ",
                             recording->path);
     else if (is_needed)
-        tell_of_missing_chunks(recording->path);
+        jfrc_ending_tell_of_missing_chunks(recording->path);
     jfrc_box_keep_at_exit(!is_safe);
     way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
     lone_writer = 0;

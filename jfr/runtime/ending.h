@@ -14,6 +14,10 @@ void jfrc_ending_run(enum jfrc_ending ending);
 /* Ends it from a thread that can rely on nothing. Signal-safe. */
 void jfrc_ending_after_crash(void);
 
+/* Warns if a file that is written without locks lacks chunks: it has those that a listing finds. Signal-safe.
+ */
+void jfrc_ending_tell_of_missing_chunks(const char *path);
+
 /* For the thread jfrcore-tasks: does what such a thread has asked for, if anything. */
 void jfrc_ending_serve(void);
 

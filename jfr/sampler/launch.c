@@ -309,10 +309,12 @@ static bool before_exec(void)
     exec_count++;
     await_start();
     if (state == RUNNING && !ask_service() && jfrc_recording.exists && exec_path[0]) {
-        if (jfrc_crash_write_quietly(jfrc_recorder_region(jfrc_recording.recorder), exec_path))
+        if (jfrc_crash_write_quietly(jfrc_recorder_region(jfrc_recording.recorder), exec_path)) {
             has_exec_file = true;
-        else
+            jfrc_ending_tell_of_missing_chunks(exec_path);
+        } else {
             jfrc_log_last_words("exec() has interrupted jfrcore, which cannot write ", exec_path);
+        }
     }
     errno = saved_errno;
     return true;
