@@ -111,6 +111,14 @@ bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
     return now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino;
 }
 
+bool jfrc_destination_was_written(const char *path, const struct stat *earlier)
+{
+    struct stat now;
+    return stat(path, &now) == 0 && S_ISREG(now.st_mode) &&
+           (now.st_ino != earlier->st_ino || now.st_mtim.tv_sec != earlier->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != earlier->st_mtim.tv_nsec);
+}
+
 struct copy {
     const char *path;
     int flags;

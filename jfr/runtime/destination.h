@@ -21,6 +21,9 @@ bool jfrc_destination_is_writable(const char *path);
  */
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier);
 
+/* Is it a regular file that is not as it was `earlier`? Signal-safe. */
+bool jfrc_destination_was_written(const char *path, const struct stat *earlier);
+
 /* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited);
 

@@ -144,11 +144,14 @@ void jfrc_ending_tell_of_missing_chunks(const char *path)
         jfrc_log_last_words("being in memory or another user's, earlier events may be missing from ", path);
 }
 
-/* It must not take the place of one that has the others too. Signal-safe. */
+/* It must not replace one that has the others too, nor under `jfrc record` that of a JVM. Signal-safe. */
 static bool would_shrink_file(void)
 {
-    return recording->path[0] && recording->written_count > 0 &&
-           jfrc_repository_has_chunks_elsewhere(&recording->repository);
+    bool lacks_chunks = jfrc_repository_has_chunks_elsewhere(&recording->repository);
+    if (recording->written_count > 0)
+        return recording->path[0] && lacks_chunks;
+    return (lacks_chunks || recording->settle_path) &&
+           jfrc_destination_was_written(recording->path, &recording->file_at_start);
 }
 
 static _Atomic pthread_t lone_writer; /* of a file without locks */
@@ -175,10 +178,10 @@ void jfrc_ending_after_crash(void)
         was_dumped = true;
         if (would_shrink_file()) {
             jfrc_log_last_words("the process ends abruptly, and cannot add the last events to ", path);
-        } else {
-            jfrc_process_dump_crash(path);
-            jfrc_ending_tell_of_missing_chunks(path);
+            path = recording->crash_path;
         }
+        jfrc_process_dump_crash(path);
+        jfrc_ending_tell_of_missing_chunks(path);
     }
     /* A box no longer has the events that were written since the last flush. */
     if (recording->exists && recording->chunk_path[0] && !jfrc_box_directory())

@@ -108,18 +108,11 @@ static bool has_done_something(void)
            jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns >= BUSY_MS * JFRC_NS_PER_MS;
 }
 
-/* As by a JVM that the command has started, and whose recording is the one that the user wants. */
-static bool was_written(const char *path)
-{
-    struct stat now;
-    return stat(path, &now) == 0 && S_ISREG(now.st_mode) &&
-           (now.st_ino != file_at_start.st_ino || now.st_mtim.tv_sec != file_at_start.st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != file_at_start.st_mtim.tv_nsec);
-}
-
+/* A JVM that the command has started may have written it, and that recording is the one that the user wants.
+ */
 static void settle_path(char *path)
 {
-    if (is_command && !was_written(path))
+    if (is_command && !jfrc_destination_was_written(path, &file_at_start))
         return;
     if (!wants_all && !has_done_something()) {
         path[0] = '\0';

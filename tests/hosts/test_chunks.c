@@ -307,6 +307,46 @@ Test(chunks, nor_is_it_by_a_crash_dump)
     cr_assert(strstr(log, "cannot add the last events to "));
 }
 
+static void crash_after_a_dump_to_the_recordings_path(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
+    commit_range(0, 10);
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_OK);
+    commit_range(10, 20);
+    crash_under_a_lock();
+}
+
+Test(chunks, nor_is_a_dump_to_the_recordings_path_and_the_last_events_get_a_file_beside_it)
+{
+    run_host(crash_after_a_dump_to_the_recordings_path);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+    glob_t found;
+    cr_assert_eq(glob("jfrcore-*.jfr", 0, NULL, &found), 0);
+    cr_assert_eq(expect_run_up_to(found.gl_pathv[0], 20), 10);
+    globfree(&found);
+}
+
+static void leave_the_path(char *path)
+{
+    path[0] = '\0';
+}
+
+/* As the command of `jfrc record` does, once the JVM that it started has written the file. */
+static void crash_after_another_has_written(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    jfrc_recording.settle_path = leave_the_path;
+    REQUIRE(write(open("a.jfr", O_WRONLY | O_CREAT, 0600), "JVM", 3) == 3);
+    crash_under_a_lock();
+}
+
+Test(chunks, nor_is_another_processes_file_under_jfrc_record)
+{
+    run_host(crash_after_another_has_written);
+    struct stat file;
+    cr_assert(stat("a.jfr", &file) == 0 && file.st_size == 3 && count_files("jfrcore-*.jfr") == 1);
+}
+
 static int parents_life[2];
 
 /* As another thread of the parent may, before that ends. */
