@@ -163,6 +163,11 @@ void prepare_native(const char *program, const struct native_plan *plan)
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of files' times */
     set_number("JFRC_RECORD_START", (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
     set_path("JFRC_RECORD_FILE", plan->path);
+    struct stat found = {0}; /* here, since something may write it before the command's last exec() */
+    stat(plan->path, &found);
+    set_number("JFRC_RECORD_INODE", found.st_ino);
+    set_number("JFRC_RECORD_MTIME",
+               (uint64_t)found.st_mtim.tv_sec * 1000000000 + (uint64_t)found.st_mtim.tv_nsec);
     set_path("JFRC_RECORD_BLACKBOX", plan->blackbox);
     set_number("JFRC_RECORD_CPU", is_asked_for ? plan->cpu_ns : DEFAULT_CPU_NS);
     set_number("JFRC_RECORD_WALL", plan->wall_ns);

@@ -138,7 +138,13 @@ static enum state start_recording(void)
     its_opts.blackbox = is_command || wants_all ? opts.blackbox : NULL;
     start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .settle_path = settle_path};
-    return its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
+    if (!its_opts.path[0] || jfrc_session_start(&its_opts, schedule) != JFRC_OK)
+        return OFF;
+    if (jfrc_recording_enter() &&
+        is_command) /* so that an end without locks sees a change before exec() too */
+        jfrc_recording.file_at_start.st_mtim = file_at_start.st_mtim;
+    jfrc_recording_leave(JFRC_OK);
+    return RUNNING;
 }
 
 static void start(void)
@@ -424,7 +430,8 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     wants_all = number_in("JFRC_RECORD_ALL");
     owner = getpid();
     is_command = number_in("JFRC_RECORD") == (uint64_t)owner;
-    stat(pattern, &file_at_start);
+    file_at_start.st_ino = number_in("JFRC_RECORD_INODE");
+    file_at_start.st_mtim = jfrc_timespec_of(number_in("JFRC_RECORD_MTIME"));
     command_start_ns = number_in("JFRC_RECORD_START");
     snprintf(exec_suffix, sizeof exec_suffix, "-%s",
              program_invocation_short_name); /* before it is a title */

@@ -239,6 +239,12 @@ class Record(ProfileTest):
     def test_a_brief_child_in_a_session_of_its_own_prints_nothing(self):
         self.record("brief-session", options=("--wall", "10ms"), errors="")
 
+    def test_what_was_written_before_an_exec_stays(self):
+        self.record("-c", f"echo JVM >a.jfr; exec {SUBJECT} shares 1000", program=BIN + "/sh")
+        self.assertEqual((self.read("a.jfr"), len(self.files())), (b"JVM\n", 2))
+        self.record("-c", f"exec {SUBJECT} shares 100000", program=BIN + "/sh")  # but not what an earlier command left
+        self.assertGreater(self.stacks("a.jfr").count(".shares"), 0)
+
     def test_without_an_interval_idle_helpers_leave_no_file(self):
         self.record("-c", f"{BIN}/true; exec {SUBJECT} shares 100000", options=(), program=BIN + "/sh")
         self.assertEqual(self.files(), ["a.jfr"])
