@@ -273,9 +273,12 @@ class PeriodicTest {
         Check.equal(List.of(), all("CPULoad"));
     }
 
+    /** The kernel divides CPU time by its ticks, and all of those may come while it is asked for the time. */
     static void burn() {
-        while (THREADS.getCurrentThreadCpuTime() < 200_000_000)
-            sink = new int[100];
+        while (THREADS.getCurrentThreadCpuTime() < 200_000_000 || THREADS.getCurrentThreadUserTime() == 0) {
+            for (int i = 0; i < 1000; i++)
+                sink = new int[100];
+        }
     }
 
     /** A load is CPU time over wall time, so it lies between what the outer and the inner bounds give. */
