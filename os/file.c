@@ -151,3 +151,15 @@ void jfrc_make_parents(const char *path)
     }
     free(copy);
 }
+
+bool jfrc_exists(const char *path)
+{
+    return stat(path, &(struct stat){0}) == 0;
+}
+
+/* With that flag it is a system call of Linux 5.8, which an older seccomp filter fails with EPERM. */
+bool jfrc_may_write_in(const char *directory)
+{
+    return faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) == 0 ||
+           (errno == EPERM && access(directory, W_OK | X_OK) == 0);
+}

@@ -30,6 +30,15 @@ size_t jfrc_read_at(int file, void *data, size_t size, uint64_t offset);
 bool jfrc_list_directory(int directory, void *buffer, size_t size,
                          void (*visit)(void *context, int directory, const char *name), void *context);
 
+/* False with errno. Unlike access(), these ask with the effective user's rights. */
+bool jfrc_exists(const char *path);
+bool jfrc_may_write_in(const char *directory);
+
+static inline bool jfrc_is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static inline uint64_t jfrc_bytes_on_disk(const struct stat *file)
 {
     return (uint64_t)file->st_blocks * 512;

@@ -9,31 +9,30 @@
 #include "os/time.h"
 
 static pthread_mutex_t locks[JFRC_LIBC_LOCK_COUNT] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
-static _Thread_local bool is_held[JFRC_LIBC_LOCK_COUNT];
 /* A signal handler may fork during a fork. Then the one that ends first lets go. */
 static _Thread_local _Atomic bool is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
 /* While a fork has the lock. Its next handler may be waiting for a lock that our caller holds. */
 static _Atomic uint64_t deadlines_ns[JFRC_LIBC_LOCK_COUNT];
 
-void jfrc_fork_hold_off(enum jfrc_libc_lock which)
+bool jfrc_fork_hold_off(enum jfrc_libc_lock which)
 {
-    is_held[which] = jfrc_lock_until_told(&locks[which], &deadlines_ns[which]);
+    return jfrc_lock_until_told(&locks[which], &deadlines_ns[which]);
 }
 
-void jfrc_fork_allow(enum jfrc_libc_lock which)
+void jfrc_fork_allow(enum jfrc_libc_lock which, bool is_held_off)
 {
-    if (is_held[which])
+    if (is_held_off)
         jfrc_unlock(&locks[which]);
 }
 
 void jfrc_at_exit(void (*run)(void))
 {
     sigset_t before;
-    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
+    bool is_held_off = jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
     jfrc_block_signals(&before);
     atexit(run);
     jfrc_set_signal_mask(&before, NULL);
-    jfrc_fork_allow(JFRC_LIBC_OTHERS);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS, is_held_off);
 }
 
 void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))

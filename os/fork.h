@@ -2,6 +2,8 @@
 #ifndef JFRC_OS_FORK_H
 #define JFRC_OS_FORK_H
 
+#include <stdbool.h>
+
 /* Locks of the C library that a child finds taken for good, if one of our threads had them at the fork. */
 enum jfrc_libc_lock {
     JFRC_LIBC_LOADED_FILES, /* dl_iterate_phdr() */
@@ -9,9 +11,12 @@ enum jfrc_libc_lock {
     JFRC_LIBC_LOCK_COUNT,
 };
 
-/* Around a call that takes one. A fork waits a second for it, and it a second for a fork. */
-void jfrc_fork_hold_off(enum jfrc_libc_lock which);
-void jfrc_fork_allow(enum jfrc_libc_lock which);
+/*
+ * Around a call that takes one. A fork waits a second for it, and it a second for a fork. The second takes
+ * what the first gave.
+ */
+bool jfrc_fork_hold_off(enum jfrc_libc_lock which);
+void jfrc_fork_allow(enum jfrc_libc_lock which, bool is_held_off);
 
 /* atexit() between those two, and without signals: exit() in a handler would wait for its lock. */
 void jfrc_at_exit(void (*run)(void));

@@ -25,9 +25,9 @@ enum {
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
                             void *context)
 {
-    jfrc_fork_hold_off(JFRC_LIBC_LOADED_FILES);
+    bool is_held_off = jfrc_fork_hold_off(JFRC_LIBC_LOADED_FILES);
     int result = dl_iterate_phdr(visit, context);
-    jfrc_fork_allow(JFRC_LIBC_LOADED_FILES);
+    jfrc_fork_allow(JFRC_LIBC_LOADED_FILES, is_held_off);
     return result;
 }
 
@@ -271,8 +271,8 @@ void jfrc_loaded_file_destroy(struct jfrc_loaded_file *file)
 
 static bool is_unchanged(const struct stat *a, const struct stat *b)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
-           a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+    return jfrc_is_same_file(a, b) && a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec &&
+           a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
 }
 
 bool jfrc_loaded_file_is_same(const struct jfrc_loaded_file *earlier, const struct jfrc_loaded_file *later)

@@ -84,7 +84,7 @@ static struct tm calendar_of(time_t at, long offset)
 struct tm jfrc_local_time_at(time_t now)
 {
     struct tm local = {0};
-    jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
+    bool is_held_off = jfrc_fork_hold_off(JFRC_LIBC_OTHERS);
     if (zone.is_inherited) {
         local = calendar_of(now, noted_offset(now));
     } else {
@@ -93,7 +93,7 @@ struct tm jfrc_local_time_at(time_t now)
             note_offsets(now);
         localtime_r(&now, &local); /* last, since it leaves `tzname` as of that time */
     }
-    jfrc_fork_allow(JFRC_LIBC_OTHERS);
+    jfrc_fork_allow(JFRC_LIBC_OTHERS, is_held_off);
     return local;
 }
 

@@ -69,11 +69,6 @@ static char *escape(const char *message)
 
 static struct stat first_standard_error;
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* If the library is loaded late, the number may have been reused already. No such one survived an exec(). */
 __attribute__((constructor(101))) static void note_standard_error(void)
 {
@@ -92,8 +87,8 @@ static bool has_standard_error(void)
     struct stat now, output;
     if (fstat(STDERR_FILENO, &now) != 0)
         return false;
-    if (is_same_file(&now, &first_standard_error) ||
-        (fstat(STDOUT_FILENO, &output) == 0 && is_same_file(&now, &output)))
+    if (jfrc_is_same_file(&now, &first_standard_error) ||
+        (fstat(STDOUT_FILENO, &output) == 0 && jfrc_is_same_file(&now, &output)))
         return true;
     bool holds_data =
         S_ISREG(now.st_mode) && now.st_nlink > 0 && (fcntl(STDERR_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR;

@@ -22,6 +22,7 @@
 #include "jfrcore.h"
 #include "jfrcore_launch.h"
 #include "os/macros.h"
+#include "os/signals.h"
 #include "preload/other_stack.h"
 
 #undef pthread_create /* which a release renames */
@@ -63,15 +64,10 @@ static const struct jfrc_launch_hooks *_Atomic hooks;
 
 /* ---- Signals ---- */
 
-static bool is_crash(int number)
-{
-    return number == SIGABRT || number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
-}
-
 static bool is_fatal(int number)
 {
     return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM ||
-           number == SIGPIPE || number == SIGALRM || is_crash(number);
+           number == SIGPIPE || number == SIGALRM || jfrc_signal_is_of_a_crash(number);
 }
 
 /* Returns whether it was open before. */
@@ -138,8 +134,8 @@ static void write_and_die(int number, siginfo_t *info, void *context)
     };
     bool is_direct = is_called_by_kernel(number);
     bool is_sent = is_direct && info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
-    if (getpid() == 1 &&
-        (is_sent || !is_crash(number))) { /* a container's first process does not die of it */
+    if (getpid() == 1 && (is_sent || !jfrc_signal_is_of_a_crash(
+                                         number))) { /* a container's first process does not die of it */
         if (number != SIGPIPE && number != SIGALRM)
             hooks->save(); /* but SIGKILL may be next */
         return;
@@ -153,7 +149,7 @@ static void write_and_die(int number, siginfo_t *info, void *context)
     /* A crash's core dump is better with the signal's details, and without our frames. */
     if (!is_direct || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
         raise(number);
-    if (!is_crash(number)) /* a return into sigsuspend() would block it again */
+    if (!jfrc_signal_is_of_a_crash(number)) /* a return into sigsuspend() would block it again */
         change_mask(SIG_UNBLOCK, number);
     else if (is_direct)
         sigdelset(&((ucontext_t *)context)->uc_sigmask, number);

@@ -14,6 +14,7 @@
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
+#include "os/signals.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -304,18 +305,13 @@ static bool replace_with_note(int unused JFRC_UNUSED, void *life)
     return true;
 }
 
-static bool is_of_a_crash(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL || signal == SIGABRT;
-}
-
 void jfrc_box_leave(int signal)
 {
     static struct jfrc_life_record life;
     if (!has_life())
         return;
     needs_no_warning = true;
-    bool is_crash = is_of_a_crash(signal);
+    bool is_crash = jfrc_signal_is_of_a_crash(signal);
     life = (struct jfrc_life_record){.start_ns = the_life->start_ns,
                                      .seen_ns = jfrc_read_clock_ns(CLOCK_REALTIME),
                                      .pid = the_life->pid,
@@ -335,7 +331,7 @@ void jfrc_box_end(int signal, bool has_recording)
 {
     if (!has_recording && fate != KEPT)
         jfrc_box_leave(signal);
-    else if (is_of_a_crash(signal))
+    else if (jfrc_signal_is_of_a_crash(signal))
         jfrc_box_note_crash(signal);
 }
 

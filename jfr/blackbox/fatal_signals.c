@@ -8,6 +8,7 @@
 #include "jfr/blackbox/box.h"
 #include "os/macros.h"
 #include "os/memory.h"
+#include "os/signals.h"
 #include "os/thread.h"
 
 const siginfo_t *jfrc_signal_details(int number, const siginfo_t *info)
@@ -32,11 +33,9 @@ static bool comes_again(int number, const siginfo_t *info)
     return info && info->si_code > 0 && number != SIGABRT && number != SIGTRAP && number != SIGSYS;
 }
 
-/* A real context lies beside real details. */
 void jfrc_signal_keep_open(int number, const siginfo_t *details, ucontext_t *context)
 {
-    const uintptr_t beside_bytes = 1024, distance = (uintptr_t)context - (uintptr_t)details;
-    if (details && distance != 0 && distance + beside_bytes <= 2 * beside_bytes)
+    if (details && jfrc_signal_may_have_made(details, context))
         sigdelset(&context->uc_sigmask, number);
 }
 

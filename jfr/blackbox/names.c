@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -59,11 +58,6 @@ const char *jfrc_sibling(char out[PATH_MAX], const char *path, const char *suffi
     if (length + strlen(suffix) < PATH_MAX)
         memcpy(mempcpy(out, path, length), suffix, strlen(suffix) + 1);
     return out;
-}
-
-bool jfrc_exists(const char *path)
-{
-    return stat(path, &(struct stat){0}) == 0;
 }
 
 bool jfrc_has_suffix(const char *name, const char *suffix)

@@ -21,9 +21,6 @@ bool jfrc_is_our_name(const char *name, const char *suffix);
 /* `path` with `suffix` in place of its own ending, or "" if that is too long. Returns `out`. Signal-safe. */
 const char *jfrc_sibling(char out[PATH_MAX], const char *path, const char *suffix);
 
-/* False with errno. Unlike access(), it asks with the effective user's rights. */
-bool jfrc_exists(const char *path);
-
 /* Signal-safe. */
 bool jfrc_has_suffix(const char *name, const char *suffix);
 

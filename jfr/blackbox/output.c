@@ -1,4 +1,5 @@
 #include "jfr/blackbox/output.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -69,7 +70,7 @@ bool jfrc_output_accept_input(struct jfrc_output *output, const char *path)
 {
     struct stat input, target;
     if (!output->opts.output_path || stat(output->opts.output_path, &target) != 0 ||
-        stat(path, &input) != 0 || target.st_dev != input.st_dev || target.st_ino != input.st_ino)
+        stat(path, &input) != 0 || !jfrc_is_same_file(&target, &input))
         return true;
     jfrc_output_note(output, JFRC_RECOVERY_LOSS, path, "this is among the input, and cannot be the output");
     output->status = JFRC_ERROR_ARGUMENT;

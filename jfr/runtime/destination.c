@@ -55,14 +55,7 @@ bool jfrc_destination_is_replaced(const char *path)
 bool jfrc_destination_is_same(const char *path, const char *other)
 {
     struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* With that flag it is a system call of Linux 5.8, which an older seccomp filter fails with EPERM. */
-static bool may_write_in(const char *folder)
-{
-    return faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0 ||
-           (errno == EPERM && access(folder, W_OK | X_OK) == 0);
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && jfrc_is_same_file(&a, &b);
 }
 
 bool jfrc_destination_is_writable(const char *path)
@@ -73,7 +66,7 @@ bool jfrc_destination_is_writable(const char *path)
         return false;
     }
     char *copy = strdup(path);
-    bool can = copy && (!jfrc_destination_is_replaced(path) || may_write_in(dirname(copy)));
+    bool can = copy && (!jfrc_destination_is_replaced(path) || jfrc_may_write_in(dirname(copy)));
     free(copy);
     return can;
 }
@@ -108,7 +101,7 @@ bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
     if (stat(path, &now) != 0) /* another thread may take the number before we open it */
         return true;
     errno = 0;
-    return now.st_dev != earlier->st_dev || now.st_ino != earlier->st_ino;
+    return !jfrc_is_same_file(&now, earlier);
 }
 
 bool jfrc_destination_was_written(const char *path, const struct stat *earlier)

@@ -48,8 +48,7 @@ bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent
 static void follow_user(struct jfrc_repository *repository)
 {
     char old[PATH_MAX], parent[PATH_MAX];
-    if (geteuid() == repository->owner ||
-        faccessat(AT_FDCWD, repository->directory, W_OK | X_OK, AT_EACCESS) == 0)
+    if (geteuid() == repository->owner || jfrc_may_write_in(repository->directory))
         return;
     memcpy(old, repository->directory, sizeof old);
     if (jfrc_repository_open(repository, dirname(memcpy(parent, old, sizeof parent))) ||

@@ -9,6 +9,7 @@
 
 #include "os/macros.h"
 #include "os/memory.h"
+#include "os/signals.h"
 #include "os/thread.h"
 #include "os/unwind/code_map.h"
 
@@ -77,16 +78,13 @@ __attribute__((noinline)) static void pass_on_first(int level, int signal, sigin
     jfrc_set_signal_mask(&before, NULL);
 }
 
-/*
- * A program that has the old handler from signal() calls it with one argument, and the others are anything.
- * Real ones lie side by side, and mostly just above our frame.
- */
+/* Real ones mostly lie just above our frame. */
 static bool are_real(int signal, const siginfo_t *info, const void *context)
 {
-    const uintptr_t side_by_side_bytes = 1024, just_above_bytes = 4096;
-    uintptr_t at = (uintptr_t)info, other = (uintptr_t)context;
-    return at != other && (at > other ? at - other : other - at) <= side_by_side_bytes &&
-           (at - (uintptr_t)__builtin_frame_address(0) < just_above_bytes || jfrc_memory_can_read(info)) &&
+    const uintptr_t just_above_bytes = 4096;
+    return jfrc_signal_may_have_made(info, context) &&
+           ((uintptr_t)info - (uintptr_t)__builtin_frame_address(0) < just_above_bytes ||
+            jfrc_memory_can_read(info)) &&
            info->si_signo == signal;
 }
 
