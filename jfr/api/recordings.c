@@ -31,7 +31,7 @@ enum jfrc_status jfrc_rotate(void)
 
 enum jfrc_status jfrc_dump(const char *path)
 {
-    return jfrc_session_dump(path, NULL);
+    return jfrc_session_dump(path);
 }
 
 enum jfrc_status jfrc_stop(void)

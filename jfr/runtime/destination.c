@@ -58,7 +58,7 @@ bool jfrc_destination_is_same(const char *path, const char *other)
     return stat(path, &a) == 0 && stat(other, &b) == 0 && jfrc_is_same_file(&a, &b);
 }
 
-bool jfrc_destination_is_writable(const char *path)
+static bool is_writable(const char *path)
 {
     struct stat file;
     if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
@@ -69,6 +69,21 @@ bool jfrc_destination_is_writable(const char *path)
     bool can = copy && (!jfrc_destination_is_replaced(path) || jfrc_may_write_in(dirname(copy)));
     free(copy);
     return can;
+}
+
+bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct stat *present)
+{
+    char directory[PATH_MAX] = "", *name = jfrc_destination_expand(pattern);
+    bool is_good = name && (name[0] == '/' || getcwd(directory, sizeof directory));
+    if (is_good) {
+        errno = ENAMETOOLONG;
+        is_good = snprintf(path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", name) < PATH_MAX &&
+                  is_writable(path);
+    }
+    if (is_good && stat(path, present) != 0)
+        *present = (struct stat){0};
+    free(name);
+    return is_good;
 }
 
 static bool has_prefix(const char *text, const char *prefix)

@@ -9,11 +9,16 @@
 /* Fills in %p and %t. For the caller to free; NULL when out of memory. */
 char *jfrc_destination_expand(const char *pattern);
 
+/*
+ * That, for a file that is written later: absolute, since the application may change its directory. `present`
+ * is what it leads to now, or zeroed. False if it cannot be written.
+ */
+bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct stat *present);
+
 /* Is it a regular file, or new? A device, a pipe or a link is written to, and not replaced. */
 bool jfrc_destination_is_replaced(const char *path);
 
 bool jfrc_destination_is_same(const char *path, const char *other);
-bool jfrc_destination_is_writable(const char *path);
 
 /*
  * Does it name one of the application's descriptors, which no longer has the file that it had `earlier`?

@@ -111,11 +111,10 @@ void jfrc_ending_serve(void)
     }
 }
 
-/* Sleeps a moment, which it takes from `left_ns` unless it is for the disk. Signal-safe. */
-static void nap(uint64_t *left_ns, bool waits_for_disk)
+void jfrc_ending_nap(uint64_t *left_ns, bool waits_for_disk)
 {
     uint64_t before_ns = jfrc_monotonic_ns();
-    jfrc_sleep_until(before_ns + JFRC_NS_PER_MS);
+    jfrc_sleep_until(before_ns + JFRC_NS_PER_MS / 4);
     uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
     if (!waits_for_disk || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
         *left_ns -= slept_ns < *left_ns ? slept_ns : *left_ns;
@@ -133,7 +132,7 @@ static bool ask_for_help(enum request what)
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served[what] && left_ns > 0;) {
         if (!recording->exists && atomic_exchange(&is_asked[what], false))
             return false; /* somebody has stopped it, and the helper may be gone */
-        nap(&left_ns, what != END_FOR_CRASH);
+        jfrc_ending_nap(&left_ns, what != END_FOR_CRASH);
     }
     return is_served[what];
 }
@@ -150,8 +149,9 @@ static bool would_shrink_file(void)
     bool lacks_chunks = jfrc_repository_has_chunks_elsewhere(&recording->repository);
     if (recording->written_count > 0)
         return recording->path[0] && lacks_chunks;
-    return (lacks_chunks || recording->settle_path) &&
-           jfrc_destination_was_written(recording->path, &recording->file_at_start);
+    if (recording->shared_path)
+        return recording->shared_path->is_taken(recording->path);
+    return lacks_chunks && jfrc_destination_was_written(recording->path, &recording->file_at_start);
 }
 
 static _Atomic pthread_t lone_writer; /* of a file without locks */
@@ -163,7 +163,7 @@ static void become_lone_writer(void)
     for (uint64_t left_ns = LONE_WRITER_WAIT_MS * JFRC_NS_PER_MS;
          !atomic_compare_exchange_strong(&lone_writer, &(pthread_t){0}, pthread_self()) &&
          !pthread_equal(lone_writer, pthread_self()) && left_ns > 0;)
-        nap(&left_ns, false);
+        jfrc_ending_nap(&left_ns, false);
 }
 
 void jfrc_ending_after_crash(void)
@@ -254,7 +254,7 @@ __attribute__((destructor(102))) static void finish_exit(void)
     /* A dump may outlast its recording. */
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS;
          recording->dump_count > 0 && way_out == IN_ORDER && !jfrc_holds_a_lock() && left_ns > 0;)
-        nap(&left_ns, true);
+        jfrc_ending_nap(&left_ns, true);
     if (way_out == WRITTEN_WITHOUT_LOCKS && !was_dumped)
         jfrc_repository_remove_files(&recording->repository);
 }

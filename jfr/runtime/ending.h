@@ -2,6 +2,9 @@
 #ifndef JFRC_RUNTIME_ENDING_H
 #define JFRC_RUNTIME_ENDING_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
 enum jfrc_ending {
     JFRC_ENDING_EXIT,  /* writes the file */
     JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */
@@ -17,6 +20,9 @@ void jfrc_ending_after_crash(void);
 /* Warns if a file that is written without locks lacks chunks: it has those that a listing finds. Signal-safe.
  */
 void jfrc_ending_tell_of_missing_chunks(const char *path);
+
+/* Sleeps a moment, which it takes from `left_ns` unless it is for the disk. Signal-safe. */
+void jfrc_ending_nap(uint64_t *left_ns, bool waits_for_disk);
 
 /* For the thread jfrcore-tasks: does what such a thread has asked for, if anything. */
 void jfrc_ending_serve(void);

@@ -178,8 +178,8 @@ enum jfrc_status jfrc_recording_write(void)
 {
     if (has_strayed(self->path, &self->file_at_start))
         return JFRC_ERROR_IO;
-    if (self->settle_path && self->path[0] && self->written_count == 0)
-        self->settle_path(self->path);
+    if (self->shared_path && self->path[0] && self->written_count == 0)
+        self->shared_path->settle(self->path);
     return self->path[0] ? copy(self->path, self->written_count, false, true) : JFRC_OK;
 }
 

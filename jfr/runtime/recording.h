@@ -16,6 +16,12 @@ struct jfrc_companion {
     void (*end)(void);
 };
 
+/* Under `jfrc record`, other processes may write to the recording's path before it does. */
+struct jfrc_shared_path {
+    bool (*is_taken)(const char *path); /* signal-safe */
+    void (*settle)(char *path);         /* may change it, before it is first written */
+};
+
 /* Written under its lock. A crash handler reads the paths without it, which is why they are arrays. */
 struct jfrc_recording {
     pthread_mutex_t lock;
@@ -24,9 +30,9 @@ struct jfrc_recording {
     _Atomic bool are_chunks_claimed;
     struct jfrc_recorder *recorder;
     struct jfrc_repository repository;
-    struct jfrc_recording_opts settings;    /* of which the texts are gone */
-    const struct jfrc_companion *companion; /* or NULL */
-    void (*settle_path)(char *path);        /* for `jfrc record`: may change it, before it is first written */
+    struct jfrc_recording_opts settings;        /* of which the texts are gone */
+    const struct jfrc_companion *companion;     /* or NULL */
+    const struct jfrc_shared_path *shared_path; /* or NULL */
     bool in_memory;
     uint64_t max_bytes, max_age_ns;
     uint64_t begin_ns, end_ns; /* monotonic; JFRC_NEVER once it has begun, and if it has no end */

@@ -85,15 +85,19 @@ static bool map(int fd, void *context)
     return chunk->mapping;
 }
 
-static bool map_by_path(void *context)
+static bool map_by_path(struct jfrc_stored_chunk *chunk, int flags)
 {
-    struct jfrc_stored_chunk *chunk = context;
     struct stat file;
-    int fd = jfrc_open(chunk->path, O_RDONLY | O_CREAT, 0666);
+    int fd = jfrc_open(chunk->path, O_RDONLY | flags, 0666);
     bool is_mapped = fd >= 0 && stat(chunk->path, &file) == 0 && map(fd, chunk);
     chunk->mapped_inode = is_mapped ? file.st_ino : 0;
     jfrc_close(fd);
     return is_mapped;
+}
+
+static bool create_and_map(void *chunk)
+{
+    return map_by_path(chunk, O_CREAT);
 }
 
 /* Other threads reach the file through the table of the one that has it. */
@@ -137,7 +141,7 @@ struct jfrc_stored_chunk *jfrc_repository_prepare(struct jfrc_repository *reposi
         return NULL;
     }
     if (!chunk->is_in_memory && geteuid() == 0 && repository->mapped_count < MAX_MAPPINGS)
-        jfrc_with_private_files(map_by_path, chunk);
+        jfrc_with_private_files(create_and_map, chunk);
     return chunk;
 }
 
@@ -230,6 +234,24 @@ void jfrc_repository_keep(const struct jfrc_repository *repository, bool is_chil
         if (is_child)
             chunk->hold_count = 1; /* no dump has come along */
     }
+}
+
+static bool unlink_chunks(void *context)
+{
+    struct jfrc_repository *repository = context;
+    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next) {
+        if (!chunk->mapping && repository->mapped_count < MAX_MAPPINGS)
+            repository->mapped_count += map_by_path(chunk, 0);
+        if (chunk->mapping)
+            unlink(chunk->path);
+    }
+    return true;
+}
+
+void jfrc_repository_unlink(struct jfrc_repository *repository)
+{
+    jfrc_with_private_files(unlink_chunks, repository);
+    rmdir(repository->directory);
 }
 
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)

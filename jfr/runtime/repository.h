@@ -79,6 +79,9 @@ static inline bool jfrc_repository_has_chunks_elsewhere(const struct jfrc_reposi
                                     : repository->made_count > 0;
 }
 
+/* Takes the finished chunks' names away, for up to 4096 of them. Their mappings keep them until exec(). */
+void jfrc_repository_unlink(struct jfrc_repository *repository);
+
 /* Leaves it zeroed. */
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files);
 

@@ -43,23 +43,6 @@ static enum jfrc_status fail(enum jfrc_status status, const char *what, const ch
     return status;
 }
 
-/* Absolute, since the application may change its directory. */
-static bool set_path(const char *pattern)
-{
-    char directory[PATH_MAX] = "", *path = jfrc_destination_expand(pattern);
-    bool is_set = path && (path[0] == '/' || getcwd(directory, sizeof directory));
-    if (is_set) {
-        errno = ENAMETOOLONG;
-        is_set = snprintf(recording->path, PATH_MAX, "%s%s%s", directory, directory[0] ? "/" : "", path) <
-                     PATH_MAX &&
-                 jfrc_destination_is_writable(recording->path);
-    }
-    if (is_set && stat(recording->path, &recording->file_at_start) != 0)
-        recording->file_at_start = (struct stat){0};
-    free(path);
-    return is_set;
-}
-
 static void set_limits(void)
 {
     const struct jfrc_recording_opts settings = recording->settings;
@@ -203,14 +186,14 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
         return JFRC_ERROR_ARGUMENT;
     recording->settings = *opts;
     recording->companion = schedule.companion;
-    recording->settle_path = schedule.settle_path;
+    recording->shared_path = schedule.shared_path;
     recording->path[0] = '\0';
-    if (opts->path && !set_path(opts->path))
+    if (opts->path && !jfrc_destination_resolve(opts->path, recording->path, &recording->file_at_start))
         return jfrc_recording_fail_to_write(opts->path);
     status = equip(opts->blackbox);
     if (status == JFRC_OK && (opts->blackbox || opts->triggers))
         status = jfrc_triggers_set(recording->recorder, &triggers);
-    if (status == JFRC_OK && jfrc_box_directory() && !schedule.settle_path) /* jfrc record has its own */
+    if (status == JFRC_OK && jfrc_box_directory() && !schedule.shared_path) /* jfrc record has its own */
         jfrc_watch_fatal_signals();
     if (status == JFRC_OK)
         status = open_repository(opts->repository);
@@ -254,20 +237,25 @@ enum jfrc_status jfrc_session_rotate(void)
                                     : fail_without_recording("rotate"));
 }
 
-enum jfrc_status jfrc_session_dump(const char *pattern, const struct stat *at_start)
+enum jfrc_status jfrc_session_copy(const char *path, const struct stat *at_start)
+{
+    int cancellation = jfrc_cancellation_off(); /* the lock is dropped meanwhile */
+    enum jfrc_status status = jfrc_recording_leave(
+        jfrc_recording_enter() ? jfrc_recording_dump(path, at_start) : fail_without_recording("dump"));
+    jfrc_cancellation_restore(cancellation);
+    return status;
+}
+
+enum jfrc_status jfrc_session_dump(const char *pattern)
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
     if (!pattern)
         return fail(JFRC_ERROR_ARGUMENT, "dump", "the path is NULL");
-    int cancellation = jfrc_cancellation_off();
     char *path = jfrc_destination_expand(pattern);
     enum jfrc_status status =
-        !path ? fail(JFRC_ERROR_MEMORY, "dump", "out of memory")
-              : jfrc_recording_leave(jfrc_recording_enter() ? jfrc_recording_dump(path, at_start)
-                                                            : fail_without_recording("dump"));
+        path ? jfrc_session_copy(path, NULL) : fail(JFRC_ERROR_MEMORY, "dump", "out of memory");
     free(path);
-    jfrc_cancellation_restore(cancellation);
     return status;
 }
 
@@ -281,7 +269,7 @@ enum jfrc_status jfrc_session_stop(void)
 
 bool jfrc_session_retire(void)
 {
-    if (jfrc_recording_enter() && recording->settle_path) /* the program has turned out to be a JVM */
+    if (jfrc_recording_enter() && recording->shared_path) /* the program has turned out to be a JVM */
         jfrc_recording_discard(false);
     bool exists = recording->exists;
     is_retired = !exists;

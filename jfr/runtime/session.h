@@ -10,7 +10,7 @@
 struct jfrc_schedule {
     uint64_t delay_ns, duration_ns;
     const struct jfrc_companion *companion; /* these two are as in recording.h */
-    void (*settle_path)(char *path);
+    const struct jfrc_shared_path *shared_path;
 };
 
 enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule);
@@ -18,10 +18,13 @@ enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, stru
 /* On the application's thread and under no lock, before one of ours may start a recording. */
 void jfrc_session_warm_up(void);
 
-/* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). `at_start` is for jfrc_recording_dump(). */
+/* As jfrc_rotate(), jfrc_dump() and jfrc_stop(). */
 enum jfrc_status jfrc_session_rotate(void);
-enum jfrc_status jfrc_session_dump(const char *pattern, const struct stat *at_start);
+enum jfrc_status jfrc_session_dump(const char *pattern);
 enum jfrc_status jfrc_session_stop(void);
+
+/* jfrc_recording_dump(), for a caller that holds no lock. */
+enum jfrc_status jfrc_session_copy(const char *path, const struct stat *at_start);
 
 /* Refuses all later recordings, since a controller runs them. False if one is running. */
 bool jfrc_session_retire(void);

@@ -1,18 +1,16 @@
 #include "jfr/sampler/launch.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/crash.h"
-#include "jfr/blackbox/names.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
+#include "jfr/runtime/exec.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/types.h"
@@ -20,7 +18,6 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
-#include "os/file.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
@@ -110,9 +107,14 @@ static bool has_done_something(void)
 
 /* A JVM that the command has started may have written it, and that recording is the one that the user wants.
  */
+static bool is_taken(const char *path)
+{
+    return is_command ? jfrc_destination_was_written(path, &file_at_start) : is_of_this_command(path);
+}
+
 static void settle_path(char *path)
 {
-    if (is_command && !jfrc_destination_was_written(path, &file_at_start))
+    if (is_command && !is_taken(path))
         return;
     if (!wants_all && !has_done_something()) {
         path[0] = '\0';
@@ -137,14 +139,9 @@ static enum state start_recording(void)
     its_opts.path = is_command ? pattern : path;
     its_opts.blackbox = is_command || wants_all ? opts.blackbox : NULL;
     start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-    struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .settle_path = settle_path};
-    if (!its_opts.path[0] || jfrc_session_start(&its_opts, schedule) != JFRC_OK)
-        return OFF;
-    if (jfrc_recording_enter() &&
-        is_command) /* so that an end without locks sees a change before exec() too */
-        jfrc_recording.file_at_start.st_mtim = file_at_start.st_mtim;
-    jfrc_recording_leave(JFRC_OK);
-    return RUNNING;
+    static const struct jfrc_shared_path shared_path = {is_taken, settle_path};
+    struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .shared_path = &shared_path};
+    return its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
 }
 
 static void start(void)
@@ -166,60 +163,27 @@ static void await_start(void)
 
 /* ---- The thread jfrcore-launch ---- */
 
-/* A mapping keeps a chunk that has no name until exec() succeeds, and needs no descriptor. */
-static bool unlink_chunks(void *context)
-{
-    struct jfrc_repository *repository = context;
-    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next) {
-        int fd = chunk->mapping ? -1 : jfrc_open(chunk->path, O_RDONLY, 0);
-        void *mapping = fd < 0 ? MAP_FAILED : mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
-        jfrc_close(fd);
-        if (mapping != MAP_FAILED) {
-            madvise(mapping, 1, MADV_DONTFORK);
-            chunk->mapping = mapping;
-            repository->mapped_count++;
-        }
-        if (chunk->mapping)
-            unlink(chunk->path);
-    }
-    return true;
-}
-
 /* Writes the file, and leaves nothing else on disk. The recording goes on, in memory. */
 static void leave_for_exec(void)
 {
-    struct jfrc_repository *repository = &jfrc_recording.repository;
     bool is_safe = true;
     if (jfrc_recording_enter() && exec_path[0] && has_done_something()) {
         is_safe = jfrc_recording_dump(exec_path, NULL) == JFRC_OK;
         has_exec_file |= is_safe;
     }
-    has_left = is_safe && jfrc_recording.exists && jfrc_recording_switch_output(false);
-    if (has_left) {
-        jfrc_with_private_files(unlink_chunks, repository);
-        rmdir(repository->directory);
-        jfrc_recording.flushed_ns = jfrc_monotonic_ns(); /* the next flush would begin a chunk */
-    } else if (jfrc_recording.exists) {
-        jfrc_log(JFRC_LOG_WARNING, "the recording is in %s", repository->directory);
-    }
+    has_left = is_safe && jfrc_recording.exists && jfrc_exec_leave_disk();
+    if (!has_left && jfrc_recording.exists)
+        jfrc_log(JFRC_LOG_WARNING, "the recording is in %s", jfrc_recording.repository.directory);
     jfrc_recording_leave(JFRC_OK);
     if (has_left)
         jfrc_box_leave(0);
 }
 
-/* A crash dump finds chunks only by their names. */
 static void come_back(void)
 {
     has_left = false;
-    if (jfrc_recording_enter() && jfrc_recording_rotate() == JFRC_OK) {
-        for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk;
-             chunk = chunk->next) {
-            if (chunk->mapping && !jfrc_exists(chunk->path) && errno == ENOENT &&
-                !jfrc_destination_write(chunk->path, (struct jfrc_stored_chunk *[]){chunk, NULL}, true))
-                jfrc_log(JFRC_LOG_WARNING, "cannot put %s back after exec(), so a crash may lose it: %m",
-                         chunk->path);
-        }
-    }
+    if (jfrc_recording_enter())
+        jfrc_exec_return_to_disk();
     jfrc_recording_leave(JFRC_OK);
     if (jfrc_box_directory())
         jfrc_log(JFRC_LOG_WARNING, "exec() has failed, and the recording goes on without its black box");
@@ -282,16 +246,13 @@ static void start_service(void)
  */
 static bool ask_service(void)
 {
-    const uint64_t step_ns = JFRC_NS_PER_MS / 4;
     if (jfrc_holds_a_lock() || !has_service)
         return false;
     unsigned serial = ++asked_serial;
     jfrc_service_wake(&service);
     uint64_t left_ns = WAIT_MS * JFRC_NS_PER_MS;
-    while ((int)(served_serial - serial) < 0 && left_ns > 0 && jfrc_recording.exists) {
-        jfrc_sleep_until(jfrc_monotonic_ns() + step_ns);
-        left_ns -= jfrc_files_are_busy() || jfrc_destination_is_busy() ? 0 : step_ns;
-    }
+    while ((int)(served_serial - serial) < 0 && left_ns > 0 && jfrc_recording.exists)
+        jfrc_ending_nap(&left_ns, true);
     return (int)(served_serial - serial) >= 0;
 }
 
@@ -469,16 +430,13 @@ bool jfrc_launch_join(const char *path, enum jfrc_status *status)
     await_start();
     if (state != RUNNING || atomic_exchange(&has_joined, true))
         return false;
-    char directory[PATH_MAX] = "", *whole = NULL;
-    bool is_relative = path && path[0] != '/' && getcwd(directory, sizeof directory);
-    *status = JFRC_OK;
-    if (path && asprintf(&whole, "%s%s%s", directory, is_relative ? "/" : "", path) < 0)
-        *status = JFRC_ERROR_MEMORY;
-    char *expanded = *status == JFRC_OK && whole ? jfrc_destination_expand(whole) : NULL;
-    if (!expanded || stat(expanded, &programs_file) != 0)
-        programs_file = (struct stat){0};
-    free(expanded);
-    programs_path = *status == JFRC_OK ? whole : NULL;
+    char whole[PATH_MAX];
+    if (path && !jfrc_destination_resolve(path, whole, &programs_file)) {
+        *status = jfrc_recording_fail_to_write(path);
+    } else {
+        programs_path = path ? strdup(whole) : NULL;
+        *status = path && !atomic_load(&programs_path) ? JFRC_ERROR_MEMORY : JFRC_OK;
+    }
     has_joined = *status == JFRC_OK;
     jfrc_ending_first_step = leave_at_exit;
     return true;
@@ -491,7 +449,7 @@ bool jfrc_launch_leave(enum jfrc_status *status)
     char *path = atomic_exchange(&programs_path, NULL);
     const struct stat file = path ? programs_file : (struct stat){0}; /* before the next one can join */
     *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE
-              : path                               ? jfrc_session_dump(path, &file)
+              : path                               ? jfrc_session_copy(path, &file)
                                                    : JFRC_OK;
     free(path);
     return true;

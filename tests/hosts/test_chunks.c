@@ -326,6 +326,11 @@ Test(chunks, nor_is_a_dump_to_the_recordings_path_and_the_last_events_get_a_file
     globfree(&found);
 }
 
+static bool is_taken(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
 static void leave_the_path(char *path)
 {
     path[0] = '\0';
@@ -335,7 +340,7 @@ static void leave_the_path(char *path)
 static void crash_after_another_has_written(void)
 {
     start((struct jfrc_recording_opts){.path = "a.jfr"});
-    jfrc_recording.settle_path = leave_the_path;
+    jfrc_recording.shared_path = &(struct jfrc_shared_path){is_taken, leave_the_path};
     REQUIRE(write(open("a.jfr", O_WRONLY | O_CREAT, 0600), "JVM", 3) == 3);
     crash_under_a_lock();
 }

@@ -162,6 +162,13 @@ class Record(ProfileTest):
         self.assertIn("to another file", self.errors)
         self.jfrc("verify", "a.jfr")
 
+    def test_the_programs_own_path_is_resolved_at_its_start(self):
+        (self.folder / "100%paid").mkdir()
+        self.record("-c", 'cd 100%paid && exec "$0" copy.jfr', str(PROGRAMS / "profile_own_path"), program=BIN + "/sh")
+        self.jfrc("verify", "100%paid/copy.jfr")
+        self.record("missing/copy.jfr", program=str(PROGRAMS / "profile_own_path"), status=1, errors=None)
+        self.assertIn("cannot write missing/copy.jfr: No such file", self.errors)
+
     def test_a_warning_says_that_a_link_leads_to_the_programs_output(self):
         (self.folder / "a.jfr").symlink_to("output")
         (self.folder / "output").touch()
