@@ -49,10 +49,13 @@ static struct {
     unsigned flags;
     bool ends_chunk;
     struct jfrc_feed_state answer;
+    uint64_t java_id;
+    bool excluded;
 } request;
 
 static sem_t asked, answered;
-static _Atomic bool is_open, has_request, wants_last_read;
+static void (*_Atomic job)(void);
+static _Atomic bool is_open, wants_last_read;
 
 static void adopt_descriptor(void)
 {
@@ -146,7 +149,11 @@ static void answer(void)
     request.answer = read_file(&files[current], request.flags);
     if (request.ends_chunk)
         end_chunk(&files[current]);
-    sem_post(&answered);
+}
+
+static void exclude(void)
+{
+    jfrc_importer_exclude(importer, request.java_id, request.excluded);
 }
 
 /* The crash may have come in the middle of a rotation, and so the next file may have begun. */
@@ -164,12 +171,24 @@ static void *run(void *unused JFRC_UNUSED)
     for (;;) {
         sem_wait(&asked);
         adopt_descriptor();
-        if (atomic_exchange(&has_request, false))
-            answer();
+        void (*present_job)(void) = atomic_exchange(&job, NULL);
+        if (present_job) {
+            present_job();
+            sem_post(&answered);
+        }
         if (wants_last_read)
             read_last();
     }
     return NULL;
+}
+
+/* Only the thread touches the importer, since a last read may come at any time. */
+static void have_done(void (*its_job)(void))
+{
+    job = its_job;
+    sem_post(&asked);
+    while (sem_wait(&answered) != 0)
+        continue;
 }
 
 static int make_in_memory(void *holder)
@@ -245,7 +264,9 @@ void jfrc_feed_note_clocks(struct jfrc_tick_pair now, double rate)
 
 void jfrc_feed_exclude(uint64_t java_id, bool excluded)
 {
-    jfrc_importer_exclude(importer, java_id, excluded);
+    request.java_id = java_id;
+    request.excluded = excluded;
+    have_done(exclude);
 }
 
 /* The recorder's, which is in the application's table. It took the lowest free number. */
@@ -295,10 +316,7 @@ struct jfrc_feed_state jfrc_feed_read(unsigned flags, bool ends_chunk)
 {
     request.flags = flags;
     request.ends_chunk = ends_chunk;
-    has_request = true;
-    sem_post(&asked);
-    while (sem_wait(&answered) != 0)
-        continue;
+    have_done(answer);
     return request.answer;
 }
 
