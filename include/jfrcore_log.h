@@ -33,7 +33,8 @@ typedef void jfrc_log_fn(void *context, enum jfrc_log_level level, const char *m
  * go, from JFRC_LOG_WARNING up. Once this returns, the old function is not running and will not run again.
  *
  * A message about a commit comes up to a second late, since a commit may be in a signal handler. One about
- * a crash always goes to standard error, as do those that come late in exit().
+ * a crash, or a JVM's start in the background that is held up, always goes to standard error, as do those
+ * that come late in exit().
  */
 JFRC_API void jfrc_set_log(enum jfrc_log_level lowest, jfrc_log_fn *log, void *context);
 

@@ -82,8 +82,8 @@ bool jfrc_gate_pass(void)
     bool is_open = !is_closed;
     jfrc_unlock(&lock);
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
-    if (!is_open && !atomic_flag_test_and_set(&has_warned)) /* this may be a commit */
-        jfrc_log_warning_safely(
+    if (!is_open && !atomic_flag_test_and_set(&has_warned)) /* no flusher would deliver it later */
+        jfrc_log_last_words(
             "the start in the background is held up, perhaps by a lock of the application's. ",
             "The application goes on, and its events are lost until the recording has started");
     return is_open;

@@ -71,7 +71,6 @@ static void *stay(void *is_attached)
         jfrc_gate_outlast();
         (*vm)->DetachCurrentThread(vm);
     }
-    jfrc_log_deliver(); /* a start that is held up has no flusher to say so */
     return NULL;
 }
 
