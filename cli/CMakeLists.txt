@@ -38,7 +38,7 @@ target_link_libraries(jfrc_rendering PUBLIC jfrcore_static jfrc_pprof PkgConfig:
 
 add_executable(jfrc main.c attach.c boxes.c cut.c diff.c flame.c hot.c metadata.c pack.c print.c probes.c record.c recover.c
     stats.c summary.c timeline.c verify.c
-    diff/changes.c diff/side.c record/native.c select/options.c select/survey.c stats/series.c
+    diff/changes.c diff/side.c record/native.c record/paths.c select/options.c select/survey.c stats/series.c
     timeline/arguments.c timeline/tracks.c
     support/folder.c support/follow.c support/gzip.c support/kept.c support/recordings.c support/source.c)
 target_link_libraries(jfrc PRIVATE jfrc_rendering PkgConfig::LIBARCHIVE PkgConfig::ZSTD jfrc_warnings)

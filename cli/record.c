@@ -2,14 +2,13 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <jvm_dtrace.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "command.h"
 #include "record/native.h"
+#include "record/paths.h"
 #include "select/literals.h"
 #include "support/buffer.h"
 
@@ -29,23 +28,30 @@ static void put_library_path(struct buffer *out)
     free(library);
 }
 
-/*
- * A script may change its folder before it starts the JVM, so paths are made absolute. The exception is a
- * folder with "%" in its name, which the JVM would expand: older ones have no way to escape it.
- */
-static void put_agent_value(struct buffer *out, const char *key, const char *value, bool is_path)
+static void put_agent_value(struct buffer *out, const char *key, const char *value)
 {
-    struct buffer whole = {0};
-    char folder[PATH_MAX];
-    if (is_path && value[0] != '/' && getcwd(folder, sizeof folder) && !strpbrk(folder, "%\""))
-        put_format(&whole, "%s/", folder);
-    put(&whole, value);
-    const char *text = buffer_text(&whole);
-    if (strchr(text, '"'))
-        die("the agent cannot be given %s, since it has a double quote", text);
-    const char *quote = strchr(text, ',') ? "\"" : "";
-    put_format(out, ",%s=%s%s%s", key, quote, text, quote);
-    buffer_free(&whole);
+    if (strchr(value, '"'))
+        die("the agent cannot be given %s, since it has a double quote", value);
+    const char *quote = strchr(value, ',') ? "\"" : "";
+    put_format(out, ",%s=%s%s%s", key, quote, value, quote);
+}
+
+/* A script may change its folder before it starts the JVM. */
+static void put_agent_path(struct buffer *out, const char *key, const char *path, unsigned uses)
+{
+    char *whole = absolute_path(path, uses | PATH_IS_OPTION);
+    put_agent_value(out, key, whole);
+    free(whole);
+}
+
+static void put_agent_file(struct buffer *out, const char *path)
+{
+    char *followed = followed_path(path);
+    if (followed)
+        put_agent_path(out, "filename", followed, PATH_IS_PATTERN);
+    else
+        message("warning: no JVM gets a file, since %s leads to something without a name", path);
+    free(followed);
 }
 
 static uint64_t interval_option(const char *option, const char *text, double least_ns)
@@ -56,16 +62,6 @@ static uint64_t interval_option(const char *option, const char *text, double lea
                   given.amount >= least_ns && given.amount <= hour_ns))
         usage_error("%s needs a time from %gms to 1h, such as 10ms, not '%s'", option, least_ns / 1e6, text);
     return (uint64_t)(given.amount + 0.5L);
-}
-
-/* Better now than when a long run ends. */
-static void check_writable(const char *path)
-{
-    char *copy = allocated(strdup(path));
-    const char *folder = dirname(copy);
-    if (!strchr(folder, '%') && access(folder, W_OK | X_OK) != 0)
-        die("cannot write %s: %s", path, strerror(errno));
-    free(copy);
 }
 
 /* The JVM splits this variable at spaces outside quotes, and has no escape character. */
@@ -119,11 +115,13 @@ static int run(int argc, char **argv)
     put(&agent, "-agentpath:");
     put_library_path(&agent);
     put(&agent, "=start");
-    put_agent_value(&agent, "filename", path, true);
-    if (settings)
-        put_agent_value(&agent, "settings", settings, strpbrk(settings, "./") && access(settings, F_OK) == 0);
+    put_agent_file(&agent, path);
+    if (settings && strpbrk(settings, "./") && access(settings, F_OK) == 0)
+        put_agent_path(&agent, "settings", settings, 0);
+    else if (settings)
+        put_agent_value(&agent, "settings", settings);
     if (blackbox)
-        put_agent_value(&agent, "blackbox", blackbox, true);
+        put_agent_path(&agent, "blackbox", blackbox, 0);
     if (cpu)
         put_format(&agent, ",cpu=%" PRIu64 "ns", plan.cpu_ns);
     if (wall)

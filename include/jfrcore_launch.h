@@ -17,8 +17,9 @@ struct jfrc_launch_hooks {
     void (*save)(void);        /* has the file written soon, and goes on */
     bool (*before_exec)(void); /* if it returns true, a failure is followed by the next */
     void (*on_failed_exec)(void);
-    void (*on_handler_change)(void); /* of SIGURG */
-    void (*on_limit_change)(void);   /* of address space */
+    void (*on_handler_change)(void);     /* of SIGURG */
+    void (*on_limit_change)(void);       /* of address space */
+    bool (*must_change_ids_alone)(void); /* setuid() or its like is to be a plain system call */
 };
 
 /* Starts the recording that the environment asks for. NULL if there is none, or `version` is not ours. */

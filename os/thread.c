@@ -23,6 +23,8 @@ static _Thread_local struct jfrc_exit_hook *exit_hooks;
 static _Atomic uint64_t census;
 #define ONE_CHANGE (UINT64_C(1) << 32)
 
+static _Atomic pid_t own_ids[JFRC_MAX_LISTED_THREADS];
+
 static _Thread_local bool is_ours;
 static _Thread_local const sigset_t *starters_mask;
 
@@ -49,6 +51,14 @@ void jfrc_block_signals(sigset_t *before)
     jfrc_set_signal_mask(&blocked, before);
 }
 
+static void replace_own_id(pid_t old, pid_t new)
+{
+    for (size_t i = 0; i < JFRC_COUNT(own_ids); i++) {
+        if (atomic_compare_exchange_strong(&own_ids[i], &(pid_t){old}, new))
+            return;
+    }
+}
+
 static void *run_counted(void *given)
 {
     struct start *start = given;
@@ -58,11 +68,13 @@ static void *run_counted(void *given)
     starters_mask = &mask;
     prctl(PR_SET_NAME, start->name); /* naming another thread would open a file */
     is_ours = true;
+    replace_own_id(0, gettid());
     census += ONE_CHANGE + 1;
     sem_post(&start->is_read);
     void *result = run(context);
     starters_mask = NULL;
     census += ONE_CHANGE - 1;
+    replace_own_id(gettid(), 0);
     return result;
 }
 
@@ -113,19 +125,28 @@ bool jfrc_thread_is_ours(void)
     return is_ours;
 }
 
-/* The first thread stays on the list once it has ended, but then has no program. None of this opens a file.
- */
-bool jfrc_only_our_threads_remain(void)
+pid_t jfrc_own_thread_id(size_t index)
+{
+    return own_ids[index];
+}
+
+/* This opens no file. */
+bool jfrc_application_has_one_thread(void)
 {
     enum {
         LINKS_OF_AN_EMPTY_FOLDER = 2
     };
     uint64_t before = census;
     struct stat threads;
-    char first;
-    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT &&
-           stat("/proc/self/task", &threads) == 0 &&
+    return stat("/proc/self/task", &threads) == 0 &&
            threads.st_nlink == LINKS_OF_AN_EMPTY_FOLDER + 1 + (uint32_t)before && census == before;
+}
+
+/* The first thread stays on the list once it has ended, but then has no program. */
+bool jfrc_only_our_threads_remain(void)
+{
+    char first;
+    return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT && jfrc_application_has_one_thread();
 }
 
 /* Forking is the first thing that it does. */
@@ -172,5 +193,7 @@ void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
 JFRC_AFTER_FORK(1)
 {
     census = 0;
+    for (size_t i = 0; i < JFRC_COUNT(own_ids); i++)
+        own_ids[i] = 0;
     is_ours = false;
 }

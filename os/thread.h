@@ -24,6 +24,16 @@ bool jfrc_thread_is_ours(void);
 /* Is it what that gives to pthread_create()? */
 bool jfrc_is_own_thread_routine(void *(*run)(void *));
 
+enum {
+    JFRC_MAX_LISTED_THREADS = 32
+};
+
+/* The kernel's id of one of our threads, or 0, for each index below that. Signal-safe. */
+pid_t jfrc_own_thread_id(size_t index);
+
+/* False also without /proc, and while one of ours starts or ends. Signal-safe. */
+bool jfrc_application_has_one_thread(void);
+
 /* Have all of the application's threads ended? False if that cannot be told, as without /proc. */
 bool jfrc_only_our_threads_remain(void);
 

@@ -27,18 +27,16 @@
 
 #undef pthread_create /* which a release renames */
 
-#define EXPORTED __attribute__((visibility("default")))
-
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations" /* programs call them all the same */
 
 /* Not in every C library's headers.
  * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-redundant-*) */
 #pragma GCC diagnostic ignored "-Wredundant-decls"
-EXPORTED sighandler_t bsd_signal(int number, sighandler_t handler);
-EXPORTED int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+sighandler_t bsd_signal(int number, sighandler_t handler);
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
 int __cxa_atexit(void (*run)(void *), void *argument, void *library);
 #if !__GLIBC_PREREQ(2, 34)
-EXPORTED int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
+int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
 #endif
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-redundant-*) */
 
@@ -46,21 +44,10 @@ EXPORTED int execveat(int folder, const char *path, char *const words[], char *c
 #define FOR_EACH_CALL(X) X(__sysv_signal) X(_exit) X(execv) X(execve) X(execveat) X(execvp) X(execvpe) X(fexecve) \
     X(pthread_create) X(prlimit) X(pthread_sigmask) X(setrlimit) X(sigaction) X(sigignore) X(signal) \
     X(sigprocmask) X(sigset)
-#define DECLARE(name) static __typeof__(name) *next_##name;
-#define FIND(name) next_##name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
 /* clang-format on */
+#include "preload/interpose.h"
 
-FOR_EACH_CALL(DECLARE)
-
-static void find_all(void)
-{
-    FOR_EACH_CALL(FIND)
-}
-
-/* Another library's constructor may come before ours. */
-#define NEXT(name) (next_##name ? next_##name : (find_all(), next_##name))
-
-static const struct jfrc_launch_hooks *_Atomic hooks;
+const struct jfrc_launch_hooks *_Atomic hooks;
 
 /* ---- Signals ---- */
 
@@ -487,7 +474,6 @@ EXPORTED int execlp(const char *path, const char *first, ...)
 __attribute__((constructor)) static void start_recording(void)
 {
     int saved_errno = errno;
-    find_all();
     if (!dlsym(RTLD_DEFAULT, "JLI_Launch"))
         hooks = jfrc_launch(JFRC_VERSION);
     if (hooks)

@@ -15,6 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "record/paths.h"
 #include "support/buffer.h"
 #include "support/message.h"
 
@@ -124,15 +125,11 @@ static void set_number(const char *variable, uint64_t number)
 }
 
 /* A child may start in another folder. */
-static void set_path(const char *variable, const char *path)
+static void set_path(const char *variable, const char *path, unsigned uses)
 {
-    char folder[PATH_MAX];
-    struct buffer whole = {0};
-    if (path && path[0] != '/' && getcwd(folder, sizeof folder) && !strchr(folder, '%'))
-        put_format(&whole, "%s/", folder);
-    put(&whole, path ? path : "");
-    set_text(variable, path ? buffer_text(&whole) : NULL);
-    buffer_free(&whole);
+    char *whole = path ? absolute_path(path, uses) : NULL;
+    set_text(variable, whole);
+    free(whole);
 }
 
 /* A program with AddressSanitizer refuses to run if any library is preloaded, unless it is told this. */
@@ -162,13 +159,16 @@ void prepare_native(const char *program, const struct native_plan *plan)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of files' times */
     set_number("JFRC_RECORD_START", (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);
-    set_path("JFRC_RECORD_FILE", plan->path);
+    set_path("JFRC_RECORD_FILE", plan->path, PATH_IS_PATTERN);
     struct stat found = {0}; /* here, since something may write it before the command's last exec() */
     stat(plan->path, &found);
+    set_number("JFRC_RECORD_DEVICE", found.st_dev);
     set_number("JFRC_RECORD_INODE", found.st_ino);
     set_number("JFRC_RECORD_MTIME",
                (uint64_t)found.st_mtim.tv_sec * 1000000000 + (uint64_t)found.st_mtim.tv_nsec);
-    set_path("JFRC_RECORD_BLACKBOX", plan->blackbox);
+    set_path("JFRC_RECORD_BLACKBOX", plan->blackbox, 0);
+    const char *temporary = getenv("TMPDIR"); /* one that a script sets is its own to make and remove */
+    set_path("JFRC_RECORD_TMPDIR", temporary && temporary[0] ? temporary : P_tmpdir, 0);
     set_number("JFRC_RECORD_CPU", is_asked_for ? plan->cpu_ns : DEFAULT_CPU_NS);
     set_number("JFRC_RECORD_WALL", plan->wall_ns);
     set_number("JFRC_RECORD_ALL", is_asked_for);

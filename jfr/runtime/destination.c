@@ -255,7 +255,8 @@ bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *c
     unlink(temporary);
     free(temporary);
     errno = cause;
-    return is_written;
+    /* A file that is mounted, as into a container, cannot be replaced. */
+    return is_written || (cause == EBUSY && put(path, O_TRUNC, chunks, is_awaited));
 }
 
 bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks)

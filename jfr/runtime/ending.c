@@ -147,11 +147,11 @@ void jfrc_ending_tell_of_missing_chunks(const char *path)
 static bool would_shrink_file(void)
 {
     bool lacks_chunks = jfrc_repository_has_chunks_elsewhere(&recording->repository);
+    bool is_changed = jfrc_destination_was_written(recording->path, &recording->known_file);
     if (recording->written_count > 0)
-        return recording->path[0] && lacks_chunks;
-    if (recording->shared_path)
-        return recording->shared_path->is_taken(recording->path);
-    return lacks_chunks && jfrc_destination_was_written(recording->path, &recording->file_at_start);
+        return recording->path[0] && (lacks_chunks || (recording->shared_path && is_changed));
+    return recording->shared_path ? recording->shared_path->is_taken(recording->path)
+                                  : lacks_chunks && is_changed;
 }
 
 static _Atomic pthread_t lone_writer; /* of a file without locks */

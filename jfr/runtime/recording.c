@@ -12,6 +12,7 @@
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
 #include "jfr/trigger/triggers.h"
+#include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/time.h"
@@ -108,7 +109,7 @@ void jfrc_recording_discard(bool keeps_files)
     jfrc_log_deliver();
 }
 
-static bool has_strayed(const char *path, const struct stat *at_start)
+bool jfrc_recording_has_strayed(const char *path, const struct stat *at_start)
 {
     bool has = jfrc_destination_has_strayed(path, at_start);
     if (has)
@@ -141,15 +142,17 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
         jfrc_lock(&self->lock);
     /* A dump during exit() may have replaced the file that is yet to be extended. */
     if (status == JFRC_OK &&
-        (path == self->path || (self->written_count && jfrc_destination_is_same(path, self->path))))
+        (path == self->path || (self->written_count && jfrc_destination_is_same(path, self->path)))) {
         self->written_count = end_number;
+        stat(self->path, &self->known_file);
+    }
     jfrc_repository_release(&self->repository, chunks);
     return status;
 }
 
 enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_start)
 {
-    if (at_start && has_strayed(path, at_start))
+    if (at_start && jfrc_recording_has_strayed(path, at_start))
         return JFRC_ERROR_IO;
     is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
@@ -176,10 +179,14 @@ void jfrc_recording_await_dumps(void)
 
 enum jfrc_status jfrc_recording_write(void)
 {
-    if (has_strayed(self->path, &self->file_at_start))
+    if (jfrc_recording_has_strayed(self->path, &self->known_file))
         return JFRC_ERROR_IO;
-    if (self->shared_path && self->path[0] && self->written_count == 0)
-        self->shared_path->settle(self->path);
+    /* Chunks are added only to the file as we have left it. */
+    if (!jfrc_exists(self->path) || jfrc_destination_was_written(self->path, &self->known_file))
+        self->written_count = 0;
+    if (self->shared_path && self->path[0] && self->written_count == 0 &&
+        !self->shared_path->settle(self->path))
+        return JFRC_OK;
     return self->path[0] ? copy(self->path, self->written_count, false, true) : JFRC_OK;
 }
 

@@ -19,7 +19,7 @@ struct jfrc_companion {
 /* Under `jfrc record`, other processes may write to the recording's path before it does. */
 struct jfrc_shared_path {
     bool (*is_taken)(const char *path); /* signal-safe */
-    void (*settle)(char *path);         /* may change it, before it is first written */
+    bool (*settle)(char *path);         /* may change it, before the file is made. False is for no file yet */
 };
 
 /* Written under its lock. A crash handler reads the paths without it, which is why they are arrays. */
@@ -41,7 +41,7 @@ struct jfrc_recording {
     bool is_ending;              /* with the process, so no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
     char path[PATH_MAX];
-    struct stat file_at_start; /* that the path led to, or zeroed */
+    struct stat known_file; /* that the path led to at the start or after our last write, or zeroed */
     char chunk_path[PATH_MAX];
     char crash_path[32]; /* for one without a path, if its repository will not do */
 };
@@ -54,6 +54,9 @@ enum jfrc_status jfrc_recording_leave(enum jfrc_status status);
 
 /* Logs errno, and gives JFRC_ERROR_IO. */
 enum jfrc_status jfrc_recording_fail_to_write(const char *path);
+
+/* jfrc_destination_has_strayed(), with an error in the log. */
+bool jfrc_recording_has_strayed(const char *path, const struct stat *at_start);
 
 /* Nobody is to wait for the calling thread's dump, if it has one under way. Signal-safe. */
 void jfrc_recording_abandon_dump(void);

@@ -251,7 +251,9 @@ static bool unlink_chunks(void *context)
 void jfrc_repository_unlink(struct jfrc_repository *repository)
 {
     jfrc_with_private_files(unlink_chunks, repository);
-    rmdir(repository->directory);
+    if (rmdir(repository->directory) != 0 && errno != ENOENT && geteuid() != repository->owner)
+        jfrc_log(JFRC_LOG_WARNING, "the process has changed its user, and cannot remove %s",
+                 repository->directory);
 }
 
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)

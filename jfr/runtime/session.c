@@ -188,7 +188,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     recording->companion = schedule.companion;
     recording->shared_path = schedule.shared_path;
     recording->path[0] = '\0';
-    if (opts->path && !jfrc_destination_resolve(opts->path, recording->path, &recording->file_at_start))
+    if (opts->path && !jfrc_destination_resolve(opts->path, recording->path, &recording->known_file))
         return jfrc_recording_fail_to_write(opts->path);
     status = equip(opts->blackbox);
     if (status == JFRC_OK && (opts->blackbox || opts->triggers))

@@ -19,6 +19,7 @@
 #include "jfr/sampler/native.h"
 #include "os/clock.h"
 #include "os/fork.h"
+#include "os/identity.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -36,8 +37,8 @@ enum {
 /* These never change, once the library is loaded. */
 static struct jfrc_recording_opts opts;
 static char *pattern;
-static bool wants_all; /* else only processes that have done something get a file */
-static struct stat file_at_start;
+static bool wants_all;            /* else only processes that have done something get a file */
+static struct stat file_at_start; /* of the command, with the pattern for its name */
 static uint64_t command_start_ns; /* on the clock of files */
 static char exec_suffix[64];
 
@@ -109,21 +110,21 @@ static bool has_done_something(void)
  */
 static bool is_taken(const char *path)
 {
-    return is_command ? jfrc_destination_was_written(path, &file_at_start) : is_of_this_command(path);
+    return strcmp(path, pattern) == 0 ? jfrc_destination_was_written(path, &file_at_start)
+                                      : is_of_this_command(path);
 }
 
-static void settle_path(char *path)
+static bool settle_path(char *path)
 {
     if (is_command && !is_taken(path))
-        return;
-    if (!wants_all && !has_done_something()) {
-        path[0] = '\0';
-        return;
-    }
+        return true;
+    if (!wants_all && !has_done_something())
+        return false;
     name_for_process(path, "");
     if (is_command && !path[0])
         jfrc_log(JFRC_LOG_WARNING, "the command's profile is not saved, since %s has been written meanwhile",
                  pattern);
+    return path[0];
 }
 
 static enum state start_recording(void)
@@ -132,6 +133,8 @@ static enum state start_recording(void)
         return OFF;
     if (exec_count > 0 && jfrc_thread_is_ours()) /* its files would stay behind */
         return WAITING;
+    if (is_command && jfrc_recording_has_strayed(pattern, &file_at_start))
+        return OFF;
     char path[PATH_MAX];
     name_for_process(path, "");
     name_for_process(exec_path, exec_suffix);
@@ -207,8 +210,7 @@ static void serve(void)
         remove_exec_file();
     served_serial = serial;
     if (atomic_exchange(&wants_saving, false)) {
-        if (jfrc_recording_enter() && jfrc_destination_is_replaced(jfrc_recording.path) &&
-            (is_command || wants_all || has_done_something()))
+        if (jfrc_recording_enter() && jfrc_destination_is_replaced(jfrc_recording.path))
             jfrc_recording_write();
         jfrc_recording_leave(JFRC_OK);
     }
@@ -343,6 +345,11 @@ static void on_limit_change(void)
     errno = saved_errno;
 }
 
+static bool must_change_ids_alone(void)
+{
+    return getpid() == owner && jfrc_must_change_ids_alone();
+}
+
 /* After session.c, which has handed the recording to the child of daemon(). */
 static void after_fork_in_child(void)
 {
@@ -375,22 +382,23 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
                                                    before_exec,
                                                    on_failed_exec,
                                                    on_handler_change,
-                                                   on_limit_change};
+                                                   on_limit_change,
+                                                   must_change_ids_alone};
     if (strcmp(version, JFRC_VERSION) != 0) {
         jfrc_log(JFRC_LOG_ERROR, "cannot profile: libjfrcore is " JFRC_VERSION ", and jfrc %s", version);
         return NULL;
     }
     if (!(pattern = copy_of("JFRC_RECORD_FILE")))
         return NULL;
-    const char *temporary = copy_of("TMPDIR"); /* now, since a child may call setenv() beside our thread */
     opts = (struct jfrc_recording_opts){.struct_size = sizeof opts,
-                                        .repository = temporary ? temporary : P_tmpdir,
+                                        .repository = copy_of("JFRC_RECORD_TMPDIR"),
                                         .blackbox = copy_of("JFRC_RECORD_BLACKBOX"),
                                         .cpu_interval_ns = number_in("JFRC_RECORD_CPU"),
                                         .wall_interval_ns = number_in("JFRC_RECORD_WALL")};
     wants_all = number_in("JFRC_RECORD_ALL");
     owner = getpid();
     is_command = number_in("JFRC_RECORD") == (uint64_t)owner;
+    file_at_start.st_dev = number_in("JFRC_RECORD_DEVICE");
     file_at_start.st_ino = number_in("JFRC_RECORD_INODE");
     file_at_start.st_mtim = jfrc_timespec_of(number_in("JFRC_RECORD_MTIME"));
     command_start_ns = number_in("JFRC_RECORD_START");

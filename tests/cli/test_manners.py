@@ -136,6 +136,25 @@ class Record(CommandTest):
         self.assertEqual(arguments, ["-o", "x y"])
         self.assertEqual(shlex.split(variable)[-1], self.agent(f'filename="{self.folder}/it\'s a, b.jfr"'))
 
+    def test_a_jvm_gets_the_name_behind_a_link(self) -> None:
+        (self.folder / "link.jfr").symlink_to(self.write("a.jfr", b""))
+        self.assertEqual(self.launch("java", "-o", "link.jfr")[0][0], self.agent(f"filename={self.folder.resolve()}/a.jfr"))
+
+    def test_a_jvm_gets_no_descriptors_number(self) -> None:
+        self.tool(JFRC, "record", "-o", "/dev/stdout", "sh", "-c", 'echo "$JAVA_TOOL_OPTIONS" >options')
+        self.assertRegex(self.read("options"), b"=start'$")
+        self.assertIn("no JVM gets a file", self.errors)
+        self.jfrc("record", "-o", "/dev/fd/50", "true", status=1)
+        self.assertIn("cannot write /dev/fd/50", self.errors)
+
+    def test_only_a_folder_that_would_be_expanded_is_left_out(self) -> None:
+        top = self.folder
+        for name, path in ("feature%2Fx", f"{top}/feature%2Fx/a.jfr"), ("100%paid", "a.jfr"):
+            self.folder = top / name
+            self.folder.mkdir()
+            self.assertEqual(self.launch("java", "-o", "a.jfr")[0][0], self.agent(f"filename={path}"))
+            self.assertEqual("its own working directory" in self.errors, path == "a.jfr")
+
     def test_the_command_ends_as_it_would_alone(self) -> None:
         self.jfrc("record", "sh", "-c", "kill -TERM $$", status=-signal.SIGTERM)
         self.jfrc("record", "./missing", status=127)

@@ -331,9 +331,10 @@ static bool is_taken(const char *path)
     return access(path, F_OK) == 0;
 }
 
-static void leave_the_path(char *path)
+static bool leave_the_path(char *path)
 {
     path[0] = '\0';
+    return false;
 }
 
 /* As the command of `jfrc record` does, once the JVM that it started has written the file. */

@@ -235,13 +235,63 @@ class Record(ProfileTest):
             (self.folder / "a.jfr").unlink()
         self.assertEqual(self.jfrc("boxes", "box").count("crashed (SIGABRT)"), 10)
 
-    @skipIf(IS_EMULATED, "it runs a program of this machine")
-    def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
+    def in_container(self, *command):
+        """As its first process."""
         unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
-        if subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
+        if IS_EMULATED or subprocess.run([*unshare, "true"], capture_output=True).returncode != 0:
             self.skipTest("no namespace can be made")
-        self.tool(*unshare, JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", SUBJECT, "outlive")
+        self.tool(*unshare, *command)
+
+    def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
+        self.in_container(JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", SUBJECT, "outlive")
         self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
+
+    def after_a_save(self, script):
+        saving = "import ctypes, os, time\nos.kill(1, 15)\nwhile not os.path.exists('a.jfr'): time.sleep(0.01)\n" \
+                 "ctypes.CDLL(None).jfrc_rotate()\n"  # which waits for the end of that save
+        self.in_container(JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", sys.executable, "-c", saving + script)
+
+    def test_a_saved_file_that_is_moved_away_is_written_anew(self):
+        self.after_a_save("os.rename('a.jfr', 'moved.jfr')")
+        self.assertTrue(self.read("a.jfr").startswith(self.read("moved.jfr")))
+        self.assertEqual(self.errors, "")
+
+    def test_nothing_is_added_to_a_file_that_has_replaced_a_saved_one(self):
+        self.after_a_save("open('new', 'w').write('JVM'); os.rename('new', 'a.jfr')")
+        self.assertEqual((self.read("a.jfr"), self.files()), (b"JVM", ["a-1.jfr", "a.jfr"]))
+
+    def test_a_mounted_file_is_written_in_place(self):
+        self.write("a.jfr", b"")
+        self.write("outside.jfr", b"")
+        self.in_container("sh", "-c", 'mount --bind outside.jfr a.jfr && "$@"', "sh", JFRC, "record", "-o", "a.jfr", "true")
+        self.jfrc("verify", "outside.jfr")
+        self.assertEqual(self.files(), ["a.jfr", "outside.jfr"])
+
+    def test_a_file_of_an_earlier_process_with_that_id_is_replaced(self):
+        os.utime(self.folder / self.write("a-1.jfr", b"old"), (0, 0))
+        self.in_container(JFRC, "record", "-o", "a-%p.jfr", "true")
+        self.assertEqual(self.files(), ["a-1.jfr"])
+        self.jfrc("verify", "a-1.jfr")
+
+    def test_a_program_that_keeps_its_capabilities_changes_its_user(self):
+        for groups in "--clear-groups", "--init-groups":
+            setpriv = "setpriv", "--reuid=nobody", "--regid=65534", groups, "id"
+            alone = subprocess.run(setpriv, capture_output=True, text=True)
+            if IS_EMULATED or alone.returncode != 0:
+                self.skipTest("the user cannot be changed")
+            self.folder.chmod(0o1777)
+            self.assertEqual(self.record(*setpriv[1:], program="setpriv", errors=None), alone.stdout.split())
+            self.assertIn("has changed its user, and cannot remove", self.errors)
+            self.jfrc("verify", "a.jfr")
+
+    def test_a_scripts_own_temporary_folder_stays_empty(self):
+        (self.folder / "own").mkdir()
+        self.assertEqual(self.record("-c", f"TMPDIR=$PWD/own {BIN}/ls own; true", program=BIN + "/sh"), [])
+
+    def test_a_later_program_does_not_follow_a_descriptors_number(self):
+        self.jfrc("record", "-o", "/dev/stdout", BIN + "/sh", "-c", f"exec {SUBJECT} shares 1000 >output")
+        self.assertNotIn(b"FLR", self.read("output"))
+        self.assertIn("to another file", self.errors)
 
     def test_a_brief_child_in_a_session_of_its_own_prints_nothing(self):
         self.record("brief-session", options=("--wall", "10ms"), errors="")
