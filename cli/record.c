@@ -50,7 +50,7 @@ static void put_agent_file(struct buffer *out, const char *path)
     if (followed)
         put_agent_path(out, "filename", followed, PATH_IS_PATTERN);
     else
-        message("warning: no JVM gets a file, since %s leads to something without a name", path);
+        message("warning: no JVM gets a file, since %s leads to a pipe or has no name", path);
     free(followed);
 }
 

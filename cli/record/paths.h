@@ -18,7 +18,7 @@ char *absolute_path(const char *path, unsigned uses);
 
 /*
  * For the caller to free. A link is followed now, since /dev/stdout leads elsewhere in each process. NULL if
- * it leads to something without a name, such as a pipe.
+ * it leads to something without a name, or to a pipe, which jdk.jfr opens twice and then waits on for ever.
  */
 char *followed_path(const char *path);
 

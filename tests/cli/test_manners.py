@@ -144,8 +144,16 @@ class Record(CommandTest):
         self.tool(JFRC, "record", "-o", "/dev/stdout", "sh", "-c", 'echo "$JAVA_TOOL_OPTIONS" >options')
         self.assertRegex(self.read("options"), b"=start'$")
         self.assertIn("no JVM gets a file", self.errors)
-        self.jfrc("record", "-o", "/dev/fd/50", "true", status=1)
-        self.assertIn("cannot write /dev/fd/50", self.errors)
+        (self.folder / "link").symlink_to("/dev/fd/50")
+        (self.folder / "far").symlink_to("link")
+        for path in "/dev/fd/50", "link", "far":
+            self.jfrc("record", "-o", path, "true", status=1)
+            self.assertIn("cannot write " + path, self.errors)
+
+    def test_a_jvm_gets_no_named_pipe(self) -> None:
+        os.mkfifo(self.folder / "pipe")
+        self.addCleanup(os.close, os.open(self.folder / "pipe", os.O_RDWR))
+        self.assertTrue(self.launch("java", "-o", "pipe")[0][0].endswith("=start"))
 
     def test_only_a_folder_that_would_be_expanded_is_left_out(self) -> None:
         top = self.folder
