@@ -13,6 +13,7 @@ struct jfrc_launch_hooks {
     bool (*is_own_thread)(void *(*run)(void *));
 
     /* Signal-safe. */
+    bool (*is_recorded)(void); /* a child of vfork() is not */
     void (*end)(int signal);   /* that the process dies of, or 0. Writes the file */
     void (*save)(void);        /* has the file written soon, and goes on */
     bool (*before_exec)(void); /* if it returns true, a failure is followed by the next */

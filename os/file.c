@@ -163,3 +163,9 @@ bool jfrc_may_write_in(const char *directory)
     return faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) == 0 ||
            (errno == EPERM && access(directory, W_OK | X_OK) == 0);
 }
+
+mode_t jfrc_mode_to_replace(const char *path, mode_t mode)
+{
+    struct stat old;
+    return stat(path, &old) == 0 ? mode & (old.st_mode | S_IRWXU) : mode;
+}

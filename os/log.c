@@ -19,12 +19,14 @@
 #include "os/time.h"
 
 enum {
-    MAX_WAITING = 32
+    MAX_WAITING = 32,
+    PAUSE_WAIT_SECONDS = 5,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held while the sink runs */
 static jfrc_log_fn *_Atomic sink;
 static void *sink_context;
+static _Atomic bool is_paused;
 /* Around the lock. The sink or a signal handler may call exit(), and a destructor then comes back here. */
 static _Thread_local volatile bool is_inside;
 
@@ -137,8 +139,10 @@ static bool pass_on(enum jfrc_log_level level, const char *message)
         return false;
     is_inside = true;
     jfrc_lock(&lock);
-    jfrc_log_fn *log = sink;
-    pass_on_waiting(log);
+    bool may_call = !is_paused || !jfrc_thread_is_ours();
+    jfrc_log_fn *log = may_call ? sink : NULL;
+    if (may_call)
+        pass_on_waiting(log);
     if (log && message)
         log(sink_context, level, message);
     jfrc_unlock(&lock);
@@ -164,6 +168,13 @@ void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
     sink_context = context;
     jfrc_unlock(&lock);
     is_inside = false;
+}
+
+void jfrc_log_pause(bool pauses)
+{
+    is_paused = pauses;
+    if (pauses && jfrc_lock_until(&lock, jfrc_monotonic_ns() + PAUSE_WAIT_SECONDS * JFRC_NS_PER_SECOND))
+        jfrc_unlock(&lock);
 }
 
 void jfrc_log_end(void)
@@ -230,4 +241,5 @@ void jfrc_log_forget_parent(void)
 JFRC_AFTER_FORK(1)
 {
     jfrc_log_forget_parent();
+    is_paused = false;
 }

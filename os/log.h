@@ -20,6 +20,13 @@ void jfrc_log_set_sink(jfrc_log_fn *log, void *context);
 /* In a forked child, where the thread that is in the sink does not exist. */
 void jfrc_log_forget_parent(void);
 
+/*
+ * Around a fork, after which the child would find taken what the sink has locked. It waits for a running
+ * call, five seconds at most. Meanwhile our threads print to standard error, and leave waiting warnings
+ * alone.
+ */
+void jfrc_log_pause(bool pauses);
+
 /* For exit(), whose thread may hold what a running sink waits for: so this waits a second at most. */
 void jfrc_log_end(void);
 

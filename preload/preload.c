@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -75,8 +76,11 @@ static uint64_t swap_mask(uint64_t blocked)
     return before;
 }
 
-/* Where a signal is about to kill, and until which second of the monotonic clock that can be expected. */
-static _Atomic pid_t dying_process;
+/*
+ * Which process a signal or _exit() is about to end, with that thread's id in the lower half, and until which
+ * second of the monotonic clock that can be expected.
+ */
+static _Atomic uint64_t killer;
 static _Atomic time_t dying_until;
 
 static time_t present_second(void)
@@ -86,17 +90,40 @@ static time_t present_second(void)
     return now.tv_sec;
 }
 
-static void expect_death(time_t seconds)
+static uint64_t own_ids(void)
 {
-    dying_until = present_second() + seconds;
-    dying_process = getpid();
+    return (uint64_t)getpid() << 32 | (uint64_t)syscall(SYS_gettid);
 }
 
 /* Other threads run on while the file is written, and must not end or replace the process in its stead. */
+static uint64_t await_killer(void)
+{
+    uint64_t found;
+    while ((found = killer) && found >> 32 == (uint64_t)getpid() && found != own_ids() &&
+           present_second() < dying_until)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+    return found;
+}
+
 __attribute__((destructor)) static void await_death(void)
 {
-    while (dying_process && dying_process == getpid() && present_second() < dying_until)
-        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+    await_killer();
+}
+
+/* Ends the recording for the first thread that is about to end the process. Needs all signals blocked. */
+static void end_recording(int number)
+{
+    enum {
+        WRITING_SECONDS = 180,
+        DYING_SECONDS = 2
+    };
+    uint64_t last;
+    do {
+        last = await_killer();
+        dying_until = present_second() + WRITING_SECONDS;
+    } while (!atomic_compare_exchange_strong(&killer, &last, own_ids()));
+    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
+    dying_until = present_second() + DYING_SECONDS;
 }
 
 static void write_and_die(int number, siginfo_t *info, void *context);
@@ -115,10 +142,6 @@ static bool is_called_by_kernel(int number)
 /* It takes the place of SIG_DFL, which is what the program is told. */
 static void write_and_die(int number, siginfo_t *info, void *context)
 {
-    enum {
-        WRITING_SECONDS = 180,
-        DYING_SECONDS = 2
-    };
     bool is_direct = is_called_by_kernel(number);
     bool is_sent = is_direct && info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
     if (getpid() == 1 && (is_sent || !jfrc_signal_is_of_a_crash(
@@ -129,9 +152,7 @@ static void write_and_die(int number, siginfo_t *info, void *context)
     }
     /* Another handler would overwrite an alternate stack that we have left, and its _exit() wait for us. */
     uint64_t mask = swap_mask(UINT64_MAX);
-    expect_death(WRITING_SECONDS);
-    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
-    expect_death(DYING_SECONDS);
+    end_recording(number);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A crash's core dump is better with the signal's details, and without our frames. */
     if (!is_direct || syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0)
@@ -330,9 +351,10 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
 
 static void end_quickly(void)
 {
-    await_death(); /* or the black box would tell of an exit */
-    if (hooks)
-        hooks->end(0);
+    if (hooks && hooks->is_recorded()) {
+        swap_mask(UINT64_MAX); /* or a handler or a timer could still change the status */
+        end_recording(0);
+    }
     await_death();
 }
 

@@ -101,7 +101,7 @@ static enum outcome write_file(struct jfrc_region *region, const char *path, con
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return NOT_WRITTEN;
     unlink(temporary);
-    int fd = jfrc_open(temporary, O_WRONLY | O_CREAT | O_EXCL, mode);
+    int fd = jfrc_open(temporary, O_WRONLY | O_CREAT | O_EXCL, jfrc_mode_to_replace(path, mode));
     if (fd < 0)
         return NOT_WRITTEN;
     enum outcome outcome = write_recording(region, fd);

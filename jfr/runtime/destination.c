@@ -46,10 +46,29 @@ char *jfrc_destination_expand(const char *pattern)
     return out && fclose(out) == 0 ? name : NULL;
 }
 
+static bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool names_a_descriptor(const char *path)
+{
+    static const char *const endings[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/fd/"};
+    if (!has_prefix(path, "/dev/fd/") && !has_prefix(path, "/dev/std") && !has_prefix(path, "/proc/"))
+        return false;
+    const char *name = strrchr(path, '/') + 1;
+    const char *end = name[strspn(name, "0123456789")] ? name + strlen(name) : name; /* without a number */
+    for (size_t i = 0; i < JFRC_COUNT(endings); i++) {
+        if ((size_t)(end - path) >= strlen(endings[i]) && has_prefix(end - strlen(endings[i]), endings[i]))
+            return true;
+    }
+    return false;
+}
+
 bool jfrc_destination_is_replaced(const char *path)
 {
     struct stat file;
-    return lstat(path, &file) != 0 || S_ISREG(file.st_mode);
+    return lstat(path, &file) == 0 ? S_ISREG(file.st_mode) : !names_a_descriptor(path);
 }
 
 bool jfrc_destination_is_same(const char *path, const char *other)
@@ -86,25 +105,6 @@ bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct s
     return is_good;
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool names_a_descriptor(const char *path)
-{
-    static const char *const endings[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/fd/"};
-    if (!has_prefix(path, "/dev/fd/") && !has_prefix(path, "/dev/std") && !has_prefix(path, "/proc/"))
-        return false;
-    const char *name = strrchr(path, '/') + 1;
-    const char *end = name[strspn(name, "0123456789")] ? name + strlen(name) : name; /* without a number */
-    for (size_t i = 0; i < JFRC_COUNT(endings); i++) {
-        if ((size_t)(end - path) >= strlen(endings[i]) && has_prefix(end - strlen(endings[i]), endings[i]))
-            return true;
-    }
-    return false;
-}
-
 /* Images often link a program's output file to /dev/stdout. */
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
 {
@@ -130,6 +130,7 @@ bool jfrc_destination_was_written(const char *path, const struct stat *earlier)
 struct copy {
     const char *path;
     int flags;
+    mode_t mode;
     struct jfrc_stored_chunk *const *chunks;
     char *piece;
     unsigned missing_count;
@@ -197,7 +198,7 @@ static bool put_chunks(void *context)
 {
     struct copy *copy = context;
     struct jfrc_file out;
-    if (!jfrc_file_adopt(&out, jfrc_open(copy->path, O_WRONLY | copy->flags, 0666)))
+    if (!jfrc_file_adopt(&out, jfrc_open(copy->path, O_WRONLY | copy->flags, copy->mode)))
         return false;
     bool extends = copy->flags & O_APPEND, is_written = true;
     off_t old_size = extends ? lseek(out.fd, 0, SEEK_END) : 0;
@@ -230,9 +231,10 @@ bool jfrc_destination_is_busy(void)
     return copy_count > 0;
 }
 
-static bool put(const char *path, int flags, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
+static bool put(const char *path, int flags, mode_t mode, struct jfrc_stored_chunk *const *chunks,
+                bool is_awaited)
 {
-    struct copy copy = {path, flags, chunks, malloc(PIECE_BYTES), 0, is_awaited};
+    struct copy copy = {path, flags, mode, chunks, malloc(PIECE_BYTES), 0, is_awaited};
     bool is_written = copy.piece && jfrc_with_private_files(put_chunks_counted, &copy);
     free(copy.piece);
     if (is_written && copy.missing_count > 0)
@@ -245,25 +247,32 @@ static bool put(const char *path, int flags, struct jfrc_stored_chunk *const *ch
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
 {
     if (!jfrc_destination_is_replaced(path))
-        return put(path, O_CREAT | O_TRUNC, chunks, is_awaited);
+        return put(path, O_CREAT | O_TRUNC, 0666, chunks, is_awaited);
     char *temporary;
     if (asprintf(&temporary, "%s.%d.part", path, (int)gettid()) < 0)
         return false;
     unlink(temporary);
-    bool is_written = put(temporary, O_CREAT | O_EXCL, chunks, is_awaited) && rename(temporary, path) == 0;
+    bool is_written =
+        put(temporary, O_CREAT | O_EXCL, jfrc_mode_to_replace(path, 0666), chunks, is_awaited) &&
+        rename(temporary, path) == 0;
     int cause = errno;
     unlink(temporary);
     free(temporary);
     errno = cause;
     /* A file that is mounted, as into a container, cannot be replaced. */
-    return is_written || (cause == EBUSY && put(path, O_TRUNC, chunks, is_awaited));
+    return is_written || (cause == EBUSY && put(path, O_TRUNC, 0, chunks, is_awaited));
 }
 
-bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks)
+bool jfrc_destination_extend(const char *path, const struct stat *earlier,
+                             struct jfrc_stored_chunk *const *chunks)
 {
     while (*chunks && !(*chunks)->content.has_events)
         chunks++;
-    return !*chunks || put(path, O_APPEND, chunks, true);
+    if (*chunks && jfrc_destination_was_written(path, earlier)) {
+        errno = EEXIST;
+        return false;
+    }
+    return !*chunks || put(path, O_APPEND, 0, chunks, true);
 }
 
 JFRC_AFTER_FORK(2)

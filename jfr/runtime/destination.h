@@ -32,8 +32,9 @@ bool jfrc_destination_was_written(const char *path, const struct stat *earlier);
 /* These take a list of jfrc_repository_hold(). What is replaced, is replaced atomically. */
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited);
 
-/* Adds those that have events to a regular file: all of them, or none. */
-bool jfrc_destination_extend(const char *path, struct jfrc_stored_chunk *const *chunks);
+/* Adds those that have events to a regular file that is as it was `earlier`: all of them, or none. */
+bool jfrc_destination_extend(const char *path, const struct stat *earlier,
+                             struct jfrc_stored_chunk *const *chunks);
 
 /* Is some thread adding to a file, or writing one that `is_awaited`, and waiting for nothing else?
  * Signal-safe. */

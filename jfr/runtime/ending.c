@@ -88,6 +88,7 @@ static void write_for_exit(void)
         if (jfrc_recording_enter() && recording->begin_ns == JFRC_NEVER &&
             jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
             keep_what_there_is();
+        recording->is_file_handed_over = recording->written_count > 0;
         jfrc_recording_leave(JFRC_OK);
     }
     jfrc_log_end();
@@ -149,7 +150,7 @@ static bool would_shrink_file(void)
     bool lacks_chunks = jfrc_repository_has_chunks_elsewhere(&recording->repository);
     bool is_changed = jfrc_destination_was_written(recording->path, &recording->known_file);
     if (recording->written_count > 0)
-        return recording->path[0] && (lacks_chunks || (recording->shared_path && is_changed));
+        return recording->path[0] && (lacks_chunks || is_changed);
     return recording->shared_path ? recording->shared_path->is_taken(recording->path)
                                   : lacks_chunks && is_changed;
 }

@@ -103,7 +103,7 @@ void jfrc_recording_discard(bool keeps_files)
     jfrc_repository_close(&self->repository, keeps_files);
     self->path[0] = self->chunk_path[0] = '\0';
     self->written_count = 0;
-    self->exists = false;
+    self->exists = self->is_file_handed_over = false;
     if (!jfrc_box_directory())
         jfrc_tasks_stop();
     jfrc_log_deliver();
@@ -135,7 +135,7 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
     unsigned end_number = self->repository.made_count - (self->repository.open != NULL);
     if (drops_lock)
         jfrc_unlock(&self->lock);
-    if (!(first_number ? jfrc_destination_extend(path, chunks)
+    if (!(first_number ? jfrc_destination_extend(path, &self->known_file, chunks)
                        : jfrc_destination_write(path, chunks, is_awaited)))
         status = jfrc_recording_fail_to_write(path);
     if (drops_lock)
@@ -182,7 +182,8 @@ enum jfrc_status jfrc_recording_write(void)
     if (jfrc_recording_has_strayed(self->path, &self->known_file))
         return JFRC_ERROR_IO;
     /* Chunks are added only to the file as we have left it. */
-    if (!jfrc_exists(self->path) || jfrc_destination_was_written(self->path, &self->known_file))
+    if (!self->is_file_handed_over &&
+        (!jfrc_exists(self->path) || jfrc_destination_was_written(self->path, &self->known_file)))
         self->written_count = 0;
     if (self->shared_path && self->path[0] && self->written_count == 0 &&
         !self->shared_path->settle(self->path))

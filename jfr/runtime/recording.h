@@ -40,6 +40,7 @@ struct jfrc_recording {
     _Atomic unsigned dump_count; /* of those to regular files that are under way without the lock */
     bool is_ending;              /* with the process, so no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
+    bool is_file_handed_over;    /* to the later functions of exit(), so it is not made again */
     char path[PATH_MAX];
     struct stat known_file; /* that the path led to at the start or after our last write, or zeroed */
     char chunk_path[PATH_MAX];

@@ -287,7 +287,7 @@ static int errno_before_fork;
 
 static void forget_recording(void)
 {
-    recording->exists = false;
+    recording->exists = recording->is_file_handed_over = false;
     recording->written_count = 0;
     recording->chunk_path[0] = '\0';
     recording->repository = (struct jfrc_repository){0};
@@ -308,6 +308,7 @@ static void before_fork(void)
     jfrc_repository_bequeath(&recording->repository);
     snprintf(parents_box, sizeof parents_box, "%s", jfrc_box_directory() ? jfrc_box_path() : "");
     jfrc_box_lend();
+    jfrc_log_pause(true);
     errno_before_fork = errno;
     errno = 0; /* nothing else tells the parent's handler whether there is a child */
 }
@@ -319,6 +320,8 @@ static void after_fork_in_parent(void)
     int cause = errno;
     if (cause == 0) /* until the _exit(), other threads could overwrite or delete the child's chunks */
         forget_recording();
+    else
+        jfrc_log_pause(false);
     jfrc_repository_keep(&recording->repository, false);
     jfrc_box_end_loan();
     /* Another handler may have set errno, so the next chunk waits for that _exit() even then. */

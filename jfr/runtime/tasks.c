@@ -5,6 +5,7 @@
 #include "os/macros.h"
 #include "os/private_file.h"
 #include "os/service.h"
+#include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -48,12 +49,23 @@ void jfrc_tasks_wake(void)
     jfrc_service_wake(&service);
 }
 
-/* Does what the application's last thread would have done, had ours not been there. */
+/*
+ * Does what the application's last thread would have done, had ours not been there. It has the mask of the
+ * first, which the kernel keeps. What is pending was blocked by all of them, or came after their end.
+ */
 static void *end_process(void *unused JFRC_UNUSED)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    char status[4096];
+    jfrc_file_read("/proc/self/status", status, sizeof status);
+    uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigpending(&blocked);
+    for (int number = 1; number <= 64; number++) {
+        if (first_mask >> (number - 1) & 1)
+            sigaddset(&blocked, number);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     exit(EXIT_SUCCESS);
 }
 

@@ -36,6 +36,7 @@ static struct level {
     _Atomic pid_t runner; /* the last thread to enter it, until that has left */
 } levels[LEVEL_COUNT] = {{.flags = SA_RESTART | SA_ONSTACK}};
 static _Atomic int last_level;
+static _Atomic bool was_replaced;
 
 static void forget_handler(int level);
 
@@ -203,6 +204,7 @@ bool jfrc_handler_restore(void)
     struct sigaction action = action_in_front_of(&present);
     if (present.sa_sigaction == action.sa_sigaction && present.sa_flags & SA_SIGINFO)
         return true;
+    was_replaced = true;
     /* The program may change it again meanwhile, and then that change must not be lost. */
     for (handler_fn *expected = present.sa_sigaction;
          sigaction(JFRC_SAMPLING_SIGNAL, &action, &present) == 0;) {
@@ -212,6 +214,11 @@ bool jfrc_handler_restore(void)
         action = action_in_front_of(&present);
     }
     return false;
+}
+
+bool jfrc_handler_was_replaced(void)
+{
+    return atomic_exchange(&was_replaced, false);
 }
 
 bool jfrc_handler_install(enum jfrc_listener which, jfrc_listener_fn *listener)

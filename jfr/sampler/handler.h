@@ -28,6 +28,9 @@ bool jfrc_handler_install(enum jfrc_listener which, jfrc_listener_fn *listener);
 /* If the program has put a handler in the place of ours, puts ours in front of it. Signal-safe. */
 bool jfrc_handler_restore(void);
 
+/* Has that been needed since the last call? A timer whose signal was ignored meanwhile may have stopped. */
+bool jfrc_handler_was_replaced(void);
+
 /* As pthread_sigmask() for that one signal. Returns whether it was blocked before. Signal-safe. */
 bool jfrc_handler_change_mask(int how);
 

@@ -350,9 +350,10 @@ static bool must_change_ids_alone(void)
     return getpid() == owner && jfrc_must_change_ids_alone();
 }
 
-/* After session.c, which has handed the recording to the child of daemon(). */
-static void after_fork_in_child(void)
+static void forget_parent(void)
 {
+    if (!owner)
+        return;
     int saved_errno = errno;
     owner = getpid();
     exec_count = asked_serial = served_serial = 0;
@@ -370,6 +371,21 @@ static void after_fork_in_child(void)
         if (!has_own_types())
             jfrc_unrecorded_forget_fork();
     }
+    errno = saved_errno;
+}
+
+/*
+ * After session.c, which hands the recording to the child of daemon(), and before the handlers of the
+ * program's libraries, which may call jfrc_start().
+ */
+__attribute__((constructor(111))) static void watch_forks(void)
+{
+    jfrc_watch_forks(NULL, NULL, forget_parent);
+}
+
+static void after_fork_in_child(void)
+{
+    int saved_errno = errno;
     start_service();
     errno = saved_errno;
 }
@@ -377,6 +393,7 @@ static void after_fork_in_child(void)
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
 {
     static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine,
+                                                   is_recorded,
                                                    end,
                                                    save,
                                                    before_exec,

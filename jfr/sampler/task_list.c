@@ -12,6 +12,7 @@
 
 #include "jfr/constants/intern.h"
 #include "jfr/runtime/process.h"
+#include "jfr/sampler/handler.h"
 #include "jfr/sampler/thread_table.h"
 #include "os/file.h"
 #include "os/log.h"
@@ -279,7 +280,7 @@ size_t jfrc_task_list_update(void (*on_end)(struct jfrc_listed_thread *thread))
                               : "since /proc/self/task cannot be opened again");
     }
 
-    bool checks = ++update_count % UPDATES_A_CHECK == 0;
+    bool checks = ++update_count % UPDATES_A_CHECK == 0, restarts = jfrc_handler_was_replaced();
     size_t count = 0;
     struct jfrc_listed_thread *thread, *next;
     HASH_ITER(hh, threads, thread, next)
@@ -291,6 +292,8 @@ size_t jfrc_task_list_update(void (*on_end)(struct jfrc_listed_thread *thread))
         }
         thread->is_listed = false;
         count += !thread->is_ours;
+        if (restarts && thread->clock.has_timer)
+            jfrc_cpu_clock_start(&thread->clock, thread->id, interval);
         if (checks)
             check_for_silence(thread);
     }

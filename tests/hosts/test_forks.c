@@ -8,6 +8,8 @@
 
 #include "jfr_vm.h"
 #include "os/local_time.h"
+#include "os/log.h"
+#include "os/macros.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
@@ -93,6 +95,35 @@ Test(forks, a_child_does_not_need_the_lock_of_the_time_zone)
     limits_time = true;
     cr_assert_str_empty(run_host(become_a_daemon_beside_tzset));
     cr_assert(expect_run_up_to("a.jfr", 20) == 0 && count_files("at-2*.jfr") == 1);
+}
+
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic bool is_logging;
+
+static void log_slowly(void *context JFRC_UNUSED, enum jfrc_log_level level JFRC_UNUSED,
+                       const char *message JFRC_UNUSED)
+{
+    pthread_mutex_lock(&log_lock);
+    is_logging = true;
+    sleep_ms(300);
+    pthread_mutex_unlock(&log_lock);
+}
+
+static void become_a_daemon_beside_the_log(void)
+{
+    jfrc_log_set_sink(log_slowly, NULL);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    jfrc_log_warning_safely("for the flusher", "");
+    commit_range(0, 10);
+    while (!is_logging)
+        sleep_ms(1);
+    REQUIRE(daemon(1, 1) == 0 && pthread_mutex_trylock(&log_lock) == 0);
+    pthread_mutex_unlock(&log_lock);
+}
+
+Test(forks, a_daemon_does_not_find_the_log_functions_lock_taken)
+{
+    cr_assert_str_empty(run_host(become_a_daemon_beside_the_log));
 }
 
 static void compare_times(void)

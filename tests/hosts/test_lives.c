@@ -1,8 +1,10 @@
 /* Threads and processes begin and end as they would without the library. */
+#include <fcntl.h>
 #include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "buffers/queue.h"
@@ -189,6 +191,30 @@ Test(lives, the_process_ends_with_its_own_last_thread)
               count_files("chunks/*") + count_files("box/*.[bc]*") == 0);
 }
 
+static void send_a_blocked_signal(void)
+{
+    REQUIRE(kill(getpid(), SIGTERM) == 0);
+}
+
+static void end_with_blocked_signals(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    send_a_blocked_signal();
+    atexit(send_a_blocked_signal);
+    pthread_exit(NULL);
+}
+
+Test(lives, what_the_last_thread_has_blocked_does_not_kill)
+{
+    cr_assert_str_empty(run_host(end_with_blocked_signals));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
 static void look_at_masks(void)
 {
     start((struct jfrc_recording_opts){0});
@@ -236,6 +262,39 @@ Test(lives, the_file_has_what_destructors_commit_and_does_not_wait_for_them)
     late_function = leave_at_once;
     run_host(exit_with_a_late_function);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void move_the_file(void)
+{
+    REQUIRE(rename("a.jfr", "moved.jfr") == 0);
+}
+
+static void put_another_in_its_place(void)
+{
+    move_the_file();
+    REQUIRE(creat("a.jfr", 0600) >= 0);
+    commit_second_ten();
+}
+
+Test(lives, a_destructor_may_take_the_file)
+{
+    late_function = move_the_file;
+    cr_assert_str_empty(run_host(exit_with_a_late_function));
+    cr_assert(expect_run_up_to("moved.jfr", 10) == 0 && count_files("a.jfr") + count_files("chunks/*") == 0);
+    late_function = put_another_in_its_place;
+    cr_assert(strstr(run_host(exit_with_a_late_function), "the recording is in"));
+    struct stat file;
+    cr_assert(stat("a.jfr", &file) == 0 && file.st_size == 0);
+}
+
+Test(lives, a_private_file_is_replaced_by_a_private_one)
+{
+    umask(022);
+    close(creat("a.jfr", 0400));
+    late_function = commit_second_ten;
+    cr_assert_str_empty(run_host(exit_with_a_late_function));
+    struct stat file;
+    cr_assert(stat("a.jfr", &file) == 0 && (file.st_mode & 0777) == 0600);
 }
 
 /* As from a signal handler that has interrupted a refill. */

@@ -256,6 +256,31 @@ static void outlive_an_abort(void)
         continue;
 }
 
+static void exit_with_7(int unused)
+{
+    (void)unused;
+    _exit(7);
+}
+
+static void *watch_the_end(void *first)
+{
+    while (access("a.jfr", F_OK) != 0)
+        continue;
+    pthread_kill(*(pthread_t *)first, SIGUSR1);
+    raise(SIGHUP);
+    return NULL;
+}
+
+/* Without jfrcore, nothing comes after that call. */
+static void disturb_an_exit(void)
+{
+    static pthread_t first, other;
+    first = pthread_self();
+    signal(SIGUSR1, exit_with_7);
+    pthread_create(&other, NULL, watch_the_end, &first);
+    _exit(3);
+}
+
 /* As the first process of a container, which no signal without a handler can end but SIGKILL from outside. */
 static void outlive_signals(void)
 {
@@ -365,6 +390,8 @@ int main(int argc, char **argv)
         abort_on_small_stack();
     else if (strcmp(mode, "outlive-abort") == 0)
         outlive_an_abort();
+    else if (strcmp(mode, "disturbed-exit") == 0)
+        disturb_an_exit();
     else if (strcmp(mode, "outlive") == 0)
         outlive_signals();
     else if (strcmp(mode, "execs") == 0)

@@ -235,6 +235,34 @@ class Record(ProfileTest):
             (self.folder / "a.jfr").unlink()
         self.assertEqual(self.jfrc("boxes", "box").count("crashed (SIGABRT)"), 10)
 
+    def test_nothing_changes_the_status_of_an_exit_at_once(self):
+        for _ in range(10):
+            self.record("disturbed-exit", status=3)
+            (self.folder / "a.jfr").unlink()
+
+    def test_a_librarys_fork_handler_starts_the_childs_own_recording(self):
+        self.record(program=str(PROGRAMS / "profile_fork_handler"))
+        self.assertEqual((self.steps("parent.jfr"), self.steps("child.jfr")), ([1], [2]))
+
+    @skipIf(IS_EMULATED, "it records a program of this machine")
+    def test_a_child_without_the_descriptor_leaves_nothing(self):
+        self.tool("sh", "-c", 'exec "$@" 3>a.jfr', "sh", JFRC, "record", "--cpu", "1ms", "-o", "/dev/fd/3", "sh", "-c",
+                  f"{SUBJECT} shares 1000 3>&-; exec true")
+        self.assertEqual((self.errors, self.files()), ("", ["a.jfr"]))
+
+    @skipIf(IS_EMULATED, "it records a program of this machine")
+    def test_timers_go_on_after_their_signal_is_reset(self):
+        script = """if True:
+            import signal, time
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGURG])
+            while signal.SIGURG not in signal.sigpending(): pass
+            signal.signal(signal.SIGURG, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGURG])
+            while time.thread_time() < 1: sum(range(10000))"""
+        with mock.patch.dict(os.environ, JFRC_CPU_CLOCK="timer"):
+            self.record("-c", script, program=sys.executable, options=("--cpu", "10ms"))
+        self.assertGreater(self.stacks("a.jfr").count(""), 30)
+
     def in_container(self, *command):
         """As its first process."""
         unshare = ["unshare", "--map-root-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
