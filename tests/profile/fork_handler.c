@@ -20,13 +20,15 @@ __attribute__((constructor)) static void watch_forks(void)
 
 __attribute__((visibility("default"))) int main(void)
 {
-    int status = -1;
-    if (jfrc_start_file("parent.jfr") != JFRC_OK)
+    int status = -1, go[2];
+    if (pipe(go) != 0 || jfrc_start_file("parent.jfr") != JFRC_OK)
         return EXIT_FAILURE;
     step_commit(1);
     if (fork() == 0) {
         step_commit(2);
-        return EXIT_SUCCESS;
+        return read(go[0], &(char){0}, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE;
     }
-    return wait(&status) > 0 && status == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool has_stopped = jfrc_stop() == JFRC_OK; /* first, so that the child could overwrite its file */
+    return write(go[1], "", 1) == 1 && wait(&status) > 0 && status == 0 && has_stopped ? EXIT_SUCCESS
+                                                                                       : EXIT_FAILURE;
 }
