@@ -115,8 +115,13 @@ static void end_recording(int number)
 {
     enum {
         WRITING_SECONDS = 180,
-        DYING_SECONDS = 2
+        DYING_SECONDS = 2,
+        CHANGE_OF_IDS =
+            33, /* glibc's signal for setuid(), whose caller holds what our threads need to start */
     };
+    stack_t alternate;
+    if (sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK))
+        swap_mask(~(UINT64_C(1) << (CHANGE_OF_IDS - 1)));
     uint64_t last;
     do {
         last = await_killer();
@@ -349,7 +354,7 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
 
 /* ---- Ends ---- */
 
-static void end_quickly(void)
+static void end_at_once(void)
 {
     if (hooks && hooks->is_recorded()) {
         swap_mask(UINT64_MAX); /* or a handler or a timer could still change the status */
@@ -358,9 +363,17 @@ static void end_quickly(void)
     await_death();
 }
 
+/* Functions that libraries have added run after this one. */
+static void end_quickly(void)
+{
+    uint64_t mask = swap_mask(UINT64_MAX);
+    end_at_once();
+    swap_mask(mask);
+}
+
 EXPORTED void _exit(int status)
 {
-    end_quickly();
+    end_at_once();
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

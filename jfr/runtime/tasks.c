@@ -58,6 +58,8 @@ static void *end_process(void *unused JFRC_UNUSED)
     char status[4096];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
+    if (first_mask >> (SIGSEGV - 1) & 1) /* it is the C library's, for a thread's last steps */
+        first_mask = 0;
     sigset_t blocked;
     sigemptyset(&blocked);
     sigpending(&blocked);

@@ -281,6 +281,24 @@ static void disturb_an_exit(void)
     _exit(3);
 }
 
+static _Atomic int change_count;
+
+static void *change_user_for_ever(void *unused)
+{
+    while (seteuid(geteuid()) == 0)
+        change_count++;
+    return unused;
+}
+
+static void exit_beside_changes_of_user(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, change_user_for_ever, NULL);
+    while (change_count == 0)
+        usleep(1000);
+    _exit(EXIT_SUCCESS);
+}
+
 /* As the first process of a container, which no signal without a handler can end but SIGKILL from outside. */
 static void outlive_signals(void)
 {
@@ -392,6 +410,8 @@ int main(int argc, char **argv)
         outlive_an_abort();
     else if (strcmp(mode, "disturbed-exit") == 0)
         disturb_an_exit();
+    else if (strcmp(mode, "changing-user") == 0)
+        exit_beside_changes_of_user();
     else if (strcmp(mode, "outlive") == 0)
         outlive_signals();
     else if (strcmp(mode, "execs") == 0)

@@ -240,6 +240,10 @@ class Record(ProfileTest):
             self.record("disturbed-exit", status=3)
             (self.folder / "a.jfr").unlink()
 
+    def test_an_exit_at_once_does_not_hold_up_another_threads_seteuid(self):
+        self.record("changing-user")
+        self.assertEqual(self.files(), ["a.jfr"])
+
     def test_a_librarys_fork_handler_starts_the_childs_own_recording(self):
         self.record(program=str(PROGRAMS / "profile_fork_handler"))
         self.assertEqual((self.steps("parent.jfr"), self.steps("child.jfr")), ([1], [2]))
