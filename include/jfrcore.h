@@ -68,8 +68,8 @@ JFRC_API enum jfrc_status jfrc_start_file(const char *path);
 /* Ends the current chunk. */
 JFRC_API enum jfrc_status jfrc_rotate(void);
 
-/* Writes what is recorded so far, and goes on recording. A regular file is replaced atomically, by one that
- * gives others no more rights. %p and %t are as above. */
+/* Writes what is recorded so far, and goes on recording. A regular file is replaced atomically, and if it is
+ * this user's, its mode gains no bit for group or others. %p and %t are as above. */
 JFRC_API enum jfrc_status jfrc_dump(const char *path);
 
 /*

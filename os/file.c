@@ -167,5 +167,5 @@ bool jfrc_may_write_in(const char *directory)
 mode_t jfrc_mode_to_replace(const char *path, mode_t mode)
 {
     struct stat old;
-    return stat(path, &old) == 0 ? mode & (old.st_mode | S_IRWXU) : mode;
+    return stat(path, &old) == 0 && old.st_uid == geteuid() ? mode & (old.st_mode | S_IRWXU) : mode;
 }

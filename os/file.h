@@ -34,7 +34,7 @@ bool jfrc_list_directory(int directory, void *buffer, size_t size,
 bool jfrc_exists(const char *path);
 bool jfrc_may_write_in(const char *directory);
 
-/* `mode`, without the rights of others that a present file there does not give. Signal-safe. */
+/* `mode`, without the bits for group and others that this user's present file there lacks. Signal-safe. */
 mode_t jfrc_mode_to_replace(const char *path, mode_t mode);
 
 static inline bool jfrc_is_same_file(const struct stat *a, const struct stat *b)

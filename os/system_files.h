@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum {
+    JFRC_STATUS_BYTES = 32 << 10 /* of a process's status, where some 2,800 groups may come before the rest */
+};
+
 /* Reads as much of the file's start as fits, and ends it with a NUL. Empty if it cannot be read. */
 size_t jfrc_file_read(const char *path, char *text, size_t size);
 

@@ -110,25 +110,41 @@ __attribute__((destructor)) static void await_death(void)
     await_killer();
 }
 
-/* Ends the recording for the first thread that is about to end the process. Needs all signals blocked. */
-static void end_recording(int number)
+/* For the first thread that is about to end the process. Later ones wait here. */
+static void write_as_killer(int number)
 {
     enum {
         WRITING_SECONDS = 180,
         DYING_SECONDS = 2,
-        CHANGE_OF_IDS =
-            33, /* glibc's signal for setuid(), whose caller holds what our threads need to start */
+        CHANGE_OF_IDS = 33, /* glibc's signal for setuid(), whose caller keeps our threads from starting */
     };
     stack_t alternate;
-    if (sigaltstack(NULL, &alternate) == 0 && !(alternate.ss_flags & SS_ONSTACK))
+    bool has_left_alternate = sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &alternate) == 0;
+    if (has_left_alternate)
         swap_mask(~(UINT64_C(1) << (CHANGE_OF_IDS - 1)));
     uint64_t last;
     do {
         last = await_killer();
         dying_until = present_second() + WRITING_SECONDS;
     } while (!atomic_compare_exchange_strong(&killer, &last, own_ids()));
-    jfrc_call_on_other_stack(hooks->end, number); /* an alternate one is made for the program's handlers */
+    hooks->end(number);
     dying_until = present_second() + DYING_SECONDS;
+    swap_mask(UINT64_MAX);
+    if (has_left_alternate)
+        sigaltstack(&alternate, NULL);
+}
+
+/*
+ * Leaves all signals blocked, or a handler or a timer could still change the status. The caller's stack may
+ * be an alternate one, which is made for the program's handlers.
+ */
+static void end_recording(int number)
+{
+    if (hooks && hooks->is_recorded()) {
+        swap_mask(UINT64_MAX);
+        jfrc_call_on_other_stack(write_as_killer, number);
+    }
+    await_death();
 }
 
 static void write_and_die(int number, siginfo_t *info, void *context);
@@ -354,26 +370,17 @@ EXPORTED int prlimit64(pid_t process, enum __rlimit_resource resource, const str
 
 /* ---- Ends ---- */
 
-static void end_at_once(void)
-{
-    if (hooks && hooks->is_recorded()) {
-        swap_mask(UINT64_MAX); /* or a handler or a timer could still change the status */
-        end_recording(0);
-    }
-    await_death();
-}
-
 /* Functions that libraries have added run after this one. */
 static void end_quickly(void)
 {
     uint64_t mask = swap_mask(UINT64_MAX);
-    end_at_once();
+    end_recording(0);
     swap_mask(mask);
 }
 
 EXPORTED void _exit(int status)
 {
-    end_at_once();
+    end_recording(0);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }

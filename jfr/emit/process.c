@@ -64,7 +64,7 @@ void jfrc_emit_libraries(struct jfrc_periodic_request *request)
 
 void jfrc_emit_resident_set(struct jfrc_periodic_request *request)
 {
-    char status[4096];
+    char status[JFRC_STATUS_BYTES];
     if (jfrc_file_read("/proc/self/status", status, sizeof status))
         JFRC_EMIT(request, JFRC_NUMBER("size", jfrc_file_bytes(status, "VmRSS")),
                   JFRC_NUMBER("peak", jfrc_file_bytes(status, "VmHWM")));

@@ -106,12 +106,19 @@ bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct s
 }
 
 /* Images often link a program's output file to /dev/stdout. */
+static bool links_to_a_descriptor(const char *path)
+{
+    char text[256] = "";
+    const char *target = readlink(path, text, sizeof text - 1) > 0 ? text : "";
+    while (has_prefix(target, "../") || has_prefix(target, "/../"))
+        target = strchr(target + 1, '/');
+    return names_a_descriptor(target);
+}
+
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
 {
-    char target[64] = "";
     struct stat now;
-    if (!names_a_descriptor(path) &&
-        !(readlink(path, target, sizeof target - 1) > 0 && names_a_descriptor(target)))
+    if (!names_a_descriptor(path) && !links_to_a_descriptor(path))
         return false;
     if (stat(path, &now) != 0) /* another thread may take the number before we open it */
         return true;

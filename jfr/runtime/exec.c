@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/recording.h"
 #include "os/file.h"
@@ -17,9 +18,12 @@ bool jfrc_exec_leave_disk(void)
     return true;
 }
 
-void jfrc_exec_return_to_disk(void)
+void jfrc_exec_return_to_disk(const char *temporary_directory)
 {
-    if (jfrc_recording_rotate() != JFRC_OK)
+    /* The box has taken its folder of chunks along, and those stay in memory. */
+    bool has_moved = jfrc_box_holds(jfrc_recording.repository.directory) && temporary_directory &&
+                     jfrc_repository_open(&jfrc_recording.repository, temporary_directory);
+    if (jfrc_recording_rotate() != JFRC_OK || has_moved)
         return;
     for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk; chunk = chunk->next) {
         if (chunk->mapping && !jfrc_exists(chunk->path) && errno == ENOENT &&

@@ -51,22 +51,23 @@ void jfrc_tasks_wake(void)
 
 /*
  * Does what the application's last thread would have done, had ours not been there. It has the mask of the
- * first, which the kernel keeps. What is pending was blocked by all of them, or came after their end.
+ * first, which the kernel keeps. Any other signal that is pending was blocked by the rest, or came after
+ * their end.
  */
 static void *end_process(void *unused JFRC_UNUSED)
 {
-    char status[4096];
+    char status[JFRC_STATUS_BYTES];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
     if (first_mask >> (SIGSEGV - 1) & 1) /* it is the C library's, for a thread's last steps */
         first_mask = 0;
-    sigset_t blocked;
+    sigset_t blocked, others;
     sigemptyset(&blocked);
-    sigpending(&blocked);
-    for (int number = 1; number <= 64; number++) {
-        if (first_mask >> (number - 1) & 1)
-            sigaddset(&blocked, number);
-    }
+    sigemptyset(&others);
+    for (int number = 1; number <= 64; number++)
+        sigaddset(first_mask >> (number - 1) & 1 ? &blocked : &others, number);
+    while (sigtimedwait(&others, NULL, &(struct timespec){0}) > 0)
+        continue;
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
     exit(EXIT_SUCCESS);
 }

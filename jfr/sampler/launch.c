@@ -141,6 +141,7 @@ static enum state start_recording(void)
     struct jfrc_recording_opts its_opts = opts;
     its_opts.path = is_command ? pattern : path;
     its_opts.blackbox = is_command || wants_all ? opts.blackbox : NULL;
+    its_opts.repository = its_opts.blackbox ? NULL : opts.repository; /* chunks lie beside a box */
     start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     static const struct jfrc_shared_path shared_path = {is_taken, settle_path};
     struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .shared_path = &shared_path};
@@ -186,7 +187,7 @@ static void come_back(void)
 {
     has_left = false;
     if (jfrc_recording_enter())
-        jfrc_exec_return_to_disk();
+        jfrc_exec_return_to_disk(opts.repository);
     jfrc_recording_leave(JFRC_OK);
     if (jfrc_box_directory())
         jfrc_log(JFRC_LOG_WARNING, "exec() has failed, and the recording goes on without its black box");

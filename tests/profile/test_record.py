@@ -153,6 +153,17 @@ class Record(ProfileTest):
         self.record("no-such-program", "exit", program=str(PROGRAMS / "profile_execs"), options=("--blackbox", "box"))
         self.fail_to_exec("exit", options=("--blackbox", "box"), errors=None)
         self.assertIn("goes on without its black box", self.errors)
+        self.assertEqual({file.suffix for file in (self.folder / "box").iterdir()}, {".life"})
+
+    def test_a_failed_exec_loses_nothing_that_was_beside_a_black_box(self):
+        steps = self.fail_to_exec("exit", options=("--blackbox", "box"), errors=None)
+        self.assertEqual((self.steps("a.jfr"), self.files()), (steps, ["a.jfr", "box", "own.jfr", "script"]))
+
+    def test_the_folder_of_a_black_box_has_all_that_a_kill_leaves(self):
+        self.record("die", str(int(signal.SIGKILL)), options=("--blackbox", "box"), status=-signal.SIGKILL)
+        self.assertEqual(self.files(), ["box"])
+        self.jfrc("recover", "box", "-o", "a.jfr")
+        self.assertEqual(self.errors.count("lacks"), 0)
 
     def test_the_programs_own_path_does_not_follow_a_descriptors_number(self):
         self.record("/dev/fd/50", program=str(PROGRAMS / "profile_own_path"))
