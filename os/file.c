@@ -3,8 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -162,6 +165,33 @@ bool jfrc_may_write_in(const char *directory)
 {
     return faccessat(AT_FDCWD, directory, W_OK | X_OK, AT_EACCESS) == 0 ||
            (errno == EPERM && access(directory, W_OK | X_OK) == 0);
+}
+
+static bool lists_descriptors(const char *folder)
+{
+    return strncmp(folder, "/proc/", strlen("/proc/")) == 0 && strcmp(strrchr(folder, '/'), "/fd") == 0;
+}
+
+bool jfrc_leads_to_descriptor(const char *path)
+{
+    enum {
+        MAX_LINKS = 40 /* the kernel's */
+    };
+    char *name = strdup(path), *target = malloc(PATH_MAX);
+    bool does = false;
+    for (int i = 0; name && target && !does && i < MAX_LINKS; i++) {
+        ssize_t length = readlink(name, target, PATH_MAX);
+        char *folder = realpath(dirname(name), NULL);
+        does = folder && lists_descriptors(folder);
+        free(name);
+        if (!folder || length <= 0 ||
+            asprintf(&name, "%s/%.*s", target[0] == '/' ? "" : folder, (int)length, target) < 0)
+            name = NULL;
+        free(folder);
+    }
+    free(name);
+    free(target);
+    return does;
 }
 
 mode_t jfrc_mode_to_replace(const char *path, mode_t mode)

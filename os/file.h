@@ -34,6 +34,9 @@ bool jfrc_list_directory(int directory, void *buffer, size_t size,
 bool jfrc_exists(const char *path);
 bool jfrc_may_write_in(const char *directory);
 
+/* As /dev/stdout, /dev/fd/3 and any link to them do, whether or not that is open. */
+bool jfrc_leads_to_descriptor(const char *path);
+
 /* `mode`, without the bits for group and others that this user's present file there lacks. Signal-safe. */
 mode_t jfrc_mode_to_replace(const char *path, mode_t mode);
 

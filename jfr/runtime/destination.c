@@ -46,29 +46,10 @@ char *jfrc_destination_expand(const char *pattern)
     return out && fclose(out) == 0 ? name : NULL;
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool names_a_descriptor(const char *path)
-{
-    static const char *const endings[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr", "/fd/"};
-    if (!has_prefix(path, "/dev/fd/") && !has_prefix(path, "/dev/std") && !has_prefix(path, "/proc/"))
-        return false;
-    const char *name = strrchr(path, '/') + 1;
-    const char *end = name[strspn(name, "0123456789")] ? name + strlen(name) : name; /* without a number */
-    for (size_t i = 0; i < JFRC_COUNT(endings); i++) {
-        if ((size_t)(end - path) >= strlen(endings[i]) && has_prefix(end - strlen(endings[i]), endings[i]))
-            return true;
-    }
-    return false;
-}
-
 bool jfrc_destination_is_replaced(const char *path)
 {
     struct stat file;
-    return lstat(path, &file) == 0 ? S_ISREG(file.st_mode) : !names_a_descriptor(path);
+    return lstat(path, &file) == 0 ? S_ISREG(file.st_mode) : !jfrc_leads_to_descriptor(path);
 }
 
 bool jfrc_destination_is_same(const char *path, const char *other)
@@ -105,20 +86,10 @@ bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct s
     return is_good;
 }
 
-/* Images often link a program's output file to /dev/stdout. */
-static bool links_to_a_descriptor(const char *path)
-{
-    char text[256] = "";
-    const char *target = readlink(path, text, sizeof text - 1) > 0 ? text : "";
-    while (has_prefix(target, "../") || has_prefix(target, "/../"))
-        target = strchr(target + 1, '/');
-    return names_a_descriptor(target);
-}
-
 bool jfrc_destination_has_strayed(const char *path, const struct stat *earlier)
 {
     struct stat now;
-    if (!names_a_descriptor(path) && !links_to_a_descriptor(path))
+    if (!jfrc_leads_to_descriptor(path))
         return false;
     if (stat(path, &now) != 0) /* another thread may take the number before we open it */
         return true;

@@ -20,10 +20,10 @@ bool jfrc_exec_leave_disk(void)
 
 void jfrc_exec_return_to_disk(const char *temporary_directory)
 {
-    /* The box has taken its folder of chunks along, and those stay in memory. */
-    bool has_moved = jfrc_box_holds(jfrc_recording.repository.directory) && temporary_directory &&
-                     jfrc_repository_open(&jfrc_recording.repository, temporary_directory);
-    if (jfrc_recording_rotate() != JFRC_OK || has_moved)
+    /* The box has taken its folder of chunks along. */
+    if (jfrc_box_holds(jfrc_recording.repository.directory) && temporary_directory)
+        jfrc_repository_move(&jfrc_recording.repository, temporary_directory);
+    if (jfrc_recording_rotate() != JFRC_OK)
         return;
     for (struct jfrc_stored_chunk *chunk = jfrc_recording.repository.finished; chunk; chunk = chunk->next) {
         if (chunk->mapping && !jfrc_exists(chunk->path) && errno == ENOENT &&

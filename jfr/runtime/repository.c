@@ -256,6 +256,24 @@ void jfrc_repository_unlink(struct jfrc_repository *repository)
                  repository->directory);
 }
 
+void jfrc_repository_move(struct jfrc_repository *repository, const char *parent)
+{
+    bool is_apart = repository->has_moved;
+    if (!jfrc_repository_open(repository, parent))
+        return;
+    for (struct jfrc_stored_chunk *chunk = repository->finished; chunk; chunk = chunk->next) {
+        char *path;
+        if (chunk->mapping && chunk->hold_count == 1 &&
+            asprintf(&path, CHUNK_PATH, repository->directory, chunk->number) >= 0) {
+            free(chunk->path);
+            chunk->path = path;
+        } else {
+            is_apart = true;
+        }
+    }
+    repository->has_moved = is_apart;
+}
+
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files)
 {
     jfrc_repository_advance(repository, (struct jfrc_finished_chunk){0}, NULL);

@@ -9,7 +9,7 @@
 #include "jfr/recorder/recorder.h"
 #include "os/private_file.h"
 
-/* Once it is finished, only `hold_count` and `next` change. */
+/* While a copy holds it, only `hold_count` and `next` change. */
 struct jfrc_stored_chunk {
     char *path;
     unsigned number;
@@ -81,6 +81,9 @@ static inline bool jfrc_repository_has_chunks_elsewhere(const struct jfrc_reposi
 
 /* Takes the finished chunks' names away, for up to 4096 of them. Their mappings keep them until exec(). */
 void jfrc_repository_unlink(struct jfrc_repository *repository);
+
+/* After that, makes a directory under `parent`, and gives names there to the chunks that no copy holds. */
+void jfrc_repository_move(struct jfrc_repository *repository, const char *parent);
 
 /* Leaves it zeroed. */
 void jfrc_repository_close(struct jfrc_repository *repository, bool keeps_files);

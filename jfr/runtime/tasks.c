@@ -56,10 +56,13 @@ void jfrc_tasks_wake(void)
  */
 static void *end_process(void *unused JFRC_UNUSED)
 {
+    enum {
+        CANCELLING_SIGNAL = 32
+    };
     char status[JFRC_STATUS_BYTES];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
-    if (first_mask >> (SIGSEGV - 1) & 1) /* it is the C library's, for a thread's last steps */
+    if (first_mask >> (CANCELLING_SIGNAL - 1) & 1) /* no program can block that, so the mask is glibc's */
         first_mask = 0;
     sigset_t blocked, others;
     sigemptyset(&blocked);

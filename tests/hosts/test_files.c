@@ -128,7 +128,9 @@ Test(files, a_closed_descriptor_is_given_up_but_not_a_missing_file)
     cr_assert(dup2(open("a.jfr", O_WRONLY | O_CREAT, 0600), 50) == 50 && fstat(50, &earlier) == 0);
     cr_assert_eq(symlink("/proc/self/fd/50", "link.jfr"), 0);
     cr_assert_eq(symlink("../../../../../../../../../dev/fd/50", "relative.jfr"), 0);
-    const char *const paths[] = {"/dev/fd/50", "/proc/self/fd/50", "link.jfr", "relative.jfr"};
+    cr_assert_eq(symlink("link.jfr", "chain.jfr"), 0);
+    const char *const paths[] = {"/dev/fd/50",   "/proc/self/fd/50", "link.jfr",
+                                 "relative.jfr", "//dev/./fd/50",    "chain.jfr"};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++)
         cr_assert_not(jfrc_destination_has_strayed(paths[i], &earlier), "%s", paths[i]);
     close(50);

@@ -201,8 +201,7 @@ static void end_with_blocked_signals(void)
     start((struct jfrc_recording_opts){.path = "a.jfr"});
     commit_range(0, 10);
     sigset_t blocked;
-    sigemptyset(&blocked);
-    sigaddset(&blocked, SIGTERM);
+    sigfillset(&blocked);
     pthread_sigmask(SIG_BLOCK, &blocked, NULL);
     send_a_blocked_signal();
     atexit(send_a_blocked_signal);

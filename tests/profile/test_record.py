@@ -159,6 +159,10 @@ class Record(ProfileTest):
         steps = self.fail_to_exec("exit", options=("--blackbox", "box"), errors=None)
         self.assertEqual((self.steps("a.jfr"), self.files()), (steps, ["a.jfr", "box", "own.jfr", "script"]))
 
+    def test_nor_does_a_crash_after_that(self):
+        steps = self.fail_to_exec("abort", options=("--blackbox", "box"), status=-signal.SIGABRT, errors=None)
+        self.assertEqual(self.steps("a.jfr"), steps)
+
     def test_the_folder_of_a_black_box_has_all_that_a_kill_leaves(self):
         self.record("die", str(int(signal.SIGKILL)), options=("--blackbox", "box"), status=-signal.SIGKILL)
         self.assertEqual(self.files(), ["box"])
