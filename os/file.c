@@ -178,7 +178,8 @@ bool jfrc_leads_to_descriptor(const char *path)
         MAX_LINKS = 40 /* the kernel's */
     };
     char *name = strdup(path), *target = malloc(PATH_MAX);
-    bool does = false;
+    /* By name too, since chroot() may take those links away. */
+    bool does = strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/stderr") == 0;
     for (int i = 0; name && target && !does && i < MAX_LINKS; i++) {
         ssize_t length = readlink(name, target, PATH_MAX);
         char *folder = realpath(dirname(name), NULL);

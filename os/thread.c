@@ -13,9 +13,7 @@
 #include "os/lock.h"
 #include "os/macros.h"
 
-static pthread_once_t exit_key_once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static bool has_exit_key;
+static _Atomic int64_t exit_key = -1;
 /* Not the key's value: one that is set after the last destructor stays for the next thread on that stack. */
 static _Thread_local struct jfrc_exit_hook *exit_hooks;
 
@@ -174,16 +172,21 @@ static void run_exit_hooks(void *unused JFRC_UNUSED)
     }
 }
 
-static void create_exit_key(void)
+/* The first to finish decides. */
+static bool has_exit_key(void)
 {
-    has_exit_key = pthread_key_create(&exit_key, run_exit_hooks) == 0;
+    pthread_key_t key;
+    if (exit_key < 0 && pthread_key_create(&key, run_exit_hooks) == 0 &&
+        !atomic_compare_exchange_strong(&exit_key, &(int64_t){-1}, key))
+        pthread_key_delete(key);
+    return exit_key >= 0;
 }
 
 void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
 {
-    pthread_once(&exit_key_once, create_exit_key);
     /* The application's calloc() may commit in between, and so set it. */
-    if (has_exit_key && !hook->is_set && pthread_setspecific(exit_key, &exit_key) == 0 && !hook->is_set) {
+    if (has_exit_key() && !hook->is_set && pthread_setspecific((pthread_key_t)exit_key, hook) == 0 &&
+        !hook->is_set) {
         hook->next = exit_hooks;
         hook->is_set = true;
         exit_hooks = hook;

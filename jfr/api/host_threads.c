@@ -1,5 +1,4 @@
 /* The functions of jfr_vm.h about a host's threads, and the events of their starts and ends. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,8 +8,8 @@
 #include "jfr/runtime/value_types.h"
 #include "os/log.h"
 
-static pthread_once_t types_once = PTHREAD_ONCE_INIT;
-static struct jfrc_event_type *start_type, *end_type;
+static _Atomic bool has_types; /* declaring them twice does no harm */
+static struct jfrc_event_type *_Atomic start_type, *_Atomic end_type;
 
 static void declare_types(void)
 {
@@ -18,10 +17,14 @@ static void declare_types(void)
                                                    {"parentThread", "Parent Thread", JFRC_VALUE_THREAD}};
     struct jfrc_event_def def = {sizeof def, "jdk.ThreadStart", "Thread Start", "Runtime", NULL, fields, 2,
                                  NULL};
-    jfrc_types_declare(&def, true, &start_type);
+    struct jfrc_event_type *type;
+    if (jfrc_types_declare(&def, true, &type) == JFRC_OK)
+        start_type = type;
     def =
         (struct jfrc_event_def){sizeof def, "jdk.ThreadEnd", "Thread End", "Runtime", NULL, fields, 1, NULL};
-    jfrc_types_declare(&def, true, &end_type);
+    if (jfrc_types_declare(&def, true, &type) == JFRC_OK)
+        end_type = type;
+    has_types = true;
 }
 
 static struct jfrc_arg key_of(const struct jfr_vm_thread *thread)
@@ -50,7 +53,8 @@ static bool start(struct jfr_vm_thread *thread, const struct jfr_vm_thread_info 
     if (!described)
         jfrc_log(JFRC_LOG_ERROR, "cannot start a thread: %s",
                  info.name && info.id ? "out of memory" : "it needs a name and an id");
-    pthread_once(&types_once, declare_types);
+    if (!has_types)
+        declare_types();
     return described;
 }
 

@@ -191,7 +191,7 @@ const char *jfrc_box_path(void)
 
 void jfrc_box_replace(const char *path)
 {
-    if (rename(the_path, path) == 0) {
+    if (jfrc_exists(path) && rename(the_path, path) == 0) { /* else a note may have that stem */
         snprintf(the_path, sizeof the_path, "%s", path);
         jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     }
@@ -325,6 +325,13 @@ void jfrc_box_leave(int signal)
     if (is_crash || !jfrc_region_use_file(jfrc_recorder_region(the_recorder), replace_with_note, &life))
         replace_with_note(-1, &life);
     is_left = true;
+}
+
+void jfrc_box_withdraw_note(void)
+{
+    char note[PATH_MAX];
+    if (has_life() && is_left)
+        unlink(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX));
 }
 
 void jfrc_box_end(int signal, bool has_recording)

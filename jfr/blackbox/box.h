@@ -60,6 +60,9 @@ bool jfrc_box_note_shortening(void);
  */
 void jfrc_box_leave(int signal);
 
+/* After that, if the process lives on. Its real end leaves another. */
+void jfrc_box_withdraw_note(void);
+
 /* For an end without exit(): does that, or notes a crash in a box that is still needed. Signal-safe. */
 void jfrc_box_end(int signal, bool has_recording);
 

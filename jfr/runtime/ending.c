@@ -125,7 +125,7 @@ void jfrc_ending_nap(uint64_t *left_ns, bool waits_for_disk)
  * Signal-safe. */
 static bool ask_for_help(enum request what)
 {
-    if (!recording->exists || jfrc_holds_a_lock())
+    if (!recording->exists || jfrc_holds_a_lock() || jfrc_tasks_run_here())
         return false;
     is_served[what] = false;
     is_asked[what] = true;
@@ -260,16 +260,13 @@ __attribute__((destructor(102))) static void finish_exit(void)
         jfrc_repository_remove_files(&recording->repository);
 }
 
-static void register_exit(void)
-{
-    jfrc_at_exit(begin_exit);
-}
-
 void jfrc_ending_watch_exit(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static _Atomic bool is_watched;
     owner = getpid();
-    pthread_once(&once, register_exit);
+    if (!is_watched)
+        jfrc_at_exit(begin_exit);
+    is_watched = true; /* a child that is forked just before adds it again, which does no harm */
 }
 
 static void report_line(int fd, const char *what, const char *path)

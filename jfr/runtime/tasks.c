@@ -11,9 +11,11 @@
 
 static jfrc_task_fn *_Atomic tasks[JFRC_TASK_COUNT];
 static _Atomic bool is_kept, is_exiting;
+static _Thread_local bool is_this_thread;
 
 static uint64_t run_all(void)
 {
+    is_this_thread = true;
     uint64_t due_ns = JFRC_NEVER;
     for (size_t i = 0; i < JFRC_TASK_COUNT; i++) {
         jfrc_task_fn *task = tasks[i];
@@ -44,6 +46,11 @@ void jfrc_tasks_stop(void)
     jfrc_service_stop(&service);
 }
 
+bool jfrc_tasks_run_here(void)
+{
+    return is_this_thread;
+}
+
 void jfrc_tasks_wake(void)
 {
     jfrc_service_wake(&service);
@@ -62,7 +69,8 @@ static void *end_process(void *unused JFRC_UNUSED)
     char status[JFRC_STATUS_BYTES];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
-    if (first_mask >> (CANCELLING_SIGNAL - 1) & 1) /* no program can block that, so the mask is glibc's */
+    /* Together, they mark the one that glibc sets for a thread's last steps. */
+    if (first_mask >> (CANCELLING_SIGNAL - 1) & first_mask >> (SIGSEGV - 1) & 1)
         first_mask = 0;
     sigset_t blocked, others;
     sigemptyset(&blocked);
@@ -99,6 +107,6 @@ bool jfrc_tasks_watch_application(void)
 /* The tasks stay, and run again once the child starts a recording. */
 JFRC_AFTER_FORK(2)
 {
-    is_kept = is_exiting = false;
+    is_kept = is_exiting = is_this_thread = false;
     jfrc_service_forget(&service);
 }

@@ -33,4 +33,7 @@ void jfrc_tasks_stop(void);
 /* Signal-safe. */
 void jfrc_tasks_wake(void);
 
+/* On the calling thread. Signal-safe. */
+bool jfrc_tasks_run_here(void);
+
 #endif

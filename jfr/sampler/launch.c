@@ -186,6 +186,7 @@ static void leave_for_exec(void)
 static void come_back(void)
 {
     has_left = false;
+    jfrc_box_withdraw_note();
     if (jfrc_recording_enter())
         jfrc_exec_return_to_disk(opts.repository);
     jfrc_recording_leave(JFRC_OK);

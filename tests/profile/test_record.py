@@ -162,6 +162,7 @@ class Record(ProfileTest):
     def test_nor_does_a_crash_after_that(self):
         steps = self.fail_to_exec("abort", options=("--blackbox", "box"), status=-signal.SIGABRT, errors=None)
         self.assertEqual(self.steps("a.jfr"), steps)
+        self.assertNotIn("exited", self.jfrc("boxes", "box"))
 
     def test_the_folder_of_a_black_box_has_all_that_a_kill_leaves(self):
         self.record("die", str(int(signal.SIGKILL)), options=("--blackbox", "box"), status=-signal.SIGKILL)
