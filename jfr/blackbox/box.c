@@ -191,7 +191,10 @@ const char *jfrc_box_path(void)
 
 void jfrc_box_replace(const char *path)
 {
-    if (jfrc_exists(path) && rename(the_path, path) == 0) { /* else a note may have that stem */
+    char other[PATH_MAX];
+    bool is_taken = jfrc_exists(jfrc_sibling(other, path, JFRC_NOTE_SUFFIX)) ||
+                    jfrc_exists(jfrc_sibling(other, path, JFRC_PACKED_SUFFIX));
+    if (!is_taken && rename(the_path, path) == 0) {
         snprintf(the_path, sizeof the_path, "%s", path);
         jfrc_sibling(the_repositories, the_path, JFRC_CHUNKS_SUFFIX);
     }
@@ -299,7 +302,10 @@ static bool replace_with_note(int unused JFRC_UNUSED, void *life)
 {
     static char note[PATH_MAX];
     unsigned held_signals = jfrc_begin_writing();
-    jfrc_life_write_note(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX), life);
+    jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX);
+    if (((const struct jfrc_life_record *)life)->state != JFRC_LIFE_EXITED)
+        unlink(note); /* of an exec() that the signal has interrupted */
+    jfrc_life_write_note(note, life);
     jfrc_end_writing(held_signals);
     jfrc_box_remove(the_path, NULL);
     return true;
@@ -321,6 +327,10 @@ void jfrc_box_leave(int signal)
                                      .signal = is_crash ? (uint32_t)signal : 0};
     memcpy(life.host, the_life->host, sizeof life.host);
     memcpy(life.command, the_life->command, sizeof life.command);
+    if (signal || LOAD(state) == JFRC_LIFE_RUNNING) { /* for a box that this user may no longer remove */
+        STORE(signal, life.signal);
+        STORE(state, life.state);
+    }
     /* No thread can be started now, but the box has one. After a crash, that cannot be relied on. */
     if (is_crash || !jfrc_region_use_file(jfrc_recorder_region(the_recorder), replace_with_note, &life))
         replace_with_note(-1, &life);
@@ -330,8 +340,10 @@ void jfrc_box_leave(int signal)
 void jfrc_box_withdraw_note(void)
 {
     char note[PATH_MAX];
-    if (has_life() && is_left)
+    if (has_life() && is_left && LOAD(state) == JFRC_LIFE_EXITED) {
         unlink(jfrc_sibling(note, the_path, JFRC_NOTE_SUFFIX));
+        jfrc_box_note_survival();
+    }
 }
 
 void jfrc_box_end(int signal, bool has_recording)

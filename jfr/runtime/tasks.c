@@ -10,7 +10,7 @@
 #include "os/time.h"
 
 static jfrc_task_fn *_Atomic tasks[JFRC_TASK_COUNT];
-static _Atomic bool is_kept, is_exiting;
+static _Atomic bool is_kept, is_exiting, is_forked;
 static _Thread_local bool is_this_thread;
 
 static uint64_t run_all(void)
@@ -69,8 +69,8 @@ static void *end_process(void *unused JFRC_UNUSED)
     char status[JFRC_STATUS_BYTES];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);
-    /* Together, they mark the one that glibc sets for a thread's last steps. */
-    if (first_mask >> (CANCELLING_SIGNAL - 1) & first_mask >> (SIGSEGV - 1) & 1)
+    /* Together, they mark the one that glibc sets for the last steps of a thread that was not born first. */
+    if (is_forked && first_mask >> (CANCELLING_SIGNAL - 1) & first_mask >> (SIGSEGV - 1) & 1)
         first_mask = 0;
     sigset_t blocked, others;
     sigemptyset(&blocked);
@@ -108,5 +108,6 @@ bool jfrc_tasks_watch_application(void)
 JFRC_AFTER_FORK(2)
 {
     is_kept = is_exiting = is_this_thread = false;
+    is_forked = true;
     jfrc_service_forget(&service);
 }

@@ -145,7 +145,15 @@ static enum state start_recording(void)
     start_cpu_ns = jfrc_read_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     static const struct jfrc_shared_path shared_path = {is_taken, settle_path};
     struct jfrc_schedule schedule = {.companion = &jfrc_native_profile, .shared_path = &shared_path};
-    return its_opts.path[0] && jfrc_session_start(&its_opts, schedule) == JFRC_OK ? RUNNING : OFF;
+    if (!its_opts.path[0])
+        return OFF;
+    enum jfrc_status status = jfrc_session_start(&its_opts, schedule);
+    if (status != JFRC_OK && its_opts.blackbox && !jfrc_box_directory()) { /* as the agent does */
+        its_opts.blackbox = NULL;
+        its_opts.repository = opts.repository;
+        status = jfrc_session_start(&its_opts, schedule);
+    }
+    return status == JFRC_OK ? RUNNING : OFF;
 }
 
 static void start(void)

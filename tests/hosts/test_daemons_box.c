@@ -4,7 +4,9 @@
 #include <signal.h>
 #include <sys/stat.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr/blackbox/tidying.h"
+#include "jfr/runtime/recording.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(daemons_box, .init = enter_directory, .fini = leave_directory);
@@ -86,6 +88,18 @@ Test(daemons_box, after_the_window_that_was_due)
     options.in_memory = true;
     run_host(detach_and_die);
     cr_assert_eq(count_files("box/*.trigger-1.jfr.zst"), 1);
+}
+
+static void detach_without_a_box(void)
+{
+    REQUIRE(jfrc_start(&options) == JFRC_OK && unlink(jfrc_box_path()) == 0);
+    REQUIRE(daemon(1, 1) == 0 && jfrc_box_holds(jfrc_recording.repository.directory));
+}
+
+Test(daemons_box, with_the_chunks_of_one_that_was_deleted)
+{
+    run_host(detach_without_a_box);
+    cr_assert_eq(count_files("box/*.chunks"), 0);
 }
 
 static void detach_without_the_right(void)

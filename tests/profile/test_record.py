@@ -332,6 +332,18 @@ class Record(ProfileTest):
             self.assertIn("has changed its user, and cannot remove", self.errors)
             self.jfrc("verify", "a.jfr")
 
+    def test_a_program_that_cannot_have_a_black_box_is_recorded_without(self):
+        self.record("shares", "1000", options=("--blackbox", self.write("file", b"")), errors=None)
+        self.assertIn("cannot keep a black box", self.errors)
+        self.jfrc("verify", "a.jfr")
+
+    @skipIf(IS_EMULATED or os.geteuid() != 0, "it changes its user")
+    def test_a_box_that_a_new_user_cannot_remove_tells_of_the_crash(self):
+        self.folder.chmod(0o1777)
+        self.record("-c", "import os; os.setuid(65534); os.abort()", program=sys.executable, options=("--blackbox", "box"),
+                    status=-signal.SIGABRT, errors=None)
+        self.assertIn("crashed (SIGABRT)", self.jfrc("boxes", "box"))
+
     def test_a_scripts_own_temporary_folder_stays_empty(self):
         (self.folder / "own").mkdir()
         self.assertEqual(self.record("-c", f"TMPDIR=$PWD/own {BIN}/ls own; true", program=BIN + "/sh"), [])
