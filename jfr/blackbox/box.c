@@ -249,6 +249,12 @@ void jfrc_box_tell_if_deleted(void)
                  "the black box in %s has been deleted, so it keeps no event of this process", the_directory);
 }
 
+bool jfrc_box_folder_holds(const char *path)
+{
+    return is_open && strncmp(path, the_directory, strlen(the_directory)) == 0 &&
+           strstr(path, JFRC_CHUNKS_SUFFIX "/");
+}
+
 bool jfrc_box_holds(const char *path)
 {
     return is_open && strncmp(path, the_repositories, strlen(the_repositories)) == 0;
@@ -317,7 +323,9 @@ void jfrc_box_leave(int signal)
     if (!has_life())
         return;
     needs_no_warning = true;
-    bool is_crash = jfrc_signal_is_of_a_crash(signal);
+    bool is_crash = signal ? jfrc_signal_is_of_a_crash(signal) : LOAD(state) == JFRC_LIFE_CRASHED;
+    signal =
+        is_crash && !signal ? (int)LOAD(signal) : signal; /* a handler has told of it, and calls _exit() */
     life = (struct jfrc_life_record){.start_ns = the_life->start_ns,
                                      .seen_ns = jfrc_read_clock_ns(CLOCK_REALTIME),
                                      .pid = the_life->pid,

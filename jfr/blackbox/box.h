@@ -48,6 +48,9 @@ void jfrc_box_tell_if_deleted(void);
 /* Does the path lie in that? */
 bool jfrc_box_holds(const char *path);
 
+/* The same for any box of that folder, such as a parent's whose name this one could not take. */
+bool jfrc_box_folder_holds(const char *path);
+
 /* These write to the life's record, if there is a box. Signal-safe. The last is true the first time. */
 void jfrc_box_note_alive(void);
 void jfrc_box_note_crash(int signal); /* 0 if it is not known. The first that is known holds */

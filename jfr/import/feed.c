@@ -25,6 +25,7 @@ enum {
     NOWHERE_INDEX = JFRC_FEED_PATH_COUNT - 1,
     LAST_READ_MS = 2000,
     MAX_DESCRIPTORS = 1 << 20,
+    MAX_DESCRIPTORS_AT_FORK = 1 << 16, /* a search that fails takes 10 ms */
 };
 
 static struct file {
@@ -270,10 +271,10 @@ void jfrc_feed_exclude(uint64_t java_id, bool excluded)
 }
 
 /* The recorder's, which is in the application's table. It took the lowest free number. */
-static int find_descriptor(const struct jfrc_file *file)
+static int find_descriptor(const struct jfrc_file *file, int limit)
 {
     struct stat status;
-    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++) {
+    for (int fd = 0; fd < limit; fd++) {
         if ((file->keeper || fd != file->fd) && fstat(fd, &status) == 0 && status.st_dev == file->device &&
             status.st_ino == file->inode)
             return fd;
@@ -281,15 +282,21 @@ static int find_descriptor(const struct jfrc_file *file)
     return -1;
 }
 
-void jfrc_feed_mute_if_limited(void)
+static void mute(int descriptor_limit)
 {
     struct file *file = &files[current];
-    int nowhere = file->is_muted || !file_size_is_limited() ? -1 : jfrc_open(NOWHERE, O_RDWR, 0);
+    int nowhere = file->is_muted ? -1 : jfrc_open(NOWHERE, O_RDWR, 0);
     if (nowhere < 0)
         return;
-    int fd = find_descriptor(&file->memory);
+    int fd = find_descriptor(&file->memory, descriptor_limit);
     file->is_muted = fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd;
     jfrc_close(nowhere);
+}
+
+void jfrc_feed_mute_if_limited(void)
+{
+    if (!files[current].is_muted && file_size_is_limited())
+        mute(MAX_DESCRIPTORS);
 }
 
 static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
@@ -334,5 +341,7 @@ void jfrc_feed_read_last(void)
 
 JFRC_AFTER_FORK(2)
 {
+    if (is_open) /* or HotSpot's report of the child's crash would end the parent's chunk */
+        mute(MAX_DESCRIPTORS_AT_FORK);
     is_open = false; /* nobody would answer */
 }

@@ -52,7 +52,7 @@ static void follow_user(struct jfrc_repository *repository)
         return;
     memcpy(old, repository->directory, sizeof old);
     if (jfrc_repository_open(repository, dirname(memcpy(parent, old, sizeof parent))) ||
-        (jfrc_box_holds(old) && jfrc_repository_open(repository, jfrc_temporary_directory())))
+        (jfrc_box_folder_holds(old) && jfrc_repository_open(repository, jfrc_temporary_directory())))
         jfrc_log(JFRC_LOG_WARNING,
                  "the process has changed its user, and cannot remove %s. New chunks go to %s", old,
                  repository->directory);

@@ -152,6 +152,8 @@ static enum state start_recording(void)
         its_opts.blackbox = NULL;
         its_opts.repository = opts.repository;
         status = jfrc_session_start(&its_opts, schedule);
+        if (status == JFRC_OK)
+            jfrc_box_note_absence(opts.blackbox);
     }
     return status == JFRC_OK ? RUNNING : OFF;
 }

@@ -176,19 +176,60 @@ void jfrc_text_free(struct jfrc_text text)
     free((void *)(uintptr_t)text.data);
 }
 
+/* These two need a frame. */
+static jstring name_of_path_charset(JNIEnv *env)
+{
+    jstring key = (*env)->NewStringUTF(env, "sun.jnu.encoding");
+    jstring name = key ? jfrc_java_call_static(env, "java/lang/System", "getProperty",
+                                               "(Ljava/lang/String;)Ljava/lang/String;", key)
+                       : NULL;
+    return jfrc_java_failed(env) ? NULL : name;
+}
+
+static jstring decode(JNIEnv *env, const char *text, jstring charset)
+{
+    jsize length = (jsize)strlen(text);
+    jbyteArray bytes = jfrc_java_failed(env) || !charset ? NULL : (*env)->NewByteArray(env, length);
+    if (bytes)
+        (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
+    return jfrc_java_failed(env) || !bytes
+               ? NULL
+               : jfrc_java_new(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
+}
+
 jstring jfrc_java_string(JNIEnv *env, const char *utf8)
 {
-    if (!jfrc_java_push_frame(env, 4))
-        return NULL;
-    jsize length = (jsize)strlen(utf8);
-    jbyteArray bytes = (*env)->NewByteArray(env, length);
-    if (bytes)
-        (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)utf8);
-    jstring charset = jfrc_java_failed(env) ? NULL : (*env)->NewStringUTF(env, "UTF-8");
-    jstring string = jfrc_java_failed(env) || !charset
-                         ? NULL
-                         : jfrc_java_new(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
-    return (*env)->PopLocalFrame(env, string);
+    return jfrc_java_push_frame(env, 4)
+               ? (*env)->PopLocalFrame(env, decode(env, utf8, (*env)->NewStringUTF(env, "UTF-8")))
+               : NULL;
+}
+
+jstring jfrc_java_path_string(JNIEnv *env, const char *path)
+{
+    return jfrc_java_push_frame(env, 8)
+               ? (*env)->PopLocalFrame(env, decode(env, path, name_of_path_charset(env)))
+               : NULL;
+}
+
+struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string)
+{
+    struct jfrc_text text = jfrc_java_text(env, string);
+    /* ASCII is the same in every locale, and so a rotation needs no room on the Java heap. */
+    if (!text.data || text.length == (size_t)(*env)->GetStringLength(env, string) ||
+        !jfrc_java_push_frame(env, 8))
+        return text;
+    jstring charset = name_of_path_charset(env);
+    jbyteArray bytes =
+        charset ? jfrc_java_call(env, string, "getBytes", "(Ljava/lang/String;)[B", charset).l : NULL;
+    jsize length = bytes ? (*env)->GetArrayLength(env, bytes) : 0;
+    char *path = bytes ? calloc((size_t)length + 1, 1) : NULL;
+    if (path) {
+        (*env)->GetByteArrayRegion(env, bytes, 0, length, (jbyte *)path);
+        jfrc_text_free(text);
+        text = (struct jfrc_text){path, (size_t)length};
+    }
+    (*env)->PopLocalFrame(env, NULL);
+    return text;
 }
 
 bool jfrc_java_bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count)

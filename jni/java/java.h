@@ -75,6 +75,10 @@ void jfrc_text_free(struct jfrc_text text);
 /* From standard UTF-8. */
 jstring jfrc_java_string(JNIEnv *env, const char *utf8);
 
+/* The same two for a file's name, which has the locale's encoding. */
+struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string);
+jstring jfrc_java_path_string(JNIEnv *env, const char *path);
+
 bool jfrc_java_bind(JNIEnv *env, jclass class, const JNINativeMethod *natives, jint count);
 
 /* A JNINativeMethod from constant strings. */

@@ -59,7 +59,7 @@ void jfrc_box_repository_adopt(JNIEnv *env)
         jobject place =
             jfrc_java_get(env, repository, "baseLocation", is_wrapped ? "L" SAFE_PATH ";" : "L" PATH ";");
         if (!place || is_temporary_directory(env, place)) {
-            place = path_of(env, jfrc_java_string(env, jfrc_box_repositories()));
+            place = path_of(env, jfrc_java_path_string(env, jfrc_box_repositories()));
             set_base_path(env, repository, is_wrapped ? "(L" SAFE_PATH ";)V" : "(L" PATH ";)V",
                           is_wrapped && place ? jfrc_java_new(env, SAFE_PATH, "(L" PATH ";)V", place)
                                               : place);

@@ -148,7 +148,7 @@ void jfrc_crash_hooks_update(JNIEnv *env)
 {
     pthread_once(&once, install);
     jstring path = jfr_get_dump_path(env, NULL);
-    struct jfrc_text directory = jfrc_java_text(env, jfrc_java_failed(env) ? NULL : path);
+    struct jfrc_text directory = jfrc_java_path(env, jfrc_java_failed(env) ? NULL : path);
     if (directory.length > 0)
         jfrc_crash_set_directory(directory.data);
     jfrc_text_free(directory);

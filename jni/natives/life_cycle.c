@@ -132,7 +132,7 @@ void JNICALL jfr_set_output(JNIEnv *env, jobject unused JFRC_UNUSED, jstring pat
     if (!jvm)
         return;
     jfrc_events_end_chunk(env);
-    struct jfrc_text text = jfrc_java_text(env, path);
+    struct jfrc_text text = jfrc_java_path(env, path);
     jfrc_keeper_note_chunk(text.data);
     if (!path) /* a dump from memory, whose chunk is soon deleted */
         jfrc_triggers_settle(false);

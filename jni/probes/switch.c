@@ -236,8 +236,10 @@ bool jfrc_probes_take_options(JavaVM *vm, const struct jfrc_options *options)
     const struct jfrc_option *filter = jfrc_options_find(options, "probefilter");
     if (filter && !(groups & JFRC_PROBES_METHOD))
         jfrc_log(JFRC_LOG_WARNING, "the option 'probefilter' has no effect without 'probes=method'");
+    if (!groups) /* every load comes here, and may hold a class loader that the lock's holder needs */
+        return true;
     pthread_mutex_lock(&lock);
-    bool is_done = !groups || keep_by_option(vm, groups, filter ? filter->text : "*");
+    bool is_done = keep_by_option(vm, groups, filter ? filter->text : "*");
     pthread_mutex_unlock(&lock);
     if (!is_done)
         jfrc_log(JFRC_LOG_ERROR, "cannot switch the probes on: %s", jvm_get_last_error());

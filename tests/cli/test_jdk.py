@@ -1,6 +1,7 @@
 """Recordings of a real JVM, with the JDK's own tool as the judge."""
 
 import json
+import os
 import re
 import struct
 import subprocess
@@ -9,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from harness import JAVAC, JFR, CommandTest
+from harness import JAVAC, JFR, JFRC, CommandTest
 
 
 class Jdk(CommandTest):
@@ -47,6 +48,14 @@ class Jdk(CommandTest):
         self.assertEqual(sum(event["type"] == "test.Everything" for event in ours), 500)
         for our_event, their_event in zip(ours, theirs):
             self.assert_same(our_event, their_event, our_event["type"])
+
+    def test_a_jvm_in_an_old_locale_finds_its_chunks(self) -> None:
+        self.write("Ends.java", b"class Ends { public static void main(String[] a) {} }")
+        self.tool(*JAVAC, "Ends.java")
+        self.tool("localedef", "-i", "C", "-f", "ISO-8859-1", "./latin")
+        self.tool("env", f"LOCPATH={self.folder}", "LC_ALL=latin", JFRC, "record", "-o", "a.jfr", "--blackbox", "böx", "java", "Ends")
+        self.assertRegex(self.jfrc("verify", "a.jfr"), r"^OK: 1 chunk, [1-9]\d+ events")
+        self.assertEqual([name for name in os.listdir(self.folder) if name.startswith("b")], ["böx"])
 
     def test_record_runs_a_jvm_under_the_agent(self) -> None:
         self.write("Ends.java", b"class Ends { public static void main(String[] a) { System.exit(5); } }")

@@ -2,6 +2,9 @@
 #include <jni.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -83,4 +86,19 @@ JNIEXPORT jboolean JNICALL Java_Guest_isSampledOnlyWhileAttached(JNIEnv *env, jc
     (*env)->GetJavaVM(env, &vm);
     return pthread_create(&thread, NULL, attach_with_signals_blocked, (void *)vm) == 0 &&
            pthread_join(thread, &result) == 0 && result;
+}
+
+/* If so, HotSpot's report of a crash there would go into the parent's recording. */
+JNIEXPORT jboolean JNICALL Java_Guest_doesAChildShareOurFile(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    pid_t child = fork();
+    for (int fd = 0; child == 0; fd++) {
+        char name[32], target[64] = "";
+        snprintf(name, sizeof name, "/proc/self/fd/%d", fd);
+        if (fd == 900 || (readlink(name, target, sizeof target - 1) > 0 && strstr(target, "memfd:jfrcore")))
+            _exit(fd != 900);
+    }
+    int status = -1;
+    return waitpid(child, &status, 0) != child || status != 0;
 }

@@ -102,6 +102,25 @@ Test(daemons_box, with_the_chunks_of_one_that_was_deleted)
     cr_assert_eq(count_files("box/*.chunks"), 0);
 }
 
+static void detach_as_another_user(void)
+{
+    options.path = "a.jfr";
+    REQUIRE(chmod(".", 01777) == 0 && mkdir("box", 0) == 0 && chmod("box", 01777) == 0 &&
+            setenv("TMPDIR", ".", 1) == 0);
+    REQUIRE(jfrc_start(&options) == JFRC_OK);
+    commit_range(0, 10);
+    REQUIRE(setuid(65534) == 0 && daemon(1, 1) == 0);
+    commit_range(10, 20);
+}
+
+Test(daemons_box, or_makes_its_own_beside_one_that_it_may_not_replace)
+{
+    if (geteuid() != 0)
+        cr_skip_test("the user cannot be changed");
+    run_host(detach_as_another_user);
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 0);
+}
+
 static void detach_without_the_right(void)
 {
     REQUIRE(jfrc_start(&options) == JFRC_OK);

@@ -333,9 +333,10 @@ class Record(ProfileTest):
             self.jfrc("verify", "a.jfr")
 
     def test_a_program_that_cannot_have_a_black_box_is_recorded_without(self):
-        self.record("shares", "1000", options=("--blackbox", self.write("file", b"")), errors=None)
+        self.tool("sh", "-c", 'ulimit -f 4000; exec "$@"', "sh", JFRC, "record", "-o", "a.jfr", "--blackbox", "box", SUBJECT, "shares")
         self.assertIn("cannot keep a black box", self.errors)
         self.jfrc("verify", "a.jfr")
+        self.assertIn("ended", self.jfrc("boxes", "box"))
 
     @skipIf(IS_EMULATED or os.geteuid() != 0, "it changes its user")
     def test_a_box_that_a_new_user_cannot_remove_tells_of_the_crash(self):

@@ -30,6 +30,8 @@ public class Guest {
 
     static native boolean isSampledOnlyWhileAttached();
 
+    static native boolean doesAChildShareOurFile();
+
     public static void premain(String options, Instrumentation given) {
         instrumentation = given;
     }
@@ -42,6 +44,14 @@ public class Guest {
         Recording recording = new Recording();
         recording.start();
         return recording;
+    }
+
+    static void fork() throws Exception {
+        loadNatives();
+        try (Recording recording = new Recording(Configuration.getConfiguration("default"))) {
+            recording.start();
+            Check.that(!doesAChildShareOurFile(), "the child has HotSpot's descriptor");
+        }
     }
 
     static void writeText() throws Exception {

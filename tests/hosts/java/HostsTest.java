@@ -65,6 +65,10 @@ class HostsTest {
         Check.equal(java.util.Arrays.asList("first", null, "third"), threadNames(read(child, "test.Note")));
     }
 
+    static void testAForkedChildCannotWriteIntoTheRecording() throws Exception {
+        guest("fork");
+    }
+
     static void testHandlersNeverEnterTheVm() throws Exception {
         for (RecordedEvent event : read(guest("useHandlers", "-Xcheck:jni"), "test.Note"))
             Check.that(event.getStackTrace() == null && event.getThread().getJavaName() != null, event);
