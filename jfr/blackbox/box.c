@@ -323,9 +323,12 @@ void jfrc_box_leave(int signal)
     if (!has_life())
         return;
     needs_no_warning = true;
-    bool is_crash = signal ? jfrc_signal_is_of_a_crash(signal) : LOAD(state) == JFRC_LIFE_CRASHED;
-    signal =
-        is_crash && !signal ? (int)LOAD(signal) : signal; /* a handler has told of it, and calls _exit() */
+    bool is_crash = jfrc_signal_is_of_a_crash(signal);
+    if (!is_crash &&
+        LOAD(state) == JFRC_LIFE_CRASHED) { /* a handler has told of it, and ends in another way */
+        is_crash = true;
+        signal = (int)LOAD(signal);
+    }
     life = (struct jfrc_life_record){.start_ns = the_life->start_ns,
                                      .seen_ns = jfrc_read_clock_ns(CLOCK_REALTIME),
                                      .pid = the_life->pid,

@@ -270,33 +270,39 @@ void jfrc_feed_exclude(uint64_t java_id, bool excluded)
     have_done(exclude);
 }
 
-/* The recorder's, which is in the application's table. It took the lowest free number. */
-static int find_descriptor(const struct jfrc_file *file, int limit)
+static bool is_open_as(const struct jfrc_file *file, int fd, const struct stat *status)
+{
+    return (file->keeper || fd != file->fd) && status->st_dev == file->device &&
+           status->st_ino == file->inode;
+}
+
+/*
+ * The recorder's one descriptor, which is in the application's table. It took the lowest free number. In a
+ * rotation it has the next file already.
+ */
+static int find_descriptor(int limit)
 {
     struct stat status;
     for (int fd = 0; fd < limit; fd++) {
-        if ((file->keeper || fd != file->fd) && fstat(fd, &status) == 0 && status.st_dev == file->device &&
-            status.st_ino == file->inode)
+        if (fstat(fd, &status) == 0 &&
+            (is_open_as(&files[0].memory, fd, &status) || is_open_as(&files[1].memory, fd, &status)))
             return fd;
     }
     return -1;
 }
 
-static void mute(int descriptor_limit)
+static bool mute(int descriptor_limit)
 {
-    struct file *file = &files[current];
-    int nowhere = file->is_muted ? -1 : jfrc_open(NOWHERE, O_RDWR, 0);
-    if (nowhere < 0)
-        return;
-    int fd = find_descriptor(&file->memory, descriptor_limit);
-    file->is_muted = fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd;
+    int nowhere = jfrc_open(NOWHERE, O_RDWR, 0), fd = nowhere < 0 ? -1 : find_descriptor(descriptor_limit);
+    bool is_muted = nowhere >= 0 && (fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd);
     jfrc_close(nowhere);
+    return is_muted;
 }
 
 void jfrc_feed_mute_if_limited(void)
 {
     if (!files[current].is_muted && file_size_is_limited())
-        mute(MAX_DESCRIPTORS);
+        files[current].is_muted = mute(MAX_DESCRIPTORS);
 }
 
 static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)

@@ -128,7 +128,7 @@ static bool write_no_settings(int fd, void *unused JFRC_UNUSED)
 static jstring settings_name(struct command *command, const char *name)
 {
     if (strcmp(name, "none") != 0)
-        return jfrc_java_string(command->env, name);
+        return jfrc_java_path_string(command->env, name);
     struct jfrc_file *file = &command->no_settings;
     if (!file->is_open && jfrc_file_adopt(file, open_no_settings()))
         jfrc_file_use(file, write_no_settings, NULL);
@@ -157,6 +157,18 @@ static jobjectArray all_values(struct command *command, const char *key)
     return jfrc_java_failed(env) ? NULL : array;
 }
 
+static bool names_a_file(const char *key)
+{
+    return strcmp(key, "filename") == 0 || strcmp(key, "settings") == 0 || strcmp(key, "repository") == 0 ||
+           strcmp(key, "dumppath") == 0;
+}
+
+static jstring string_of(JNIEnv *env, const struct jfrc_option *option)
+{
+    return names_a_file(option->key) ? jfrc_java_path_string(env, option->text)
+                                     : jfrc_java_string(env, option->text);
+}
+
 /* `type` points at a parameter in a descriptor. */
 static jobject argument_for(struct command *command, const char *key, const char *type)
 {
@@ -166,7 +178,7 @@ static jobject argument_for(struct command *command, const char *key, const char
         return all_values(command, key);
     switch (option ? type[strlen("Ljava/lang/")] : 0) {
     case 'S':
-        return jfrc_java_string(env, option->text);
+        return string_of(env, option);
     case 'L':
         return jfrc_java_new(env, "java/lang/Long", "(J)V", (jlong)option->number);
     case 'I':
@@ -216,14 +228,22 @@ static void execute_with_text(struct command *command)
     char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
+    bool is_whole = true;
     for (size_t i = 0; stream && i < command->options->count; i++) {
         const struct jfrc_option *option = &command->options->items[i];
+        if (option->use != JFRC_FOR_START || strcmp(option->key, "start") == 0 ||
+            is_overridden(command->options, option))
+            continue;
+        jstring string = string_of(env, option);
+        struct jfrc_text value = jfrc_java_text(env, string);
         char quote = strchr(option->text, '"') ? '\'' : '"';
-        if (option->use == JFRC_FOR_START && strcmp(option->key, "start") != 0 &&
-            !is_overridden(command->options, option))
-            fprintf(stream, "%s=%c%s%c,", option->key, quote, option->text, quote);
+        if (value.data)
+            fprintf(stream, "%s=%c%s%c,", option->key, quote, value.data, quote);
+        is_whole &= value.data != NULL;
+        jfrc_text_free(value);
+        (*env)->DeleteLocalRef(env, string);
     }
-    jstring arguments = stream && fclose(stream) == 0 ? jfrc_java_string(env, text) : NULL;
+    jstring arguments = stream && fclose(stream) == 0 && is_whole ? jfrc_java_string(env, text) : NULL;
     free(text);
     /* "internal" is as for -XX:StartFlightRecording, with warnings going to the log. */
     jstring source = jfrc_java_string(env, command->out ? "attach" : "internal");

@@ -176,39 +176,38 @@ void jfrc_text_free(struct jfrc_text text)
     free((void *)(uintptr_t)text.data);
 }
 
-/* These two need a frame. */
-static jstring name_of_path_charset(JNIEnv *env)
-{
-    jstring key = (*env)->NewStringUTF(env, "sun.jnu.encoding");
-    jstring name = key ? jfrc_java_call_static(env, "java/lang/System", "getProperty",
-                                               "(Ljava/lang/String;)Ljava/lang/String;", key)
-                       : NULL;
-    return jfrc_java_failed(env) ? NULL : name;
-}
-
-static jstring decode(JNIEnv *env, const char *text, jstring charset)
+/* It needs a frame. */
+static jbyteArray bytes_of(JNIEnv *env, const char *text)
 {
     jsize length = (jsize)strlen(text);
-    jbyteArray bytes = jfrc_java_failed(env) || !charset ? NULL : (*env)->NewByteArray(env, length);
+    jbyteArray bytes = (*env)->NewByteArray(env, length);
     if (bytes)
         (*env)->SetByteArrayRegion(env, bytes, 0, length, (const jbyte *)text);
-    return jfrc_java_failed(env) || !bytes
-               ? NULL
-               : jfrc_java_new(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
+    return jfrc_java_failed(env) ? NULL : bytes;
 }
 
 jstring jfrc_java_string(JNIEnv *env, const char *utf8)
 {
-    return jfrc_java_push_frame(env, 4)
-               ? (*env)->PopLocalFrame(env, decode(env, utf8, (*env)->NewStringUTF(env, "UTF-8")))
-               : NULL;
+    if (!jfrc_java_push_frame(env, 4))
+        return NULL;
+    jbyteArray bytes = bytes_of(env, utf8);
+    jstring charset = bytes ? (*env)->NewStringUTF(env, "UTF-8") : NULL;
+    jstring string = jfrc_java_failed(env) || !charset
+                         ? NULL
+                         : jfrc_java_new(env, "java/lang/String", "([BLjava/lang/String;)V", bytes, charset);
+    return (*env)->PopLocalFrame(env, string);
 }
+
+#define FILE_NAMES "sun/nio/fs/Util" /* what the JDK's own paths go through */
 
 jstring jfrc_java_path_string(JNIEnv *env, const char *path)
 {
-    return jfrc_java_push_frame(env, 8)
-               ? (*env)->PopLocalFrame(env, decode(env, path, name_of_path_charset(env)))
-               : NULL;
+    if (!jfrc_java_push_frame(env, 4))
+        return NULL;
+    jbyteArray bytes = bytes_of(env, path);
+    jstring string =
+        bytes ? jfrc_java_call_static(env, FILE_NAMES, "toString", "([B)Ljava/lang/String;", bytes) : NULL;
+    return (*env)->PopLocalFrame(env, jfrc_java_failed(env) ? NULL : string);
 }
 
 struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string)
@@ -218,9 +217,8 @@ struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string)
     if (!text.data || text.length == (size_t)(*env)->GetStringLength(env, string) ||
         !jfrc_java_push_frame(env, 8))
         return text;
-    jstring charset = name_of_path_charset(env);
-    jbyteArray bytes =
-        charset ? jfrc_java_call(env, string, "getBytes", "(Ljava/lang/String;)[B", charset).l : NULL;
+    jbyteArray bytes = jfrc_java_call_static(env, FILE_NAMES, "toBytes", "(Ljava/lang/String;)[B", string);
+    bytes = jfrc_java_failed(env) ? NULL : bytes;
     jsize length = bytes ? (*env)->GetArrayLength(env, bytes) : 0;
     char *path = bytes ? calloc((size_t)length + 1, 1) : NULL;
     if (path) {

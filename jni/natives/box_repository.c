@@ -26,9 +26,13 @@ static jobject path_of(JNIEnv *env, jstring text)
 
 static bool is_temporary_directory(JNIEnv *env, jobject place)
 {
-    jstring name = jfrc_java_call_static(env, "java/lang/System", "getProperty", "(" STRING ")" STRING,
-                                         jfrc_java_string(env, "java.io.tmpdir"));
-    if (jfrc_java_failed(env))
+    /* Not through System.getProperty(), which a security manager may deny to the application below us. */
+    jobject properties = jfrc_java_get_static(env, jfrc_java_class(env, "java/lang/System"), "props",
+                                              "Ljava/util/Properties;");
+    jstring name = jfrc_java_call(env, properties, "getProperty", "(" STRING ")" STRING,
+                                  jfrc_java_string(env, "java.io.tmpdir"))
+                       .l;
+    if (!name)
         return false;
     jobject temporary = jfrc_java_call(env, path_of(env, name), "toAbsolutePath", "()L" PATH ";").l;
     jobject given = jfrc_java_call(env, path_of(env, jfrc_java_call(env, place, "toString", "()" STRING).l),

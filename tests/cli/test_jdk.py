@@ -53,8 +53,8 @@ class Jdk(CommandTest):
         self.write("Ends.java", b"class Ends { public static void main(String[] a) {} }")
         self.tool(*JAVAC, "Ends.java")
         self.tool("localedef", "-i", "C", "-f", "ISO-8859-1", "./latin")
-        self.tool("env", f"LOCPATH={self.folder}", "LC_ALL=latin", JFRC, "record", "-o", "a.jfr", "--blackbox", "böx", "java", "Ends")
-        self.assertRegex(self.jfrc("verify", "a.jfr"), r"^OK: 1 chunk, [1-9]\d+ events")
+        self.tool("env", f"LOCPATH={self.folder}", "LC_ALL=latin", JFRC, "record", "-o", "ä.jfr", "--blackbox", "böx", "java", "Ends")
+        self.assertRegex(self.jfrc("verify", "ä.jfr"), r"^OK: 1 chunk, [1-9]\d+ events")
         self.assertEqual([name for name in os.listdir(self.folder) if name.startswith("b")], ["böx"])
 
     def test_record_runs_a_jvm_under_the_agent(self) -> None:
