@@ -57,6 +57,7 @@ static struct {
 static sem_t asked, answered;
 static void (*_Atomic job)(void);
 static _Atomic bool is_open, wants_last_read;
+static _Atomic bool is_written_to; /* so the recorder may have a descriptor */
 
 static void adopt_descriptor(void)
 {
@@ -318,11 +319,17 @@ const char *jfrc_feed_path(int index)
 int jfrc_feed_next_path(void)
 {
     struct file *next = &files[!current];
+    is_written_to = true;
     next->is_muted = file_size_is_limited();
     if (next->is_muted)
         return NOWHERE_INDEX;
 
     return next->memory.keeper || jfrc_file_use(&next->memory, do_nothing, NULL) ? !current : -1;
+}
+
+void jfrc_feed_note_end(void)
+{
+    is_written_to = false;
 }
 
 struct jfrc_feed_state jfrc_feed_read(unsigned flags, bool ends_chunk)
@@ -347,7 +354,7 @@ void jfrc_feed_read_last(void)
 
 JFRC_AFTER_FORK(2)
 {
-    if (is_open) /* or HotSpot's report of the child's crash would end the parent's chunk */
+    if (is_written_to) /* or HotSpot's report of the child's crash would end the parent's chunk */
         mute(MAX_DESCRIPTORS_AT_FORK);
-    is_open = false; /* nobody would answer */
+    is_open = is_written_to = false; /* nobody would answer */
 }

@@ -37,6 +37,9 @@ const char *jfrc_feed_path(int index);
 /* The index of the path where the next chunk must go, or -1 if the application has closed that file. */
 int jfrc_feed_next_path(void);
 
+/* The recorder has closed its last chunk. */
+void jfrc_feed_note_end(void);
+
 /*
  * For the moment before the recorder is made to write. It ends the process when a write fails, so while the
  * size of files is limited, its descriptor and the next path lead to /dev/null.

@@ -396,6 +396,7 @@ void jfrc_merge_end(JNIEnv *env)
         if (may_end_chunk(env))
             hotspot->end(env, NULL);
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
+        jfrc_feed_note_end();
         jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",
                  last.import.incomplete_count);
         is_running = false;
