@@ -215,10 +215,11 @@ static enum outcome start_in_running_vm(JavaVM *vm, const char *options)
         return FAILED;
     if (jvm ? !begin_start_up(jvm, options, &(bool){0}) : !keep_for_handover(options))
         return BAD_OPTION;
-    if (jvm)
-        return finish_start_up(env) ? DONE : FAILED;
-    jvm = jfrc_handover_jvm(vm);
-    return jvm && jfrc_handover_run(jvm, env) ? DONE : FAILED;
+    jfrc_command_has_utf8_names = true; /* as the jar and jcmd send them */
+    bool is_done =
+        jvm ? finish_start_up(env) : jfrc_handover_jvm(vm) && jfrc_handover_run(jfrc_handover_jvm(vm), env);
+    jfrc_command_has_utf8_names = false;
+    return is_done ? DONE : FAILED;
 }
 
 jint jfrc_agent_on_attach(JavaVM *vm, const char *options)

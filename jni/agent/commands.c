@@ -124,11 +124,18 @@ static bool write_no_settings(int fd, void *unused JFRC_UNUSED)
     return jfrc_write_fully(fd, empty, strlen(empty));
 }
 
+_Thread_local bool jfrc_command_has_utf8_names;
+
+static jstring file_name(JNIEnv *env, const char *name)
+{
+    return jfrc_command_has_utf8_names ? jfrc_java_string(env, name) : jfrc_java_path_string(env, name);
+}
+
 /* JDK 11's front end knows no settings of the name "none", so it is given a file that has none. */
 static jstring settings_name(struct command *command, const char *name)
 {
     if (strcmp(name, "none") != 0)
-        return jfrc_java_path_string(command->env, name);
+        return file_name(command->env, name);
     struct jfrc_file *file = &command->no_settings;
     if (!file->is_open && jfrc_file_adopt(file, open_no_settings()))
         jfrc_file_use(file, write_no_settings, NULL);
@@ -165,8 +172,7 @@ static bool names_a_file(const char *key)
 
 static jstring string_of(JNIEnv *env, const struct jfrc_option *option)
 {
-    return names_a_file(option->key) ? jfrc_java_path_string(env, option->text)
-                                     : jfrc_java_string(env, option->text);
+    return names_a_file(option->key) ? file_name(env, option->text) : jfrc_java_string(env, option->text);
 }
 
 /* `type` points at a parameter in a descriptor. */

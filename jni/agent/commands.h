@@ -18,4 +18,7 @@ bool jfrc_command_run(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc
 /* What the agent's options ask for: to configure, and to start. Failures are logged. */
 bool jfrc_command_run_options(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_options *options);
 
+/* While the calling thread runs options that were a Java string. Else a file's name is the system's bytes. */
+extern _Thread_local bool jfrc_command_has_utf8_names;
+
 #endif

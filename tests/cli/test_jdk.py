@@ -57,6 +57,13 @@ class Jdk(CommandTest):
         self.assertRegex(self.jfrc("verify", "ä.jfr"), r"^OK: 1 chunk, [1-9]\d+ events")
         self.assertEqual([name for name in os.listdir(self.folder) if name.startswith("b")], ["böx"])
 
+        self.write("Loads.java", b'class Loads { public static void main(String[] a) {'
+                                 b' jfrcore.Jfrcore.load("start,filename=\\u00fc.jfr"); } }')
+        jar = str(Path(JFRC).with_name("jfrcore.jar"))
+        self.tool(*JAVAC, "-cp", jar, "Loads.java")
+        self.tool("env", f"LOCPATH={self.folder}", "LC_ALL=latin", "java", "-cp", jar + ":.", "Loads")
+        self.assertIn(b"\xfc.jfr", os.listdir(bytes(self.folder)))
+
     def test_record_runs_a_jvm_under_the_agent(self) -> None:
         self.write("Ends.java", b"class Ends { public static void main(String[] a) { System.exit(5); } }")
         self.tool(*JAVAC, "Ends.java")
