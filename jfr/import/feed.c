@@ -292,18 +292,15 @@ static int find_descriptor(int limit)
     return -1;
 }
 
-static bool mute(int descriptor_limit)
-{
-    int nowhere = jfrc_open(NOWHERE, O_RDWR, 0), fd = nowhere < 0 ? -1 : find_descriptor(descriptor_limit);
-    bool is_muted = nowhere >= 0 && (fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd);
-    jfrc_close(nowhere);
-    return is_muted;
-}
-
 void jfrc_feed_mute_if_limited(void)
 {
-    if (!files[current].is_muted && file_size_is_limited())
-        files[current].is_muted = mute(MAX_DESCRIPTORS);
+    struct file *file = &files[current];
+    int nowhere = file->is_muted || !file_size_is_limited() ? -1 : jfrc_open(NOWHERE, O_RDWR, 0);
+    if (nowhere < 0)
+        return;
+    int fd = find_descriptor(MAX_DESCRIPTORS);
+    file->is_muted = fd < 0 || dup3(nowhere, fd, O_CLOEXEC) == fd;
+    jfrc_close(nowhere);
 }
 
 static bool do_nothing(int fd JFRC_UNUSED, void *unused JFRC_UNUSED)
@@ -352,9 +349,22 @@ void jfrc_feed_read_last(void)
     errno = saved_errno;
 }
 
+/* Or HotSpot's report of the child's crash would end the parent's chunk. The table may be full. */
+static void give_child_its_own_file(void)
+{
+    int saved_errno = errno, fd = find_descriptor(MAX_DESCRIPTORS_AT_FORK);
+    jfrc_close(fd);
+    int own = fd < 0 ? fd : memfd_create("nowhere", MFD_CLOEXEC);
+    if (own >= 0 && own != fd) {
+        dup3(own, fd, O_CLOEXEC);
+        jfrc_close(own);
+    }
+    errno = saved_errno;
+}
+
 JFRC_AFTER_FORK(2)
 {
-    if (is_written_to) /* or HotSpot's report of the child's crash would end the parent's chunk */
-        mute(MAX_DESCRIPTORS_AT_FORK);
+    if (is_written_to)
+        give_child_its_own_file();
     is_open = is_written_to = false; /* nobody would answer */
 }
