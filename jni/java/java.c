@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "jfr/format/utf8.h"
+#include "os/log.h"
 
 bool jfrc_java_failed(JNIEnv *env)
 {
@@ -207,7 +208,13 @@ jstring jfrc_java_path_string(JNIEnv *env, const char *path)
     jbyteArray bytes = bytes_of(env, path);
     jstring string =
         bytes ? jfrc_java_call_static(env, FILE_NAMES, "toString", "([B)Ljava/lang/String;", bytes) : NULL;
-    return (*env)->PopLocalFrame(env, jfrc_java_failed(env) ? NULL : string);
+    string = jfrc_java_failed(env) ? NULL : string;
+    struct jfrc_text back = jfrc_java_path(env, string);
+    bool is_same = back.data && strcmp(back.data, path) == 0;
+    if (back.data && !is_same)
+        jfrc_log(JFRC_LOG_ERROR, "Java cannot name %s, which is not in the locale's encoding", path);
+    jfrc_text_free(back);
+    return (*env)->PopLocalFrame(env, is_same ? string : NULL);
 }
 
 struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string)

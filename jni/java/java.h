@@ -75,7 +75,7 @@ void jfrc_text_free(struct jfrc_text text);
 /* From standard UTF-8. */
 jstring jfrc_java_string(JNIEnv *env, const char *utf8);
 
-/* The same two for a file's name, which has the locale's encoding. */
+/* The same two for a file's name, which has the locale's encoding. One that has not is logged. */
 struct jfrc_text jfrc_java_path(JNIEnv *env, jstring string);
 jstring jfrc_java_path_string(JNIEnv *env, const char *path);
 

@@ -57,6 +57,10 @@ class Jdk(CommandTest):
         self.assertRegex(self.jfrc("verify", "ä.jfr"), r"^OK: 1 chunk, [1-9]\d+ events")
         self.assertEqual([name for name in os.listdir(self.folder) if name.startswith("b")], ["böx"])
 
+        self.tool("env", "LC_ALL=C.UTF-8", JFRC, "record", "-o", os.fsdecode(b"\xe4.jfr"), "sh", "-c", "exec java Ends 2>errors")
+        self.assertIn(b"not in the locale's encoding", self.read("errors"))
+        self.assertFalse((self.folder / "\ufffd.jfr").exists())
+
         self.write("Loads.java", b'class Loads { public static void main(String[] a) {'
                                  b' jfrcore.Jfrcore.load("start,filename=\\u00fc.jfr"); } }')
         jar = str(Path(JFRC).with_name("jfrcore.jar"))
