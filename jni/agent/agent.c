@@ -215,7 +215,8 @@ static enum outcome start_in_running_vm(JavaVM *vm, const char *options)
         return FAILED;
     if (jvm ? !begin_start_up(jvm, options, &(bool){0}) : !keep_for_handover(options))
         return BAD_OPTION;
-    jfrc_command_has_utf8_names = true; /* as the jar and jcmd send them */
+    /* The jar and jcmd send those. A load without options may run those of -agentpath. */
+    jfrc_command_has_utf8_names = options != NULL;
     bool is_done =
         jvm ? finish_start_up(env) : jfrc_handover_jvm(vm) && jfrc_handover_run(jfrc_handover_jvm(vm), env);
     jfrc_command_has_utf8_names = false;

@@ -35,7 +35,9 @@ static void tell_failure(const struct command *command, jthrowable exception)
     jstring message = jfrc_java_call(env, exception, "getMessage", "()Ljava/lang/String;").l;
     struct jfrc_text text = jfrc_java_text(
         env, message ? message : jfrc_java_call(env, exception, "toString", "()Ljava/lang/String;").l);
-    const char *why = text.data ? text.data : "this JDK's jdk.jfr lacks it, or memory ran out";
+    const char *why =
+        text.data ? text.data
+                  : "a file's name is not in the JVM's encoding, its jdk.jfr lacks this, or memory ran out";
     jfrc_attach_set_error("%s:", command->failure);
     for (size_t length; *why; why += length + (why[length] == '\n')) { /* an error is one line */
         length = strcspn(why, "\n");
@@ -158,8 +160,11 @@ static jobjectArray all_values(struct command *command, const char *key)
               : NULL;
     count = 0;
     for (const struct jfrc_option *option = items; array && option < end; option++) {
-        if (strcmp(option->key, key) == 0)
-            (*env)->SetObjectArrayElement(env, array, count++, settings_name(command, option->text));
+        if (strcmp(option->key, key) != 0)
+            continue;
+        jstring name = settings_name(command, option->text);
+        (*env)->SetObjectArrayElement(env, array, count++, name);
+        array = name ? array : NULL;
     }
     return jfrc_java_failed(env) ? NULL : array;
 }
