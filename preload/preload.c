@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -513,10 +514,23 @@ EXPORTED int execlp(const char *path, const char *first, ...)
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
+/* One without any, as Go's -buildmode=pie makes, takes the thread pointer away that our handlers need. */
+static bool program_needs_libraries(void)
+{
+    struct link_map *program;
+    void *handle = dlopen(NULL, RTLD_LAZY);
+    if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &program) != 0)
+        return false;
+    const ElfW(Dyn) *entry = program->l_ld;
+    while (entry && entry->d_tag != DT_NULL && entry->d_tag != DT_NEEDED)
+        entry++;
+    return entry && entry->d_tag == DT_NEEDED;
+}
+
 __attribute__((constructor)) static void start_recording(void)
 {
     int saved_errno = errno;
-    if (!dlsym(RTLD_DEFAULT, "JLI_Launch"))
+    if (!dlsym(RTLD_DEFAULT, "JLI_Launch") && program_needs_libraries())
         hooks = jfrc_launch(JFRC_VERSION);
     if (hooks)
         watch_exits();

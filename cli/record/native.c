@@ -36,7 +36,20 @@ struct linkage {
     bool is_elf;
     unsigned class, machine;
     char interpreter[PATH_MAX]; /* a program's dynamic linker, or what follows a script's "#!" */
+    bool needs_libraries;
 };
+
+static bool names_a_library(int fd, const ElfW(Phdr) * dynamic)
+{
+    ElfW(Dyn) entry;
+    for (off_t at = (off_t)dynamic->p_offset;
+         pread(fd, &entry, sizeof entry, at) == sizeof entry && entry.d_tag != DT_NULL;
+         at += (off_t)sizeof entry) {
+        if (entry.d_tag == DT_NEEDED)
+            return true;
+    }
+    return false;
+}
 
 static struct linkage read_linkage(const char *path)
 {
@@ -47,15 +60,18 @@ static struct linkage read_linkage(const char *path)
     } head = {0};
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd >= 0 && read(fd, &head, sizeof head - 1) > 0 && memcmp(head.text, ELFMAG, SELFMAG) == 0)
-        linkage = (struct linkage){true, head.elf.e_ident[EI_CLASS], head.elf.e_machine, ""};
+        linkage = (struct linkage){true, head.elf.e_ident[EI_CLASS], head.elf.e_machine, "", false};
     else
         sscanf(head.text, "#! %255s", linkage.interpreter);
     ElfW(Phdr) segment;
     for (size_t i = 0; linkage.is_elf && i < head.elf.e_phnum; i++) {
-        if (pread(fd, &segment, sizeof segment, (off_t)(head.elf.e_phoff + i * sizeof segment)) ==
-                sizeof segment &&
-            segment.p_type == PT_INTERP && segment.p_filesz < PATH_MAX)
+        if (pread(fd, &segment, sizeof segment, (off_t)(head.elf.e_phoff + i * sizeof segment)) !=
+            sizeof segment)
+            break;
+        if (segment.p_type == PT_INTERP && segment.p_filesz < PATH_MAX)
             (void)!pread(fd, linkage.interpreter, segment.p_filesz, (off_t)segment.p_offset);
+        if (segment.p_type == PT_DYNAMIC)
+            linkage.needs_libraries = names_a_library(fd, &segment);
     }
     if (fd >= 0)
         close(fd);
@@ -106,6 +122,8 @@ static const char *find_obstacle(const char *name, const char *library)
         return "it is for another processor";
     if (!program.interpreter[0])
         return "it is linked statically, so it must link jfrcore and call jfrc_start()";
+    if (!program.needs_libraries)
+        return "it does not use the C library, like one of Go without cgo";
     if (strstr(program.interpreter, "ld-musl") && NEEDS_GLIBC)
         return "it uses musl, and libjfrcore-preload.so is built for glibc";
     return gains_privileges(path) ? "it gains privileges, so the dynamic linker preloads nothing" : NULL;

@@ -403,6 +403,13 @@ class Record(ProfileTest):
         script = "ulimit -v 8000000; printf -v a %999999s; (ulimit -v 7000000; printf -v b %9999999s; echo ${#a} ${#b})"
         self.assertEqual(self.record("-c", script, program="bash"), ["999999", "9999999"])
 
+    @skipIf(not (PROGRAMS / "profile_no_libc").exists(), "it is written for x86-64")
+    def test_a_program_without_the_c_library_is_left_alone(self):
+        program = str(PROGRAMS / "profile_no_libc")
+        self.record(program=program, status=1, errors=None)
+        self.assertIn("does not use the C library", self.errors)
+        self.assertEqual(self.record("-c", program + "; echo $?", program="sh"), ["0"])
+
     def test_what_cannot_be_profiled_is_refused(self):
         static = str(PROGRAMS / "profile_static")
         self.jfrc("record", "--cpu", "10ms", static, "shares", status=1)
