@@ -36,6 +36,12 @@ bool jfrc_file_open(struct jfrc_file *file, const char *path, int flags, mode_t 
 /* Takes over a descriptor of the application's table, or fails for -1. Signal-safe. */
 bool jfrc_file_adopt(struct jfrc_file *file, int fd);
 
+/* The same, for one that is in use for long and ends with jfrc_file_close(). Returns it, or -1. */
+static inline int jfrc_file_hold(struct jfrc_file *file, int fd)
+{
+    return jfrc_file_adopt(file, fd) ? fd : -1;
+}
+
 /* For one who uses an adopted descriptor itself: is it still that file's? Signal-safe. */
 bool jfrc_file_is_intact(const struct jfrc_file *file);
 

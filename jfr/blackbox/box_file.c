@@ -13,6 +13,7 @@
 #include "jfr/blackbox/names.h"
 #include "jfr/format/header.h"
 #include "os/file.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 enum {
@@ -170,7 +171,8 @@ static bool is_a_strangers(const struct walk *walk, int directory, const char *n
         return false;
     uint8_t bytes[JFRC_HEADER_BYTES];
     struct jfrc_header header;
-    int fd = (int)syscall(SYS_openat, directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    int fd = jfrc_move_out_of_reach(
+        (int)syscall(SYS_openat, directory, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC));
     bool is_strange =
         fd < 0 ||
         (jfrc_read_at(fd, bytes, sizeof bytes, 0) == sizeof bytes &&
@@ -198,13 +200,16 @@ static void visit(void *context, int directory, const char *name)
 static void walk_directory(struct walk *walk, int parent, const char *name, bool is_repository)
 {
     uint64_t listing[LISTING_BYTES / sizeof(uint64_t)];
-    int fd = (int)syscall(SYS_openat, parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(
+        &held, jfrc_move_out_of_reach(
+                   (int)syscall(SYS_openat, parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)));
     if (fd < 0)
         return;
     walk->is_in_repository = is_repository;
     jfrc_list_directory(fd, listing, sizeof listing, visit, walk);
     walk->is_in_repository = false;
-    jfrc_close(fd);
+    jfrc_file_close(&held);
     if (walk->removes)
         unlinkat(parent, name, AT_REMOVEDIR);
 }

@@ -20,8 +20,6 @@
 #include "os/thread.h"
 #include "os/time.h"
 
-#define TEMPORARY_SUFFIX ".crash"
-
 enum {
     WAIT_MS = 30000,
     LONGEST_DUMP_SECONDS = 120,
@@ -94,8 +92,8 @@ static void put_decimal(struct jfrc_bytes *bytes, unsigned number)
 }
 
 /* It appears whole or not at all, and takes the place of nothing but a regular file. */
-static enum outcome write_file(struct jfrc_region *region, const char *path, const char *temporary,
-                               mode_t mode)
+static enum outcome write_through(struct jfrc_region *region, const char *path, const char *temporary,
+                                  mode_t mode)
 {
     struct stat old;
     if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
@@ -115,9 +113,22 @@ static enum outcome write_file(struct jfrc_region *region, const char *path, con
     return outcome;
 }
 
+static enum outcome write_file(struct jfrc_region *region, const char *path, mode_t mode)
+{
+    struct jfrc_bytes temporary = {0};
+    put_text(&temporary, path);
+    put_text(&temporary, ".crash-");
+    put_decimal(&temporary, (unsigned)getpid());
+    jfrc_bytes_put(&temporary, ".part", sizeof ".part");
+    enum outcome outcome =
+        temporary.failed ? NOT_WRITTEN : write_through(region, path, (char *)temporary.data, mode);
+    jfrc_bytes_free(&temporary);
+    return outcome;
+}
+
 static void dump(struct jfrc_region *region, const char *given_path)
 {
-    struct jfrc_bytes path = {0}, temporary = {0};
+    struct jfrc_bytes path = {0};
     if (given_path) {
         put_text(&path, given_path);
     } else {
@@ -126,16 +137,13 @@ static void dump(struct jfrc_region *region, const char *given_path)
         put_decimal(&path, (unsigned)getpid());
         put_text(&path, ".jfr");
     }
-    jfrc_bytes_put(&temporary, path.data, path.size);
-    jfrc_bytes_put(&temporary, TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
     jfrc_bytes_put_byte(&path, 0);
-    if (!path.failed && !temporary.failed)
-        jfrc_log_last_words(write_file(region, (char *)path.data, (char *)temporary.data, 0600) != NOT_WRITTEN
+    if (!path.failed)
+        jfrc_log_last_words(write_file(region, (char *)path.data, 0600) != NOT_WRITTEN
                                 ? "the process ends abruptly, and its flight recording is in "
                                 : "the process ends abruptly, and its flight recording cannot be written to ",
                             (char *)path.data);
     jfrc_bytes_free(&path);
-    jfrc_bytes_free(&temporary);
 }
 
 /* A hung disk or a full pipe must not keep a crashed process from ending. Not libc's calls, which may
@@ -155,14 +163,12 @@ static void dump_in_time(struct jfrc_region *region, const char *path)
 
 bool jfrc_crash_write_quietly(struct jfrc_region *region, const char *path)
 {
-    static char temporary[PATH_MAX + sizeof TEMPORARY_SUFFIX];
     if (!atomic_compare_exchange_strong(&dumper, &(pthread_t){0}, pthread_self()))
         return false;
     int cancellation = jfrc_cancellation_off();
     unsigned held_signals = jfrc_begin_writing();
     jfrc_memory_avoid_heap(true);
-    memcpy(stpncpy(temporary, path, PATH_MAX), TEMPORARY_SUFFIX, sizeof TEMPORARY_SUFFIX);
-    bool is_written = write_file(region, path, temporary, 0666) == WHOLE; /* else the chunks must stay */
+    bool is_written = write_file(region, path, 0666) == WHOLE; /* else the chunks must stay */
     jfrc_memory_avoid_heap(false);
     jfrc_end_writing(held_signals);
     jfrc_cancellation_restore(cancellation);

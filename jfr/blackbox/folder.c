@@ -11,6 +11,7 @@
 
 #include "os/file.h"
 #include "os/macros.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 #define UNLIMITED_BYTES (UINT64_C(1) << 56)
@@ -154,14 +155,15 @@ bool jfrc_folder_survey(struct jfrc_folder *folder, const char *directory, enum 
     for (int tries = 0; tries < TRIES && must_repeat && !error; tries++) {
         jfrc_folder_free(folder);
         struct survey survey = {.directory = directory, .reach = reach};
-        int fd = jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0);
+        struct jfrc_file held;
+        int fd = jfrc_file_hold(&held, jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0));
         error = fd < 0 || !jfrc_list_directory(fd, listing, LISTING_BYTES, visit, &survey) ? errno
                 : survey.entries.failed                                                    ? ENOMEM
                                                                                            : 0;
         *folder = (struct jfrc_folder){(struct jfrc_entry *)(void *)survey.entries.data,
                                        survey.entries.size / sizeof *folder->entries, survey.used_bytes,
                                        free_bytes_of(fd), survey.note_count};
-        jfrc_close(fd);
+        jfrc_file_close(&held);
         must_repeat = survey.has_changed;
     }
     free(listing);

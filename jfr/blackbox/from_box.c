@@ -13,6 +13,7 @@
 #include "os/file.h"
 #include "os/macros.h"
 #include "os/memory.h"
+#include "os/private_file.h"
 
 enum {
     LISTING_BYTES = 32 << 10,
@@ -78,7 +79,8 @@ static void list_file(void *context, int fd JFRC_UNUSED, const char *name)
 /* A repository that is gone matters only if the open chunk was in it. */
 static void list_directory(struct rebuild *rebuild, const char *directory)
 {
-    int fd = jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0);
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(&held, jfrc_open(directory, O_RDONLY | O_DIRECTORY, 0));
     if (fd < 0) {
         if (errno != ENOENT || rebuild->output->opts.repository)
             jfrc_output_note_error(rebuild->output, directory);
@@ -90,7 +92,7 @@ static void list_directory(struct rebuild *rebuild, const char *directory)
     if (listing && !jfrc_list_directory(fd, listing, LISTING_BYTES, list_file, rebuild))
         jfrc_output_note_error(rebuild->output, directory);
     jfrc_memory_free(listing, LISTING_BYTES);
-    jfrc_close(fd);
+    jfrc_file_close(&held);
 }
 
 static int by_start(const void *left, const void *right)

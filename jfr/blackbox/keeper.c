@@ -153,9 +153,9 @@ uint64_t jfrc_keeper_bound(void)
     return asked_bytes;
 }
 
-/* The bound stays, for the child of daemon(). */
 JFRC_AFTER_FORK(2)
 {
+    asked_bytes = 0;
     jfrc_service_forget(&service);
     the_recorder = NULL;
     has_chunks_inside = false;

@@ -11,6 +11,7 @@
 #include "jfr/blackbox/names.h"
 #include "jfr/reader/chunk.h"
 #include "os/file.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 enum {
@@ -27,7 +28,8 @@ struct attempt {
     struct jfrc_output output; /* first */
     struct jfrc_life_record life;
     const char *box_path;
-    int fd, error;
+    struct jfrc_file file;
+    int error;
     uint64_t until_ns;
     uint64_t room_bytes;
     uint64_t file_chunk_count;
@@ -76,7 +78,8 @@ static enum jfrc_status write_out(void *context, const void *data, size_t size)
     if (size > attempt->room_bytes)
         return JFRC_ERROR_LIMIT;
     attempt->room_bytes -= size;
-    attempt->error = jfrc_write_fully(attempt->fd, data, size) ? 0 : errno;
+    attempt->error =
+        jfrc_file_is_intact(&attempt->file) && jfrc_write_fully(attempt->file.fd, data, size) ? 0 : errno;
     return attempt->error ? JFRC_ERROR_IO : JFRC_OK;
 }
 
@@ -174,8 +177,8 @@ static int write_file(struct jfrc_saving *saving, const char *part, struct span 
         .room_bytes = saving->most_bytes,
     };
     unlink(part);
-    attempt.fd = jfrc_open(part, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    if (attempt.fd < 0)
+    int fd = jfrc_file_hold(&attempt.file, jfrc_open(part, O_WRONLY | O_CREAT | O_EXCL, 0600));
+    if (fd < 0)
         return errno;
     if (span.since_ns > saving->since_ns)
         jfrc_life_add_loss(&attempt.life,
@@ -191,10 +194,11 @@ static int write_file(struct jfrc_saving *saving, const char *part, struct span 
                 : attempt.file_chunk_count == 0                         ? ENODATA
                                                                         : 0;
     /* The box goes next, and it may have been on the disk for long. */
-    if (!error && (!jfrc_life_write_trailer(attempt.fd, &attempt.life) ||
-                   syscall(SYS_fdatasync, attempt.fd) != 0 || rename(part, saving->path) != 0))
+    if (!error && (!jfrc_file_is_intact(&attempt.file) || !jfrc_life_write_trailer(fd, &attempt.life) ||
+                   syscall(SYS_fdatasync, fd) != 0 || !jfrc_file_is_intact(&attempt.file) ||
+                   rename(part, saving->path) != 0))
         error = errno;
-    jfrc_close(attempt.fd);
+    jfrc_file_close(&attempt.file);
     if (error)
         unlink(part);
     if (!error || error == ENODATA)

@@ -11,6 +11,7 @@
 #include "jfr/blackbox/saving.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 #define SPARE_BYTES (UINT64_C(2) << 20)         /* beside a new box, for its first chunk */
@@ -106,7 +107,8 @@ static void remove_litter(struct jfrc_tidying *tidying)
             (entry->kind == JFRC_ENTRY_LITTER && entry->file_bytes == 0 &&
              entry->life.seen_ns + EMPTY_FILE_NS > now_ns))
             continue;
-        int fd = jfrc_box_claim(jfrc_sibling(box, entry->path, JFRC_BOX_SUFFIX));
+        struct jfrc_file held;
+        int fd = jfrc_file_hold(&held, jfrc_box_claim(jfrc_sibling(box, entry->path, JFRC_BOX_SUFFIX)));
         if (fd < 0 && (jfrc_exists(box) || errno != ENOENT))
             continue;
         /* A blank box may have been filled in since the survey, and its process killed. */
@@ -124,24 +126,26 @@ static void remove_litter(struct jfrc_tidying *tidying)
                 "removed %s, which a killed process had left half done", entry->path);
             count_as_freed(tidying, entry, entry->bytes);
         }
-        jfrc_close(fd);
+        jfrc_file_close(&held);
     }
 }
 
 /* Most of a box is space that was reserved and never used. */
 static void shrink(struct jfrc_tidying *tidying, struct jfrc_entry *entry)
 {
-    int fd = jfrc_box_claim(entry->path);
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(&held, jfrc_box_claim(entry->path));
     struct jfrc_box_head head;
     jfrc_box_read_head(fd, &head);
     /* The time of a box without a record is all that orders it. */
     const struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, jfrc_timespec_of(head.life.seen_ns)};
     struct stat file;
     if (head.kind == JFRC_HEAD_VALID && head.used_bytes >= JFRC_LINE_BYTES &&
-        head.used_bytes < head.file_bytes && ftruncate(fd, (off_t)head.used_bytes) == 0 &&
-        futimens(fd, times) == 0 && fstat(fd, &file) == 0 && jfrc_bytes_on_disk(&file) < entry->file_bytes)
+        head.used_bytes < head.file_bytes && jfrc_file_is_intact(&held) &&
+        ftruncate(fd, (off_t)head.used_bytes) == 0 && futimens(fd, times) == 0 && fstat(fd, &file) == 0 &&
+        jfrc_bytes_on_disk(&file) < entry->file_bytes)
         count_as_freed(tidying, entry, entry->file_bytes - jfrc_bytes_on_disk(&file));
-    jfrc_close(fd);
+    jfrc_file_close(&held);
 }
 
 /* So that a life is still listed, and missed. */
@@ -160,7 +164,8 @@ static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const 
     entry->is_ours = false;
     if (is_spared(tidying, entry->path))
         return;
-    int fd = entry->kind == JFRC_ENTRY_BOX ? jfrc_box_claim(entry->path) : -1;
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(&held, entry->kind == JFRC_ENTRY_BOX ? jfrc_box_claim(entry->path) : -1);
     if (entry->kind == JFRC_ENTRY_BOX && fd < 0)
         return;
     if (jfrc_exists(entry->path)) {
@@ -172,7 +177,7 @@ static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const 
                 entry->bytes >> 10, why);
         leave_note(entry);
     }
-    jfrc_close(fd);
+    jfrc_file_close(&held);
     if (!jfrc_exists(entry->path))
         count_as_freed(tidying, entry, entry->bytes);
 }
@@ -281,8 +286,10 @@ static bool pack(struct jfrc_tidying *tidying, const char *path)
                     JFRC_WORTH_FIRST_OF_OLD_SERIES, "to make room on the volume");
     if (!entry || !entry->is_ours)
         return false;
-    int fd = jfrc_box_claim(path), error = fd < 0 ? 0 : pack_claimed(tidying, entry, fd);
-    jfrc_close(fd);
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(&held, jfrc_box_claim(path)),
+        error = fd < 0 ? 0 : pack_claimed(tidying, entry, fd);
+    jfrc_file_close(&held);
     if (error && error != EEXIST) {
         say(tidying, JFRC_LOG_WARNING, "cannot pack %s, which stays as it is: %s", path, strerror(error));
         tidying->has_failed = true;

@@ -61,7 +61,7 @@ void jfrc_ending_run(enum jfrc_ending ending)
 {
     jfrc_recording_enter();
     if (ending != JFRC_ENDING_CRASH)
-        jfrc_recording_await_dumps();
+        jfrc_recording_await_dumps(true);
     if (recording->exists) {
         if (ending == JFRC_ENDING_CRASH && recording->in_memory && !recording->path[0])
             memcpy(recording->path, recording->crash_path, sizeof recording->crash_path);
@@ -294,7 +294,7 @@ void jfrc_ending_report(int fd)
 JFRC_AFTER_FORK(2)
 {
     recording->dump_count = 0;
-    recording->is_ending = false;
+    recording->waiter_count = 0;
     for (enum request what = 0; what < REQUEST_COUNT; what++)
         is_asked[what] = false;
     way_out = IN_ORDER;

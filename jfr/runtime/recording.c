@@ -156,7 +156,7 @@ enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_sta
         return JFRC_ERROR_IO;
     is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
-    enum jfrc_status status = copy(path, 0, !(is_dumping && self->is_ending), is_dumping || at_start);
+    enum jfrc_status status = copy(path, 0, !(is_dumping && self->waiter_count > 0), is_dumping || at_start);
     jfrc_recording_abandon_dump();
     return status;
 }
@@ -167,14 +167,15 @@ void jfrc_recording_abandon_dump(void)
     is_dumping = false;
 }
 
-void jfrc_recording_await_dumps(void)
+void jfrc_recording_await_dumps(bool is_for_good)
 {
-    self->is_ending = true;
+    self->waiter_count++;
     while (self->dump_count > 0) {
         jfrc_unlock(&self->lock);
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
         jfrc_lock(&self->lock);
     }
+    self->waiter_count -= !is_for_good;
 }
 
 enum jfrc_status jfrc_recording_write(void)

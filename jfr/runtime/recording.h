@@ -38,7 +38,7 @@ struct jfrc_recording {
     uint64_t begin_ns, end_ns; /* monotonic; JFRC_NEVER once it has begun, and if it has no end */
     uint64_t rotated_ns, flushed_ns;
     _Atomic unsigned dump_count; /* of those to regular files that are under way without the lock */
-    bool is_ending;              /* with the process, so no further dump drops the lock */
+    unsigned waiter_count;       /* for those. Meanwhile no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
     bool is_file_handed_over;    /* to the later functions of exit(), so it is not made again */
     char path[PATH_MAX];
@@ -77,8 +77,11 @@ enum jfrc_status jfrc_recording_rotate(void);
  */
 enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_start);
 
-/* For the end of the process: lets other threads finish their files. It may drop the lock meanwhile. */
-void jfrc_recording_await_dumps(void);
+/*
+ * Lets other threads finish their files: for the end of the process, and before a stop, whose file one of
+ * them might replace. It may drop the lock meanwhile.
+ */
+void jfrc_recording_await_dumps(bool is_for_good);
 
 /* Brings the recording's own file, if it has one, up to date. */
 enum jfrc_status jfrc_recording_write(void);

@@ -73,6 +73,10 @@ static uint64_t sooner(uint64_t a, uint64_t b)
 
 static uint64_t tick(uint64_t now_ns)
 {
+    if (now_ns >= recording->end_ns && recording->path[0])
+        jfrc_recording_await_dumps(false);
+    if (!recording->exists)
+        return JFRC_NEVER;
     if (now_ns >= recording->begin_ns && jfrc_recording_begin() != JFRC_OK)
         jfrc_recording_discard(false);
     else if (now_ns >= recording->end_ns)
@@ -263,8 +267,9 @@ enum jfrc_status jfrc_session_stop(void)
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
-    return jfrc_recording_leave(jfrc_recording_enter() ? jfrc_recording_stop()
-                                                       : fail_without_recording("stop"));
+    if (jfrc_recording_enter() && recording->path[0])
+        jfrc_recording_await_dumps(false);
+    return jfrc_recording_leave(recording->exists ? jfrc_recording_stop() : fail_without_recording("stop"));
 }
 
 bool jfrc_session_retire(void)
@@ -307,6 +312,7 @@ static void before_fork(void)
     }
     jfrc_repository_bequeath(&recording->repository);
     snprintf(parents_box, sizeof parents_box, "%s", jfrc_box_directory() ? jfrc_box_path() : "");
+    recording->settings.blackbox_size_bytes = jfrc_keeper_bound();
     jfrc_box_lend();
     jfrc_log_pause(true);
     errno_before_fork = errno;

@@ -13,6 +13,7 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/service.h"
 #include "os/thread.h"
 #include "os/time.h"
@@ -47,7 +48,8 @@ static bool read_box(void *context)
 {
     struct window *window = context;
     struct jfrc_box_head head;
-    int fd = jfrc_open(jfrc_box_path(), O_RDONLY | O_NONBLOCK, 0);
+    struct jfrc_file held;
+    int fd = jfrc_file_hold(&held, jfrc_open(jfrc_box_path(), O_RDONLY | O_NONBLOCK, 0));
     window->error = fd < 0 ? errno : 0;
     for (int tries = 0; !window->error && tries < TRIES && (tries == 0 || window->snapshot.is_torn);
          tries++) {
@@ -59,7 +61,7 @@ static bool read_box(void *context)
                                                                       : errno;
         window->saving.life = head.life;
     }
-    jfrc_close(fd);
+    jfrc_file_close(&held);
     return true;
 }
 

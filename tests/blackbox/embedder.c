@@ -57,8 +57,8 @@ static void raise_again(int number)
 
 static void *exit_meanwhile(void *unused)
 {
-    char temporary[sizeof dump_path + 8];
-    sprintf(temporary, "%s.crash", dump_path);
+    char temporary[sizeof dump_path + 32];
+    sprintf(temporary, "%s.crash-%d.part", dump_path, (int)getpid());
     while (access(temporary, F_OK) != 0)
         usleep(100);
     exit(EXIT_SUCCESS);

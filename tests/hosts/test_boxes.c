@@ -10,10 +10,13 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "jfr/blackbox/box.h"
+#include "jfr/blackbox/keeper.h"
 #include "jfr/blackbox/tidying.h"
 #include "jfr/format/header.h"
+#include "os/private_file.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(boxes, .init = enter_directory, .fini = leave_directory);
@@ -40,6 +43,55 @@ static struct jfrc_tidying tidy(void)
     jfrc_tidy_all(&tidying, true);
     jfrc_tidy_finish(&tidying);
     return tidying;
+}
+
+static int database;
+static volatile sig_atomic_t last_taken;
+
+static void take_high_numbers(int unused)
+{
+    (void)unused;
+    for (int fd = 960; fd < 1024 && fcntl(fd, F_GETFD) >= 0; fd++)
+        last_taken = dup2(database, fd);
+}
+
+/* The kernel tells of each write in the folder. */
+static void pack_while_descriptors_are_taken(void)
+{
+    database = open("database", O_RDWR | O_CREAT, 0600);
+    int folder = open("box", O_RDONLY | O_DIRECTORY);
+    signal(SIGIO, take_high_numbers);
+    REQUIRE(fcntl(folder, F_NOTIFY, DN_MODIFY | DN_MULTISHOT) == 0);
+    tidy();
+    REQUIRE(last_taken > 960 && lseek(database, 0, SEEK_END) == 0);
+    for (int fd = 960; fd <= last_taken; fd++)
+        REQUIRE(fcntl(fd, F_GETFD) >= 0);
+}
+
+Test(boxes, without_private_tables_packing_checks_its_descriptors)
+{
+    run_host(die);
+    jfrc_files_force_sharing();
+    run_host(pack_while_descriptors_are_taken);
+    cr_assert(count_files("box/*.box") == 1 && count_files("box/*.zst") == 0);
+}
+
+static void ask_for_a_bound_and_fork(void)
+{
+    struct jfrc_recording_opts opts = {
+        .struct_size = sizeof opts, .blackbox = "box", .blackbox_size_bytes = 40 << 20};
+    REQUIRE(jfrc_start(&opts) == JFRC_OK);
+    if (fork() == 0) {
+        REQUIRE(jfrc_keeper_bound() == 0);
+        _exit(EXIT_SUCCESS);
+    }
+    int status;
+    REQUIRE(wait(&status) > 0 && status == 0 && daemon(1, 1) == 0 && jfrc_keeper_bound() == 40 << 20);
+}
+
+Test(boxes, only_a_daemon_inherits_the_bound)
+{
+    run_host(ask_for_a_bound_and_fork);
 }
 
 /* The one match, with `more` after it. Valid until the next call. */
