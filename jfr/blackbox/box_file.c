@@ -209,7 +209,8 @@ static void walk_directory(struct walk *walk, int parent, const char *name, bool
     walk->is_in_repository = is_repository;
     jfrc_list_directory(fd, listing, sizeof listing, visit, walk);
     walk->is_in_repository = false;
-    jfrc_file_close(&held);
+    if (jfrc_file_is_intact(&held)) /* jfrc_file_close() takes more of a handler's stack */
+        jfrc_close(fd);
     if (walk->removes)
         unlinkat(parent, name, AT_REMOVEDIR);
 }

@@ -25,7 +25,6 @@
 #include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
-#include "os/private_file.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -112,15 +111,6 @@ void jfrc_ending_serve(void)
     }
 }
 
-void jfrc_ending_nap(uint64_t *left_ns, bool waits_for_disk)
-{
-    uint64_t before_ns = jfrc_monotonic_ns();
-    jfrc_sleep_until(before_ns + JFRC_NS_PER_MS / 4);
-    uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
-    if (!waits_for_disk || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
-        *left_ns -= slept_ns < *left_ns ? slept_ns : *left_ns;
-}
-
 /* True once it is done. Nobody can help a thread that holds a lock. Only exit waits for the disk.
  * Signal-safe. */
 static bool ask_for_help(enum request what)
@@ -133,7 +123,7 @@ static bool ask_for_help(enum request what)
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS; !is_served[what] && left_ns > 0;) {
         if (!recording->exists && atomic_exchange(&is_asked[what], false))
             return false; /* somebody has stopped it, and the helper may be gone */
-        jfrc_ending_nap(&left_ns, what != END_FOR_CRASH);
+        jfrc_recording_nap(&left_ns, what != END_FOR_CRASH);
     }
     return is_served[what];
 }
@@ -164,7 +154,7 @@ static void become_lone_writer(void)
     for (uint64_t left_ns = LONE_WRITER_WAIT_MS * JFRC_NS_PER_MS;
          !atomic_compare_exchange_strong(&lone_writer, &(pthread_t){0}, pthread_self()) &&
          !pthread_equal(lone_writer, pthread_self()) && left_ns > 0;)
-        jfrc_ending_nap(&left_ns, false);
+        jfrc_recording_nap(&left_ns, false);
 }
 
 void jfrc_ending_after_crash(void)
@@ -255,7 +245,7 @@ __attribute__((destructor(102))) static void finish_exit(void)
     /* A dump may outlast its recording. */
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS;
          recording->dump_count > 0 && way_out == IN_ORDER && !jfrc_holds_a_lock() && left_ns > 0;)
-        jfrc_ending_nap(&left_ns, true);
+        jfrc_recording_nap(&left_ns, true);
     if (way_out == WRITTEN_WITHOUT_LOCKS && !was_dumped)
         jfrc_repository_remove_files(&recording->repository);
 }

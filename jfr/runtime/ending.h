@@ -21,9 +21,6 @@ void jfrc_ending_after_crash(void);
  */
 void jfrc_ending_tell_of_missing_chunks(const char *path);
 
-/* Sleeps a moment, which it takes from `left_ns` unless it is for the disk. Signal-safe. */
-void jfrc_ending_nap(uint64_t *left_ns, bool waits_for_disk);
-
 /* For the thread jfrcore-tasks: does what such a thread has asked for, if anything. */
 void jfrc_ending_serve(void);
 

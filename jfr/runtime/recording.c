@@ -15,6 +15,7 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 struct jfrc_recording jfrc_recording = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -167,12 +168,26 @@ void jfrc_recording_abandon_dump(void)
     is_dumping = false;
 }
 
+void jfrc_recording_nap(uint64_t *left_ns, bool waits_for_disk)
+{
+    uint64_t before_ns = jfrc_monotonic_ns();
+    jfrc_sleep_until(before_ns + JFRC_NS_PER_MS / 4);
+    uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
+    if (!waits_for_disk || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
+        *left_ns -= slept_ns < *left_ns ? slept_ns : *left_ns;
+}
+
 void jfrc_recording_await_dumps(bool is_for_good)
 {
+    enum {
+        STUCK_SECONDS = 5
+    };
     self->waiter_count++;
-    while (self->dump_count > 0) {
+    /* exit() in a handler may have left a dump for good, on this thread or on one that waits for it. */
+    for (uint64_t left_ns = is_for_good ? JFRC_NEVER : STUCK_SECONDS * JFRC_NS_PER_SECOND;
+         self->dump_count > is_dumping && left_ns > 0;) {
         jfrc_unlock(&self->lock);
-        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+        jfrc_recording_nap(&left_ns, true);
         jfrc_lock(&self->lock);
     }
     self->waiter_count -= !is_for_good;

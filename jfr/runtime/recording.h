@@ -77,6 +77,9 @@ enum jfrc_status jfrc_recording_rotate(void);
  */
 enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_start);
 
+/* Sleeps a moment, which it takes from `left_ns` unless it is for the disk. Signal-safe. */
+void jfrc_recording_nap(uint64_t *left_ns, bool waits_for_disk);
+
 /*
  * Lets other threads finish their files: for the end of the process, and before a stop, whose file one of
  * them might replace. It may drop the lock meanwhile.

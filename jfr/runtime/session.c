@@ -244,8 +244,10 @@ enum jfrc_status jfrc_session_rotate(void)
 enum jfrc_status jfrc_session_copy(const char *path, const struct stat *at_start)
 {
     int cancellation = jfrc_cancellation_off(); /* the lock is dropped meanwhile */
-    enum jfrc_status status = jfrc_recording_leave(
-        jfrc_recording_enter() ? jfrc_recording_dump(path, at_start) : fail_without_recording("dump"));
+    if (jfrc_recording_enter() && at_start)     /* it stands for a stop */
+        jfrc_recording_await_dumps(false);
+    enum jfrc_status status = jfrc_recording_leave(recording->exists ? jfrc_recording_dump(path, at_start)
+                                                                     : fail_without_recording("dump"));
     jfrc_cancellation_restore(cancellation);
     return status;
 }

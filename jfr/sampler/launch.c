@@ -266,7 +266,7 @@ static bool ask_service(void)
     jfrc_service_wake(&service);
     uint64_t left_ns = WAIT_MS * JFRC_NS_PER_MS;
     while ((int)(served_serial - serial) < 0 && left_ns > 0 && jfrc_recording.exists)
-        jfrc_ending_nap(&left_ns, true);
+        jfrc_recording_nap(&left_ns, true);
     return (int)(served_serial - serial) >= 0;
 }
 

@@ -179,6 +179,35 @@ Test(chunks, an_older_dump_does_not_replace_the_file_of_a_stop)
     cr_assert_eq(expect_run_up_to("a.jfr", 100010), 0);
 }
 
+static void stop(void)
+{
+    jfrc_stop();
+}
+
+static void exit_if_dumping(int unused)
+{
+    (void)unused;
+    if (jfrc_recording.dump_count > 0)
+        exit(EXIT_SUCCESS); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): as programs do */
+}
+
+/* The kernel tells of the dump's file, so the signal comes while this thread waits for it. */
+static void exit_during_a_dump(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 100000);
+    atexit(stop);
+    signal(SIGIO, exit_if_dumping);
+    REQUIRE(mkdir("dumps", 0700) == 0 && fcntl(open("dumps", O_RDONLY), F_NOTIFY, DN_CREATE) == 0);
+    jfrc_dump("dumps/b.jfr");
+}
+
+Test(chunks, a_stop_does_not_wait_for_a_dump_that_its_own_thread_has_left)
+{
+    run_host(exit_during_a_dump);
+    cr_assert_eq(expect_run_up_to("a.jfr", 100000), 0);
+}
+
 static void *dump_to_pipe(void *unused)
 {
     jfrc_dump("pipe");
