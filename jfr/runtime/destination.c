@@ -52,6 +52,12 @@ bool jfrc_destination_is_replaced(const char *path)
     return lstat(path, &file) == 0 ? S_ISREG(file.st_mode) : !jfrc_leads_to_descriptor(path);
 }
 
+bool jfrc_destination_is_stream(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && !S_ISREG(file.st_mode);
+}
+
 bool jfrc_destination_is_same(const char *path, const char *other)
 {
     struct stat a, b;

@@ -18,6 +18,9 @@ bool jfrc_destination_resolve(const char *pattern, char path[PATH_MAX], struct s
 /* Is it a regular file, or new? A device, a pipe or a link is written to, and not replaced. */
 bool jfrc_destination_is_replaced(const char *path);
 
+/* Does it lead to a pipe or a device? */
+bool jfrc_destination_is_stream(const char *path);
+
 bool jfrc_destination_is_same(const char *path, const char *other);
 
 /*

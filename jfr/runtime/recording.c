@@ -155,9 +155,13 @@ enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_sta
 {
     if (at_start && jfrc_recording_has_strayed(path, at_start))
         return JFRC_ERROR_IO;
-    is_dumping = jfrc_destination_is_replaced(path); /* a pipe may never be read */
+    jfrc_recording_abandon_dump();                     /* which exit() in a handler has interrupted */
+    bool is_stream = jfrc_destination_is_stream(path); /* a pipe may never be read */
+    is_dumping = !is_stream;
     self->dump_count += is_dumping;
-    enum jfrc_status status = copy(path, 0, !(is_dumping && self->waiter_count > 0), is_dumping || at_start);
+    /* What is behind a link is written in place, where two copies at once would damage it. */
+    bool drops_lock = is_stream || (self->waiter_count == 0 && jfrc_destination_is_replaced(path));
+    enum jfrc_status status = copy(path, 0, drops_lock, is_dumping || at_start);
     jfrc_recording_abandon_dump();
     return status;
 }
@@ -180,7 +184,7 @@ void jfrc_recording_nap(uint64_t *left_ns, bool waits_for_disk)
 void jfrc_recording_await_dumps(bool is_for_good)
 {
     enum {
-        STUCK_SECONDS = 5
+        STUCK_SECONDS = 2 /* less than exit() waits for the thread that may be here */
     };
     self->waiter_count++;
     /* exit() in a handler may have left a dump for good, on this thread or on one that waits for it. */
@@ -191,6 +195,8 @@ void jfrc_recording_await_dumps(bool is_for_good)
         jfrc_lock(&self->lock);
     }
     self->waiter_count -= !is_for_good;
+    if (self->dump_count > is_dumping)
+        jfrc_log(JFRC_LOG_WARNING, "a dump stands still, and may yet replace the file that is written now");
 }
 
 enum jfrc_status jfrc_recording_write(void)

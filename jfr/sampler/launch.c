@@ -56,6 +56,7 @@ static _Thread_local bool is_starting;
 
 static _Atomic bool has_joined;
 static char *_Atomic programs_path;
+static char *_Atomic owed_path;   /* while a stop copies to it. If exit() takes it out, it is never freed */
 static struct stat programs_file; /* that it led to, or zeroed */
 
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
@@ -378,7 +379,7 @@ static void forget_parent(void)
     } else if (state != OFF) {
         is_command = is_daemon = false;
         has_joined = false;
-        programs_path = NULL;
+        programs_path = owed_path = NULL;
         state = WAITING;
         if (!has_own_types())
             jfrc_unrecorded_forget_fork();
@@ -456,6 +457,9 @@ void jfrc_launch_hurry(void)
 
 static void leave_at_exit(void)
 {
+    char *path = atomic_exchange(&owed_path, NULL); /* of a stop that exit() has interrupted or overtaken */
+    if (path && jfrc_destination_is_replaced(path) && !jfrc_holds_a_lock())
+        jfrc_session_copy(path, &(struct stat){0});
     jfrc_launch_leave(&(enum jfrc_status){JFRC_OK});
 }
 
@@ -485,9 +489,11 @@ bool jfrc_launch_leave(enum jfrc_status *status)
         return false;
     char *path = atomic_exchange(&programs_path, NULL);
     const struct stat file = path ? programs_file : (struct stat){0}; /* before the next one can join */
+    bool is_noted = path && atomic_compare_exchange_strong(&owed_path, &(char *){NULL}, path);
     *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE
               : path                               ? jfrc_session_copy(path, &file)
                                                    : JFRC_OK;
-    free(path);
+    if (!is_noted || atomic_compare_exchange_strong(&owed_path, &(char *){path}, NULL))
+        free(path);
     return true;
 }

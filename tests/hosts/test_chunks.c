@@ -179,8 +179,22 @@ Test(chunks, an_older_dump_does_not_replace_the_file_of_a_stop)
     cr_assert_eq(expect_run_up_to("a.jfr", 100010), 0);
 }
 
+static void stop_during_a_dump_through_a_link(void)
+{
+    REQUIRE(symlink("real.jfr", "a.jfr") == 0);
+    stop_during_a_dump();
+}
+
+Test(chunks, nor_does_it_write_behind_a_link_at_the_same_time)
+{
+    cr_assert_str_empty(run_host(stop_during_a_dump_through_a_link));
+    cr_assert_eq(expect_run_up_to("real.jfr", 100010), 0);
+}
+
 static void stop(void)
 {
+    jfrc_dump("c.jfr");
+    REQUIRE(jfrc_recording.dump_count == 0);
     jfrc_stop();
 }
 

@@ -12,6 +12,8 @@ add_executable(profile_execs execs.c)
 target_link_libraries(profile_execs PRIVATE jfrcore::jfrcore Threads::Threads)
 add_executable(profile_own_path own_path.c)
 target_link_libraries(profile_own_path PRIVATE jfrcore::jfrcore)
+add_executable(profile_stopped stopped.c)
+target_link_libraries(profile_stopped PRIVATE jfrcore::jfrcore)
 set(suites attach linked)
 
 # A sanitizer cannot be preloaded, and ThreadSanitizer holds signals back.

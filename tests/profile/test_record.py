@@ -178,6 +178,10 @@ class Record(ProfileTest):
         self.assertIn("to another file", self.errors)
         self.jfrc("verify", "a.jfr")
 
+    def test_an_exit_during_the_programs_stop_still_gives_it_its_file(self):
+        self.record(program=str(PROGRAMS / "profile_stopped"))
+        self.jfrc("verify", "a.jfr", "own/a.jfr")
+
     def test_the_programs_own_path_is_resolved_at_its_start(self):
         (self.folder / "100%paid").mkdir()
         self.record("-c", 'cd 100%paid && exec "$0" copy.jfr', str(PROGRAMS / "profile_own_path"), program=BIN + "/sh")
