@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 #include "os/macros.h"
 #include "os/private_file.h"
 #include "os/thread.h"
+#include "os/time.h"
 
 enum {
     PIECE_BYTES = 256 << 10
@@ -121,6 +123,8 @@ struct copy {
     bool is_awaited;
 };
 
+static _Atomic unsigned piece_count; /* of all copies */
+
 /* Where there is no private table, the application may take a descriptor away during a long copy. */
 static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t size)
 {
@@ -128,6 +132,7 @@ static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t siz
         if (!jfrc_file_is_intact(out) ||
             !jfrc_write_fully(out->fd, bytes + done, size - done < PIECE_BYTES ? size - done : PIECE_BYTES))
             return false;
+        piece_count++;
     }
     return true;
 }
@@ -200,12 +205,31 @@ static bool put_chunks(void *context)
 }
 
 static _Atomic int copy_count;
+static _Atomic bool is_overwriting;
+
+/* Two copies at once would damage a file that is written in place. exit() may have left one for good. */
+static void await_turn_to_overwrite(void)
+{
+    enum {
+        STUCK_MS = 2000
+    };
+    for (unsigned seen = piece_count, ms = 0; atomic_exchange(&is_overwriting, true) && ms < STUCK_MS;) {
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+        ms = piece_count == seen ? ms + 1 : 0;
+        seen = piece_count;
+    }
+}
 
 static bool put_chunks_counted(void *context)
 {
     const struct copy *copy = context;
+    bool overwrites = copy->flags & O_TRUNC && !jfrc_destination_is_stream(copy->path);
     copy_count += copy->is_awaited;
+    if (overwrites)
+        await_turn_to_overwrite();
     bool is_written = put_chunks(context);
+    if (overwrites)
+        is_overwriting = false;
     copy_count -= copy->is_awaited;
     return is_written;
 }
@@ -262,4 +286,5 @@ bool jfrc_destination_extend(const char *path, const struct stat *earlier,
 JFRC_AFTER_FORK(2)
 {
     copy_count = 0;
+    is_overwriting = false;
 }

@@ -155,13 +155,10 @@ enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_sta
 {
     if (at_start && jfrc_recording_has_strayed(path, at_start))
         return JFRC_ERROR_IO;
-    jfrc_recording_abandon_dump();                     /* which exit() in a handler has interrupted */
-    bool is_stream = jfrc_destination_is_stream(path); /* a pipe may never be read */
-    is_dumping = !is_stream;
+    jfrc_recording_abandon_dump();                  /* which exit() in a handler has interrupted */
+    is_dumping = !jfrc_destination_is_stream(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
-    /* What is behind a link is written in place, where two copies at once would damage it. */
-    bool drops_lock = is_stream || (self->waiter_count == 0 && jfrc_destination_is_replaced(path));
-    enum jfrc_status status = copy(path, 0, drops_lock, is_dumping || at_start);
+    enum jfrc_status status = copy(path, 0, !(is_dumping && self->waiter_count > 0), is_dumping || at_start);
     jfrc_recording_abandon_dump();
     return status;
 }

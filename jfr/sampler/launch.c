@@ -458,8 +458,10 @@ void jfrc_launch_hurry(void)
 static void leave_at_exit(void)
 {
     char *path = atomic_exchange(&owed_path, NULL); /* of a stop that exit() has interrupted or overtaken */
-    if (path && jfrc_destination_is_replaced(path) && !jfrc_holds_a_lock())
-        jfrc_session_copy(path, &(struct stat){0});
+    if (path && !jfrc_destination_is_stream(path) && !jfrc_holds_a_lock())
+        jfrc_session_copy(path, &programs_file);
+    else if (path)
+        jfrc_log_last_words("exit() has interrupted jfrc_stop(), which may not finish writing ", path);
     jfrc_launch_leave(&(enum jfrc_status){JFRC_OK});
 }
 
