@@ -120,10 +120,17 @@ struct copy {
     struct jfrc_stored_chunk *const *chunks;
     char *piece;
     unsigned missing_count;
-    bool is_awaited;
+    bool is_awaited, has_jumped_queue;
 };
 
-static _Atomic unsigned piece_count; /* of all copies */
+/* Two copies at once would damage a file that is written in place, so they take turns. */
+static _Atomic enum turn {
+    NOBODYS,
+    OUR_THREADS,
+    PROGRAMS_THREADS /* which exit() in a handler may have left for good */
+} turn;
+static _Thread_local bool has_turn;
+static _Atomic unsigned piece_count; /* that were written in turns */
 
 /* Where there is no private table, the application may take a descriptor away during a long copy. */
 static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t size)
@@ -132,7 +139,7 @@ static bool put_bytes(const struct jfrc_file *out, const char *bytes, size_t siz
         if (!jfrc_file_is_intact(out) ||
             !jfrc_write_fully(out->fd, bytes + done, size - done < PIECE_BYTES ? size - done : PIECE_BYTES))
             return false;
-        piece_count++;
+        piece_count += has_turn;
     }
     return true;
 }
@@ -205,31 +212,36 @@ static bool put_chunks(void *context)
 }
 
 static _Atomic int copy_count;
-static _Atomic bool is_overwriting;
 
-/* Two copies at once would damage a file that is written in place. exit() may have left one for good. */
-static void await_turn_to_overwrite(void)
+/* False if it had to be taken from a copy that stands still. */
+static bool await_turn(void)
 {
     enum {
         STUCK_MS = 2000
     };
-    for (unsigned seen = piece_count, ms = 0; atomic_exchange(&is_overwriting, true) && ms < STUCK_MS;) {
+    enum turn mine = jfrc_thread_is_ours() ? OUR_THREADS : PROGRAMS_THREADS;
+    unsigned ms = 0;
+    for (unsigned seen = piece_count;
+         ms < STUCK_MS && !atomic_compare_exchange_strong(&turn, &(enum turn){NOBODYS}, mine);) {
         jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
-        ms = piece_count == seen ? ms + 1 : 0;
+        ms = piece_count == seen && turn == PROGRAMS_THREADS ? ms + 1 : 0;
         seen = piece_count;
     }
+    turn = mine;
+    has_turn = true;
+    return ms < STUCK_MS;
 }
 
 static bool put_chunks_counted(void *context)
 {
-    const struct copy *copy = context;
+    struct copy *copy = context;
     bool overwrites = copy->flags & O_TRUNC && !jfrc_destination_is_stream(copy->path);
     copy_count += copy->is_awaited;
-    if (overwrites)
-        await_turn_to_overwrite();
+    copy->has_jumped_queue = overwrites && !await_turn();
     bool is_written = put_chunks(context);
     if (overwrites)
-        is_overwriting = false;
+        turn = NOBODYS;
+    has_turn = false;
     copy_count -= copy->is_awaited;
     return is_written;
 }
@@ -242,9 +254,11 @@ bool jfrc_destination_is_busy(void)
 static bool put(const char *path, int flags, mode_t mode, struct jfrc_stored_chunk *const *chunks,
                 bool is_awaited)
 {
-    struct copy copy = {path, flags, mode, chunks, malloc(PIECE_BYTES), 0, is_awaited};
+    struct copy copy = {path, flags, mode, chunks, malloc(PIECE_BYTES), 0, is_awaited, false};
     bool is_written = copy.piece && jfrc_with_private_files(put_chunks_counted, &copy);
     free(copy.piece);
+    if (copy.has_jumped_queue)
+        jfrc_log(JFRC_LOG_WARNING, "another copy stands still, and damages %s if it goes on there", path);
     if (is_written && copy.missing_count > 0)
         jfrc_log(JFRC_LOG_WARNING,
                  "the recording lacks %u chunks, which are deleted, cut short or another user's",
@@ -286,5 +300,5 @@ bool jfrc_destination_extend(const char *path, const struct stat *earlier,
 JFRC_AFTER_FORK(2)
 {
     copy_count = 0;
-    is_overwriting = false;
+    turn = NOBODYS;
 }

@@ -158,7 +158,8 @@ enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_sta
     jfrc_recording_abandon_dump();                  /* which exit() in a handler has interrupted */
     is_dumping = !jfrc_destination_is_stream(path); /* a pipe may never be read */
     self->dump_count += is_dumping;
-    enum jfrc_status status = copy(path, 0, !(is_dumping && self->waiter_count > 0), is_dumping || at_start);
+    bool is_end_near = self->waiter_count > 0 || self->is_file_handed_over;
+    enum jfrc_status status = copy(path, 0, !(is_dumping && is_end_near), is_dumping || at_start);
     jfrc_recording_abandon_dump();
     return status;
 }

@@ -161,16 +161,27 @@ static void *dump_to_its_file(void *unused)
     return unused;
 }
 
-static void stop_during_a_dump(void)
+static void commit_during_a_dump(void)
 {
     pthread_t thread;
     start((struct jfrc_recording_opts){.path = "a.jfr"});
     commit_range(0, 100000);
-    REQUIRE(pthread_create(&thread, NULL, dump_to_its_file, NULL) == 0);
+    REQUIRE(pthread_create(&thread, NULL, dump_to_its_file, NULL) == 0 && pthread_detach(thread) == 0);
     while (jfrc_recording.dump_count == 0 && access("a.jfr", F_OK) != 0)
         continue;
     commit_range(100000, 100010);
-    REQUIRE(jfrc_stop() == JFRC_OK && jfrc_recording.dump_count == 0 && pthread_join(thread, NULL) == 0);
+}
+
+Test(chunks, an_exit_during_a_dump_to_its_file_repeats_none)
+{
+    cr_assert_str_empty(run_host(commit_during_a_dump));
+    cr_assert_eq(expect_run_up_to("a.jfr", 100010), 0);
+}
+
+static void stop_during_a_dump(void)
+{
+    commit_during_a_dump();
+    REQUIRE(jfrc_stop() == JFRC_OK && jfrc_recording.dump_count == 0);
 }
 
 Test(chunks, an_older_dump_does_not_replace_the_file_of_a_stop)
