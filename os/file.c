@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "os/lock.h"
+#include "os/cancellation.h"
 #include "os/macros.h"
 
 enum {

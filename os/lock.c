@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "os/cancellation.h"
 #include "os/time.h"
 
 static _Thread_local volatile int held_lock_count;

@@ -31,17 +31,4 @@ bool jfrc_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, uint64_t 
 /* For a mutex that is held for well under a microsecond: a waiter spins a little before it sleeps. */
 void jfrc_init_brief_lock(pthread_mutex_t *lock);
 
-/* Around a cancellation point that is under no lock. The second takes what the first gave. Signal-safe. */
-static inline int jfrc_cancellation_off(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
-}
-
-static inline void jfrc_cancellation_restore(int state)
-{
-    pthread_setcancelstate(state, &state);
-}
-
 #endif

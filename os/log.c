@@ -12,6 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "os/cancellation.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/macros.h"

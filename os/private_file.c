@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "os/cancellation.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/thread.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/cancellation.h"
 #include "os/file.h"
-#include "os/lock.h"
 #include "os/macros.h"
 #include "os/private_file.h"
 

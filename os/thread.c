@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "os/lock.h"
+#include "os/cancellation.h"
 #include "os/macros.h"
 
 static _Atomic int64_t exit_key = -1;

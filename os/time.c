@@ -1,8 +1,9 @@
 #include "os/time.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stddef.h>
+
+#include "os/cancellation.h"
 
 struct timespec jfrc_timespec_of(uint64_t ns)
 {
@@ -20,9 +21,8 @@ uint64_t jfrc_read_clock_ns(clockid_t clock)
 void jfrc_sleep_until(uint64_t deadline_ns)
 {
     struct timespec deadline = jfrc_timespec_of(deadline_ns);
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    int cancellation = jfrc_cancellation_off();
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) == EINTR)
         continue;
-    pthread_setcancelstate(cancellation, &cancellation);
+    jfrc_cancellation_restore(cancellation);
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "jfr/blackbox/from_box.h"
+#include "os/cancellation.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/log.h"

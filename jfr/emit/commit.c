@@ -15,6 +15,7 @@
 #include "jfr/runtime/gate.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
+#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -53,6 +54,16 @@ __attribute__((cold)) static enum jfrc_status drop(struct jfrc_event_type *type,
     return complain(type, status);
 }
 
+static bool refill(const struct jfrc_thread *self, size_t wanted_bytes)
+{
+    if (!self->is_prepared)
+        return jfrc_writer_refill(self->writer, 0, wanted_bytes);
+    struct jfrc_cancellation before = jfrc_cancellation_shut_out();
+    bool has_room = jfrc_writer_refill(self->writer, 0, wanted_bytes);
+    jfrc_cancellation_let_in(before);
+    return has_room;
+}
+
 /* The application's errno is its own, in a signal handler and outside. */
 __attribute__((cold)) static enum jfrc_status
 make_room(struct jfrc_thread *self, struct jfrc_event_type *type, size_t max_bytes, bool has_stack_trace)
@@ -70,8 +81,7 @@ make_room(struct jfrc_thread *self, struct jfrc_event_type *type, size_t max_byt
     enum jfrc_status status = JFRC_OK;
     if (may_ask && !jfrc_thread_is_ready(self) && !jfrc_thread_make_ready(self))
         status = drop(type, max_bytes, JFRC_ERROR_MEMORY);
-    else if (jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes &&
-             !jfrc_writer_refill(self->writer, 0, max_bytes))
+    else if (jfrc_buffer_room(jfrc_writer_buffer(self->writer)) < max_bytes && !refill(self, max_bytes))
         status = complain(type, JFRC_ERROR_MEMORY); /* the refill has counted it */
     errno = saved_errno;
     return status;
@@ -239,7 +249,7 @@ __attribute__((noinline)) static enum jfrc_status publish_long(struct jfrc_threa
     jfrc_buffer_commit(jfrc_writer_buffer(self->writer), end);
     int saved_errno = errno;
     if (jfrc_writer_is_oversized(self->writer) && !jfrc_holds_a_lock())
-        jfrc_writer_refill(self->writer, 0, 0);
+        refill(self, 0);
     errno = saved_errno;
     return finish(self);
 }

@@ -10,7 +10,7 @@
 
 #include "jfr/format/sized.h"
 #include "jfrcore_reader.h"
-#include "os/lock.h"
+#include "os/cancellation.h"
 
 enum {
     DEFAULT_MAX_THREADS = 8,

@@ -18,6 +18,7 @@
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
 #include "jfr/trigger/triggers.h"
+#include "os/cancellation.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/local_time.h"

@@ -11,6 +11,7 @@
 
 #include "buffers/writer.h"
 #include "jfr/constants/intern.h"
+#include "os/cancellation.h"
 #include "os/lock.h"
 #include "os/thread.h"
 

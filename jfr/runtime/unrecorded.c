@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "jfr/runtime/process.h"
+#include "os/cancellation.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"

@@ -17,6 +17,7 @@
 #include "jfr/runtime/unrecorded.h"
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/native.h"
+#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/fork.h"
 #include "os/identity.h"
@@ -322,7 +323,7 @@ static void end(int signal)
 {
     if (!is_recorded())
         return;
-    jfrc_cancellation_off();
+    jfrc_cancellation_shut_out();
     give_up_starting();
     if (state == RUNNING)
         jfrc_ending_after_crash();

@@ -152,6 +152,8 @@ static void end_worker(struct worker *worker)
 static void replace_a_worker(void)
 {
     struct worker *worker = &workers[roll(WORKERS)];
+    for (unsigned count = roll(2) ? 0 : roll(20); count > 0 && worker->runs && worker->is_prepared; count--)
+        pthread_kill(worker->thread, SIGUSR1);
     end_worker(worker);
     start_worker(worker, false);
 }

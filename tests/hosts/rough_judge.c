@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,21 @@ static void on_alarm(int signal)
     (void)signal;
 }
 
+/* A hang seldom comes twice, even with its seed. Without gdb there are no stacks. */
+static void show_and_kill(pid_t process)
+{
+    char id[16];
+    snprintf(id, sizeof id, "%d", (int)process);
+    fprintf(stderr, "process %s hangs\n", id);
+    char *arguments[] = {"gdb", "-batch", "-nx", "-p", id, "-ex", "thread apply all backtrace", NULL};
+    pid_t debugger;
+    alarm(PATIENCE_SECONDS);
+    if (posix_spawnp(&debugger, arguments[0], NULL, NULL, arguments, environ) == 0 &&
+        waitpid(debugger, NULL, 0) < 0)
+        kill(debugger, SIGKILL);
+    kill(process, SIGKILL);
+}
+
 /* A daemon becomes our child too. */
 static void await_hosts(void)
 {
@@ -42,10 +58,9 @@ static void await_hosts(void)
     }
     if (errno == EINTR) {
         fault = "it hangs";
-        fprintf(stderr, "process %d hangs\n", (int)scene->host);
         if (scene->child > 0)
-            kill(scene->child, SIGKILL);
-        kill(scene->host, SIGKILL);
+            show_and_kill(scene->child);
+        show_and_kill(scene->host);
     }
     alarm(0);
 }

@@ -236,3 +236,52 @@ Test(commits, preparing_is_no_cancellation_point_in_a_runtime_either)
     cr_assert(was_prepared);
     jfrc_recorder_end(jfrc_process()->recorder);
 }
+
+static _Atomic bool is_in_handler, is_cancelled;
+
+static void commit_until_cancelled(int signal)
+{
+    (void)signal;
+    static char filler[4000];
+    memset(filler, 'x', sizeof filler - 1);
+    for (is_in_handler = true; !is_cancelled;)
+        text_commit(filler);
+}
+
+/* raise() would not do: the signal must come inside a cancellation point. */
+static void *await_pending_signal(void *unused)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGUSR1);
+    REQUIRE(jfrc_thread_prepare() == JFRC_OK && pthread_sigmask(SIG_BLOCK, &set, NULL) == 0);
+    raise(SIGUSR1);
+    for (sigemptyset(&set);;)
+        sigsuspend(&set);
+    return unused;
+}
+
+static void cancel_threads_in_handlers(void)
+{
+    text_type();
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = commit_until_cancelled}, NULL);
+    start((struct jfrc_recording_opts){
+        .path = "a.jfr", .memory_bytes = 128 << 10, .max_size_bytes = 1 << 20, .overflow_blocks = true});
+    for (int i = 0; i < 200; i++) {
+        pthread_t thread;
+        is_in_handler = is_cancelled = false;
+        REQUIRE(pthread_create(&thread, NULL, await_pending_signal, NULL) == 0);
+        while (!is_in_handler)
+            sched_yield();
+        pthread_cancel(thread);
+        is_cancelled = true;
+        pthread_join(thread, NULL);
+    }
+    numbered_commit(0);
+}
+
+Test(commits, a_thread_may_be_cancelled_while_its_handler_commits)
+{
+    cr_assert_str_empty(run_host(cancel_threads_in_handlers));
+    cr_assert_eq(read_events("a.jfr", "test.Numbered").count, 1);
+}

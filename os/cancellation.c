@@ -1,0 +1,35 @@
+#include "os/cancellation.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* glibc's for pthread_cancel(), which its own functions refuse to block. musl needs none of this. */
+#define CANCELLING_SIGNAL_BIT (UINT64_C(1) << (32 - 1))
+
+/* True if it was blocked. */
+static bool change_mask(int how)
+{
+    uint64_t before = 0;
+    syscall(SYS_rt_sigprocmask, how, &(uint64_t){CANCELLING_SIGNAL_BIT}, &before, sizeof before);
+    return before & CANCELLING_SIGNAL_BIT;
+}
+
+struct jfrc_cancellation jfrc_cancellation_shut_out(void)
+{
+    struct jfrc_cancellation before = {.state = jfrc_cancellation_off()};
+    before.was_blocked = change_mask(SIG_BLOCK);
+    /* Or glibc's cancellation points would not return until the blocked signal has come. */
+    /* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous): nothing can cancel now */
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before.type);
+    return before;
+}
+
+void jfrc_cancellation_let_in(struct jfrc_cancellation before)
+{
+    pthread_setcanceltype(before.type, &before.type);
+    if (!before.was_blocked)
+        change_mask(SIG_UNBLOCK);
+    jfrc_cancellation_restore(before.state);
+}
