@@ -1,0 +1,8 @@
+/* The calls that change a signal's handler or mask, and our handler for the signals that end a process. */
+#ifndef JFRC_PRELOAD_SIGNALS_H
+#define JFRC_PRELOAD_SIGNALS_H
+
+/* Puts our handlers in place, once the process is recorded. */
+__attribute__((visibility("hidden"))) void watch_signals(void);
+
+#endif
