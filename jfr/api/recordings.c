@@ -3,7 +3,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/sampler/handler.h"
-#include "jfr/sampler/launch.h"
+#include "jfr/sampler/joining.h"
 #include "jfr/sampler/native.h"
 #include "jfr/sampler/task_list.h"
 

@@ -55,11 +55,6 @@ static bool is_daemon; /* it has its parent's recording, and not the CPU time */
 static uint64_t start_ns, start_cpu_ns;
 static _Thread_local bool is_starting;
 
-static _Atomic bool has_joined;
-static char *_Atomic programs_path;
-static char *_Atomic owed_path;   /* while a stop copies to it. If exit() takes it out, it is never freed */
-static struct stat programs_file; /* that it led to, or zeroed */
-
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
 static _Atomic unsigned exec_count, asked_serial, served_serial;
 static _Atomic bool has_service, has_exec_file, wants_saving;
@@ -379,8 +374,6 @@ static void forget_parent(void)
         state = RUNNING; /* the thread that would have said so may have stayed behind */
     } else if (state != OFF) {
         is_command = is_daemon = false;
-        has_joined = false;
-        programs_path = owed_path = NULL;
         state = WAITING;
         if (!has_own_types())
             jfrc_unrecorded_forget_fork();
@@ -456,47 +449,13 @@ void jfrc_launch_hurry(void)
     errno = saved_errno;
 }
 
-static void leave_at_exit(void)
-{
-    char *path = atomic_exchange(&owed_path, NULL); /* of a stop that exit() has interrupted or overtaken */
-    if (path && !jfrc_destination_is_stream(path) && !jfrc_holds_a_lock())
-        jfrc_session_copy(path, &programs_file);
-    else if (path)
-        jfrc_log_last_words("exit() has interrupted jfrc_stop(), which may not finish writing ", path);
-    jfrc_launch_leave(&(enum jfrc_status){JFRC_OK});
-}
-
-bool jfrc_launch_join(const char *path, enum jfrc_status *status)
+bool jfrc_launch_is_running(bool hurries)
 {
     if (state == OFF || jfrc_holds_a_lock() || jfrc_process_controller())
         return false;
-    start();
-    await_start();
-    if (state != RUNNING || atomic_exchange(&has_joined, true))
-        return false;
-    char whole[PATH_MAX];
-    if (path && !jfrc_destination_resolve(path, whole, &programs_file)) {
-        *status = jfrc_recording_fail_to_write(path);
-    } else {
-        programs_path = path ? strdup(whole) : NULL;
-        *status = path && !atomic_load(&programs_path) ? JFRC_ERROR_MEMORY : JFRC_OK;
+    if (hurries) {
+        start();
+        await_start();
     }
-    has_joined = *status == JFRC_OK;
-    jfrc_ending_first_step = leave_at_exit;
-    return true;
-}
-
-bool jfrc_launch_leave(enum jfrc_status *status)
-{
-    if (state != RUNNING || jfrc_holds_a_lock() || jfrc_process_controller())
-        return false;
-    char *path = atomic_exchange(&programs_path, NULL);
-    const struct stat file = path ? programs_file : (struct stat){0}; /* before the next one can join */
-    bool is_noted = path && atomic_compare_exchange_strong(&owed_path, &(char *){NULL}, path);
-    *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE
-              : path                               ? jfrc_session_copy(path, &file)
-                                                   : JFRC_OK;
-    if (!is_noted || atomic_compare_exchange_strong(&owed_path, &(char *){path}, NULL))
-        free(path);
-    return true;
+    return state == RUNNING;
 }

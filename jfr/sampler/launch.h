@@ -8,11 +8,7 @@
 /* The program has declared an event type, so a recording that is waiting to start must not. */
 void jfrc_launch_hurry(void);
 
-/*
- * The program's own jfrc_start() and jfrc_stop() share that recording, and its path gets a dump. Each returns
- * false if there is no such recording, and else sets `*status`.
- */
-bool jfrc_launch_join(const char *path, enum jfrc_status *status);
-bool jfrc_launch_leave(enum jfrc_status *status);
+/* False too in a JVM, and in a call that has interrupted the library. `hurries` starts one that waits. */
+bool jfrc_launch_is_running(bool hurries);
 
 #endif
