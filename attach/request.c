@@ -96,7 +96,8 @@ static bool add_extra(struct jfrc_options *options, const char *key, const char 
 {
     const char *equals = strchr(argument, '=');
     bool is_flag = strcmp(key, "verbose") == 0;
-    struct jfrc_option option = {key, equals ? equals + 1 : is_flag ? "true" : "", 0, JFRC_FOR_START};
+    struct jfrc_option option = {.key = key, .use = JFRC_FOR_START};
+    option.text = equals ? equals + 1 : is_flag ? "true" : "";
     option.number = strcasecmp(option.text, "true") == 0;
     if (is_flag ? !option.number && strcasecmp(option.text, "false") != 0 : !option.text[0])
         return jfrc_attach_fail("the option '%s' needs %s, not '%s'", key,

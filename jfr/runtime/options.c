@@ -26,6 +26,8 @@ struct form {
 
 /* clang-format off */
 static const struct form text = {"a value", NULL, NULL};
+static const struct form path = {"a path", NULL, NULL};
+static const struct form settings = {"a path, or a name such as default or profile", NULL, NULL};
 static const struct form count = {"a whole number", (const struct word[]){{"", 1}, {0}}, NULL};
 static const struct form size = {"a size, such as 512k, 20m or 1g", (const struct word[]){
     {"", 1}, {"k", 1 << 10}, {"m", 1 << 20}, {"g", 1 << 30}, {0}}, NULL};
@@ -60,7 +62,7 @@ static const struct key {
     {"log", JFRC_FOR_LIBRARY, &level, 0, 0, NULL},
     {"stacks", JFRC_FOR_LIBRARY, &walker, 8, 0, NULL},
     {"clock", JFRC_FOR_LIBRARY, &allows_tsc, 0, 0, NULL},
-    {"blackbox", JFRC_FOR_LIBRARY, &text, 0, 0, NULL},
+    {"blackbox", JFRC_FOR_LIBRARY, &path, 0, 0, NULL},
     {"blackboxsize", JFRC_FOR_LIBRARY, &size, 0, 0, NULL},
     {"trigger", JFRC_FOR_LIBRARY, &trigger, 0, 0, NULL},
     {"triggerwindow", JFRC_FOR_LIBRARY, &duration, 0, 0, NULL},
@@ -74,8 +76,8 @@ static const struct key {
     {"secrets", JFRC_FOR_LIBRARY, &text, 8, 0, NULL},
 
     {"name", JFRC_FOR_START, &text, 8, 0, NULL},
-    {"settings", JFRC_FOR_START, &text, 8, 0, NULL},
-    {"filename", JFRC_FOR_START, &text, 0, 0, NULL},
+    {"settings", JFRC_FOR_START, &settings, 8, 0, NULL},
+    {"filename", JFRC_FOR_START, &path, 0, 0, NULL},
     {"disk", JFRC_FOR_START, &flag, 0, 0, NULL},
     {"delay", JFRC_FOR_START, &duration, 0, 0, NULL},
     {"duration", JFRC_FOR_START, &duration, 0, 0, NULL},
@@ -101,8 +103,8 @@ static const struct key {
     {"method-timing", JFRC_FOR_START, &text, 25, 0, NULL},
     {"method-trace", JFRC_FOR_START, &text, 25, 0, NULL},
 
-    {"repository", JFRC_FOR_CONFIGURE, &text, 0, 0, "repositorypath"},
-    {"dumppath", JFRC_FOR_CONFIGURE, &text, 8, 0, NULL},
+    {"repository", JFRC_FOR_CONFIGURE, &path, 0, 0, "repositorypath"},
+    {"dumppath", JFRC_FOR_CONFIGURE, &path, 8, 0, NULL},
     {"stackdepth", JFRC_FOR_CONFIGURE, &count, 8, 0, NULL},
     {"numglobalbuffers", JFRC_FOR_CONFIGURE, &count, 0, 0, "globalbuffercount"},
     {"globalbuffersize", JFRC_FOR_CONFIGURE, &size, 0, 0, NULL},
@@ -209,6 +211,7 @@ static bool add(struct jfrc_options *options, const char *name, const char *valu
         return false;
     }
     struct jfrc_option option = {.key = key->name ? key->name : name, .use = key->use};
+    option.names_a_file = key->form == &path || key->form == &settings;
     option.text = value ? value : key->form == &flag ? "true" : "";
     if (!read_value(key->form, option.text, &option.number)) {
         jfrc_log(JFRC_LOG_ERROR, "the option '%s' needs %s, not '%s'", name, key->form->description,

@@ -28,6 +28,7 @@ struct jfrc_option {
     const char *text;
     int64_t number; /* bytes, nanoseconds, a count, 0 or 1, or the position of a choice */
     enum jfrc_option_use use;
+    bool names_a_file;
 };
 
 struct jfrc_options {

@@ -169,15 +169,9 @@ static jobjectArray all_values(struct command *command, const char *key)
     return jfrc_java_failed(env) ? NULL : array;
 }
 
-static bool names_a_file(const char *key)
-{
-    return strcmp(key, "filename") == 0 || strcmp(key, "settings") == 0 || strcmp(key, "repository") == 0 ||
-           strcmp(key, "dumppath") == 0;
-}
-
 static jstring string_of(JNIEnv *env, const struct jfrc_option *option)
 {
-    return names_a_file(option->key) ? file_name(env, option->text) : jfrc_java_string(env, option->text);
+    return option->names_a_file ? file_name(env, option->text) : jfrc_java_string(env, option->text);
 }
 
 /* `type` points at a parameter in a descriptor. */

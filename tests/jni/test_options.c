@@ -54,7 +54,7 @@ Test(options, a_refusal_names_the_option, .init = cr_redirect_stderr)
     }
     cr_assert_stderr_eq_str(
         "[jfrcore][error] unknown option 'nonsense'\n"
-        "[jfrcore][error] the option 'filename' needs a value, not ''\n"
+        "[jfrcore][error] the option 'filename' needs a path, not ''\n"
         "[jfrcore][error] the option 'maxage' needs a time, such as 500ms, 30s, 10m, 2h or 1d, not '5'\n"
         "[jfrcore][error] the option 'maxsize' needs a size, such as 512k, 20m or 1g, not '-1'\n"
         "[jfrcore][error] the option 'maxsize' needs a size, such as 512k, 20m or 1g, not '99999999999g'\n"
