@@ -2,8 +2,6 @@
 #ifndef JFRC_CLI_RECORD_PATHS_H
 #define JFRC_CLI_RECORD_PATHS_H
 
-#include <stdbool.h>
-
 /* Exits unless it can be written: better now than when a long run ends. */
 void check_writable(const char *path);
 

@@ -324,8 +324,8 @@ void jfrc_box_leave(int signal)
         return;
     needs_no_warning = true;
     bool is_crash = jfrc_signal_is_of_a_crash(signal);
-    if (!is_crash &&
-        LOAD(state) == JFRC_LIFE_CRASHED) { /* a handler has told of it, and ends in another way */
+    /* A handler may have told of one, and end in another way. */
+    if (!is_crash && LOAD(state) == JFRC_LIFE_CRASHED) {
         is_crash = true;
         signal = (int)LOAD(signal);
     }

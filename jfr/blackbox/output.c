@@ -1,5 +1,4 @@
 #include "jfr/blackbox/output.h"
-#include "os/file.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -7,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "os/file.h"
 
 enum jfrc_status jfrc_output_show(struct jfrc_output *output, const struct jfrc_bytes *bytes,
                                   jfrc_chunk_taker *take)

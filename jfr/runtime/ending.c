@@ -84,10 +84,9 @@ static void write_for_exit(void)
     if (jfrc_ending_first_step)
         jfrc_ending_first_step();
     if (recording->exists) { /* else this may be the exiting thread, which must not wait for the lock */
-        if (jfrc_recording_enter() && recording->path[0])
-            jfrc_recording_await_dumps(false);
-        if (recording->exists && recording->begin_ns == JFRC_NEVER &&
-            jfrc_destination_is_replaced(recording->path) && jfrc_recording_write() != JFRC_OK)
+        if (jfrc_recording_enter() && jfrc_recording_prepare_to_write() &&
+            recording->begin_ns == JFRC_NEVER && jfrc_destination_is_replaced(recording->path) &&
+            jfrc_recording_write() != JFRC_OK)
             keep_what_there_is();
         recording->is_file_handed_over = recording->written_count > 0;
         jfrc_recording_leave(JFRC_OK);

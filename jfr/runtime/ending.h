@@ -2,9 +2,6 @@
 #ifndef JFRC_RUNTIME_ENDING_H
 #define JFRC_RUNTIME_ENDING_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
 enum jfrc_ending {
     JFRC_ENDING_EXIT,  /* writes the file */
     JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */

@@ -197,16 +197,24 @@ void jfrc_recording_await_dumps(bool is_for_good)
         jfrc_log(JFRC_LOG_WARNING, "a dump stands still, and may yet replace the file that is written now");
 }
 
+bool jfrc_recording_prepare_to_write(void)
+{
+    if (self->exists && self->path[0])
+        jfrc_recording_await_dumps(false);
+    return self->exists;
+}
+
 enum jfrc_status jfrc_recording_write(void)
 {
+    if (!self->path[0])
+        return JFRC_OK;
     if (jfrc_recording_has_strayed(self->path, &self->known_file))
         return JFRC_ERROR_IO;
     /* Chunks are added only to the file as we have left it. */
     if (!self->is_file_handed_over &&
         (!jfrc_exists(self->path) || jfrc_destination_was_written(self->path, &self->known_file)))
         self->written_count = 0;
-    if (self->shared_path && self->path[0] && self->written_count == 0 &&
-        !self->shared_path->settle(self->path))
+    if (self->shared_path && self->written_count == 0 && !self->shared_path->settle(self->path))
         return JFRC_OK;
     return self->path[0] ? copy(self->path, self->written_count, false, true) : JFRC_OK;
 }

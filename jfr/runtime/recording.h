@@ -37,7 +37,7 @@ struct jfrc_recording {
     uint64_t max_bytes, max_age_ns;
     uint64_t begin_ns, end_ns; /* monotonic; JFRC_NEVER once it has begun, and if it has no end */
     uint64_t rotated_ns, flushed_ns;
-    _Atomic unsigned dump_count; /* of those to regular files that are under way without the lock */
+    _Atomic unsigned dump_count; /* of those to regular files that are under way */
     unsigned waiter_count;       /* for those. Meanwhile no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
     bool is_file_handed_over;    /* to the later functions of exit(), so it is not made again */
@@ -85,6 +85,9 @@ void jfrc_recording_nap(uint64_t *left_ns, bool waits_for_disk);
  * them might replace. It may drop the lock meanwhile.
  */
 void jfrc_recording_await_dumps(bool is_for_good);
+
+/* That, if the recording has a file of its own. False if it does not exist afterwards. */
+bool jfrc_recording_prepare_to_write(void);
 
 /* Brings the recording's own file, if it has one, up to date. */
 enum jfrc_status jfrc_recording_write(void);

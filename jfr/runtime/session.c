@@ -74,9 +74,7 @@ static uint64_t sooner(uint64_t a, uint64_t b)
 
 static uint64_t tick(uint64_t now_ns)
 {
-    if (now_ns >= recording->end_ns && recording->path[0])
-        jfrc_recording_await_dumps(false);
-    if (!recording->exists)
+    if (now_ns >= recording->end_ns && !jfrc_recording_prepare_to_write())
         return JFRC_NEVER;
     if (now_ns >= recording->begin_ns && jfrc_recording_begin() != JFRC_OK)
         jfrc_recording_discard(false);
@@ -270,9 +268,9 @@ enum jfrc_status jfrc_session_stop(void)
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
-    if (jfrc_recording_enter() && recording->path[0])
-        jfrc_recording_await_dumps(false);
-    return jfrc_recording_leave(recording->exists ? jfrc_recording_stop() : fail_without_recording("stop"));
+    return jfrc_recording_leave(jfrc_recording_enter() && jfrc_recording_prepare_to_write()
+                                    ? jfrc_recording_stop()
+                                    : fail_without_recording("stop"));
 }
 
 bool jfrc_session_retire(void)
