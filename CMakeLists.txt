@@ -85,6 +85,7 @@ endif()
 if(JFRC_RELEASE)
     add_subdirectory(os/portable)
 endif()
+include(cmake/SignalSafeStorage.cmake)
 include(cmake/Install.cmake)
 
 if(JFRC_TESTS)

@@ -182,6 +182,13 @@ class Record(ProfileTest):
         self.record(program=str(PROGRAMS / "profile_stopped"))
         self.jfrc("verify", "a.jfr", "own/a.jfr")
 
+    @skipIf(not (PROGRAMS / "profile_thread_storage").exists(), "needs GCC on x86-64")
+    def test_an_end_in_a_handler_does_not_update_thread_local_storage(self):
+        for way, status in ("signal", -signal.SIGTERM), ("_exit", 0), ("exec", 0):
+            with self.subTest(way):
+                self.record(way, program=str(PROGRAMS / "profile_thread_storage"), status=status)
+                self.jfrc("verify", "a.jfr")
+
     def test_the_programs_own_path_is_resolved_at_its_start(self):
         (self.folder / "100%paid").mkdir()
         self.record("-c", 'cd 100%paid && exec "$0" copy.jfr', str(PROGRAMS / "profile_own_path"), program=BIN + "/sh")
