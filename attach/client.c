@@ -1,5 +1,6 @@
 /* The calls of jvm_dtrace.h. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -239,10 +240,25 @@ static char *run_command(jvm_t *jvm, pid_t pid, const struct jfrc_recording_comm
     return copy_output(jvm->answer.words[1]);
 }
 
+/* The target would open its own descriptor of that number, and empty whatever file it has there. */
+static bool names_no_descriptor(int count, const char *const *arguments)
+{
+    for (int i = 0; i < count; i++) {
+        const char *path = arguments[i] + strcspn(arguments[i], "=");
+        if (strncmp(arguments[i], "filename=/", strlen("filename=/")) == 0 &&
+            fnmatch("/proc/[0-9]*", ++path, 0) != 0 && jfrc_leads_to_descriptor(path))
+            return jfrc_attach_fail("%s would be a descriptor of the target's, which writes the file itself. "
+                                    "Give a file's path, or /proc/PID/fd/N if that is meant",
+                                    path);
+    }
+    return true;
+}
+
 char *jfrc_attach_command(pid_t pid, const char *command, int count, const char *const *arguments)
 {
     const struct jfrc_recording_command *recording = NULL;
     if (!require(command, "the command is NULL") || !check_words(count, arguments) ||
+        !names_no_descriptor(count, arguments) ||
         (strcmp(command, JFRC_REQUEST_PROBES) != 0 && !(recording = jfrc_request_find_command(command))))
         return NULL;
     char *output;

@@ -46,6 +46,8 @@ class Attach(ProfileTest):
         for arguments, complaint in [
             (["stop"], "no recording is running"),
             (["dump"], "dump needs filename"),
+            (["dump", "filename=/dev/stdout"], "would be a descriptor of the target's"),
+            (["start", "filename=/dev/fd/63"], "would be a descriptor of the target's"),
             (["start", "settings=profile"], "does not take 'settings=profile'"),
             (["start", "test.Job#enabled=false", "test.Missing#enabled=true"], "no event type 'test.Missing'"),
             (["start", "test.Job#threshold=soon"], "needs a time"),
