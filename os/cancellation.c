@@ -8,6 +8,18 @@
 /* glibc's for pthread_cancel(), which its own functions refuse to block. musl needs none of this. */
 #define CANCELLING_SIGNAL_BIT (UINT64_C(1) << (32 - 1))
 
+/* If glibc's pthread_setcancelstate() were to end the thread, pthread_join() would get a stale result. */
+void jfrc_cancellation_restore(int state)
+{
+    if (state != PTHREAD_CANCEL_ENABLE)
+        return;
+    int type;
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
+    pthread_setcancelstate(state, &state);
+    if (type != PTHREAD_CANCEL_DEFERRED)
+        pthread_setcanceltype(type, &type);
+}
+
 /* True if it was blocked. */
 static bool change_mask(int how)
 {
@@ -28,8 +40,9 @@ struct jfrc_cancellation jfrc_cancellation_shut_out(void)
 
 void jfrc_cancellation_let_in(struct jfrc_cancellation before)
 {
-    pthread_setcanceltype(before.type, &before.type);
+    pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &(int){0});
     if (!before.was_blocked)
         change_mask(SIG_UNBLOCK);
     jfrc_cancellation_restore(before.state);
+    pthread_setcanceltype(before.type, &before.type);
 }

@@ -13,10 +13,7 @@ static inline int jfrc_cancellation_off(void)
     return state;
 }
 
-static inline void jfrc_cancellation_restore(int state)
-{
-    pthread_setcancelstate(state, &state);
-}
+void jfrc_cancellation_restore(int state);
 
 struct jfrc_cancellation {
     int state, type;

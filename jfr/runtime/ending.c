@@ -22,6 +22,8 @@
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/threads.h"
+#include "os/cancellation.h"
+#include "os/file.h"
 #include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -272,13 +274,16 @@ void jfrc_ending_report(int fd)
 {
     if (!recording->exists)
         return;
-    int saved_errno = errno;
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    unsigned held_signals = jfrc_begin_writing();
     if (recording->path[0])
         report_line(fd, "# The flight recording is written to ", recording->path);
     if (!recording->in_memory)
         report_line(fd, "# The flight recording's chunks are in ", recording->repository.directory);
     else if (!recording->path[0])
         report_line(fd, "# The flight recording is written to ", "jfrcore-PID.jfr in the working directory");
+    jfrc_end_writing(held_signals);
+    jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
 }
 

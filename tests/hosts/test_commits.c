@@ -261,6 +261,12 @@ static void *await_pending_signal(void *unused)
     return unused;
 }
 
+/* On a stack that the next thread gets. */
+static void *leave_a_result(void *result)
+{
+    return result;
+}
+
 static void cancel_threads_in_handlers(void)
 {
     text_type();
@@ -269,13 +275,15 @@ static void cancel_threads_in_handlers(void)
         .path = "a.jfr", .memory_bytes = 128 << 10, .max_size_bytes = 1 << 20, .overflow_blocks = true});
     for (int i = 0; i < 200; i++) {
         pthread_t thread;
+        REQUIRE(pthread_create(&thread, NULL, leave_a_result, &i) == 0 && pthread_join(thread, NULL) == 0);
         is_in_handler = is_cancelled = false;
         REQUIRE(pthread_create(&thread, NULL, await_pending_signal, NULL) == 0);
         while (!is_in_handler)
             sched_yield();
         pthread_cancel(thread);
         is_cancelled = true;
-        pthread_join(thread, NULL);
+        void *result;
+        REQUIRE(pthread_join(thread, &result) == 0 && result == PTHREAD_CANCELED);
     }
     numbered_commit(0);
 }

@@ -1,6 +1,8 @@
 /* The signals that our writes raise, on a thread that has blocked them. */
+#include <pthread.h>
 #include <signal.h>
 
+#include "jfr_vm.h"
 #include "os/log.h"
 #include "tests/hosts/fixture.h"
 
@@ -30,4 +32,22 @@ static void log_to_a_pipe_without_a_reader(void)
 Test(write_signals, ours_do_not_stay_pending_and_the_programs_do)
 {
     run_host(log_to_a_pipe_without_a_reader);
+}
+
+static void report_to_a_pipe_without_a_reader(void)
+{
+    int ends[2];
+    REQUIRE(pipe(ends) == 0 && close(ends[0]) == 0);
+    signal(SIGPIPE, SIG_DFL);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    pthread_cancel(pthread_self());
+    jfr_vm_on_vm_error_report(ends[1]);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &(int){0});
+    commit_range(0, 10);
+}
+
+Test(write_signals, a_crash_report_raises_none_and_is_no_cancellation_point)
+{
+    run_host(report_to_a_pipe_without_a_reader);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
