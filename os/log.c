@@ -71,6 +71,12 @@ static char *escape(const char *message)
 }
 
 static struct stat first_standard_error;
+static int first_access_mode;
+
+static int access_mode(int fd)
+{
+    return fcntl(fd, F_GETFL) & O_ACCMODE;
+}
 
 /* If the library is loaded late, the number may have been reused already. No such one survived an exec(). */
 __attribute__((constructor(101))) static void note_standard_error(void)
@@ -78,6 +84,7 @@ __attribute__((constructor(101))) static void note_standard_error(void)
     int saved_errno = errno;
     if (fcntl(STDERR_FILENO, F_GETFD) == 0)
         fstat(STDERR_FILENO, &first_standard_error);
+    first_access_mode = access_mode(STDERR_FILENO);
     errno = saved_errno;
 }
 
@@ -90,12 +97,15 @@ static bool has_standard_error(void)
     struct stat now, output;
     if (fstat(STDERR_FILENO, &now) != 0)
         return false;
-    if (jfrc_is_same_file(&now, &first_standard_error) ||
-        (fstat(STDOUT_FILENO, &output) == 0 && jfrc_is_same_file(&now, &output)))
+    /* A new file may have the inode number of a deleted one, and both ends of a pipe have the same. */
+    int mode = access_mode(STDERR_FILENO);
+    if (jfrc_is_same_file(&now, &first_standard_error) && mode == first_access_mode)
         return true;
-    bool holds_data =
-        S_ISREG(now.st_mode) && now.st_nlink > 0 && (fcntl(STDERR_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR;
-    return !holds_data && !S_ISSOCK(now.st_mode) && fcntl(STDERR_FILENO, F_GETFD) == 0;
+    if (fcntl(STDERR_FILENO, F_GETFD) != 0)
+        return false;
+    if (fstat(STDOUT_FILENO, &output) == 0 && jfrc_is_same_file(&now, &output))
+        return mode == access_mode(STDOUT_FILENO) || !S_ISFIFO(now.st_mode);
+    return !S_ISSOCK(now.st_mode) && !(S_ISREG(now.st_mode) && now.st_nlink > 0 && mode == O_RDWR);
 }
 
 void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])

@@ -134,6 +134,23 @@ Test(descriptors, without_private_tables_they_are_checked_and_opened_again)
     cr_assert(expect_run_up_to("a.jfr", 20) == 0 && read_events("a.jfr", "jdk.DataLoss").count > 0);
 }
 
+static void reuse_standard_error_for_a_pipe(void)
+{
+    for (int flags = 0; flags <= O_CLOEXEC; flags += O_CLOEXEC) {
+        int ends[2];
+        close(STDOUT_FILENO);
+        close(STDERR_FILENO);
+        REQUIRE(fcntl(STDIN_FILENO, F_GETFD) >= 0 || open("/dev/null", O_RDONLY) == STDIN_FILENO);
+        REQUIRE(pipe2(ends, flags | O_NONBLOCK) == 0 && ends[1] == STDERR_FILENO);
+        REQUIRE(jfrc_dump("a.jfr") == JFRC_ERROR_STATE && read(ends[0], &(char){0}, 1) < 0);
+    }
+}
+
+Test(descriptors, no_message_goes_into_the_hosts_own_pipe)
+{
+    run_host(reuse_standard_error_for_a_pipe);
+}
+
 static void write_to_broken_pipes(void)
 {
     signal(SIGPIPE, SIG_DFL);
