@@ -46,6 +46,14 @@ void jfrc_service_stop(struct jfrc_service *service)
     jfrc_service_wake(service);
 }
 
+bool jfrc_service_is_wanted(struct jfrc_service *service)
+{
+    jfrc_lock(&service->lock);
+    bool is_wanted = service->is_wanted;
+    jfrc_unlock(&service->lock);
+    return is_wanted;
+}
+
 void jfrc_service_wake(struct jfrc_service *service)
 {
     if (service->has_bell)

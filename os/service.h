@@ -30,6 +30,8 @@ bool jfrc_service_start(struct jfrc_service *service);
 /* The thread ends once its work has returned, which this does not wait for. */
 void jfrc_service_stop(struct jfrc_service *service);
 
+bool jfrc_service_is_wanted(struct jfrc_service *service);
+
 /* Signal-safe. */
 void jfrc_service_wake(struct jfrc_service *service);
 

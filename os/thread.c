@@ -23,6 +23,10 @@ static _Atomic uint64_t census;
 
 static _Atomic pid_t own_ids[JFRC_MAX_LISTED_THREADS];
 
+/* The last to have ended, which the kernel still counts for a moment, even once they are joined. */
+static _Atomic pid_t ended_ids[16];
+static _Atomic unsigned ended_count;
+
 static _Thread_local bool is_ours;
 static _Thread_local const sigset_t *starters_mask;
 
@@ -71,6 +75,7 @@ static void *run_counted(void *given)
     sem_post(&start->is_read);
     void *result = run(context);
     starters_mask = NULL;
+    ended_ids[ended_count++ % JFRC_COUNT(ended_ids)] = gettid();
     census += ONE_CHANGE - 1;
     replace_own_id(gettid(), 0);
     return result;
@@ -126,6 +131,20 @@ bool jfrc_thread_is_ours(void)
 pid_t jfrc_own_thread_id(size_t index)
 {
     return own_ids[index];
+}
+
+bool jfrc_own_threads_linger(void)
+{
+    int saved_errno = errno;
+    bool do_linger = (uint32_t)census > 0;
+    for (size_t i = 0; i < JFRC_COUNT(ended_ids) && !do_linger; i++) {
+        pid_t id = ended_ids[i];
+        do_linger = id && syscall(SYS_tgkill, getpid(), id, 0) == 0;
+        if (!do_linger) /* the program may get that id one day */
+            atomic_compare_exchange_strong(&ended_ids[i], &id, 0);
+    }
+    errno = saved_errno;
+    return do_linger;
 }
 
 /* This opens no file. */

@@ -21,6 +21,9 @@ void jfrc_thread_take_starters_signals(void);
 /* Did that start the calling thread? */
 bool jfrc_thread_is_ours(void);
 
+/* Whether the kernel knows of any thread of ours. */
+bool jfrc_own_threads_linger(void);
+
 /* Is it what that gives to pthread_create()? */
 bool jfrc_is_own_thread_routine(void *(*run)(void *));
 

@@ -18,13 +18,16 @@
 #include "os/private_file.h"
 #include "os/time.h"
 
-struct jfrc_recording jfrc_recording = {.lock = PTHREAD_MUTEX_INITIALIZER};
+struct jfrc_recording jfrc_recording = {.turnstile = PTHREAD_MUTEX_INITIALIZER,
+                                        .lock = PTHREAD_MUTEX_INITIALIZER};
 static struct jfrc_recording *const self = &jfrc_recording;
 static _Thread_local bool is_dumping;
 
 bool jfrc_recording_enter(void)
 {
+    jfrc_lock(&self->turnstile);
     jfrc_lock(&self->lock);
+    jfrc_unlock(&self->turnstile);
     return self->exists;
 }
 
@@ -88,7 +91,7 @@ enum jfrc_status jfrc_recording_begin(void)
     return status;
 }
 
-/* No thread of ours outlives this, but for a black box's, and the one that then watches over the process. */
+/* Our threads end soon after this, but for a black box's, and the one that then watches over the process. */
 void jfrc_recording_discard(bool keeps_files)
 {
     if (self->companion)
@@ -140,7 +143,7 @@ static enum jfrc_status copy(const char *path, unsigned first_number, bool drops
                        : jfrc_destination_write(path, chunks, is_awaited)))
         status = jfrc_recording_fail_to_write(path);
     if (drops_lock)
-        jfrc_lock(&self->lock);
+        jfrc_recording_enter();
     /* A dump during exit() may have replaced the file that is yet to be extended. */
     if (status == JFRC_OK &&
         (path == self->path || (self->written_count && jfrc_destination_is_same(path, self->path)))) {
@@ -190,7 +193,7 @@ void jfrc_recording_await_dumps(bool is_for_good)
          self->dump_count > is_dumping && left_ns > 0;) {
         jfrc_unlock(&self->lock);
         jfrc_recording_nap(&left_ns, true);
-        jfrc_lock(&self->lock);
+        jfrc_recording_enter();
     }
     self->waiter_count -= !is_for_good;
     if (self->dump_count > is_dumping)

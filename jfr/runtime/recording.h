@@ -24,6 +24,7 @@ struct jfrc_shared_path {
 
 /* Written under its lock. A crash handler reads the paths without it, which is why they are arrays. */
 struct jfrc_recording {
+    pthread_mutex_t turnstile; /* its holder is next in line, or one dump after another would keep the lock */
     pthread_mutex_t lock;
     _Atomic bool exists;
     /* By whoever is first: a stop that deletes the chunks, or a crash dump that reads them. */

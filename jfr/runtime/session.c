@@ -264,13 +264,24 @@ enum jfrc_status jfrc_session_dump(const char *pattern)
     return status;
 }
 
+/* The caller may need to be the only thread next, or be the last and so run the exit functions. */
+static void await_our_threads(void)
+{
+    for (uint64_t left_ns = JFRC_NS_PER_SECOND; left_ns > 0 && !jfrc_thread_is_ours() && !recording->exists &&
+                                                !jfrc_tasks_are_wanted() && jfrc_own_threads_linger();)
+        jfrc_recording_nap(&left_ns, false);
+}
+
 enum jfrc_status jfrc_session_stop(void)
 {
     if (is_reentered())
         return JFRC_ERROR_BUSY;
-    return jfrc_recording_leave(jfrc_recording_enter() && jfrc_recording_prepare_to_write()
-                                    ? jfrc_recording_stop()
-                                    : fail_without_recording("stop"));
+    bool exists = jfrc_recording_enter() && jfrc_recording_prepare_to_write();
+    enum jfrc_status status =
+        jfrc_recording_leave(exists ? jfrc_recording_stop() : fail_without_recording("stop"));
+    if (status == JFRC_OK)
+        await_our_threads();
+    return status;
 }
 
 bool jfrc_session_retire(void)
@@ -384,6 +395,7 @@ __attribute__((constructor(110))) static void watch_daemon(void)
 JFRC_AFTER_FORK(2)
 {
     is_retired = false;
+    recording->turnstile = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (is_handing_over)
         return;
     if (recording->exists)

@@ -46,6 +46,11 @@ void jfrc_tasks_stop(void)
     jfrc_service_stop(&service);
 }
 
+bool jfrc_tasks_are_wanted(void)
+{
+    return jfrc_service_is_wanted(&service);
+}
+
 bool jfrc_tasks_run_here(void)
 {
     return is_this_thread;

@@ -29,6 +29,7 @@ void jfrc_tasks_keep(void);
 
 /* Lets the thread end. Only when we have no other, for then nobody need watch. */
 void jfrc_tasks_stop(void);
+bool jfrc_tasks_are_wanted(void);
 
 /* Signal-safe. */
 void jfrc_tasks_wake(void);

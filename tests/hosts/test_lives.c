@@ -125,11 +125,9 @@ static void stop_and_be_alone(void)
 {
     size_t before = count_threads(); /* an emulator has one of its own */
     jfrc_event_set_periodic(text_type(), 1, commit_one, NULL);
-    for (int round = 0; round < 2; round++) {
+    for (int round = 0; round < 30; round++) {
         start((struct jfrc_recording_opts){0});
-        REQUIRE(count_threads() > before && jfrc_stop() == JFRC_OK);
-        while (count_threads() > before)
-            sleep_ms(1);
+        REQUIRE(count_threads() > before && jfrc_stop() == JFRC_OK && count_threads() == before);
     }
 }
 
