@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "os/lock.h"
+#include "os/macros.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -40,6 +41,14 @@ void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_c
     void *volatile first = malloc(1);
     free(first);
     pthread_atfork(before, in_parent, in_child);
+}
+
+void jfrc_keep_reachable(const void *memory)
+{
+    static const void *volatile kept[256]; /* enough for some twenty generations that all record */
+    static _Atomic unsigned count;
+    if (memory)
+        kept[count++ % JFRC_COUNT(kept)] = memory;
 }
 
 /* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.

@@ -28,4 +28,7 @@ void jfrc_at_exit(void (*run)(void));
  */
 void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
+/* For heap memory that a child forgets. A leak checker would fail the child for it. `memory` may be NULL. */
+void jfrc_keep_reachable(const void *memory);
+
 #endif

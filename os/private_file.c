@@ -10,6 +10,7 @@
 
 #include "os/cancellation.h"
 #include "os/file.h"
+#include "os/fork.h"
 #include "os/lock.h"
 #include "os/thread.h"
 
@@ -259,6 +260,7 @@ void jfrc_file_close(struct jfrc_file *file)
 
 void jfrc_file_forget(struct jfrc_file *file)
 {
+    jfrc_keep_reachable(file->keeper);
     if (!file->keeper)
         jfrc_file_close(file);
     *file = (struct jfrc_file){0};
@@ -276,6 +278,7 @@ void jfrc_files_force_sharing(void)
 
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(nursery);
     busy_count = 0;
     nursery_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     nursery = NULL;

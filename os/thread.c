@@ -1,7 +1,6 @@
 #include "os/thread.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -164,20 +163,6 @@ bool jfrc_only_our_threads_remain(void)
 {
     char first;
     return readlink("/proc/self/exe", &first, 1) < 0 && errno == ENOENT && jfrc_application_has_one_thread();
-}
-
-/* Forking is the first thing that it does. */
-bool jfrc_is_called_by_daemon(void)
-{
-    enum {
-        MAX_FRAMES = 8,
-        FIRST_BYTES = 96
-    };
-    void *frames[MAX_FRAMES];
-    int count = backtrace(frames, MAX_FRAMES);
-    while (count > 0 && (uintptr_t)frames[count - 1] - (uintptr_t)daemon >= FIRST_BYTES)
-        count--;
-    return count > 0;
 }
 
 static void run_exit_hooks(void *unused JFRC_UNUSED)

@@ -40,9 +40,6 @@ bool jfrc_application_has_one_thread(void);
 /* Have all of the application's threads ended? False if that cannot be told, as without /proc. */
 bool jfrc_only_our_threads_remain(void);
 
-/* Is libc's daemon() on the calling thread's stack? */
-bool jfrc_is_called_by_daemon(void);
-
 /* For pthread_sigmask(), which leaves SIGURG open under `jfrc record`. `before` may be NULL. Signal-safe. */
 void jfrc_set_signal_mask(const sigset_t *blocked, sigset_t *before);
 

@@ -13,6 +13,7 @@
 #include "jfr/constants/intern.h"
 #include "os/elf_symbols.h"
 #include "os/file.h"
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/macros.h"
@@ -290,6 +291,7 @@ void *jfrc_symbols_find_variable(const void *neighbour, const char *name, size_t
 
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(files);
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     files = NULL;
     change_count = 0;

@@ -30,7 +30,7 @@ static struct periodic *periodics;
 static const struct periodic *_Atomic running; /* set before `has_ended` is read */
 static uint64_t return_count;
 static _Atomic bool has_ended;
-static _Thread_local bool is_in_emit;
+static _Thread_local bool is_in_emit, is_exiting;
 static bool is_allowed;
 
 /* Returns when the next is due. */
@@ -80,6 +80,7 @@ void jfrc_periodic_allow(bool allows)
 
 void jfrc_periodic_end(void)
 {
+    is_exiting = true;
     if (atomic_exchange(&has_ended, true))
         return;
     uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
@@ -131,6 +132,6 @@ JFRC_AFTER_FORK(2)
     has_returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     running = NULL;
     is_allowed = false;
-    has_ended = false;
+    has_ended = is_exiting; /* a destructor has forked, so some globals are gone */
     jfrc_service_forget(&service);
 }

@@ -9,6 +9,7 @@
 #include "jfr/constants/cache.h"
 #include "jfr/recorder/recorder.h"
 #include "jfr/runtime/tasks.h"
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/thread.h"
@@ -111,6 +112,7 @@ void jfrc_process_dump_crash(const char *path)
 /* First, so that the others find no process. */
 JFRC_AFTER_FORK(1)
 {
+    jfrc_keep_reachable(the_process);
     if (the_process)
         jfrc_recorder_abandon(the_process->recorder);
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;

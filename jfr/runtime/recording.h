@@ -1,4 +1,4 @@
-/* The state of the recording that jfrc_start() runs, and the steps that session.c and ending.c make of it. */
+/* The state of the recording that jfrc_start() runs, and the steps that the files beside this make of it. */
 #ifndef JFRC_RUNTIME_RECORDING_H
 #define JFRC_RUNTIME_RECORDING_H
 

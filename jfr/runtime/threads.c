@@ -12,6 +12,7 @@
 #include "buffers/writer.h"
 #include "jfr/constants/intern.h"
 #include "os/cancellation.h"
+#include "os/fork.h"
 #include "os/lock.h"
 #include "os/thread.h"
 
@@ -360,6 +361,7 @@ void jfrc_thread_exit(void)
 
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(entries);
     entries_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     entries = jfrc_this_thread.entry = NULL;
     jfrc_this_thread.writer = jfrc_this_thread.vm_writer = NULL; /* they are the parent's */

@@ -19,7 +19,7 @@ __attribute__((section(".note.jfrcore"), used, aligned(4))) static const struct 
 
 static _Atomic bool has_types, has_recorded, has_told_of_copy, has_told_of_runtime;
 static bool is_forked;
-static _Atomic pid_t recorded_process, recording_parent;
+static _Atomic pid_t recorded_process, recording_parent, parents_session;
 static enum jfrc_foreign_runtime (*_Atomic the_witness)(void);
 
 static int tell_of_copy(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *found)
@@ -89,6 +89,7 @@ void jfrc_unrecorded_note_recording(void)
 void jfrc_unrecorded_note_fork(void)
 {
     recording_parent = recorded_process;
+    parents_session = getsid(0);
 }
 
 void jfrc_unrecorded_forget_fork(void)
@@ -100,7 +101,7 @@ const char *jfrc_unrecorded_after_fork(void)
 {
     return recording_parent
                ? "the recording has stayed with the process that forked this one. Call jfrc_start() "
-                 "after fork(), or use daemon()"
+                 "after fork(), or use glibc's daemon()"
                : NULL;
 }
 
@@ -114,7 +115,8 @@ __attribute__((destructor(103))) static void tell_at_exit(void)
 {
     if (!has_types || jfrc_holds_a_lock())
         return;
-    if (recording_parent && ((kill(recording_parent, 0) != 0 && errno == ESRCH) || getsid(0) == getpid()))
+    if (recording_parent &&
+        ((kill(recording_parent, 0) != 0 && errno == ESRCH) || getsid(0) != parents_session))
         jfrc_log_last_words("this process was not recorded: ", jfrc_unrecorded_after_fork());
     else if (is_unheard() && !is_forked && look_for_runtime() == JFRC_NO_RUNTIME &&
              secure_getenv("JFRC_RECORD"))

@@ -10,6 +10,7 @@
 #include "jfr/sampler/thread_table.h"
 #include "os/cancellation.h"
 #include "os/clock.h"
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/thread.h"
@@ -181,6 +182,9 @@ void jfrc_hosted_settle(bool settles_all)
 /* The thread has another id now. */
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(answers);
+    jfrc_keep_reachable(older_answers);
+    jfrc_keep_reachable(waiting);
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     answers = older_answers = NULL;
     waiting = NULL;

@@ -66,10 +66,11 @@ static void forget_parent(void)
     if (jfrc_recording.exists)
         return;
     has_joined = false;
-    programs_path = owed_path = NULL;
+    jfrc_keep_reachable(atomic_exchange(&programs_path, NULL));
+    jfrc_keep_reachable(atomic_exchange(&owed_path, NULL));
 }
 
-/* After session.c has handed that over. */
+/* After forks.c has handed that over. */
 __attribute__((constructor(111))) static void watch_forks(void)
 {
     jfrc_watch_forks(NULL, NULL, forget_parent);

@@ -372,6 +372,7 @@ static void forget_parent(void)
         name_for_process(exec_path, exec_suffix);
         is_daemon = true;
         state = RUNNING; /* the thread that would have said so may have stayed behind */
+        start_service(); /* while SIGHUP is still blocked */
     } else if (state != OFF) {
         is_command = is_daemon = false;
         state = WAITING;
@@ -382,7 +383,7 @@ static void forget_parent(void)
 }
 
 /*
- * After session.c, which hands the recording to the child of daemon(), and before the handlers of the
+ * After forks.c, which hands the recording to the child of daemon(), and before the handlers of the
  * program's libraries, which may call jfrc_start().
  */
 __attribute__((constructor(111))) static void watch_forks(void)

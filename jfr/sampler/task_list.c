@@ -15,6 +15,7 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/thread_table.h"
 #include "os/file.h"
+#include "os/fork.h"
 #include "os/log.h"
 #include "os/private_file.h"
 #include "os/system_files.h"
@@ -325,6 +326,9 @@ bool jfrc_task_ref(const struct jfrc_profile_host *host, pid_t id, const char *n
 /* The clocks have stayed with the parent. */
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(arrivals);
+    jfrc_keep_reachable(threads);
+    jfrc_keep_reachable(listed.slots);
     interval = 0;
     arrivals = threads = NULL;
     listed.slots = NULL;

@@ -7,6 +7,7 @@
 #include "jfr/runtime/types.h"
 #include "jfr/sampler/stacks.h"
 #include "os/clock.h"
+#include "os/fork.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -276,6 +277,7 @@ uint64_t jfrc_wall_beat(uint64_t now_ns)
 
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(looks);
     looks = NULL;
     interval = 0;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
+#include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/macros.h"
 #include "os/thread.h"
@@ -228,6 +229,7 @@ void jfrc_code_map_clear(void)
 /* The map may have been in the middle of a refresh, which at worst leaves a count too high. */
 JFRC_AFTER_FORK(2)
 {
+    jfrc_keep_reachable(retired);
     holder_count = 0;
     retired = NULL;
 }

@@ -35,6 +35,16 @@ target_link_libraries(allocator_host PRIVATE jfrcore::jfrcore Threads::Threads)
 set_target_properties(plugin_host static_plugin_host allocator_host PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+add_executable(fixed_host forking.c)
+target_compile_options(fixed_host PRIVATE -fno-pie)
+target_link_options(fixed_host PRIVATE -no-pie)
+add_executable(leak_checked_host forking.c)
+target_link_options(leak_checked_host PRIVATE -fsanitize=leak)
+foreach(host fixed_host leak_checked_host)
+    target_link_libraries(${host} PRIVATE jfrcore::jfrcore)
+    set_target_properties(${host} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+
 add_library(hosts_early SHARED early.c)
 target_compile_definitions(hosts_early PRIVATE IS_LIBRARY)
 target_link_libraries(hosts_early PUBLIC jfrcore::jfrcore)
@@ -49,7 +59,7 @@ find_package(Python3 3.11 REQUIRED)
 add_test(NAME hosts_plugins COMMAND Python3::Interpreter -B -m unittest test_plugins
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(hosts_plugins PROPERTIES TIMEOUT ${test_timeout} ENVIRONMENT
-    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;ALLOCATOR_HOST=$<TARGET_FILE:allocator_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
+    "JFRC=$<TARGET_FILE:jfrc>;HOST=$<TARGET_FILE:plugin_host>;ALLOCATOR_HOST=$<TARGET_FILE:allocator_host>;FIXED_HOST=$<TARGET_FILE:fixed_host>;LEAK_CHECKED_HOST=$<TARGET_FILE:leak_checked_host>;STATIC_HOST=$<TARGET_FILE:static_plugin_host>;STATIC_PLUGIN=$<TARGET_FILE:hosts_static>;FIRST_PLUGIN=$<TARGET_FILE:hosts_first>;SECOND_PLUGIN=$<TARGET_FILE:hosts_other>")
 
 foreach(library hosts_natives hosts_bare_natives)
     add_library(${library} MODULE natives.c)

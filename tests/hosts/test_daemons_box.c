@@ -31,7 +31,7 @@ static void outlive_the_parent(void)
         tidy();
 }
 
-/* Before the handler of session.c. */
+/* Before the handler of forks.c. */
 __attribute__((constructor(109))) static void watch_forks(void)
 {
     pthread_atfork(NULL, NULL, outlive_the_parent);

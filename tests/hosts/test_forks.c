@@ -14,7 +14,7 @@
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
 
-static bool exits_in_forks, limits_time;
+static bool exits_in_forks, limits_time, hangs_up;
 
 /* Our threads block an alarm. */
 static void limit_time(void)
@@ -195,4 +195,79 @@ Test(forks, a_daemon_gets_only_its_own_parents_triggers)
 {
     run_host(become_a_daemon_in_a_child);
     cr_assert_eq(count_files("box/*.trigger-*"), 0);
+}
+
+static void hang_up(void)
+{
+    if (hangs_up)
+        kill(getpid(), SIGHUP);
+}
+
+/* Before the recording has moved. */
+__attribute__((constructor(109))) static void watch_moves(void)
+{
+    pthread_atfork(NULL, NULL, hang_up);
+}
+
+static void detach_from_a_terminal_that_ends(void)
+{
+    sigset_t mask;
+    signal(SIGHUP, SIG_DFL);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    hangs_up = true;
+    REQUIRE(daemon(1, 1) == 0 && sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGHUP));
+    commit_range(10, 20);
+}
+
+Test(forks, a_hang_up_during_the_move_does_not_end_the_daemon)
+{
+    cr_assert_str_empty(run_host(detach_from_a_terminal_that_ends));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 0);
+}
+
+static void fork_twice_and_wait(void)
+{
+    text_type();
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    if (fork() == 0 && setsid() > 0 && fork() == 0)
+        return;
+    REQUIRE(wait(NULL) > 0);
+    if (!jfrc_is_recording())
+        _exit(EXIT_SUCCESS);
+}
+
+Test(forks, a_detached_grandchild_says_that_it_was_not_recorded)
+{
+    cr_assert(strstr(run_host(fork_twice_and_wait), "this process was not recorded"));
+}
+
+static _Atomic int call_count;
+
+static void count_call(void *unused JFRC_UNUSED)
+{
+    call_count++;
+}
+
+static void record_in_a_child(void)
+{
+    if (fork() > 0)
+        return;
+    call_count = 0;
+    start((struct jfrc_recording_opts){.path = "b.jfr"});
+    sleep_ms(50);
+    REQUIRE(call_count == 0 && jfrc_stop() == JFRC_OK);
+    _exit(EXIT_SUCCESS);
+}
+
+static void fork_in_a_destructor(void)
+{
+    atexit(record_in_a_child);
+    jfrc_event_set_periodic(text_type(), 1, count_call, NULL);
+}
+
+Test(forks, periodic_functions_stay_ended_in_the_child_of_a_destructor)
+{
+    cr_assert_str_empty(run_host(fork_in_a_destructor));
+    cr_assert_eq(count_files("b.jfr"), 1);
 }

@@ -64,6 +64,14 @@ class Plugins(unittest.TestCase):
     def test_a_constructor_may_wait_for_a_thread_that_prepares_itself(self):
         self.tool("env", "AWAITS_WORKER=1", HOST, "load")
 
+    def test_a_program_at_a_fixed_address_may_call_daemon_through_a_pointer(self):
+        self.assertEqual(self.tool(os.environ["FIXED_HOST"], "daemon").stderr, "")
+        self.assertEqual(self.tool(JFRC, "print", "a.jfr").stdout.count("test.Step"), 2)
+
+    def test_a_leak_checker_finds_nothing_in_a_forked_child(self):
+        for launcher in [], [JFRC, "record", "-o", "b.jfr", "--wall", "10ms", "--"]:
+            self.assertNotIn("leak of", self.tool(*launcher, os.environ["LEAK_CHECKED_HOST"], "fork").stderr)
+
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)
 

@@ -1,0 +1,8 @@
+/* What becomes of the recording at a fork(): the child of daemon() gets it, and any other forgets it. */
+#ifndef JFRC_RUNTIME_FORKS_H
+#define JFRC_RUNTIME_FORKS_H
+
+/* Before a recording, under no lock. The first call takes the dynamic linker's. */
+void jfrc_forks_warm_up(void);
+
+#endif
