@@ -5,13 +5,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* glibc's for pthread_cancel(), which its own functions refuse to block. musl needs none of this. */
-#define CANCELLING_SIGNAL_BIT (UINT64_C(1) << (32 - 1))
+/* That of pthread_cancel(), which the C library's own functions refuse to block: 32 on glibc, 33 on musl. */
+#define CANCELLING_SIGNAL_BIT (UINT64_C(1) << (SIGRTMIN - 2 - 1))
 
 /* If glibc's pthread_setcancelstate() were to end the thread, pthread_join() would get a stale result. */
 void jfrc_cancellation_restore(int state)
 {
-    if (state != PTHREAD_CANCEL_ENABLE)
+    if (state == PTHREAD_CANCEL_DISABLE) /* musl has a third, in pthread_cond_wait() */
         return;
     int type;
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &type);
@@ -30,8 +30,8 @@ static bool change_mask(int how)
 
 struct jfrc_cancellation jfrc_cancellation_shut_out(void)
 {
-    struct jfrc_cancellation before = {.state = jfrc_cancellation_off()};
-    before.was_blocked = change_mask(SIG_BLOCK);
+    struct jfrc_cancellation before = {.was_blocked = change_mask(SIG_BLOCK)};
+    before.state = jfrc_cancellation_off();
     /* Or glibc's cancellation points would not return until the blocked signal has come. */
     /* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous): nothing can cancel now */
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &before.type);
@@ -41,8 +41,8 @@ struct jfrc_cancellation jfrc_cancellation_shut_out(void)
 void jfrc_cancellation_let_in(struct jfrc_cancellation before)
 {
     pthread_setcanceltype(PTHREAD_CANCEL_DEFERRED, &(int){0});
+    jfrc_cancellation_restore(before.state);
     if (!before.was_blocked)
         change_mask(SIG_UNBLOCK);
-    jfrc_cancellation_restore(before.state);
     pthread_setcanceltype(before.type, &before.type);
 }

@@ -23,7 +23,8 @@ struct jfrc_cancellation {
 /*
  * The same for what a signal handler may call, at the cost of two system calls. On glibc, a handler
  * that has interrupted a cancellation point may run with asynchronous cancellation, and a request that is on
- * its way by then ends the thread even if cancellation has been turned off since.
+ * its way by then ends the thread even if cancellation has been turned off since. musl would drop that
+ * request, and the call would start again.
  */
 struct jfrc_cancellation jfrc_cancellation_shut_out(void);
 void jfrc_cancellation_let_in(struct jfrc_cancellation before);

@@ -8,7 +8,6 @@
 #include "jfr/runtime/process.h"
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/thread_table.h"
-#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
@@ -72,14 +71,9 @@ enum jfrc_status jfrc_hosted_set_source(const struct jfr_vm_frame_source *source
 void jfrc_hosted_interrupt(struct jfrc_sample *sample, const ucontext_t *context JFRC_UNUSED)
 {
     struct asked *asked = jfrc_thread_table_get(&table, sample->thread);
-    sample->awaits_frames = false;
-    if (!asked)
-        return;
-    struct jfrc_cancellation before = jfrc_cancellation_shut_out(); /* it may call write(), for example */
-    sample->awaits_frames = asked->interrupt(asked->context);
+    sample->awaits_frames = asked && asked->interrupt(asked->context);
     if (sample->awaits_frames)
         asked->is_asked = true;
-    jfrc_cancellation_let_in(before);
 }
 
 void jfrc_hosted_answer(void)

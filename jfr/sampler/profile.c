@@ -9,6 +9,7 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/wall.h"
+#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -87,15 +88,11 @@ void jfrc_profile_declare(struct jfrc_intervals intervals)
         jfrc_wall_declare();
 }
 
-static bool on_signal(const siginfo_t *info, const ucontext_t *context)
+static void take_sample(const struct jfrc_profile_host *its_host, const ucontext_t *context, uint32_t count)
 {
-    uint32_t count;
-    if (!jfrc_cpu_clock_has_struck(info, context, &count))
-        return false;
-    const struct jfrc_profile_host *its_host = host;
-    struct jfrc_sample *sample = its_host && count ? jfrc_ring_reserve() : NULL;
+    struct jfrc_sample *sample = jfrc_ring_reserve();
     if (!sample)
-        return true;
+        return;
     sample->thread = gettid();
     sample->count = count;
     sample->ticks = jfrc_clock_ticks();
@@ -109,6 +106,20 @@ static bool on_signal(const siginfo_t *info, const ucontext_t *context)
     if (jfrc_ring_publish(sample) || hurries) {
         is_hurried = true;
         jfrc_service_wake(&service);
+    }
+}
+
+static bool on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+    uint32_t count;
+    if (!jfrc_cpu_clock_has_struck(info, context, &count))
+        return false;
+    const struct jfrc_profile_host *its_host = host;
+    if (its_host && count) {
+        /* A runtime's interrupt may call write(), and a thread that ended here would keep its slot. */
+        struct jfrc_cancellation before = jfrc_cancellation_shut_out();
+        take_sample(its_host, context, count);
+        jfrc_cancellation_let_in(before);
     }
     return true;
 }
@@ -287,7 +298,7 @@ void jfrc_profile_set(const struct jfrc_profile_host *its_host, struct jfrc_inte
     jfrc_unlock(&lock);
 }
 
-void jfrc_profile_catch_up(bool ends_chunk)
+bool jfrc_profile_catch_up(bool ends_chunk)
 {
     uint64_t deadline_ns = jfrc_monotonic_ns() + CATCH_UP_MS * JFRC_NS_PER_MS;
     jfrc_lock(&lock);
@@ -295,10 +306,12 @@ void jfrc_profile_catch_up(bool ends_chunk)
         wanted.ends_chunk = true;
         ask();
     }
-    for (uint64_t serial = wanted.serial;
-         served_serial < serial && jfrc_wait_until(&round_ended, &lock, deadline_ns);)
+    uint64_t serial = wanted.serial;
+    while (served_serial < serial && jfrc_wait_until(&round_ended, &lock, deadline_ns))
         continue;
+    bool has_caught_up = served_serial >= serial;
     jfrc_unlock(&lock);
+    return has_caught_up;
 }
 
 size_t jfrc_profile_thread_count(void)

@@ -20,9 +20,9 @@ void jfrc_profile_set(const struct jfrc_profile_host *host, struct jfrc_interval
 
 /*
  * Waits until that has happened, but not for long. With `ends_chunk`, all samples so far are written too, and
- * the events that each chunk has.
+ * the events that each chunk has. False if it has given up.
  */
-void jfrc_profile_catch_up(bool ends_chunk);
+bool jfrc_profile_catch_up(bool ends_chunk);
 
 /* The application's, at the last look. For the sampling thread. */
 size_t jfrc_profile_thread_count(void);
