@@ -15,9 +15,15 @@ static _Thread_local _Atomic bool is_held_for_fork[JFRC_LIBC_LOCK_COUNT];
 /* While a fork has the lock. Its next handler may be waiting for a lock that our caller holds. */
 static _Atomic uint64_t deadlines_ns[JFRC_LIBC_LOCK_COUNT];
 
+/* Once a fork has waited in vain for the present holder, no other does. */
+static _Atomic bool is_stuck[JFRC_LIBC_LOCK_COUNT];
+
 bool jfrc_fork_hold_off(enum jfrc_libc_lock which)
 {
-    return jfrc_lock_until_told(&locks[which], &deadlines_ns[which]);
+    bool is_held_off = jfrc_lock_until_told(&locks[which], &deadlines_ns[which]);
+    if (is_held_off && is_stuck[which])
+        is_stuck[which] = false;
+    return is_held_off;
 }
 
 void jfrc_fork_allow(enum jfrc_libc_lock which, bool is_held_off)
@@ -57,8 +63,11 @@ static void before_fork(void)
 {
     int saved_errno = errno; /* by which the parent of daemon() learns whether it has a child */
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
-        if (!is_held_for_fork[i])
-            is_held_for_fork[i] = jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + JFRC_NS_PER_SECOND);
+        if (is_held_for_fork[i])
+            continue;
+        is_held_for_fork[i] =
+            jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + (is_stuck[i] ? 0 : JFRC_NS_PER_SECOND));
+        is_stuck[i] = !is_held_for_fork[i];
     }
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         if (is_held_for_fork[i])
@@ -83,6 +92,7 @@ static void after_fork_in_child(void)
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         deadlines_ns[i] = 0;
+        is_stuck[i] = false;
     }
 }
 

@@ -150,14 +150,22 @@ static void set_path(const char *variable, const char *path, unsigned uses)
     free(whole);
 }
 
-/* A program with AddressSanitizer refuses to run if any library is preloaded, unless it is told this. */
-static void calm_sanitizer(void)
+/* In front, so that the user's own options win. */
+static void add_option(const char *variable, const char *option)
 {
-    const char *present = getenv("ASAN_OPTIONS");
+    const char *present = getenv(variable);
     struct buffer options = {0};
-    put_format(&options, "verify_asan_link_order=0%s%s", present ? ":" : "", present ? present : "");
-    set_text("ASAN_OPTIONS", buffer_text(&options));
+    put_format(&options, "%s%s%s", option, present ? ":" : "", present ? present : "");
+    set_text(variable, buffer_text(&options));
     buffer_free(&options);
+}
+
+/* One refuses to run if any library is preloaded. The other ends a child that starts a thread, as ours were
+ * there. */
+static void calm_sanitizers(void)
+{
+    add_option("ASAN_OPTIONS", "verify_asan_link_order=0");
+    add_option("TSAN_OPTIONS", "die_after_fork=0");
 }
 
 void prepare_native(const char *program, const struct native_plan *plan)
@@ -193,7 +201,7 @@ void prepare_native(const char *program, const struct native_plan *plan)
     put_format(&list, "%s%s%s", present ? present : "", present ? ":" : "", library.data);
     if (!obstacle) {
         set_text("LD_PRELOAD", buffer_text(&list));
-        calm_sanitizer();
+        calm_sanitizers();
     }
     buffer_free(&library);
     buffer_free(&list);

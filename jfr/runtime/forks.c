@@ -10,6 +10,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/keeper.h"
+#include "jfr/runtime/periodic.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
@@ -27,17 +28,24 @@ static struct jfrc_recording *const recording = &jfrc_recording;
 /* `daemon` is a stub in a program at a fixed address that has a pointer to it. */
 static _Atomic uintptr_t libcs_daemon;
 
-/* Forking is the first thing that it does. */
-static bool is_called_by_daemon(void)
+/*
+ * Forking is the first thing that it does. The walk grows a frame at a time, and stops at the caller of
+ * fork(): beyond that, a crash handler's or a coroutine's stack may have an address at which the unwinder
+ * faults.
+ */
+static bool is_called_by_daemon(const void *handlers_caller)
 {
     enum {
         MAX_FRAMES = 8,
+        FRAMES_TO_CALLER = 2, /* from the C library's loop over the handlers, through fork() */
         FIRST_BYTES = 96
     };
     void *frames[MAX_FRAMES];
-    for (int i = backtrace(frames, MAX_FRAMES); i-- > 0;) {
+    for (int i = 0, last = MAX_FRAMES - 1; i <= last && backtrace(frames, i + 1) > i; i++) {
         if ((uintptr_t)frames[i] - libcs_daemon < FIRST_BYTES)
             return true;
+        if (frames[i] == handlers_caller && i + FRAMES_TO_CALLER < last)
+            last = i + FRAMES_TO_CALLER;
     }
     return false;
 }
@@ -46,7 +54,7 @@ void jfrc_forks_warm_up(void)
 {
     if (libcs_daemon)
         return;
-    is_called_by_daemon(); /* glibc loads its unwinder */
+    backtrace(&(void *){NULL}, 1); /* glibc loads its unwinder */
     void *found = dlsym(RTLD_NEXT, "daemon");
     if (!found)
         dlerror();
@@ -113,7 +121,8 @@ static void forget_recording(void)
 
 static void before_fork(void)
 {
-    is_handing_over = recording->exists && !jfrc_holds_a_lock() && is_called_by_daemon();
+    is_handing_over =
+        recording->exists && !jfrc_holds_a_lock() && is_called_by_daemon(__builtin_return_address(0));
     if (!is_handing_over)
         return;
     was_prepared = jfrc_this_thread.is_prepared;
@@ -159,6 +168,7 @@ static void take_over(void)
         snprintf(directory, sizeof directory, "%.*s", (int)(strrchr(parents_box, '/') + 1 - parents_box),
                  parents_box);
     recording->exists = false;
+    jfrc_periodic_await_detaching();
     enum jfrc_status status = jfrc_upkeep_equip(parents_box[0] ? directory : NULL);
     if (status == JFRC_OK && parents_box[0]) {
         jfrc_box_add_repository(recording->repository.directory);

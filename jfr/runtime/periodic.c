@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <utlist.h>
 
 #include "jfr/runtime/tasks.h"
@@ -21,6 +22,7 @@ struct periodic {
     jfrc_periodic_fn *emit;
     void *context;
     uint64_t period_ns, due_ns;
+    uint64_t serial; /* of the call that has set it */
     struct periodic *next;
 };
 
@@ -32,13 +34,18 @@ static uint64_t return_count;
 static _Atomic bool has_ended;
 static _Thread_local bool is_in_emit, is_exiting;
 static bool is_allowed;
+static _Atomic uint64_t last_serial, last_suspended_serial, detach_deadline_ns;
 
 /* Returns when the next is due. */
 static uint64_t run_periodics(void)
 {
+    if (jfrc_monotonic_ns() < detach_deadline_ns && getsid(0) != getpid())
+        return jfrc_monotonic_ns() + JFRC_NS_PER_MS;
     uint64_t next_ns = JFRC_NEVER;
     jfrc_lock(&lock);
     for (struct periodic *each = periodics; each && is_allowed && !has_ended; each = each->next) {
+        if (each->serial <= last_suspended_serial)
+            continue;
         uint64_t now_ns = jfrc_monotonic_ns();
         if (each->emit && now_ns >= each->due_ns) {
             /* Keep the rhythm, but do not catch up. */
@@ -76,6 +83,17 @@ void jfrc_periodic_allow(bool allows)
     jfrc_unlock(&lock);
     if (lacks_thread)
         jfrc_log(JFRC_LOG_ERROR, "periodic events are not recorded: cannot start a thread");
+}
+
+void jfrc_periodic_suspend(bool suspends)
+{
+    last_suspended_serial = suspends ? last_serial : 0;
+    jfrc_service_wake(&service);
+}
+
+void jfrc_periodic_await_detaching(void)
+{
+    detach_deadline_ns = jfrc_monotonic_ns() + 5 * JFRC_NS_PER_SECOND;
 }
 
 void jfrc_periodic_end(void)
@@ -116,8 +134,8 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
     if (!entry && has_thread && (entry = calloc(1, sizeof *entry)))
         LL_APPEND(periodics, entry);
     if (entry)
-        *entry =
-            (struct periodic){type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
+        *entry = (struct periodic){
+            type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, ++last_serial, entry->next};
     /* Only for that one call: the next may have begun before this thread wakes. */
     for (uint64_t before = return_count; entry && running == entry && !is_in_emit && return_count == before;)
         pthread_cond_wait(&has_returned, &lock);
@@ -132,6 +150,7 @@ JFRC_AFTER_FORK(2)
     has_returned = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     running = NULL;
     is_allowed = false;
+    detach_deadline_ns = 0;
     has_ended = is_exiting; /* a destructor has forked, so some globals are gone */
     jfrc_service_forget(&service);
 }

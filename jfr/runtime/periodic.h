@@ -13,6 +13,12 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
 /* The thread exists only while this allows it. A call that is running is not waited for. */
 void jfrc_periodic_allow(bool allows);
 
+/* Whether the functions that are set by now rest, each until it is set again. Signal-safe. */
+void jfrc_periodic_suspend(bool suspends);
+
+/* In the child of daemon(): no call begins before its setsid(), which follows the program's fork handlers. */
+void jfrc_periodic_await_detaching(void);
+
 /* For exit(): no call begins after this. It waits a second at most for one that is running. Signal-safe. */
 void jfrc_periodic_end(void);
 

@@ -7,6 +7,7 @@
 
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
+#include "jfr/runtime/periodic.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/session.h"
 #include "jfr/sampler/launch.h"
@@ -31,6 +32,7 @@ static void leave_at_exit(void)
 
 bool jfrc_launch_join(const char *path, enum jfrc_status *status)
 {
+    jfrc_periodic_suspend(false);
     if (!jfrc_launch_is_running(true) || atomic_exchange(&has_joined, true))
         return false;
     char whole[PATH_MAX];
@@ -65,7 +67,8 @@ static void forget_parent(void)
 {
     if (jfrc_recording.exists)
         return;
-    has_joined = false;
+    if (atomic_exchange(&has_joined, false)) /* by itself, the program would not call them in this child */
+        jfrc_periodic_suspend(true);
     jfrc_keep_reachable(atomic_exchange(&programs_path, NULL));
     jfrc_keep_reachable(atomic_exchange(&owed_path, NULL));
 }

@@ -1,5 +1,6 @@
 #include "jfr/sampler/launch.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,7 +54,9 @@ static _Atomic pid_t owner; /* a child of vfork() has our memory, and is not it 
 static bool is_command;
 static bool is_daemon; /* it has its parent's recording, and not the CPU time */
 static uint64_t start_ns, start_cpu_ns;
+static _Atomic uint64_t probe_start_ns; /* while jfrcore-launch tries the dynamic linker's lock */
 static _Thread_local bool is_starting;
+static bool children_bear_no_thread;
 
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
 static _Atomic unsigned exec_count, asked_serial, served_serial;
@@ -231,7 +234,9 @@ static uint64_t work(void)
         if (jfrc_monotonic_ns() < start_ns)
             return start_ns;
         /* If another of the parent's threads had the linker's lock, it is here that we wait for good. */
+        probe_start_ns = jfrc_monotonic_ns();
         jfrc_load_counts();
+        probe_start_ns = 0;
         start();
     }
     serve();
@@ -310,7 +315,11 @@ static void save(void)
 
 __attribute__((destructor(104))) static void give_up_starting(void)
 {
-    atomic_compare_exchange_strong(&state, &(enum state){WAITING}, OFF);
+    uint64_t since_ns = probe_start_ns;
+    if (atomic_compare_exchange_strong(&state, &(enum state){WAITING}, OFF) && since_ns &&
+        jfrc_monotonic_ns() - since_ns > BUSY_MS * JFRC_NS_PER_MS)
+        jfrc_log_last_words("cannot record a child process: ",
+                            "it was forked while dl_iterate_phdr() was running");
     await_start();
 }
 
@@ -366,6 +375,7 @@ static void forget_parent(void)
     int saved_errno = errno;
     owner = getpid();
     exec_count = asked_serial = served_serial = 0;
+    probe_start_ns = 0;
     has_exec_file = wants_saving = has_left = false;
     jfrc_service_forget(&service);
     if (state != OFF && jfrc_recording.exists) {
@@ -394,8 +404,18 @@ __attribute__((constructor(111))) static void watch_forks(void)
 static void after_fork_in_child(void)
 {
     int saved_errno = errno;
+    if (children_bear_no_thread && state == WAITING)
+        state = OFF;
     start_service();
     errno = saved_errno;
+}
+
+/* After the fork of a process with threads, a new one makes these end or hang the child. */
+static bool has_thread_or_leak_sanitizer(void)
+{
+    bool has_one = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__lsan_init");
+    dlerror();
+    return has_one;
 }
 
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
@@ -433,6 +453,10 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     state = WAITING;
     jfrc_handler_change_mask(SIG_UNBLOCK);
     jfrc_session_warm_up();
+    children_bear_no_thread = has_thread_or_leak_sanitizer();
+    if (children_bear_no_thread)
+        jfrc_log(JFRC_LOG_WARNING,
+                 "under this sanitizer, a forked child is recorded only once it calls exec()");
     jfrc_watch_forks(NULL, NULL, after_fork_in_child);
     if (is_command || wants_all || jfrc_types_first())
         start();

@@ -271,3 +271,46 @@ Test(forks, periodic_functions_stay_ended_in_the_child_of_a_destructor)
     cr_assert_str_empty(run_host(fork_in_a_destructor));
     cr_assert_eq(count_files("b.jfr"), 1);
 }
+
+static void fork_a_reporter(int signal JFRC_UNUSED)
+{
+    int status = -1;
+    if (fork() == 0)
+        _exit(EXIT_SUCCESS);
+    _exit(wait(&status) < 0 || status != 0);
+}
+
+static void jump_to_nowhere(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    signal(SIGSEGV, fork_a_reporter);
+    void (*volatile nowhere)(void) = (void (*)(void))4096;
+    nowhere();
+}
+
+Test(forks, a_crash_handler_may_fork_after_a_wild_jump)
+{
+    cr_assert_str_empty(run_host(jump_to_nowhere));
+}
+
+static void expect_no_call(void)
+{
+    call_count = 0;
+    sleep_ms(50);
+    REQUIRE(call_count == 0);
+}
+
+static void detach_with_a_fork_handler(void)
+{
+    jfrc_event_set_periodic(text_type(), 1, count_call, NULL);
+    pthread_atfork(NULL, NULL, expect_no_call);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    REQUIRE(daemon(1, 1) == 0);
+    while (call_count == 0)
+        sleep_ms(1);
+}
+
+Test(forks, a_daemons_periodic_functions_wait_for_its_fork_handlers)
+{
+    cr_assert_str_empty(run_host(detach_with_a_fork_handler));
+}

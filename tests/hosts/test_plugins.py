@@ -20,6 +20,9 @@ class Plugins(unittest.TestCase):
     def tool(self, *command):
         return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=120, check=True)
 
+    def record(self, *command):
+        return self.tool(JFRC, "record", "-o", "all.jfr", "--", *command).stderr
+
     def names(self, steps):
         self.assertEqual(self.tool(HOST, *steps.split()).stderr, "")
         lines = self.tool(JFRC, "print", "--jsonl", "a.jfr").stdout.splitlines()
@@ -69,8 +72,16 @@ class Plugins(unittest.TestCase):
         self.assertEqual(self.tool(JFRC, "print", "a.jfr").stdout.count("test.Step"), 2)
 
     def test_a_leak_checker_finds_nothing_in_a_forked_child(self):
-        for launcher in [], [JFRC, "record", "-o", "b.jfr", "--wall", "10ms", "--"]:
-            self.assertNotIn("leak of", self.tool(*launcher, os.environ["LEAK_CHECKED_HOST"], "fork").stderr)
+        self.assertNotIn("leak of", self.tool(os.environ["LEAK_CHECKED_HOST"], "fork").stderr)
+        errors = self.record(os.environ["LEAK_CHECKED_HOST"], "fork")
+        self.assertNotIn("leak of", errors)
+        self.assertIn("a forked child is recorded only once it calls exec()", errors)
+
+    def test_a_worker_calls_its_parents_periodic_functions_only_after_its_own_start(self):
+        self.assertEqual(self.record(os.environ["FIXED_HOST"], "worker"), "")
+
+    def test_a_child_with_the_dynamic_linker_locked_says_that_it_is_not_recorded(self):
+        self.assertIn("forked while dl_iterate_phdr() was running", self.record(os.environ["FIXED_HOST"], "iterate"))
 
     def test_two_copies_of_the_library_say_so(self):
         self.assertIn("another copy of jfrcore in the program", self.tool(STATIC_HOST, "start", "load", "work").stderr)

@@ -216,10 +216,10 @@ class Record(ProfileTest):
     def test_a_handler_gets_no_sample_while_it_is_installed(self):
         self.assertEqual(self.record("install"), ["0"])
 
-    def test_address_sanitizer_is_told_to_accept_the_library(self):
-        with mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0"):
-            options = self.record("-c", "echo $ASAN_OPTIONS", options=(), program=BIN + "/sh")
-        self.assertEqual(options, ["verify_asan_link_order=0:detect_leaks=0"])
+    def test_sanitizers_are_told_to_accept_the_library_and_its_threads(self):
+        with mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0", TSAN_OPTIONS="verbosity=0"):
+            options = self.record("-c", "echo $ASAN_OPTIONS $TSAN_OPTIONS", options=(), program=BIN + "/sh")
+        self.assertEqual(options, ["verify_asan_link_order=0:detect_leaks=0", "die_after_fork=0:verbosity=0"])
 
     def test_quick_exit_leaves_the_file(self):
         self.record("quick-exit")
