@@ -16,6 +16,7 @@
 #include "jni/events/threads/samples.h"
 #include "jni/events/unrecorded.h"
 #include "jni/events/vm/shutdown.h"
+#include "jni/hotspot/method_wrapper.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/java/java.h"
 #include "jni/objects/threads.h"
@@ -139,18 +140,45 @@ static void look_at_settings(void)
         jfrc_warn_of_unrecorded(jfrc_jvm_if_ready(), is_recorded);
 }
 
+/* The holder of the lock may be suspended, and there is a next time. */
+static void mend_wrappers(JNIEnv *env)
+{
+    if (!is_prepared || pthread_mutex_trylock(&lock) != 0)
+        return;
+    for (struct state *state = states; state < states + JFRC_COUNT(states); state++) {
+        struct jfrc_method_wrapper *wrapper = state->is_on ? state->source->wrapper : NULL;
+        if (wrapper && jfrc_method_wrapper_mend(env, wrapper) && !state->has_complained) {
+            state->has_complained = true;
+            jfrc_log(JFRC_LOG_WARNING, "%s may be incomplete: another agent has bound the native method %s",
+                     state->source->types[0]->name, wrapper->name);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void jfrc_events_flush(JNIEnv *env)
 {
     look_at_settings();
+    mend_wrappers(env);
     jfrc_merge_catch_up(env);
 }
 
-static void write_pending(JNIEnv *env)
+static void tell_of_pending(void)
+{
+    if (jfrc_pending_count() > 0)
+        jfrc_log(JFRC_LOG_WARNING,
+                 "%zu of the VM's last events may be missing: the thread jfrcore-events does not answer",
+                 jfrc_pending_count());
+}
+
+static void write_pending(JNIEnv *env, bool is_last)
 {
     if (!is_prepared || !is_recording)
         return;
+    mend_wrappers(env);
     jfrc_shutdown_check(env);
-    jfrc_worker_catch_up();
+    if (!jfrc_worker_catch_up() && is_last)
+        tell_of_pending();
 }
 
 void jfrc_events_end_chunk(JNIEnv *env)
@@ -158,7 +186,7 @@ void jfrc_events_end_chunk(JNIEnv *env)
     look_at_settings();
     jfrc_mixed_profile_end_chunk();
     jfrc_merge_end_chunk(env);
-    write_pending(env);
+    write_pending(env, false);
 }
 
 void jfrc_events_end(JNIEnv *env)
@@ -166,16 +194,17 @@ void jfrc_events_end(JNIEnv *env)
     look_at_settings();
     jfrc_mixed_profile_end();
     jfrc_merge_end(env);
-    write_pending(env);
+    write_pending(env, true);
     is_recording = false;
     jfrc_events_follow_settings(env);
 }
 
 void jfrc_events_on_vm_death(JNIEnv *env)
 {
+    jfrc_mixed_profile_on_vm_death();
     jfrc_merge_on_vm_death(env);
-    if (is_prepared && is_recording)
-        jfrc_worker_catch_up();
+    if (is_prepared && is_recording && !jfrc_worker_catch_up())
+        tell_of_pending();
 }
 
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)

@@ -197,3 +197,8 @@ bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID id)
     const char *const_method = jfrc_vm_pointer(method, method_const);
     return (uint32_t)jfrc_vm_int(const_method, const_method_flags) & jvm->jdk->const_method_hidden;
 }
+
+const void *jfrc_hotspot_method_version(jmethodID method)
+{
+    return jfrc_vm_method_bytes() ? jfrc_vm_method_of(method) : NULL;
+}

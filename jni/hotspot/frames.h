@@ -35,4 +35,7 @@ ptrdiff_t jfrc_hotspot_decode(JNIEnv *env, struct jfrc_java_frame *frames, size_
 /* Does the VM leave this method out of stack traces? Its class must be held. Works on Zero too. */
 bool jfrc_hotspot_method_is_hidden(const struct jfrc_jvm *jvm, jmethodID method);
 
+/* For the `version` of a frame that JVMTI has found. NULL on another VM. */
+const void *jfrc_hotspot_method_version(jmethodID method);
+
 #endif

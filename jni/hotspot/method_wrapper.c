@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "jni/hotspot/frames.h"
 #include "jni/hotspot/vm_structs.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
@@ -37,17 +38,20 @@ static jmethodID find_native(jclass class, const struct jfrc_method_wrapper *wra
 }
 
 /* JNI does not tell what a method is bound to. HotSpot keeps it right behind the Method. */
-static void *bound_function(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wrapper)
+static const void *function_of(jmethodID id)
+{
+    const char *method = jfrc_hotspot_method_version(id);
+    return method ? jfrc_vm_pointer(method, (ptrdiff_t)jfrc_vm_method_bytes()) : NULL;
+}
+
+static void *bound_function(JNIEnv *env, jclass class, struct jfrc_method_wrapper *wrapper)
 {
     /* This also initialises the class, which binds its natives. */
     jmethodID method = (wrapper->is_static ? (*env)->GetStaticMethodID : (*env)->GetMethodID)(
         env, class, wrapper->name, wrapper->descriptor);
-    method = !jfrc_java_failed(env) && method ? find_native(class, wrapper) : NULL;
-    size_t method_bytes = jfrc_vm_type_bytes("Method");
-    if (!jfrc_vm_method_of(method) || method_bytes == 0)
-        return NULL;
-    const char *function = jfrc_vm_pointer(jfrc_vm_method_of(method), (ptrdiff_t)method_bytes);
-    return dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;
+    wrapper->method = !jfrc_java_failed(env) && method ? find_native(class, wrapper) : NULL;
+    const void *function = function_of(wrapper->method);
+    return function && dladdr(function, &(Dl_info){0}) ? (void *)(uintptr_t)function : NULL;
 }
 
 static bool is_in_vm(const void *function)
@@ -79,7 +83,24 @@ const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wr
     void *original = bound && wrapper->symbol ? dlsym(RTLD_DEFAULT, wrapper->symbol) : bound;
     if (original) {
         wrapper->original = original;
+        wrapper->seen = wrapper->function;
         wrapper->is_in_place = bind(env, class, wrapper, wrapper->function);
     }
     return wrapper->is_in_place ? NULL : "this VM's native method cannot be wrapped";
+}
+
+bool jfrc_method_wrapper_mend(JNIEnv *env, struct jfrc_method_wrapper *wrapper)
+{
+    if (!wrapper->is_in_place || function_of(wrapper->method) == wrapper->seen ||
+        !jfrc_java_push_frame(env, 16))
+        return false;
+    jclass class = (*env)->FindClass(env, wrapper->class_name);
+    void *bound = !jfrc_java_failed(env) && class ? bound_function(env, class, wrapper) : NULL;
+    wrapper->seen = function_of(wrapper->method);
+    if (bound && is_in_vm(bound)) {
+        wrapper->is_in_place = false;
+        jfrc_method_wrapper_turn(env, wrapper, true);
+    }
+    (*env)->PopLocalFrame(env, NULL);
+    return bound && bound != wrapper->function;
 }

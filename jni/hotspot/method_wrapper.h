@@ -13,9 +13,17 @@ struct jfrc_method_wrapper {
 
     void *_Atomic original; /* for the wrapper to call. Never cleared: a thread may be on its way in */
     bool is_in_place;
+    jmethodID method; /* the native one, when it was last looked at */
+    const void *seen; /* what that was bound to then */
 };
 
 /* Returns what stands in the way, or NULL. */
 const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wrapper, bool on);
+
+/*
+ * For one that is on. True if another agent has bound the method since the last call, and may have passed us
+ * by. Once that has put the VM's own function back, it is wrapped again.
+ */
+bool jfrc_method_wrapper_mend(JNIEnv *env, struct jfrc_method_wrapper *wrapper);
 
 #endif

@@ -118,3 +118,11 @@ const char *jfrc_vm_method_of(jmethodID id)
         ids = (uintptr_t)id % sizeof(void *) == 0 && jfrc_memory_can_read(id) ? ADDRESSES : NUMBERS;
     return id && ids == ADDRESSES ? jfrc_vm_pointer(id, 0) : NULL;
 }
+
+size_t jfrc_vm_method_bytes(void)
+{
+    static _Atomic size_t bytes = SIZE_MAX;
+    if (bytes == SIZE_MAX)
+        bytes = jfrc_vm_type_bytes("Method");
+    return bytes;
+}

@@ -25,6 +25,9 @@ bool jfrc_vm_constant_find(const char *name, int32_t *value);
 /* An export of the VM's library, or NULL. */
 void *jfrc_vm_symbol(const char *name);
 
+/* The size of a Method, which is looked up once. 0 on another VM. */
+size_t jfrc_vm_method_bytes(void);
+
 /* The Method that an id stands for. NULL if it has gone, or if this VM's ids do not tell. Signal-safe. */
 const char *jfrc_vm_method_of(jmethodID id);
 

@@ -31,6 +31,11 @@ static jbyteArray call_front_end(const struct jfrc_jvm *jvm, JNIEnv *env, jclass
     return (*env)->CallStaticObjectMethodA(env, upcalls, method, arguments);
 }
 
+void jfrc_instrument_watch(const struct jfrc_jvm *jvm)
+{
+    (*jvm->jvmti)->SetEventNotificationMode(jvm->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+}
+
 /* Also when another agent retransforms, which would otherwise strip the instrumentation. */
 void JNICALL jfrc_instrument_on_class_file(jvmtiEnv *jvmti, JNIEnv *env, jclass redefined,
                                            jobject loader JFRC_UNUSED, const char *name,

@@ -22,6 +22,7 @@
 #include "jni/natives/crash_hooks.h"
 #include "jni/natives/event_writer.h"
 #include "jni/natives/fresh_metadata.h"
+#include "jni/natives/instrument.h"
 #include "jni/natives/rotation.h"
 #include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
@@ -97,6 +98,7 @@ void JNICALL jfr_begin_recording(JNIEnv *env, jobject unused JFRC_UNUSED)
 {
     if (!recorder_of(env))
         return;
+    jfrc_instrument_watch(jfrc_jvm(env)); /* which also tells of other agents' redefinitions */
     jfrc_crash_hooks_update(env);
     jfrc_event_writer_prepare(jfrc_jvm(env), env);
     jfrc_c_events_prepare(env);

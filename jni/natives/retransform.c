@@ -3,6 +3,7 @@
 
 #include "jfr_jni.h"
 #include "jni/java/java.h"
+#include "jni/natives/instrument.h"
 #include "jni/natives/set_up.h"
 #include "jni/objects/tags.h"
 #include "jni/stacks/stacks.h"
@@ -18,9 +19,7 @@ static jvmtiError retransform(const struct jfrc_jvm *jvm, JNIEnv *env, jobjectAr
         classes[i] = (*env)->GetObjectArrayElement(env, array, i);
         jfrc_object_set_mark(jvm, classes[i], JFRC_MARK_RETRANSFORMED, true);
     }
-    /* On for good, but not before now: with a hook, the VM must read the class file of every archived class.
-     */
-    (*jvm->jvmti)->SetEventNotificationMode(jvm->jvmti, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, NULL);
+    jfrc_instrument_watch(jvm);
     jvmtiError error = (*jvm->jvmti)->RetransformClasses(jvm->jvmti, count, classes);
     jfrc_stacks_forget();
     jfrc_bytes_free(&storage);

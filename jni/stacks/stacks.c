@@ -17,6 +17,7 @@
 enum {
     FILTERED_FRAMES = 32, /* walked beyond the depth, to make up for those that a filter drops */
     HEAD_WORDS = 2,
+    TAIL_WORDS = 1,
 };
 
 static _Atomic enum jfrc_stack_walker chosen_walker = JFRC_WALKER_FAST;
@@ -112,7 +113,8 @@ static size_t ask_jvmti(const struct request *request)
 
 struct jfrc_java_frame jfrc_stacks_frame_of(jvmtiFrameInfo frame)
 {
-    return (struct jfrc_java_frame){frame.method, NULL, frame.location < 0 ? 0 : (int32_t)frame.location,
+    return (struct jfrc_java_frame){frame.method, jfrc_hotspot_method_version(frame.method),
+                                    frame.location < 0 ? 0 : (int32_t)frame.location,
                                     only_interprets ? JFRC_FRAME_INTERPRETED : JFRC_FRAME_UNKNOWN};
 }
 
@@ -132,7 +134,13 @@ static struct jfrc_cache_query query_for(const struct request *request, enum jfr
 static jfrc_ref walk_with_jvmti(const struct request *request)
 {
     size_t count = ask_jvmti(request);
-    struct jfrc_cache_query query = query_for(request, JFRC_WALKER_JVMTI, count * JFRC_WORDS_PER_FRAME);
+    /* The cache is emptied as a redefinition begins, and the old code runs for a while after that. */
+    uint64_t *versions = &request->words[HEAD_WORDS + count * JFRC_WORDS_PER_FRAME];
+    *versions = 0;
+    for (size_t i = 0; i < count; i++)
+        *versions += (uintptr_t)jvmti_frame(request, i).version;
+    struct jfrc_cache_query query =
+        query_for(request, JFRC_WALKER_JVMTI, count * JFRC_WORDS_PER_FRAME + TAIL_WORDS);
     struct jfrc_cached found = {0};
     if (count == 0 || jfrc_cache_find(request->jvm->stacks, &query, &found))
         return found.ref;
@@ -263,7 +271,8 @@ jfrc_ref jfrc_stack_ref(const struct jfrc_jvm *jvm, JNIEnv *env, size_t skip, in
     self->scratch = (struct jfrc_bytes){0};
     jfrc_bytes_clear(&scratch);
     request.words = (uint64_t *)jfrc_bytes_extend(
-        &scratch, (HEAD_WORDS + request.max_frames * JFRC_WORDS_PER_FRAME) * sizeof *request.words);
+        &scratch,
+        (HEAD_WORDS + request.max_frames * JFRC_WORDS_PER_FRAME + TAIL_WORDS) * sizeof *request.words);
     jfrc_ref ref = request.words ? walk(&request) : 0;
     if (self->scratch.data)
         jfrc_bytes_free(&self->scratch);

@@ -100,12 +100,13 @@ endfunction()
 
 add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk
                testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff
-               testAWaitForAnInitialiserIsRecorded)
+               testAWaitForAnInitialiserIsRecorded testAStopTellsOfEventsThatASuspendedThreadKeeps)
 add_hosts_test(jdk17 "${jdk_17}" testTextFromJniAndThreadsWithSignalsBlocked testHandlersNeverEnterTheVm
                testParksAreRecordedUnderAnotherAgentsPrefix testEventsFromCThatGoNowhereAreSpokenOf
-               testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt)
+               testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt
+               testParksAreRecordedAgainAfterAnotherAgentsBinding testAHaltEndsTheProfilesChunk)
 add_hosts_test(jdk21 "${jdk_21}" testACriticalRegionOnAVirtualThreadSeesNoJniCall
                testARecordingStartsWhileTheMainThreadRetransforms testAnEventClassIsRetransformedWhileItIsInitialised)
 add_hosts_test(jdk25 "${jdk_25}" testACriticalRegionOnAVirtualThreadSeesNoJniCall testAnAotCacheIsStillUsed
-               testSamplesInAnUpcallReachTheFramesBelow
+               testSamplesInAnUpcallReachTheFramesBelow testLinesFollowAnotherAgentsHotSwap
                testARenamedThreadHasItsNewNameInTheNextChunk)

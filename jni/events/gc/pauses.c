@@ -171,4 +171,5 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
 }
 
 const struct jfrc_source jfrc_gc_source = {
-    JFRC_TYPES(&collection_type, &young_type, &old_type, &pause_type, &summary_type, &old_object_type), turn};
+    JFRC_TYPES(&collection_type, &young_type, &old_type, &pause_type, &summary_type, &old_object_type), turn,
+    NULL};

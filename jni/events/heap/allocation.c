@@ -113,4 +113,4 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
 }
 
 const struct jfrc_source jfrc_allocation_source = {
-    JFRC_TYPES(&sample_type, &in_tlab_type, &outside_tlab_type, &jfrc_old_object_type), turn};
+    JFRC_TYPES(&sample_type, &in_tlab_type, &outside_tlab_type, &jfrc_old_object_type), turn, NULL};

@@ -221,4 +221,4 @@ static const char *turn(JNIEnv *env, bool on)
     return lacks_memory ? "out of memory" : NULL;
 }
 
-const struct jfrc_source jfrc_leak_source = {JFRC_TYPES(&jfrc_old_object_type), turn};
+const struct jfrc_source jfrc_leak_source = {JFRC_TYPES(&jfrc_old_object_type), turn, NULL};

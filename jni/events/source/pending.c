@@ -91,6 +91,11 @@ void jfrc_pending_destroy(JNIEnv *env, struct jfrc_pending *event)
     live_count--;
 }
 
+size_t jfrc_pending_count(void)
+{
+    return live_count;
+}
+
 static void write_one(const struct jfrc_jvm *jvm, JNIEnv *env, const struct jfrc_pending *event)
 {
     struct jfrc_vm_value values[JFRC_MAX_PENDING_VALUES + 3];

@@ -49,6 +49,9 @@ void jfrc_pending_set_class(JNIEnv *env, struct jfrc_pending *event, const char 
 void jfrc_pending_submit(struct jfrc_pending *event);
 void jfrc_pending_destroy(JNIEnv *env, struct jfrc_pending *event);
 
+/* Those that have been created and not destroyed. */
+size_t jfrc_pending_count(void);
+
 /* The worker's. Says whether there was any. */
 bool jfrc_pending_write_all(JNIEnv *env);
 

@@ -10,6 +10,7 @@ struct jfrc_source {
     struct jfrc_vm_type *const *types; /* ends with NULL */
     /* Calls never overlap, and run no Java code. Returns what stands in the way, or NULL. */
     const char *(*turn)(JNIEnv *env, bool on);
+    struct jfrc_method_wrapper *wrapper; /* if its events come from one */
 };
 
 #define JFRC_TYPES(...) ((struct jfrc_vm_type *const[]){__VA_ARGS__, NULL})

@@ -48,14 +48,16 @@ void jfrc_worker_wake_soon(void)
         jfrc_worker_wake();
 }
 
-void jfrc_worker_catch_up(void)
+bool jfrc_worker_catch_up(void)
 {
     uint64_t wanted = rounds_begun + 1, deadline_ns = jfrc_monotonic_ns() + CATCH_UP_MS * JFRC_NS_PER_MS;
     jfrc_worker_wake();
     pthread_mutex_lock(&lock);
     while (rounds_ended < wanted && jfrc_wait_until(&round_ended, &lock, deadline_ns))
         continue;
+    bool has_caught_up = rounds_ended >= wanted;
     pthread_mutex_unlock(&lock);
+    return has_caught_up;
 }
 
 static void end_round(uint64_t round)

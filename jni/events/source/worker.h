@@ -26,8 +26,8 @@ bool jfrc_is_worker(void);
 void jfrc_worker_wake(void);
 void jfrc_worker_wake_soon(void);
 
-/* Waits until all that is pending has been written, but not for long: a debugger may have stopped the worker.
+/* Waits until all that is pending has been written. False if it has given up: a debugger may have stopped it.
  */
-void jfrc_worker_catch_up(void);
+bool jfrc_worker_catch_up(void);
 
 #endif

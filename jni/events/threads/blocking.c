@@ -227,7 +227,7 @@ static const char *turn_sleep(JNIEnv *env, bool on)
     return jfrc_method_wrapper_turn(env, &sleep_wrapper, on);
 }
 
-const struct jfrc_source jfrc_monitor_enter_source = {JFRC_TYPES(&enter_type), turn_enter};
-const struct jfrc_source jfrc_monitor_wait_source = {JFRC_TYPES(&wait_type), turn_wait};
-const struct jfrc_source jfrc_park_source = {JFRC_TYPES(&park_type), turn_park};
-const struct jfrc_source jfrc_sleep_source = {JFRC_TYPES(&sleep_type), turn_sleep};
+const struct jfrc_source jfrc_monitor_enter_source = {JFRC_TYPES(&enter_type), turn_enter, NULL};
+const struct jfrc_source jfrc_monitor_wait_source = {JFRC_TYPES(&wait_type), turn_wait, NULL};
+const struct jfrc_source jfrc_park_source = {JFRC_TYPES(&park_type), turn_park, &park_wrapper};
+const struct jfrc_source jfrc_sleep_source = {JFRC_TYPES(&sleep_type), turn_sleep, &sleep_wrapper};

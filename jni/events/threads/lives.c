@@ -148,4 +148,4 @@ static const char *turn_threads(JNIEnv *env, bool on)
     return NULL;
 }
 
-const struct jfrc_source jfrc_thread_source = {JFRC_TYPES(&start_type, &end_type), turn_threads};
+const struct jfrc_source jfrc_thread_source = {JFRC_TYPES(&start_type, &end_type), turn_threads, NULL};

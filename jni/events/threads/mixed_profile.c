@@ -14,6 +14,7 @@
 #include "jni/objects/threads.h"
 #include "jni/stacks/raw_stack.h"
 #include "jni/stacks/stacks.h"
+#include "os/log.h"
 
 static struct jfrc_vm_type execution_type = {.name = "jdk.ExecutionSample"};
 static _Atomic uint64_t cpu_ns, wall_ns;
@@ -194,11 +195,24 @@ void jfrc_mixed_profile_begin(void)
     jfrc_profile_set(&host, (struct jfrc_intervals){cpu_ns, wall_ns});
 }
 
+static void write_last_samples(bool ends_chunk)
+{
+    if ((cpu_ns || wall_ns) && !jfrc_profile_catch_up(ends_chunk))
+        jfrc_log(JFRC_LOG_WARNING,
+                 "the last samples may be missing: the thread jfrcore-sampler does not answer");
+}
+
+void jfrc_mixed_profile_on_vm_death(void)
+{
+    if (is_recording)
+        write_last_samples(true);
+}
+
 void jfrc_mixed_profile_end(void)
 {
     is_recording = false;
     jfrc_profile_set(NULL, (struct jfrc_intervals){0});
-    jfrc_profile_catch_up(false);
+    write_last_samples(false);
 }
 
 void jfrc_mixed_profile_end_chunk(void)

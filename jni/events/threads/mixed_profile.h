@@ -10,6 +10,7 @@ bool jfrc_mixed_profile_take_options(const struct jfrc_options *options);
 /* Around recording, and before a chunk ends. */
 void jfrc_mixed_profile_begin(void);
 void jfrc_mixed_profile_end(void);
+void jfrc_mixed_profile_on_vm_death(void);
 void jfrc_mixed_profile_end_chunk(void);
 
 /* Is it the source of that type of the VM's? Then no other sampler may hear that the type is on. */

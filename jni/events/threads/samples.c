@@ -43,7 +43,7 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
     return NULL;
 }
 
-const struct jfrc_source jfrc_sample_source = {JFRC_TYPES(&execution_type, &native_type), turn};
+const struct jfrc_source jfrc_sample_source = {JFRC_TYPES(&execution_type, &native_type), turn, NULL};
 
 static void watch_classes(JNIEnv *env, bool on)
 {

@@ -26,4 +26,4 @@ static const char *turn_classes(JNIEnv *env JFRC_UNUSED, bool on)
                : "this VM's JVMTI does not tell of it";
 }
 
-const struct jfrc_source jfrc_class_load_source = {JFRC_TYPES(&class_load_type), turn_classes};
+const struct jfrc_source jfrc_class_load_source = {JFRC_TYPES(&class_load_type), turn_classes, NULL};

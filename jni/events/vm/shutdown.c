@@ -71,4 +71,4 @@ static const char *turn_shutdown(JNIEnv *env, bool on)
     return obstacle;
 }
 
-const struct jfrc_source jfrc_shutdown_source = {JFRC_TYPES(&shutdown_type), turn_shutdown};
+const struct jfrc_source jfrc_shutdown_source = {JFRC_TYPES(&shutdown_type), turn_shutdown, NULL};

@@ -16,6 +16,7 @@ import jdk.jfr.Recording;
 /** A program with a JNI library, and a Java agent too. Its argument names the method to run. */
 public class Guest {
     private static Instrumentation instrumentation;
+    static final long PARK_NS = 1_000_001;
     static volatile Object sink;
     static Thread latecomer;
 
@@ -151,6 +152,36 @@ public class Guest {
         useSlow();
         latecomer.join();
         recording.dump(Path.of("a.jfr"));
+    }
+
+    /** A profiler of locks leaves the method so. */
+    static void unwrapParks() throws Exception {
+        Recording recording = begin();
+        recording.enable("jdk.ThreadPark").withoutThreshold();
+        var bind = Class.forName("jdk.internal.misc.Unsafe").getDeclaredMethod("registerNatives");
+        bind.setAccessible(true);
+        bind.invoke(null);
+        Recordings.rotateTwice();
+        LockSupport.parkNanos(PARK_NS);
+        recording.dump(Path.of("a.jfr"));
+    }
+
+    static void halt() {
+        Runtime.getRuntime().halt(0);
+    }
+
+    @SuppressWarnings("removal")
+    static void stopWithOurThreadSuspended() throws Exception {
+        Recording recording = begin();
+        recording.enable("jdk.ThreadPark").withoutThreshold();
+        Recordings.rotateTwice();
+        Thread.getAllStackTraces()
+            .keySet()
+            .stream()
+            .filter(thread -> thread.getName().equals("jfrcore-events"))
+            .forEach(Thread::suspend);
+        LockSupport.parkNanos(PARK_NS);
+        recording.stop();
     }
 
     /** As a debugger does. */

@@ -111,6 +111,37 @@ class HostsTest {
         Check.that(threadNames(read(child, "jdk.ThreadPark")).contains("main"), child.output());
     }
 
+    static void testParksAreRecordedAgainAfterAnotherAgentsBinding() throws Exception {
+        Child child = Child.java("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+                                 Child.agent(OWN_EVENTS), "Guest", "unwrapParks");
+        Check.contains(child.finish(0), "jdk.ThreadPark may be incomplete");
+        Check.that(
+            read(child, "jdk.ThreadPark").stream().anyMatch(park -> park.getLong("timeout") == Guest.PARK_NS),
+            "the park is missing");
+    }
+
+    static void testLinesFollowAnotherAgentsHotSwap() throws Exception {
+        for (String options : List.of("", "stacks=jvmti")) {
+            Child child = Child.java(Child.agent(options), "-javaagent:" + jar("HotSwap", null), "HotSwap");
+            Check.equal("", child.finish(0));
+            List<RecordedEvent> calls = read(child, "test.Call");
+            Check.equal(3L, Recordings.column(calls, "line").stream().distinct().count());
+            for (RecordedEvent call : calls)
+                Check.equal(call.getInt("line"), call.getStackTrace().getFrames().get(1).getLineNumber());
+        }
+    }
+
+    static void testAHaltEndsTheProfilesChunk() throws Exception {
+        Path chunks = guestWith("start,wall=10ms,repository=chunks", "halt").directory().resolve("chunks");
+        Path chunk = Files.walk(chunks).filter(path -> path.toString().endsWith(".jfr")).findAny().get();
+        Check.equal(1, Recordings.read(chunk, "jfrcore.Profiler").size());
+    }
+
+    static void testAStopTellsOfEventsThatASuspendedThreadKeeps() throws Exception {
+        Check.contains(Child.java(Child.agent(OWN_EVENTS), "Guest", "stopWithOurThreadSuspended").finish(0),
+                       "of the VM's last events may be missing");
+    }
+
     static void testAWaitForAnInitialiserIsRecorded() throws Exception {
         Check.that(
             threadNames(read(guest("waitForAnInitialiser"), "jdk.JavaMonitorWait")).contains("latecomer"),
