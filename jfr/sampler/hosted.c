@@ -6,8 +6,10 @@
 
 #include "jfr/emit/hosted_stack.h"
 #include "jfr/runtime/process.h"
+#include "jfr/sampler/handler.h"
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/thread_table.h"
+#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
@@ -24,6 +26,7 @@ static _Thread_local struct asked {
     bool (*interrupt)(void *context);
     void *context;
     _Atomic bool is_asked;
+    struct jfrc_cancellation cancellation; /* as the handler has found it */
 } self;
 static struct jfrc_thread_table table;
 
@@ -71,9 +74,29 @@ enum jfrc_status jfrc_hosted_set_source(const struct jfr_vm_frame_source *source
 void jfrc_hosted_interrupt(struct jfrc_sample *sample, const ucontext_t *context JFRC_UNUSED)
 {
     struct asked *asked = jfrc_thread_table_get(&table, sample->thread);
-    sample->awaits_frames = asked && asked->interrupt(asked->context);
+    if (!asked)
+        return;
+    asked->cancellation = jfrc_cancellation_shut_out(); /* it may call write(), for example */
+    sample->awaits_frames = asked->interrupt(asked->context);
     if (sample->awaits_frames)
         asked->is_asked = true;
+}
+
+/* A cancellation that has come meanwhile ends the thread here, and its clean-up must not have our mask. */
+void jfrc_hosted_resume(const ucontext_t *context)
+{
+    const struct asked *asked = jfrc_thread_table_get(&table, gettid());
+    if (!asked)
+        return;
+    struct jfrc_cancellation before = asked->cancellation;
+    jfrc_cancellation_let_in(
+        (struct jfrc_cancellation){before.state, PTHREAD_CANCEL_DEFERRED, before.was_blocked});
+    if (before.type == PTHREAD_CANCEL_DEFERRED)
+        return;
+    sigset_t blocked = context->uc_sigmask;
+    sigaddset(&blocked, JFRC_SAMPLING_SIGNAL);
+    jfrc_set_signal_mask(&blocked, NULL);
+    pthread_setcanceltype(before.type, &before.type);
 }
 
 void jfrc_hosted_answer(void)

@@ -79,6 +79,7 @@ static void leave(void)
 static const struct jfrc_profile_host host = {
     .execution_type = &execution_type,
     .walk_interrupted = jfrc_hosted_interrupt,
+    .resume_interrupted = jfrc_hosted_resume,
     .join = join,
     .leave = leave,
     .describe = jfrc_hosted_describe,

@@ -9,7 +9,6 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/wall.h"
-#include "os/cancellation.h"
 #include "os/clock.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -88,11 +87,15 @@ void jfrc_profile_declare(struct jfrc_intervals intervals)
         jfrc_wall_declare();
 }
 
-static void take_sample(const struct jfrc_profile_host *its_host, const ucontext_t *context, uint32_t count)
+static bool on_signal(const siginfo_t *info, const ucontext_t *context)
 {
-    struct jfrc_sample *sample = jfrc_ring_reserve();
+    uint32_t count;
+    if (!jfrc_cpu_clock_has_struck(info, context, &count))
+        return false;
+    const struct jfrc_profile_host *its_host = host;
+    struct jfrc_sample *sample = its_host && count ? jfrc_ring_reserve() : NULL;
     if (!sample)
-        return;
+        return true;
     sample->thread = gettid();
     sample->count = count;
     sample->ticks = jfrc_clock_ticks();
@@ -107,20 +110,8 @@ static void take_sample(const struct jfrc_profile_host *its_host, const ucontext
         is_hurried = true;
         jfrc_service_wake(&service);
     }
-}
-
-static bool on_signal(const siginfo_t *info, const ucontext_t *context)
-{
-    uint32_t count;
-    if (!jfrc_cpu_clock_has_struck(info, context, &count))
-        return false;
-    const struct jfrc_profile_host *its_host = host;
-    if (its_host && count) {
-        /* A runtime's interrupt may call write(), and a thread that ended here would keep its slot. */
-        struct jfrc_cancellation before = jfrc_cancellation_shut_out();
-        take_sample(its_host, context, count);
-        jfrc_cancellation_let_in(before);
-    }
+    if (its_host->resume_interrupted)
+        its_host->resume_interrupted(context);
     return true;
 }
 

@@ -14,6 +14,7 @@
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/profile.h"
 #include "jfr/sampler/signals.h"
+#include "jfr_vm.h"
 #include "os/macros.h"
 #include "os/private_file.h"
 #include "os/time.h"
@@ -220,6 +221,53 @@ static void cancel_inside_the_handler(void)
 Test(sampler, a_cancellation_waits_for_the_end_of_a_walk)
 {
     run_host(cancel_inside_the_handler);
+}
+
+static void add_no_frames(void *context JFRC_UNUSED, struct jfr_vm_stack *stack JFRC_UNUSED)
+{
+}
+
+static bool interrupt_slowly(void *context JFRC_UNUSED)
+{
+    return !outlast_a_cancellation(NULL, NULL);
+}
+
+static void expect_open_signals(void *unused JFRC_UNUSED)
+{
+    sigset_t mask;
+    REQUIRE(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGUSR1));
+}
+
+static void *interpret(void *unused)
+{
+    struct jfr_vm_frame_source source = {
+        .struct_size = sizeof source, .walk = add_no_frames, .interrupt = interrupt_slowly};
+    pthread_cleanup_push(expect_open_signals, NULL);
+    jfrc_handler_change_mask(SIG_BLOCK);
+    jfr_vm_set_frame_source(&source);
+    /* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous): as inside read() */
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &(int){0});
+    jfrc_handler_change_mask(SIG_UNBLOCK);
+    for (volatile bool goes_on = true; goes_on;)
+        continue;
+    pthread_cleanup_pop(0);
+    return unused;
+}
+
+static void cancel_inside_an_interrupt(void)
+{
+    pthread_t thread;
+    start((struct jfrc_recording_opts){.cpu_interval_ns = JFRC_NS_PER_MS});
+    REQUIRE(pthread_create(&thread, NULL, interpret, NULL) == 0);
+    while (!has_entered)
+        sched_yield();
+    was_cancelled = pthread_cancel(thread) == 0;
+    REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
+}
+
+Test(sampler, a_thread_that_is_cancelled_in_an_interrupt_cleans_up_with_its_own_mask)
+{
+    run_host(cancel_inside_an_interrupt);
 }
 
 static void *create_stack(void)
