@@ -460,7 +460,7 @@ struct jfrc_moment jfrc_chunk_writer_close(struct jfrc_chunk_writer *writer, boo
 {
     struct jfrc_publication last = {.completes = true, .is_final = is_final};
     struct jfrc_moment end = publish(writer, &last);
-    writer->finished = (struct jfrc_finished_chunk){0};
+    writer->finished = (struct jfrc_finished_chunk){.inode = writer->file.file.inode};
     if (jfrc_chunk_file_close(&writer->file, writer->path, last)) {
         writer->finished.bytes = writer->file.published.size_bytes;
         writer->finished.has_events = writer->published_event_bytes + writer->published_lost_bytes > 0;

@@ -87,8 +87,8 @@ static void write_for_exit(void)
         jfrc_ending_first_step();
     if (recording->exists) { /* else this may be the exiting thread, which must not wait for the lock */
         if (jfrc_recording_enter() && jfrc_recording_prepare_to_write() &&
-            recording->begin_ns == JFRC_NEVER && jfrc_destination_is_replaced(recording->path) &&
-            jfrc_recording_write() != JFRC_OK)
+            recording->begin_ns == JFRC_NEVER && !jfrc_destination_is_stream(recording->path) &&
+            !jfrc_leads_to_descriptor(recording->path) && jfrc_recording_write() != JFRC_OK)
             keep_what_there_is();
         recording->is_file_handed_over = recording->written_count > 0;
         jfrc_recording_leave(JFRC_OK);

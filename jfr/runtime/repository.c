@@ -95,8 +95,12 @@ static bool map_by_path(struct jfrc_stored_chunk *chunk, int flags)
     return is_mapped;
 }
 
-static bool create_and_map(void *chunk)
+static bool create_and_map(void *context)
 {
+    struct jfrc_stored_chunk *chunk = context;
+    if (map_by_path(chunk, O_CREAT))
+        return true;
+    jfrc_make_parents(chunk->path);
     return map_by_path(chunk, O_CREAT);
 }
 
@@ -159,9 +163,7 @@ void jfrc_repository_advance(struct jfrc_repository *repository, struct jfrc_fin
         done->content = finished = (struct jfrc_finished_chunk){0};
     }
     jfrc_file_close(&done->memory);
-    struct stat file;
-    if (!done->is_in_memory && done->mapping && stat(done->path, &file) == 0 &&
-        file.st_ino != done->mapped_inode)
+    if (!done->is_in_memory && finished.inode != done->mapped_inode)
         unmap(done); /* it was deleted while it was open, and made again */
     repository->mapped_count += done->mapping != NULL;
     done->finished_ns = jfrc_monotonic_ns();

@@ -108,6 +108,41 @@ Test(chunks, one_that_is_cut_or_gone_is_left_out_with_a_warning)
     cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
 }
 
+static void drop_root_after_deletions(void)
+{
+    REQUIRE(chmod(".", 0777) == 0 && mkdir("chunks", 0) == 0 && chmod("chunks", 0777) == 0);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+    unlink(find_chunk("chunks/*/00000000.jfr"));
+    while (count_files("chunks/*/00000000.jfr") == 0)
+        jfrc_recorder_flush(jfrc_recording.recorder);
+    REQUIRE(setuid(65534) == 0 && jfrc_rotate() == JFRC_OK);
+    commit_range(10, 20);
+}
+
+Test(chunks, a_deleted_one_does_not_stand_in_for_its_successor)
+{
+    if (geteuid() != 0)
+        cr_skip_test("it takes root");
+    cr_assert(strstr(run_host(drop_root_after_deletions), "the recording lacks 1 chunks"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 20), 10);
+}
+
+static void lose_every_chunk(void)
+{
+    REQUIRE(chmod(".", 0777) == 0 && (geteuid() != 0 || setuid(65534) == 0));
+    start((struct jfrc_recording_opts){0});
+    commit_range(0, 10);
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_OK && rename("chunks", "moved") == 0);
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_ERROR_IO);
+}
+
+Test(chunks, when_all_are_gone_the_earlier_file_stays)
+{
+    cr_assert(strstr(run_host(lose_every_chunk), "the recording lacks 2 chunks"));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
 static void dump_from_a_full_disk(void)
 {
     REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, 1000}) == 0);

@@ -1,5 +1,7 @@
 /* What is left of a recording when a file, a descriptor or a mapping cannot be had. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -173,4 +175,58 @@ Test(files, exit_does_not_take_a_stuck_job_for_a_slow_disk)
 {
     run_host(exit_beside_a_stuck_job);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void end_at_once(void)
+{
+    _exit(EXIT_SUCCESS);
+}
+
+static void record_through_a_link(void)
+{
+    REQUIRE(symlink("real.jfr", "a.jfr") == 0 && atexit(end_at_once) == 0);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    commit_range(0, 10);
+}
+
+Test(files, one_behind_a_link_is_written_before_earlier_exit_functions)
+{
+    cr_assert_str_empty(run_host(record_through_a_link));
+    cr_assert_eq(expect_run_up_to("real.jfr", 10), 0);
+}
+
+static void dump_to_a_long_name(void)
+{
+    char name[NAME_MAX + 1] = "";
+    start((struct jfrc_recording_opts){0});
+    commit_range(0, 10);
+    REQUIRE(jfrc_dump(memset(name, 'a', NAME_MAX)) == JFRC_OK && rename(name, "a.jfr") == 0);
+}
+
+Test(files, a_name_may_be_as_long_as_linux_allows)
+{
+    run_host(dump_to_a_long_name);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void *change_folders(void *unused)
+{
+    for (;;)
+        REQUIRE(chdir("../left") == 0 && chdir("../right") == 0);
+    return unused;
+}
+
+static void dump_while_the_folder_changes(void)
+{
+    start((struct jfrc_recording_opts){0});
+    REQUIRE(mkdir("left", 0700) == 0 && mkdir("right", 0700) == 0 && chdir("left") == 0 &&
+            pthread_create(&(pthread_t){0}, NULL, change_folders, NULL) == 0);
+    for (int i = 0; i < 50; i++)
+        REQUIRE(jfrc_dump("a.jfr") == JFRC_OK);
+}
+
+Test(files, a_dump_outlasts_a_change_of_folder)
+{
+    cr_assert_str_empty(run_host(dump_while_the_folder_changes));
+    cr_assert_eq(count_files("*/*.part"), 0);
 }
