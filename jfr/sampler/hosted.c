@@ -93,9 +93,11 @@ void jfrc_hosted_resume(const ucontext_t *context)
         (struct jfrc_cancellation){before.state, PTHREAD_CANCEL_DEFERRED, before.was_blocked});
     if (before.type == PTHREAD_CANCEL_DEFERRED)
         return;
-    sigset_t blocked = context->uc_sigmask;
-    sigaddset(&blocked, JFRC_SAMPLING_SIGNAL);
-    jfrc_set_signal_mask(&blocked, NULL);
+    if (context->uc_stack.ss_size == 0) { /* else the program's handlers could follow us onto that stack */
+        sigset_t blocked = context->uc_sigmask;
+        sigaddset(&blocked, JFRC_SAMPLING_SIGNAL);
+        jfrc_set_signal_mask(&blocked, NULL);
+    }
     pthread_setcanceltype(before.type, &before.type);
 }
 
