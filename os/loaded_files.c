@@ -42,15 +42,28 @@ static bool is_marked_to_stay(void)
     return false;
 }
 
-/* The linker warns a static program that names dlopen(). */
+/* One that is loaded, or NULL. The linker warns a static program that names dlopen(). */
+static void *open_again(const char *name, int flags)
+{
+    void *(*open_library)(const char *, int) = dlsym(RTLD_DEFAULT, "dlopen");
+    void *library = open_library ? open_library(name, RTLD_LAZY | RTLD_NOLOAD | flags) : NULL;
+    if (!library)
+        dlerror();
+    return library;
+}
+
+void *jfrc_find_in_libc(const char *name)
+{
+    void *libc = open_again("libc.so.6", 0);
+    return libc ? dlsym(libc, name) : NULL;
+}
+
 void jfrc_stay_loaded(void)
 {
     static _Atomic bool is_done;
     Dl_info self;
-    void *(*open_library)(const char *, int) =
-        !is_done && !is_marked_to_stay() && dladdr(&is_done, &self) ? dlsym(RTLD_DEFAULT, "dlopen") : NULL;
-    if (open_library && !open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
-        dlerror(); /* we are in the program itself */
+    if (!is_done && !is_marked_to_stay() && dladdr(&is_done, &self))
+        open_again(self.dli_fname, RTLD_NODELETE); /* which fails if we are in the program itself */
     is_done = true;
 }
 

@@ -18,6 +18,9 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
  */
 void jfrc_stay_loaded(void);
 
+/* Whatever else has that name. NULL in a static program. */
+void *jfrc_find_in_libc(const char *name);
+
 /*
  * If the caller is a library's constructor before main(), has the calling thread's exit() begin with `run`.
  * What that gives to atexit() comes only after the destructors of the libraries that need ours.

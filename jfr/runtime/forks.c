@@ -10,6 +10,7 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/keeper.h"
+#include "jfr/runtime/ending.h"
 #include "jfr/runtime/periodic.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/threads.h"
@@ -18,6 +19,7 @@
 #include "jfr/trigger/triggers.h"
 #include "os/cancellation.h"
 #include "os/fork.h"
+#include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/thread.h"
@@ -25,8 +27,9 @@
 
 static struct jfrc_recording *const recording = &jfrc_recording;
 
-/* `daemon` is a stub in a program at a fixed address that has a pointer to it. */
+/* `daemon` may be the program's own function, or its stub for a pointer to the C library's. */
 static _Atomic uintptr_t libcs_daemon;
+static _Atomic bool bears_no_thread;
 
 /*
  * Forking is the first thing that it does. The walk grows a frame at a time, and stops at the caller of
@@ -55,10 +58,15 @@ void jfrc_forks_warm_up(void)
     if (libcs_daemon)
         return;
     backtrace(&(void *){NULL}, 1); /* glibc loads its unwinder */
-    void *found = dlsym(RTLD_NEXT, "daemon");
-    if (!found)
-        dlerror();
+    bears_no_thread = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__lsan_init");
+    dlerror();
+    void *found = jfrc_find_in_libc("daemon");
     libcs_daemon = found ? (uintptr_t)found : (uintptr_t)daemon;
+}
+
+bool jfrc_forks_bear_no_thread(void)
+{
+    return bears_no_thread;
 }
 
 /*
@@ -119,10 +127,21 @@ static void forget_recording(void)
     recording->repository = (struct jfrc_repository){0};
 }
 
+static void stop_instead(void)
+{
+    jfrc_log(JFRC_LOG_WARNING, "under this sanitizer, the recording ends at daemon()");
+    if (jfrc_ending_first_step)
+        jfrc_ending_first_step();
+    jfrc_ending_run(JFRC_ENDING_EXIT);
+}
+
 static void before_fork(void)
 {
-    is_handing_over =
+    bool is_daemon =
         recording->exists && !jfrc_holds_a_lock() && is_called_by_daemon(__builtin_return_address(0));
+    is_handing_over = is_daemon && !bears_no_thread;
+    if (is_daemon && bears_no_thread)
+        stop_instead();
     if (!is_handing_over)
         return;
     was_prepared = jfrc_this_thread.is_prepared;

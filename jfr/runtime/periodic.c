@@ -22,19 +22,18 @@ struct periodic {
     jfrc_periodic_fn *emit;
     void *context;
     uint64_t period_ns, due_ns;
-    uint64_t serial; /* of the call that has set it */
     struct periodic *next;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* not held while `emit` runs */
 static pthread_cond_t has_returned = PTHREAD_COND_INITIALIZER;
 static struct periodic *periodics;
-static const struct periodic *_Atomic running; /* set before `has_ended` is read */
+static const struct periodic *_Atomic running; /* set before `has_ended` and `is_suspended` are read */
 static uint64_t return_count;
-static _Atomic bool has_ended;
+static _Atomic bool has_ended, is_suspended;
 static _Thread_local bool is_in_emit, is_exiting;
 static bool is_allowed;
-static _Atomic uint64_t last_serial, last_suspended_serial, detach_deadline_ns;
+static _Atomic uint64_t detach_deadline_ns;
 
 /* Returns when the next is due. */
 static uint64_t run_periodics(void)
@@ -43,9 +42,8 @@ static uint64_t run_periodics(void)
         return jfrc_monotonic_ns() + JFRC_NS_PER_MS;
     uint64_t next_ns = JFRC_NEVER;
     jfrc_lock(&lock);
-    for (struct periodic *each = periodics; each && is_allowed && !has_ended; each = each->next) {
-        if (each->serial <= last_suspended_serial)
-            continue;
+    for (struct periodic *each = periodics; each && is_allowed && !has_ended && !is_suspended;
+         each = each->next) {
         uint64_t now_ns = jfrc_monotonic_ns();
         if (each->emit && now_ns >= each->due_ns) {
             /* Keep the rhythm, but do not catch up. */
@@ -55,7 +53,7 @@ static uint64_t run_periodics(void)
             running = each;
             jfrc_unlock(&lock);
             is_in_emit = true;
-            if (call.type->is_on && !has_ended)
+            if (call.type->is_on && !has_ended && !is_suspended)
                 call.emit(call.context);
             is_in_emit = false;
             jfrc_lock(&lock);
@@ -85,10 +83,20 @@ void jfrc_periodic_allow(bool allows)
         jfrc_log(JFRC_LOG_ERROR, "periodic events are not recorded: cannot start a thread");
 }
 
+static void await_running_call(void)
+{
+    uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+    while (running && !is_in_emit && jfrc_monotonic_ns() < deadline_ns)
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+}
+
 void jfrc_periodic_suspend(bool suspends)
 {
-    last_suspended_serial = suspends ? last_serial : 0;
-    jfrc_service_wake(&service);
+    is_suspended = suspends;
+    if (!suspends)
+        jfrc_service_wake(&service);
+    else if (!has_ended)
+        await_running_call();
 }
 
 void jfrc_periodic_await_detaching(void)
@@ -99,11 +107,8 @@ void jfrc_periodic_await_detaching(void)
 void jfrc_periodic_end(void)
 {
     is_exiting = true;
-    if (atomic_exchange(&has_ended, true))
-        return;
-    uint64_t deadline_ns = jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
-    while (running && !is_in_emit && jfrc_monotonic_ns() < deadline_ns)
-        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    if (!atomic_exchange(&has_ended, true))
+        await_running_call();
 }
 
 static void end_first(void *unused JFRC_UNUSED)
@@ -134,8 +139,8 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
     if (!entry && has_thread && (entry = calloc(1, sizeof *entry)))
         LL_APPEND(periodics, entry);
     if (entry)
-        *entry = (struct periodic){
-            type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, ++last_serial, entry->next};
+        *entry =
+            (struct periodic){type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
     /* Only for that one call: the next may have begun before this thread wakes. */
     for (uint64_t before = return_count; entry && running == entry && !is_in_emit && return_count == before;)
         pthread_cond_wait(&has_returned, &lock);

@@ -13,7 +13,7 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
 /* The thread exists only while this allows it. A call that is running is not waited for. */
 void jfrc_periodic_allow(bool allows);
 
-/* Whether the functions that are set by now rest, each until it is set again. Signal-safe. */
+/* Whether they rest although a recording runs. It waits a second at most for a running call. Signal-safe. */
 void jfrc_periodic_suspend(bool suspends);
 
 /* In the child of daemon(): no call begins before its setsid(), which follows the program's fork handlers. */

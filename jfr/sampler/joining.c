@@ -33,7 +33,7 @@ static void leave_at_exit(void)
 bool jfrc_launch_join(const char *path, enum jfrc_status *status)
 {
     jfrc_periodic_suspend(false);
-    if (!jfrc_launch_is_running(true) || atomic_exchange(&has_joined, true))
+    if (!jfrc_launch_has_recording(true) || atomic_exchange(&has_joined, true))
         return false;
     char whole[PATH_MAX];
     if (path && !jfrc_destination_resolve(path, whole, &programs_file)) {
@@ -47,16 +47,23 @@ bool jfrc_launch_join(const char *path, enum jfrc_status *status)
     return true;
 }
 
+/* False if it has not joined. By itself, the program would get no more calls, so it may free their data. */
+static bool part(void)
+{
+    bool was_joined = atomic_exchange(&has_joined, false);
+    if (was_joined)
+        jfrc_periodic_suspend(true);
+    return was_joined;
+}
+
 bool jfrc_launch_leave(enum jfrc_status *status)
 {
-    if (!jfrc_launch_is_running(false))
+    if (!jfrc_launch_has_recording(false))
         return false;
     char *path = atomic_exchange(&programs_path, NULL);
     const struct stat file = path ? programs_file : (struct stat){0}; /* before the next one can join */
     bool is_noted = path && atomic_compare_exchange_strong(&owed_path, &(char *){NULL}, path);
-    *status = !atomic_exchange(&has_joined, false) ? JFRC_ERROR_STATE
-              : path                               ? jfrc_session_copy(path, &file)
-                                                   : JFRC_OK;
+    *status = !part() ? JFRC_ERROR_STATE : path ? jfrc_session_copy(path, &file) : JFRC_OK;
     if (!is_noted || atomic_compare_exchange_strong(&owed_path, &(char *){path}, NULL))
         free(path);
     return true;
@@ -67,8 +74,7 @@ static void forget_parent(void)
 {
     if (jfrc_recording.exists)
         return;
-    if (atomic_exchange(&has_joined, false)) /* by itself, the program would not call them in this child */
-        jfrc_periodic_suspend(true);
+    part();
     jfrc_keep_reachable(atomic_exchange(&programs_path, NULL));
     jfrc_keep_reachable(atomic_exchange(&owed_path, NULL));
 }

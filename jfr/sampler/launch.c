@@ -1,6 +1,5 @@
 #include "jfr/sampler/launch.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include "jfr/runtime/destination.h"
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/exec.h"
+#include "jfr/runtime/forks.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/types.h"
@@ -56,7 +56,6 @@ static bool is_daemon; /* it has its parent's recording, and not the CPU time */
 static uint64_t start_ns, start_cpu_ns;
 static _Atomic uint64_t probe_start_ns; /* while jfrcore-launch tries the dynamic linker's lock */
 static _Thread_local bool is_starting;
-static bool children_bear_no_thread;
 
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
 static _Atomic unsigned exec_count, asked_serial, served_serial;
@@ -404,18 +403,10 @@ __attribute__((constructor(111))) static void watch_forks(void)
 static void after_fork_in_child(void)
 {
     int saved_errno = errno;
-    if (children_bear_no_thread && state == WAITING)
+    if (jfrc_forks_bear_no_thread() && state == WAITING)
         state = OFF;
     start_service();
     errno = saved_errno;
-}
-
-/* After the fork of a process with threads, a new one makes these end or hang the child. */
-static bool has_thread_or_leak_sanitizer(void)
-{
-    bool has_one = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__lsan_init");
-    dlerror();
-    return has_one;
 }
 
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
@@ -453,8 +444,7 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     state = WAITING;
     jfrc_handler_change_mask(SIG_UNBLOCK);
     jfrc_session_warm_up();
-    children_bear_no_thread = has_thread_or_leak_sanitizer();
-    if (children_bear_no_thread)
+    if (jfrc_forks_bear_no_thread())
         jfrc_log(JFRC_LOG_WARNING,
                  "under this sanitizer, a forked child is recorded only once it calls exec()");
     jfrc_watch_forks(NULL, NULL, after_fork_in_child);
@@ -474,13 +464,13 @@ void jfrc_launch_hurry(void)
     errno = saved_errno;
 }
 
-bool jfrc_launch_is_running(bool hurries)
+bool jfrc_launch_has_recording(bool hurries)
 {
     if (state == OFF || jfrc_holds_a_lock() || jfrc_process_controller())
         return false;
-    if (hurries) {
-        start();
-        await_start();
-    }
+    if (!hurries)
+        return true;
+    start();
+    await_start();
     return state == RUNNING;
 }

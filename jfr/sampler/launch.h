@@ -8,7 +8,10 @@
 /* The program has declared an event type, so a recording that is waiting to start must not. */
 void jfrc_launch_hurry(void);
 
-/* False too in a JVM, and in a call that has interrupted the library. `hurries` starts one that waits. */
-bool jfrc_launch_is_running(bool hurries);
+/*
+ * False too in a JVM, and in a call that has interrupted the library. `hurries` starts one that waits;
+ * without it, that counts too.
+ */
+bool jfrc_launch_has_recording(bool hurries);
 
 #endif

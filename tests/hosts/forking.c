@@ -41,15 +41,22 @@ static void note_caller(void *unused)
     caller = getpid();
 }
 
-static void work_unasked_and_then_start(void)
+static void work(void)
 {
-    while (!jfrc_is_recording())
-        usleep(1000);
+    while (!jfrc_is_recording() &&
+           jfrc_stop() == JFRC_ERROR_STATE) /* which must not end that of `jfrc record` */
+        continue;
     usleep(50000);
     if (caller == getpid() || jfrc_start_file("b.jfr") != JFRC_OK)
         _exit(EXIT_FAILURE);
     while (caller != getpid())
         usleep(1000);
+    if (jfrc_stop() != JFRC_OK)
+        _exit(EXIT_FAILURE);
+    caller = 0;
+    usleep(50000);
+    if (caller)
+        _exit(EXIT_FAILURE);
 }
 
 static void end_at_once(void)
@@ -90,7 +97,7 @@ int main(int argc, char **argv)
         status = detach(1, 1);
     } else if (strcmp(argv[1], "worker") == 0) {
         jfrc_event_set_periodic(step_type(), 1, note_caller, NULL);
-        status = fork_and_run(work_unasked_and_then_start);
+        status = fork_and_run(work);
     } else if (strcmp(argv[1], "iterate") == 0) {
         dl_iterate_phdr(fork_under_the_lock, &status);
     } else {

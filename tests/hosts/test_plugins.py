@@ -77,7 +77,12 @@ class Plugins(unittest.TestCase):
         self.assertNotIn("leak of", errors)
         self.assertIn("a forked child is recorded only once it calls exec()", errors)
 
-    def test_a_worker_calls_its_parents_periodic_functions_only_after_its_own_start(self):
+    def test_under_a_leak_checker_the_recording_ends_at_daemon(self):
+        self.assertIn("ends at daemon()", self.record(os.environ["LEAK_CHECKED_HOST"], "daemon"))
+        for name in "a.jfr", "all.jfr":
+            self.assertEqual(self.tool(JFRC, "print", name).stdout.count("test.Step"), 1)
+
+    def test_a_worker_calls_its_parents_periodic_functions_only_between_its_own_start_and_stop(self):
         self.assertEqual(self.record(os.environ["FIXED_HOST"], "worker"), "")
 
     def test_a_child_with_the_dynamic_linker_locked_says_that_it_is_not_recorded(self):
