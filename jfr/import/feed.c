@@ -121,9 +121,11 @@ static struct jfrc_feed_state read_file(struct file *file, unsigned flags)
     file->unread_bytes = news.unread_bytes;
     if (news.pages)
         import(file, &news, flags);
-    return (struct jfrc_feed_state){
-        jfrc_importer_state(importer), file->is_muted ? 0 : news.file_bytes, file->is_muted,
-        news.header.state == JFRC_CHUNK_COMPLETE && news.header.size_bytes == news.file_bytes};
+    bool is_finished = news.header.state == JFRC_CHUNK_COMPLETE && news.header.size_bytes == news.file_bytes;
+    if (is_finished && !news.unread_bytes) /* no more constants will come, and at a halt no more reads */
+        jfrc_importer_stop_waiting(importer);
+    return (struct jfrc_feed_state){jfrc_importer_state(importer), file->is_muted ? 0 : news.file_bytes,
+                                    file->is_muted, is_finished};
 }
 
 static bool empty(int fd, void *unused JFRC_UNUSED)

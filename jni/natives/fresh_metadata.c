@@ -37,11 +37,12 @@ static void fetch_under_monitor(JNIEnv *env, bool only_if_stale)
     if (!jfrc_java_push_frame(env, 8))
         return;
     jclass class = jfrc_java_class(env, REPOSITORY_CLASS);
-    /* A front end without flush() hands its types over as it registers them. */
-    bool is_lazy = class && (*env)->GetMethodID(env, class, "flush", "()V");
-    jobject repository = !jfrc_java_failed(env) && is_lazy
-                             ? jfrc_java_get_static(env, class, "instance", "L" REPOSITORY_CLASS ";")
-                             : NULL;
+    /* While it records, a front end without flush() hands its types over as it registers them. */
+    bool is_lazy = class && (only_if_stale || (*env)->GetMethodID(env, class, "flush", "()V"));
+    jobject repository =
+        !jfrc_java_failed(env) && is_lazy
+            ? jfrc_java_call_static(env, REPOSITORY_CLASS, "getInstance", "()L" REPOSITORY_CLASS ";")
+            : NULL;
     jfieldID stale = repository ? jfrc_java_field(env, class, "staleMetadata", "Z") : NULL;
     if (stale && (*env)->MonitorEnter(env, repository) == JNI_OK) {
         if (!only_if_stale || (*env)->GetBooleanField(env, repository, stale))
