@@ -23,9 +23,12 @@
 #include "jni/stacks/stacks.h"
 #include "os/log.h"
 
+#define LACKS_EVENTS "a chunk may lack the VM's last events: "
+#define NO_ANSWER "the thread jfrcore-events does not answer"
+
 static struct state {
     const struct jfrc_source *source;
-    bool is_on, has_complained;
+    bool is_on, has_complained, has_told_of_binding;
 } states[] = {
     {.source = &jfrc_gc_source},           {.source = &jfrc_leak_source},
     {.source = &jfrc_allocation_source},   {.source = &jfrc_monitor_enter_source},
@@ -83,6 +86,7 @@ static void follow(JNIEnv *env, struct state *state)
     if (on == state->is_on || !jfrc_java_push_frame(env, 16))
         return;
     state->is_on = on;
+    state->has_told_of_binding = false;
     const char *obstacle = state->source->turn(env, on);
     (*env)->PopLocalFrame(env, NULL);
     if (obstacle && on && !state->has_complained) {
@@ -147,8 +151,8 @@ static void mend_wrappers(JNIEnv *env)
         return;
     for (struct state *state = states; state < states + JFRC_COUNT(states); state++) {
         struct jfrc_method_wrapper *wrapper = state->is_on ? state->source->wrapper : NULL;
-        if (wrapper && jfrc_method_wrapper_mend(env, wrapper) && !state->has_complained) {
-            state->has_complained = true;
+        if (wrapper && jfrc_method_wrapper_mend(env, wrapper) && !state->has_told_of_binding) {
+            state->has_told_of_binding = true;
             jfrc_log(JFRC_LOG_WARNING, "%s may be incomplete: another agent has bound the native method %s",
                      state->source->types[0]->name, wrapper->name);
         }
@@ -163,22 +167,19 @@ void jfrc_events_flush(JNIEnv *env)
     jfrc_merge_catch_up(env);
 }
 
-static void tell_of_pending(void)
+static bool catch_up(void)
 {
-    if (jfrc_pending_count() > 0)
-        jfrc_log(JFRC_LOG_WARNING,
-                 "%zu of the VM's last events may be missing: the thread jfrcore-events does not answer",
-                 jfrc_pending_count());
+    return jfrc_worker_catch_up() || jfrc_pending_count() == 0;
 }
 
-static void write_pending(JNIEnv *env, bool is_last)
+static void write_pending(JNIEnv *env)
 {
     if (!is_prepared || !is_recording)
         return;
     mend_wrappers(env);
     jfrc_shutdown_check(env);
-    if (!jfrc_worker_catch_up() && is_last)
-        tell_of_pending();
+    if (!catch_up())
+        jfrc_log(JFRC_LOG_WARNING, LACKS_EVENTS NO_ANSWER);
 }
 
 void jfrc_events_end_chunk(JNIEnv *env)
@@ -186,7 +187,7 @@ void jfrc_events_end_chunk(JNIEnv *env)
     look_at_settings();
     jfrc_mixed_profile_end_chunk();
     jfrc_merge_end_chunk(env);
-    write_pending(env, false);
+    write_pending(env);
 }
 
 void jfrc_events_end(JNIEnv *env)
@@ -194,7 +195,7 @@ void jfrc_events_end(JNIEnv *env)
     look_at_settings();
     jfrc_mixed_profile_end();
     jfrc_merge_end(env);
-    write_pending(env, true);
+    write_pending(env);
     is_recording = false;
     jfrc_events_follow_settings(env);
 }
@@ -202,9 +203,9 @@ void jfrc_events_end(JNIEnv *env)
 void jfrc_events_on_vm_death(JNIEnv *env)
 {
     jfrc_mixed_profile_on_vm_death();
-    jfrc_merge_on_vm_death(env);
-    if (is_prepared && is_recording && !jfrc_worker_catch_up())
-        tell_of_pending();
+    bool is_whole = jfrc_merge_on_vm_death(env);
+    if ((is_prepared && is_recording && !catch_up()) || !is_whole)
+        jfrc_log_last_words(LACKS_EVENTS, NO_ANSWER); /* the log function may be suspended too */
 }
 
 void jfrc_events_on_thread_start(JNIEnv *env, jthread thread)

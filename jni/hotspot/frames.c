@@ -106,9 +106,11 @@ static void add(struct decoded *out, const char *method, ptrdiff_t bytecode_inde
     jmethodID id = method_id(method);
     size_t code_bytes =
         jfrc_vm_u16(jfrc_vm_pointer(method, jfrc_hotspot.method_const), jfrc_hotspot.const_method_code_bytes);
+    const char *version = jfrc_vm_method_of(id);
     out->lacks_ids |= !id;
-    out->frames[out->count++] = (struct jfrc_java_frame){
-        id, method, (size_t)bytecode_index < code_bytes ? (int32_t)bytecode_index : 0, type};
+    out->frames[out->count++] =
+        (struct jfrc_java_frame){id, version ? version : method,
+                                 (size_t)bytecode_index < code_bytes ? (int32_t)bytecode_index : 0, type};
 }
 
 static bool add_compiled(struct decoded *out, const char *nmethod, const char *pc)

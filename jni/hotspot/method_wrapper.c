@@ -70,7 +70,7 @@ static bool bind(JNIEnv *env, jclass class, const struct jfrc_method_wrapper *wr
 
 const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wrapper, bool on)
 {
-    if (on == wrapper->is_in_place)
+    if (on == wrapper->is_in_place && (!on || wrapper->symbol))
         return NULL;
     jclass class = (*env)->FindClass(env, wrapper->class_name);
     void *bound = !jfrc_java_failed(env) && class ? bound_function(env, class, wrapper) : NULL;
@@ -80,10 +80,15 @@ const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wr
             bound == wrapper->function ? !bind(env, class, wrapper, wrapper->original) : !is_in_vm(bound);
         return NULL;
     }
+    wrapper->seen = wrapper->function;
+    if (bound && !wrapper->symbol && !is_in_vm(bound)) {
+        /* An agent that watches bindings would take ours for the original, and the two would call each other.
+         */
+        return wrapper->is_in_place ? NULL : "another agent has bound the native method";
+    }
     void *original = bound && wrapper->symbol ? dlsym(RTLD_DEFAULT, wrapper->symbol) : bound;
     if (original) {
         wrapper->original = original;
-        wrapper->seen = wrapper->function;
         wrapper->is_in_place = bind(env, class, wrapper, wrapper->function);
     }
     return wrapper->is_in_place ? NULL : "this VM's native method cannot be wrapped";
@@ -91,16 +96,14 @@ const char *jfrc_method_wrapper_turn(JNIEnv *env, struct jfrc_method_wrapper *wr
 
 bool jfrc_method_wrapper_mend(JNIEnv *env, struct jfrc_method_wrapper *wrapper)
 {
-    if (!wrapper->is_in_place || function_of(wrapper->method) == wrapper->seen ||
-        !jfrc_java_push_frame(env, 16))
+    if (!wrapper->method || function_of(wrapper->method) == wrapper->seen || !jfrc_java_push_frame(env, 16))
         return false;
     jclass class = (*env)->FindClass(env, wrapper->class_name);
     void *bound = !jfrc_java_failed(env) && class ? bound_function(env, class, wrapper) : NULL;
+    bool was_in_place = wrapper->is_in_place;
     wrapper->seen = function_of(wrapper->method);
-    if (bound && is_in_vm(bound)) {
-        wrapper->is_in_place = false;
+    if (bound && is_in_vm(bound))
         jfrc_method_wrapper_turn(env, wrapper, true);
-    }
     (*env)->PopLocalFrame(env, NULL);
-    return bound && bound != wrapper->function;
+    return was_in_place && bound && bound != wrapper->function;
 }

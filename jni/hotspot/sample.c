@@ -111,8 +111,8 @@ static bool add(struct sample *sample, const char *method, enum jfrc_frame_type 
     if (stack->count == stack->capacity)
         stack->end = JFRC_STACK_TRUNCATED;
     else
-        stack->frames[stack->count++] =
-            (struct jfrc_java_frame){id, method, index < code_bytes ? (int32_t)index : 0, type};
+        stack->frames[stack->count++] = (struct jfrc_java_frame){
+            id, jfrc_vm_method_of(id), index < code_bytes ? (int32_t)index : 0, type};
     return true;
 }
 

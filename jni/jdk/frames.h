@@ -9,7 +9,7 @@
 /* A frame as a stack walker finds it. */
 struct jfrc_java_frame {
     jmethodID method;
-    const void *version; /* differs between redefinitions of the method, or is NULL */
+    const void *version; /* what the id stood for at the walk, which a redefinition changes; or NULL */
     int32_t bytecode_index;
     enum jfrc_frame_type type; /* native methods are recognised later */
 };

@@ -83,6 +83,14 @@ static int32_t find_line(jvmtiEnv *jvmti, jmethodID method, int32_t bytecode_ind
     return best.line_number;
 }
 
+/* The table that JVMTI gives is that of the method as it is now. */
+static int32_t find_line_of(jvmtiEnv *jvmti, const struct jfrc_java_frame *frame)
+{
+    int32_t line = find_line(jvmti, frame->method, frame->bytecode_index);
+    const void *version = jfrc_hotspot_method_version(frame->method);
+    return version && frame->version && version != frame->version ? NO_LINE : line;
+}
+
 struct jfrc_frame jfrc_frame_describe(const struct jfrc_jvm *jvm, JNIEnv *env,
                                       const struct jfrc_java_frame *frame)
 {
@@ -93,8 +101,7 @@ struct jfrc_frame jfrc_frame_describe(const struct jfrc_jvm *jvm, JNIEnv *env,
     if (!jfrc_cache_find(jvm->names, &query, &found)) {
         found = find_method(jvm, env, frame->method);
         bool is_native = found.extra & JFRC_ACC_NATIVE;
-        found.extra = (uint32_t)(is_native ? NATIVE_METHOD
-                                           : find_line(jvm->jvmti, frame->method, frame->bytecode_index));
+        found.extra = (uint32_t)(is_native ? NATIVE_METHOD : find_line_of(jvm->jvmti, frame));
         if (found.ref)
             jfrc_cache_insert(jvm->names, &query, found);
     }

@@ -100,13 +100,16 @@ endfunction()
 
 add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk
                testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff
-               testAWaitForAnInitialiserIsRecorded testAStopTellsOfEventsThatASuspendedThreadKeeps)
+               testAWaitForAnInitialiserIsRecorded testAStopTellsOfEventsThatASuspendedThreadKeeps
+               testAHaltKeepsTheLastSamplesAndEvents)
 add_hosts_test(jdk17 "${jdk_17}" testTextFromJniAndThreadsWithSignalsBlocked testHandlersNeverEnterTheVm
                testParksAreRecordedUnderAnotherAgentsPrefix testEventsFromCThatGoNowhereAreSpokenOf
                testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt
-               testParksAreRecordedAgainAfterAnotherAgentsBinding testAHaltEndsTheProfilesChunk)
+               testParksAreRecordedAgainAfterAnotherAgentsBinding testAHaltKeepsTheLastSamplesAndEvents
+               testAHaltTellsOfEventsThatASuspendedThreadKeeps)
 add_hosts_test(jdk21 "${jdk_21}" testACriticalRegionOnAVirtualThreadSeesNoJniCall
-               testARecordingStartsWhileTheMainThreadRetransforms testAnEventClassIsRetransformedWhileItIsInitialised)
+               testARecordingStartsWhileTheMainThreadRetransforms testAnEventClassIsRetransformedWhileItIsInitialised
+               testAnOldObjectGetsNoLineOfLaterCode)
 add_hosts_test(jdk25 "${jdk_25}" testACriticalRegionOnAVirtualThreadSeesNoJniCall testAnAotCacheIsStillUsed
                testSamplesInAnUpcallReachTheFramesBelow testLinesFollowAnotherAgentsHotSwap
                testARenamedThreadHasItsNewNameInTheNextChunk)

@@ -297,12 +297,14 @@ static void destroy_recorder(JNIEnv *env)
 }
 
 /* A debugger may have suspended the worker under the lock, or HotSpot's thread, which it waits for. */
-void jfrc_merge_on_vm_death(JNIEnv *env)
+bool jfrc_merge_on_vm_death(JNIEnv *env)
 {
     wants_last_rotation = due_ns != JFRC_NEVER;
     for (int tries = has_waited_in_vain; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
         jfrc_worker_catch_up();
+    bool is_whole = !wants_last_rotation;
     destroy_recorder(env);
+    return is_whole;
 }
 
 static uint64_t next_poll_ns(void)

@@ -29,8 +29,8 @@ void jfrc_merge_end_chunk(JNIEnv *env);
 void jfrc_merge_on_thread_start(void);
 void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded);
 
-/* As the second, but it waits six seconds at most. */
-void jfrc_merge_on_vm_death(JNIEnv *env);
+/* As the second, but it waits six seconds at most. False if that was in vain. */
+bool jfrc_merge_on_vm_death(JNIEnv *env);
 
 /* How long one of the VM's events may take to reach our pool, from either source. */
 uint64_t jfrc_merge_lag_ns(void);

@@ -16,6 +16,8 @@
 #include "jni/stacks/stacks.h"
 #include "os/log.h"
 
+#define LACKS_SAMPLES "a chunk may lack the last samples: the thread jfrcore-sampler does not answer"
+
 static struct jfrc_vm_type execution_type = {.name = "jdk.ExecutionSample"};
 static _Atomic uint64_t cpu_ns, wall_ns;
 static _Atomic bool is_recording;
@@ -195,30 +197,29 @@ void jfrc_mixed_profile_begin(void)
     jfrc_profile_set(&host, (struct jfrc_intervals){cpu_ns, wall_ns});
 }
 
-static void write_last_samples(bool ends_chunk)
+static bool catch_up(bool ends_chunk)
 {
-    if ((cpu_ns || wall_ns) && !jfrc_profile_catch_up(ends_chunk))
-        jfrc_log(JFRC_LOG_WARNING,
-                 "the last samples may be missing: the thread jfrcore-sampler does not answer");
+    return !(cpu_ns || wall_ns) || jfrc_profile_catch_up(ends_chunk);
 }
 
 void jfrc_mixed_profile_on_vm_death(void)
 {
-    if (is_recording)
-        write_last_samples(true);
+    if (is_recording && !catch_up(true))
+        jfrc_log_last_words(LACKS_SAMPLES, ""); /* the log function may be suspended too */
 }
 
 void jfrc_mixed_profile_end(void)
 {
     is_recording = false;
     jfrc_profile_set(NULL, (struct jfrc_intervals){0});
-    write_last_samples(false);
+    if (!catch_up(false))
+        jfrc_log(JFRC_LOG_WARNING, LACKS_SAMPLES);
 }
 
 void jfrc_mixed_profile_end_chunk(void)
 {
-    if (is_recording)
-        jfrc_profile_catch_up(true);
+    if (is_recording && !catch_up(true))
+        jfrc_log(JFRC_LOG_WARNING, LACKS_SAMPLES);
 }
 
 bool jfrc_mixed_profile_writes(int64_t type_id)

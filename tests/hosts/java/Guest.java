@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 import jdk.jfr.Configuration;
@@ -166,32 +167,39 @@ public class Guest {
         recording.dump(Path.of("a.jfr"));
     }
 
-    static void halt() {
+    static void parkAndHalt() {
+        begin().enable("jdk.ThreadPark").withoutThreshold();
+        LockSupport.parkNanos(PARK_NS);
         Runtime.getRuntime().halt(0);
     }
 
-    @SuppressWarnings("removal")
-    static void stopWithOurThreadSuspended() throws Exception {
-        Recording recording = begin();
-        recording.enable("jdk.ThreadPark").withoutThreshold();
-        Recordings.rotateTwice();
-        Thread.getAllStackTraces()
+    static Optional<Thread> threadNamed(String name) {
+        return Thread.getAllStackTraces()
             .keySet()
             .stream()
-            .filter(thread -> thread.getName().equals("jfrcore-events"))
-            .forEach(Thread::suspend);
-        LockSupport.parkNanos(PARK_NS);
-        recording.stop();
+            .filter(thread -> thread.getName().equals(name))
+            .findAny();
     }
 
     /** As a debugger does. */
     @SuppressWarnings("removal")
-    static void haltWithTheRecordersSuspended() {
+    static void suspend(String name) throws Exception {
+        Check.eventually(name + " runs", () -> threadNamed(name).isPresent());
+        threadNamed(name).get().suspend();
+    }
+
+    static void stopWithOurThreadSuspended() throws Exception {
+        Recording recording = begin();
+        recording.enable("jdk.ThreadPark").withoutThreshold();
+        suspend("jfrcore-events");
+        LockSupport.parkNanos(PARK_NS);
+        recording.stop();
+    }
+
+    static void haltWithTheRecordersSuspended() throws Exception {
         begin();
-        for (Thread thread : Thread.getAllStackTraces().keySet()) {
-            if (thread.getName().matches("JFR Recorder Thread|jfrcore-events"))
-                thread.suspend();
-        }
+        suspend("jfrcore-events");
+        suspend("JFR Recorder Thread");
         Runtime.getRuntime().halt(0);
     }
 

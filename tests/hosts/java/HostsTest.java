@@ -2,6 +2,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
@@ -36,6 +37,10 @@ class HostsTest {
 
     static List<String> threadNames(List<RecordedEvent> events) {
         return events.stream().map(event -> event.getThread().getJavaName()).collect(Collectors.toList());
+    }
+
+    static boolean hasGuestsPark(List<RecordedEvent> parks) {
+        return parks.stream().anyMatch(park -> park.getLong("timeout") == Guest.PARK_NS);
     }
 
     /** With one class, or none: an agent's is on the class path. */
@@ -115,14 +120,13 @@ class HostsTest {
         Child child = Child.java("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
                                  Child.agent(OWN_EVENTS), "Guest", "unwrapParks");
         Check.contains(child.finish(0), "jdk.ThreadPark may be incomplete");
-        Check.that(
-            read(child, "jdk.ThreadPark").stream().anyMatch(park -> park.getLong("timeout") == Guest.PARK_NS),
-            "the park is missing");
+        Check.that(hasGuestsPark(read(child, "jdk.ThreadPark")), "the park is missing");
     }
 
     static void testLinesFollowAnotherAgentsHotSwap() throws Exception {
         for (String options : List.of("", "stacks=jvmti")) {
-            Child child = Child.java(Child.agent(options), "-javaagent:" + jar("HotSwap", null), "HotSwap");
+            Child child =
+                Child.java(Child.agent(options), "-javaagent:" + jar("HotSwap", null), "HotSwap", "10");
             Check.equal("", child.finish(0));
             List<RecordedEvent> calls = read(child, "test.Call");
             Check.equal(3L, Recordings.column(calls, "line").stream().distinct().count());
@@ -131,15 +135,30 @@ class HostsTest {
         }
     }
 
-    static void testAHaltEndsTheProfilesChunk() throws Exception {
-        Path chunks = guestWith("start,wall=10ms,repository=chunks", "halt").directory().resolve("chunks");
-        Path chunk = Files.walk(chunks).filter(path -> path.toString().endsWith(".jfr")).findAny().get();
+    static void testAnOldObjectGetsNoLineOfLaterCode() throws Exception {
+        Child child =
+            Child.java(Child.agent(OWN_EVENTS), "-javaagent:" + jar("HotSwap", null), "HotSwap", "1");
+        Check.equal("", child.finish(0));
+        Check.equal(Set.of(-1), read(child, "jdk.OldObjectSample")
+                                    .stream()
+                                    .filter(sample -> sample.getInt("arrayElements") > HotSwap.MEBIBYTE)
+                                    .map(sample -> sample.getStackTrace().getFrames().get(1).getLineNumber())
+                                    .collect(Collectors.toSet()));
+    }
+
+    static void testAHaltKeepsTheLastSamplesAndEvents() throws Exception {
+        Path chunks = guestWith("wall=10ms,repository=chunks", "parkAndHalt").directory().resolve("chunks");
+        Path chunk = Files.walk(chunks)
+                         .filter(path -> Files.isRegularFile(path) && path.toFile().length() > 0)
+                         .findAny()
+                         .get();
         Check.equal(1, Recordings.read(chunk, "jfrcore.Profiler").size());
+        Check.that(hasGuestsPark(Recordings.read(chunk, "jdk.ThreadPark")), "the park is missing");
     }
 
     static void testAStopTellsOfEventsThatASuspendedThreadKeeps() throws Exception {
         Check.contains(Child.java(Child.agent(OWN_EVENTS), "Guest", "stopWithOurThreadSuspended").finish(0),
-                       "of the VM's last events may be missing");
+                       "may lack the VM's last events");
     }
 
     static void testAWaitForAnInitialiserIsRecorded() throws Exception {
@@ -167,6 +186,12 @@ class HostsTest {
 
     static void testAHaltDoesNotWaitForSuspendedThreads() throws Exception {
         guest("haltWithTheRecordersSuspended");
+    }
+
+    /** On JDK 11, HotSpot finishes its chunk at a halt. */
+    static void testAHaltTellsOfEventsThatASuspendedThreadKeeps() throws Exception {
+        Check.contains(Child.java(Child.agent(""), "Guest", "haltWithTheRecordersSuspended").finish(0),
+                       "may lack the VM's last events");
     }
 
     static void testDebugNonSafepointsIsNeverTurnedOff() throws Exception {

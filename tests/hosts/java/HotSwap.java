@@ -5,12 +5,16 @@ import java.lang.instrument.Instrumentation;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
+import java.util.ArrayList;
+import java.util.List;
 import jdk.jfr.Event;
 import jdk.jfr.Name;
 import jdk.jfr.Recording;
 
 /** An agent that moves a method's lines, and runs the old code while that is under way. */
 public class HotSwap implements ClassFileTransformer {
+    static final int MEBIBYTE = 1 << 20;
+    private static final List<byte[]> KEPT = new ArrayList<>();
     private static Instrumentation instrumentation;
     private static int round;
 
@@ -27,6 +31,8 @@ public class HotSwap implements ClassFileTransformer {
         Call call = new Call();
         call.line = new Throwable().getStackTrace()[1].getLineNumber();
         call.commit();
+        for (int i = 0; round == 1 && i < 16; i++)
+            KEPT.add(new byte[MEBIBYTE + call.line]);
     }
 
     @Override
@@ -34,7 +40,8 @@ public class HotSwap implements ClassFileTransformer {
                             byte[] bytes) {
         if (old == null || !name.equals("Version0"))
             return null;
-        Version0.run();
+        if (round > 1)
+            Version0.run();
         String next = "Version" + round % 3;
         try {
             byte[] file = loader.getResourceAsStream(next + ".class").readAllBytes();
@@ -49,11 +56,13 @@ public class HotSwap implements ClassFileTransformer {
     public static void main(String[] args) throws Exception {
         instrumentation.addTransformer(new HotSwap(), true);
         try (Recording recording = new Recording()) {
+            recording.enable("jdk.OldObjectSample").withStackTrace();
             recording.start();
-            for (round = 1; round <= 10; round++) {
+            for (round = 1; round <= Integer.parseInt(args[0]); round++) {
                 Version0.run();
                 instrumentation.retransformClasses(Version0.class);
             }
+            System.gc();
             recording.dump(Path.of("a.jfr"));
         }
     }
