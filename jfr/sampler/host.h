@@ -14,7 +14,7 @@ struct jfrc_profile_host {
     void (*walk_blocked)(struct jfrc_sample *sample);
 
     /* Signal-safe, after the first of those, once the sample is out of the thread's hands. May be NULL. */
-    void (*resume_interrupted)(const ucontext_t *context);
+    void (*resume_interrupted)(void);
 
     /* The rest is called on the sampling thread. The first returns what stands in the way, or NULL. */
     const char *(*join)(size_t *own_bytes);

@@ -6,7 +6,6 @@
 
 #include "jfr/emit/hosted_stack.h"
 #include "jfr/runtime/process.h"
-#include "jfr/sampler/handler.h"
 #include "jfr/sampler/stacks.h"
 #include "jfr/sampler/thread_table.h"
 #include "os/cancellation.h"
@@ -82,23 +81,15 @@ void jfrc_hosted_interrupt(struct jfrc_sample *sample, const ucontext_t *context
         asked->is_asked = true;
 }
 
-/* A cancellation that has come meanwhile ends the thread here, and its clean-up must not have our mask. */
-void jfrc_hosted_resume(const ucontext_t *context)
+/*
+ * A cancellation that has come meanwhile ends the thread here, with our mask. Opening that first would let
+ * the program's handlers into ours on every sample.
+ */
+void jfrc_hosted_resume(void)
 {
     const struct asked *asked = jfrc_thread_table_get(&table, gettid());
-    if (!asked)
-        return;
-    struct jfrc_cancellation before = asked->cancellation;
-    jfrc_cancellation_let_in(
-        (struct jfrc_cancellation){before.state, PTHREAD_CANCEL_DEFERRED, before.was_blocked});
-    if (before.type == PTHREAD_CANCEL_DEFERRED)
-        return;
-    if (context->uc_stack.ss_size == 0) { /* else the program's handlers could follow us onto that stack */
-        sigset_t blocked = context->uc_sigmask;
-        sigaddset(&blocked, JFRC_SAMPLING_SIGNAL);
-        jfrc_set_signal_mask(&blocked, NULL);
-    }
-    pthread_setcanceltype(before.type, &before.type);
+    if (asked)
+        jfrc_cancellation_let_in(asked->cancellation);
 }
 
 void jfrc_hosted_answer(void)

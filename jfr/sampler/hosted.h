@@ -16,7 +16,7 @@ void jfrc_hosted_answer(void);
 
 /* As the members of jfrc_profile_host. */
 void jfrc_hosted_interrupt(struct jfrc_sample *sample, const ucontext_t *context);
-void jfrc_hosted_resume(const ucontext_t *context);
+void jfrc_hosted_resume(void);
 void jfrc_hosted_describe(const struct jfrc_sample *sample,
                           void (*sink)(const struct jfrc_sample *sample, jfrc_ref stack));
 

@@ -111,7 +111,7 @@ static bool on_signal(const siginfo_t *info, const ucontext_t *context)
         jfrc_service_wake(&service);
     }
     if (its_host->resume_interrupted)
-        its_host->resume_interrupted(context);
+        its_host->resume_interrupted();
     return true;
 }
 

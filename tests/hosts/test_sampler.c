@@ -232,32 +232,25 @@ static bool interrupt_slowly(void *context JFRC_UNUSED)
     return !outlast_a_cancellation(NULL, NULL);
 }
 
-static void expect_open_signals(void *unused JFRC_UNUSED)
-{
-    sigset_t mask;
-    REQUIRE(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGUSR1));
-}
-
 static void *interpret(void *unused)
 {
     struct jfr_vm_frame_source source = {
         .struct_size = sizeof source, .walk = add_no_frames, .interrupt = interrupt_slowly};
-    pthread_cleanup_push(expect_open_signals, NULL);
     jfrc_handler_change_mask(SIG_BLOCK);
+    pthread_setname_np(pthread_self(), "interpreter");
     jfr_vm_set_frame_source(&source);
     /* NOLINTNEXTLINE(cert-pos47-c,concurrency-thread-canceltype-asynchronous): as inside read() */
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, &(int){0});
     jfrc_handler_change_mask(SIG_UNBLOCK);
     for (volatile bool goes_on = true; goes_on;)
         continue;
-    pthread_cleanup_pop(0);
     return unused;
 }
 
 static void cancel_inside_an_interrupt(void)
 {
     pthread_t thread;
-    start((struct jfrc_recording_opts){.cpu_interval_ns = JFRC_NS_PER_MS});
+    start((struct jfrc_recording_opts){.path = "a.jfr", .cpu_interval_ns = JFRC_NS_PER_MS});
     REQUIRE(pthread_create(&thread, NULL, interpret, NULL) == 0);
     while (!has_entered)
         sched_yield();
@@ -265,9 +258,14 @@ static void cancel_inside_an_interrupt(void)
     REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
 }
 
-Test(sampler, a_thread_that_is_cancelled_in_an_interrupt_cleans_up_with_its_own_mask)
+Test(sampler, a_thread_that_is_cancelled_in_an_interrupt_keeps_its_sample)
 {
     run_host(cancel_inside_an_interrupt);
+    struct events samples = read_events("a.jfr", "jdk.ExecutionSample");
+    size_t count = 0;
+    for (size_t i = 0; i < samples.count; i++)
+        count += strcmp(get_text(samples.at[i], "sampledThread.osName"), "interpreter") == 0;
+    cr_assert_gt(count, 0);
 }
 
 static void *create_stack(void)
