@@ -55,8 +55,9 @@ struct jfrc_recording_opts {
 /*
  * Starts the process's one recording. `opts` may be NULL. Fails with JFRC_ERROR_STATE if it is running
  * or if a JVM is in charge, and with JFRC_ERROR_IO if `path`, the repository or the black box cannot be
- * written. A black box stays until the process ends, and serves later recordings too; asking for one in
- * another directory fails with JFRC_ERROR_STATE. Wrong `triggers`, or any without a box, fail with _ARGUMENT.
+ * written; a link or a device is tried only later. A black box stays until the process ends, and serves later
+ * recordings too; asking for one in another directory fails with JFRC_ERROR_STATE. Wrong `triggers`, or any
+ * without a box, fail with _ARGUMENT.
  */
 JFRC_API enum jfrc_status jfrc_start(const struct jfrc_recording_opts *opts);
 

@@ -155,6 +155,12 @@ void jfrc_make_parents(const char *path)
     free(copy);
 }
 
+size_t jfrc_path_stem_bytes(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return (size_t)(name - path) + strnlen(name, NAME_MAX - sizeof ".crash-4194304.part");
+}
+
 bool jfrc_exists(const char *path)
 {
     return stat(path, &(struct stat){0}) == 0;

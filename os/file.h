@@ -60,4 +60,7 @@ void jfrc_end_writing(unsigned held_signals);
 /* Makes the directories that `path` lies in, for their owner alone. Whoever then opens it sees a failure. */
 void jfrc_make_parents(const char *path);
 
+/* How much of a path leaves room for the ending of a temporary file beside it. Signal-safe. */
+size_t jfrc_path_stem_bytes(const char *path);
+
 #endif

@@ -117,7 +117,7 @@ static enum outcome write_through(struct jfrc_region *region, const char *path, 
 static enum outcome write_file(struct jfrc_region *region, const char *path, mode_t mode)
 {
     struct jfrc_bytes temporary = {0};
-    put_text(&temporary, path);
+    jfrc_bytes_put(&temporary, path, jfrc_path_stem_bytes(path));
     put_text(&temporary, ".crash-");
     put_decimal(&temporary, (unsigned)getpid());
     jfrc_bytes_put(&temporary, ".part", sizeof ".part");

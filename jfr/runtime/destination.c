@@ -119,7 +119,7 @@ struct copy {
     mode_t mode;
     struct jfrc_stored_chunk *const *chunks;
     char *piece;
-    unsigned wanted_count, missing_count;
+    unsigned missing_count;
     bool is_awaited, has_jumped_queue;
 };
 
@@ -199,15 +199,8 @@ static bool put_chunks(void *context)
     bool extends = copy->flags & O_APPEND, is_written = true;
     off_t old_size = extends ? lseek(out.fd, 0, SEEK_END) : 0;
     for (struct jfrc_stored_chunk *const *each = copy->chunks; *each && is_written; each++) {
-        if ((*each)->content.bytes > 0 && (!extends || (*each)->content.has_events)) {
-            copy->wanted_count++;
+        if ((*each)->content.bytes > 0 && (!extends || (*each)->content.has_events))
             is_written = put_chunk(copy, &out, *each);
-        }
-    }
-    if (is_written && !extends &&
-        copy->missing_count == copy->wanted_count) { /* an empty file is no recording */
-        is_written = false;
-        errno = ENODATA;
     }
     int cause = errno;
     if (!jfrc_file_is_intact(&out))
@@ -261,34 +254,41 @@ bool jfrc_destination_is_busy(void)
 static bool put(const char *path, int flags, mode_t mode, struct jfrc_stored_chunk *const *chunks,
                 bool is_awaited)
 {
-    struct copy copy = {path, flags, mode, chunks, malloc(PIECE_BYTES), 0, 0, is_awaited, false};
+    struct copy copy = {path, flags, mode, chunks, malloc(PIECE_BYTES), 0, is_awaited, false};
     bool is_written = copy.piece && jfrc_with_private_files(put_chunks_counted, &copy);
     free(copy.piece);
     if (copy.has_jumped_queue)
         jfrc_log(JFRC_LOG_WARNING, "another copy stands still, and damages %s if it goes on there", path);
-    if ((is_written || errno == ENODATA) && copy.missing_count > 0)
+    if (is_written && copy.missing_count > 0)
         jfrc_log(JFRC_LOG_WARNING,
                  "the recording lacks %u chunks, which are deleted, cut short or another user's",
                  copy.missing_count);
     return is_written;
 }
 
-/* Beside the file, even if its name is as long as can be. */
-static char *name_temporary(const char *path)
+static bool is_within_reach(const struct jfrc_stored_chunk *chunk)
 {
-    enum {
-        MAX_KEPT_BYTES = NAME_MAX - sizeof ".4194304.part"
-    };
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    int kept_bytes = (int)(name + strnlen(name, MAX_KEPT_BYTES) - path);
-    char *temporary;
-    return asprintf(&temporary, "%.*s.%d.part", kept_bytes, path, (int)gettid()) < 0 ? NULL : temporary;
+    struct stat file;
+    if (chunk->content.bytes == 0 || chunk->is_in_memory)
+        return chunk->content.bytes > 0;
+    return stat(chunk->path, &file) == 0 ? (uint64_t)file.st_size >= chunk->content.bytes
+                                         : chunk->mapping != NULL;
 }
 
-static bool replace(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
+bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
 {
-    char *temporary = name_temporary(path);
-    if (!temporary)
+    struct jfrc_stored_chunk *const *first = chunks;
+    while (*first && !is_within_reach(*first))
+        first++;
+    if (!*first) { /* an empty file is no recording, and must not replace one */
+        jfrc_log(JFRC_LOG_WARNING, "all of the recording's chunks are deleted, cut short or another user's");
+        errno = ENODATA;
+        return false;
+    }
+    if (!jfrc_destination_is_replaced(path))
+        return put(path, O_CREAT | O_TRUNC, 0666, chunks, is_awaited);
+    char *temporary;
+    if (asprintf(&temporary, "%.*s.%d.part", (int)jfrc_path_stem_bytes(path), path, (int)gettid()) < 0)
         return false;
     unlink(temporary);
     bool is_written =
@@ -300,27 +300,6 @@ static bool replace(const char *path, struct jfrc_stored_chunk *const *chunks, b
     errno = cause;
     /* A file that is mounted, as into a container, cannot be replaced. */
     return is_written || (cause == EBUSY && put(path, O_TRUNC, 0, chunks, is_awaited));
-}
-
-/* Another thread may change the folder. NULL if it is absolute, or the folder cannot be reached by name. */
-static char *make_absolute(const char *path)
-{
-    char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0), *whole = NULL;
-    if (directory && strlen(directory) + strlen(path) < PATH_MAX - NAME_MAX && jfrc_exists(directory) &&
-        asprintf(&whole, "%s/%s", directory, path) < 0)
-        whole = NULL;
-    free(directory);
-    return whole;
-}
-
-bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)
-{
-    if (!jfrc_destination_is_replaced(path))
-        return put(path, O_CREAT | O_TRUNC, 0666, chunks, is_awaited);
-    char *whole = make_absolute(path);
-    bool is_written = replace(whole ? whole : path, chunks, is_awaited);
-    free(whole);
-    return is_written;
 }
 
 bool jfrc_destination_extend(const char *path, const struct stat *earlier,

@@ -134,12 +134,12 @@ static void lose_every_chunk(void)
     start((struct jfrc_recording_opts){0});
     commit_range(0, 10);
     REQUIRE(jfrc_dump("a.jfr") == JFRC_OK && rename("chunks", "moved") == 0);
-    REQUIRE(jfrc_dump("a.jfr") == JFRC_ERROR_IO);
+    REQUIRE(symlink("a.jfr", "link.jfr") == 0 && jfrc_dump("link.jfr") == JFRC_ERROR_IO);
 }
 
 Test(chunks, when_all_are_gone_the_earlier_file_stays)
 {
-    cr_assert(strstr(run_host(lose_every_chunk), "the recording lacks 2 chunks"));
+    cr_assert(strstr(run_host(lose_every_chunk), "all of the recording's chunks are deleted"));
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
 

@@ -1,6 +1,5 @@
 /* What is left of a recording when a file, a descriptor or a mapping cannot be had. */
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -207,26 +206,4 @@ Test(files, a_name_may_be_as_long_as_linux_allows)
 {
     run_host(dump_to_a_long_name);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
-}
-
-static void *change_folders(void *unused)
-{
-    for (;;)
-        REQUIRE(chdir("../left") == 0 && chdir("../right") == 0);
-    return unused;
-}
-
-static void dump_while_the_folder_changes(void)
-{
-    start((struct jfrc_recording_opts){0});
-    REQUIRE(mkdir("left", 0700) == 0 && mkdir("right", 0700) == 0 && chdir("left") == 0 &&
-            pthread_create(&(pthread_t){0}, NULL, change_folders, NULL) == 0);
-    for (int i = 0; i < 50; i++)
-        REQUIRE(jfrc_dump("a.jfr") == JFRC_OK);
-}
-
-Test(files, a_dump_outlasts_a_change_of_folder)
-{
-    cr_assert_str_empty(run_host(dump_while_the_folder_changes));
-    cr_assert_eq(count_files("*/*.part"), 0);
 }
