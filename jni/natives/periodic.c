@@ -4,6 +4,7 @@
 #include "jfr_jni.h"
 #include "jni/events/heap/leaks.h"
 #include "jni/events/merge/merge.h"
+#include "jni/events/merge/vm_exit.h"
 #include "jni/events/periodic/periodic.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/natives/set_up.h"
@@ -20,9 +21,10 @@ void JNICALL jfrc_emit_old_object_samples(JNIEnv *env, jobject unused JFRC_UNUSE
                                           jboolean emit_all, jboolean is_depth_first)
 {
     if (jfrc_vm_events_are_imported) {
-        jfrc_merge_pause(); /* during a rotation, this would freeze the VM */
-        jfrc_hotspot_recorder.emit_old_objects(env, NULL, jfrc_merge_span(env, cutoff_ticks), emit_all,
-                                               is_depth_first);
+        jfrc_merge_pause();             /* during a rotation, this would freeze the VM */
+        if (!jfrc_vm_exit_is_halting()) /* and so it would as JDK 11 emits them by itself */
+            jfrc_hotspot_recorder.emit_old_objects(env, NULL, jfrc_merge_span(env, cutoff_ticks), emit_all,
+                                                   is_depth_first);
         jfrc_merge_resume();
     } else if (jfrc_jvm(env)) {
         jfrc_leaks_emit(env, cutoff_ticks, emit_all);

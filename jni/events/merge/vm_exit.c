@@ -25,6 +25,11 @@ void jfrc_vm_exit_watch(JNIEnv *env, void (*before_halt)(void))
     jfrc_shutdown_hooks_run(env);
 }
 
+bool jfrc_vm_exit_is_halting(void)
+{
+    return is_halting;
+}
+
 bool jfrc_vm_exit_has_begun(JNIEnv *env)
 {
     return is_halting || jfrc_shutdown_hooks_run(env);

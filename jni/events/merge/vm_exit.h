@@ -14,4 +14,7 @@ void jfrc_vm_exit_watch(JNIEnv *env, void (*before_halt)(void));
 /* True from the application's shutdown hooks on, and from a halt. Needs no room in the heap. */
 bool jfrc_vm_exit_has_begun(JNIEnv *env);
 
+/* Only from a halt, and before `before_halt`. */
+bool jfrc_vm_exit_is_halting(void);
+
 #endif
