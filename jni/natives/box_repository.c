@@ -53,11 +53,16 @@ static void set_base_path(JNIEnv *env, jobject repository, const char *descripto
         jfrc_log_exception(env, "cannot keep the repository beside the black box", exception);
 }
 
+static jobject find_repository(JNIEnv *env)
+{
+    return jfrc_java_call_static(env, REPOSITORY, "getRepository", "()L" REPOSITORY ";");
+}
+
 void jfrc_box_repository_adopt(JNIEnv *env)
 {
     if (!jfrc_box_directory() || atomic_exchange(&is_settled, true) || !jfrc_java_push_frame(env, 32))
         return;
-    jobject repository = jfrc_java_call_static(env, REPOSITORY, "getRepository", "()L" REPOSITORY ";");
+    jobject repository = find_repository(env);
     if (!jfrc_java_failed(env) && repository) {
         bool is_wrapped = jfrc_java_class(env, SAFE_PATH);
         jobject place =
@@ -113,6 +118,24 @@ void jfrc_box_repository_bound(void)
     for (jsize i = 0;
          recordings && i < (*env)->GetArrayLength(env, recordings) && jfrc_java_push_frame(env, 16); i++) {
         bound(env, (*env)->GetObjectArrayElement(env, recordings, i), bytes);
+        (*env)->PopLocalFrame(env, NULL);
+    }
+    (*env)->PopLocalFrame(env, NULL);
+}
+
+void jfrc_box_repository_spare(JNIEnv *env)
+{
+    if (!is_adopted || !jfrc_java_push_frame(env, 8))
+        return;
+    jobject doomed = jfrc_java_get(env, find_repository(env), "cleanupDirectories", "Ljava/util/Set;");
+    jobjectArray places = jfrc_java_call(env, doomed, "toArray", "()[Ljava/lang/Object;").l;
+    for (jsize i = 0; places && i < (*env)->GetArrayLength(env, places) && jfrc_java_push_frame(env, 8);
+         i++) {
+        jobject place = (*env)->GetObjectArrayElement(env, places, i);
+        struct jfrc_text path = jfrc_java_path(env, jfrc_java_call(env, place, "toString", "()" STRING).l);
+        if (path.data && jfrc_box_holds(path.data))
+            jfrc_java_call(env, doomed, "remove", "(Ljava/lang/Object;)Z", place);
+        jfrc_text_free(path);
         (*env)->PopLocalFrame(env, NULL);
     }
     (*env)->PopLocalFrame(env, NULL);

@@ -89,6 +89,7 @@ jboolean JNICALL jfr_destroy_jfr(JNIEnv *env, jobject unused)
     jfr_end_recording(env, unused);
     is_created = false;
     jfrc_box_note_survival();
+    jfrc_box_repository_spare(env);
     /* The exit is clean, even if a thread starts another recording meanwhile. */
     jfrc_box_keep_at_exit(jfrc_box_repository_is_preserved(env));
     return JNI_TRUE;

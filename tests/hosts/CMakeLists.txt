@@ -101,7 +101,7 @@ endfunction()
 add_hosts_test(jdk11 "${jdk_11}" testSettingsNoneAndHelp testARenamedThreadHasItsNewNameInTheNextChunk
                testAHaltDoesNotWaitForSuspendedThreads testDebugNonSafepointsIsNeverTurnedOff
                testAWaitForAnInitialiserIsRecorded testAStopTellsOfEventsThatASuspendedThreadKeeps
-               testAHaltKeepsTheLastSamplesAndEvents)
+               testAHaltKeepsTheLastSamplesAndEvents testTheBoxOutlivesAKillInAShutdownHook)
 add_hosts_test(jdk17 "${jdk_17}" testTextFromJniAndThreadsWithSignalsBlocked testHandlersNeverEnterTheVm
                testParksAreRecordedUnderAnotherAgentsPrefix testEventsFromCThatGoNowhereAreSpokenOf
                testALibraryWithoutOnLoadSaysThatItTakesOver testTheModuleIsLoadedIfNobodyRequiresIt
@@ -112,4 +112,5 @@ add_hosts_test(jdk21 "${jdk_21}" testACriticalRegionOnAVirtualThreadSeesNoJniCal
                testAnOldObjectGetsNoLineOfLaterCode)
 add_hosts_test(jdk25 "${jdk_25}" testACriticalRegionOnAVirtualThreadSeesNoJniCall testAnAotCacheIsStillUsed
                testSamplesInAnUpcallReachTheFramesBelow testLinesFollowAnotherAgentsHotSwap
+               testTheBoxOutlivesAKillInAShutdownHook
                testARenamedThreadHasItsNewNameInTheNextChunk)

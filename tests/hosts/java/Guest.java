@@ -9,10 +9,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import jdk.jfr.Configuration;
 import jdk.jfr.Event;
 import jdk.jfr.Name;
 import jdk.jfr.Recording;
+import jdk.jfr.RecordingState;
 
 /** A program with a JNI library, and a Java agent too. Its argument names the method to run. */
 public class Guest {
@@ -165,6 +167,26 @@ public class Guest {
         Recordings.rotateTwice();
         LockSupport.parkNanos(PARK_NS);
         recording.dump(Path.of("a.jfr"));
+    }
+
+    static void outlastTheRecordersHook(Recording recording) {
+        try {
+            Check.eventually("it stops", () -> recording.getState() != RecordingState.RUNNING);
+            Check.eventually("its hook ends",
+                             ()
+                                 -> Stream.of("JFR Shutdown Hook", "JFR: Shutdown Hook")
+                                        .allMatch(name -> threadNamed(name).isEmpty()));
+            System.out.println("stuck");
+            System.in.read();
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    static void getStuckInAHook() {
+        Recording recording = begin();
+        new Job().commit();
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> outlastTheRecordersHook(recording)));
     }
 
     static void parkAndHalt() {

@@ -156,6 +156,17 @@ class HostsTest {
         Check.that(hasGuestsPark(Recordings.read(chunk, "jdk.ThreadPark")), "the park is missing");
     }
 
+    static void testTheBoxOutlivesAKillInAShutdownHook() throws Exception {
+        Child child =
+            Child.java(Child.agent("blackbox=box"), "Guest", "getStuckInAHook").awaitOutput("stuck");
+        child.process.destroyForcibly().waitFor();
+        Path folder = child.directory();
+        new Child(List.of(Path.of(Child.LIBRARY).resolveSibling("jfrc").toString(), "recover",
+                          folder + "/box", "-o", folder + "/a.jfr"))
+            .finish(0);
+        Check.equal(1, read(child, "test.Job").size());
+    }
+
     static void testAStopTellsOfEventsThatASuspendedThreadKeeps() throws Exception {
         Check.contains(Child.java(Child.agent(OWN_EVENTS), "Guest", "stopWithOurThreadSuspended").finish(0),
                        "may lack the VM's last events");
