@@ -24,6 +24,9 @@
 
 const struct jfrc_launch_hooks *_Atomic hooks;
 
+/* Linked into the program, it passes us its own routine, before which a thread must call nothing. */
+static bool has_thread_sanitizer;
+
 struct start {
     void *(*run)(void *);
     void *argument;
@@ -41,7 +44,8 @@ static void *run_profiled(void *given)
 EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                             void *argument)
 {
-    struct start *start = hooks && !hooks->is_own_thread(run) ? malloc(sizeof *start) : NULL;
+    struct start *start =
+        hooks && !has_thread_sanitizer && !hooks->is_own_thread(run) ? malloc(sizeof *start) : NULL;
     if (!start)
         return NEXT(pthread_create)(thread, attributes, run, argument);
     *start = (struct start){run, argument};
@@ -98,6 +102,7 @@ static bool program_needs_libraries(void)
 __attribute__((constructor)) static void start_recording(void)
 {
     int saved_errno = errno;
+    has_thread_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init");
     if (!dlsym(RTLD_DEFAULT, "JLI_Launch") && program_needs_libraries())
         hooks = jfrc_launch(JFRC_VERSION);
     if (hooks)

@@ -1,5 +1,6 @@
 /* The functions of jfrcore.h that run a recording. */
 #include "jfr/format/sized.h"
+#include "jfr/runtime/periodic.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/session.h"
 #include "jfr/sampler/handler.h"
@@ -13,9 +14,11 @@ enum jfrc_status jfrc_start(const struct jfrc_recording_opts *given)
     if (!jfrc_read_sized(&opts, sizeof opts, given))
         return JFRC_ERROR_ARGUMENT;
     enum jfrc_status status;
-    return jfrc_launch_join(opts.path, &status)
-               ? status
-               : jfrc_session_start(&opts, (struct jfrc_schedule){.companion = &jfrc_native_profile});
+    if (!jfrc_launch_join(opts.path, &status))
+        status = jfrc_session_start(&opts, (struct jfrc_schedule){.companion = &jfrc_native_profile});
+    if (status == JFRC_OK)
+        jfrc_periodic_suspend(false);
+    return status;
 }
 
 enum jfrc_status jfrc_start_file(const char *path)

@@ -133,6 +133,8 @@ static void stop_instead(void)
     if (jfrc_ending_first_step)
         jfrc_ending_first_step();
     jfrc_ending_run(JFRC_ENDING_EXIT);
+    jfrc_box_end(0, recording->exists);
+    jfrc_recording_await_threads(); /* one that is ending holds a lock of the sanitizer's */
 }
 
 static void before_fork(void)

@@ -16,6 +16,7 @@
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/private_file.h"
+#include "os/thread.h"
 #include "os/time.h"
 
 struct jfrc_recording jfrc_recording = {.turnstile = PTHREAD_MUTEX_INITIALIZER,
@@ -180,6 +181,13 @@ void jfrc_recording_nap(uint64_t *left_ns, bool waits_for_disk)
     uint64_t slept_ns = jfrc_monotonic_ns() - before_ns;
     if (!waits_for_disk || !(jfrc_files_are_busy() || jfrc_destination_is_busy()))
         *left_ns -= slept_ns < *left_ns ? slept_ns : *left_ns;
+}
+
+void jfrc_recording_await_threads(void)
+{
+    for (uint64_t left_ns = JFRC_NS_PER_SECOND; left_ns > 0 && !jfrc_thread_is_ours() && !self->exists &&
+                                                !jfrc_tasks_are_wanted() && jfrc_own_threads_linger();)
+        jfrc_recording_nap(&left_ns, false);
 }
 
 void jfrc_recording_await_dumps(bool is_for_good)

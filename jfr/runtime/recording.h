@@ -63,6 +63,10 @@ bool jfrc_recording_has_strayed(const char *path, const struct stat *at_start);
 /* Nobody is to wait for the calling thread's dump, if it has one under way. Signal-safe. */
 void jfrc_recording_abandon_dump(void);
 
+/* After a stop. The caller may need to be the only thread next, or be the last and so run the exit functions.
+ */
+void jfrc_recording_await_threads(void);
+
 /* The rest need the lock. Those that fail log why. */
 enum jfrc_status jfrc_recording_begin(void);
 

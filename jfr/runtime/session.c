@@ -162,14 +162,6 @@ enum jfrc_status jfrc_session_dump(const char *pattern)
     return status;
 }
 
-/* The caller may need to be the only thread next, or be the last and so run the exit functions. */
-static void await_our_threads(void)
-{
-    for (uint64_t left_ns = JFRC_NS_PER_SECOND; left_ns > 0 && !jfrc_thread_is_ours() && !recording->exists &&
-                                                !jfrc_tasks_are_wanted() && jfrc_own_threads_linger();)
-        jfrc_recording_nap(&left_ns, false);
-}
-
 enum jfrc_status jfrc_session_stop(void)
 {
     if (is_reentered())
@@ -178,7 +170,7 @@ enum jfrc_status jfrc_session_stop(void)
     enum jfrc_status status =
         jfrc_recording_leave(exists ? jfrc_recording_stop() : fail_without_recording("stop"));
     if (status == JFRC_OK)
-        await_our_threads();
+        jfrc_recording_await_threads();
     return status;
 }
 

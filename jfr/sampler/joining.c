@@ -32,7 +32,6 @@ static void leave_at_exit(void)
 
 bool jfrc_launch_join(const char *path, enum jfrc_status *status)
 {
-    jfrc_periodic_suspend(false);
     if (!jfrc_launch_has_recording(true) || atomic_exchange(&has_joined, true))
         return false;
     char whole[PATH_MAX];

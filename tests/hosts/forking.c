@@ -54,6 +54,7 @@ static void work(void)
     if (jfrc_stop() != JFRC_OK)
         _exit(EXIT_FAILURE);
     caller = 0;
+    jfrc_start_file("missing/c.jfr");
     usleep(50000);
     if (caller)
         _exit(EXIT_FAILURE);

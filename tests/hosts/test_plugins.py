@@ -83,7 +83,7 @@ class Plugins(unittest.TestCase):
             self.assertEqual(self.tool(JFRC, "print", name).stdout.count("test.Step"), 1)
 
     def test_a_worker_calls_its_parents_periodic_functions_only_between_its_own_start_and_stop(self):
-        self.assertEqual(self.record(os.environ["FIXED_HOST"], "worker"), "")
+        self.assertRegex(self.record(os.environ["FIXED_HOST"], "worker"), r"^.*cannot write .*missing/c.jfr.*\n$")
 
     def test_a_child_with_the_dynamic_linker_locked_says_that_it_is_not_recorded(self):
         self.assertIn("forked while dl_iterate_phdr() was running", self.record(os.environ["FIXED_HOST"], "iterate"))
