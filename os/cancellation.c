@@ -6,7 +6,13 @@
 #include <unistd.h>
 
 /* That of pthread_cancel(), which the C library's own functions refuse to block: 32 on glibc, 33 on musl. */
-#define CANCELLING_SIGNAL_BIT (UINT64_C(1) << (SIGRTMIN - 2 - 1))
+static uint64_t cancelling_signal_bit;
+
+/* Early, since a program can raise glibc's SIGRTMIN. */
+__attribute__((constructor(101))) static void find_cancelling_signal(void)
+{
+    cancelling_signal_bit = UINT64_C(1) << (SIGRTMIN - 2 - 1);
+}
 
 /* If glibc's pthread_setcancelstate() were to end the thread, pthread_join() would get a stale result. */
 void jfrc_cancellation_restore(int state)
@@ -24,8 +30,8 @@ void jfrc_cancellation_restore(int state)
 static bool change_mask(int how)
 {
     uint64_t before = 0;
-    syscall(SYS_rt_sigprocmask, how, &(uint64_t){CANCELLING_SIGNAL_BIT}, &before, sizeof before);
-    return before & CANCELLING_SIGNAL_BIT;
+    syscall(SYS_rt_sigprocmask, how, &cancelling_signal_bit, &before, sizeof before);
+    return before & cancelling_signal_bit;
 }
 
 struct jfrc_cancellation jfrc_cancellation_shut_out(void)
