@@ -7,7 +7,8 @@
 
 #include <jni.h>
 
-/* When recording has begun: fetches the types that were registered since the output was chosen. */
+/* When recording has begun, on any JDK: fetches the types that were registered since the output was chosen.
+ */
 void jfrc_metadata_fetch_if_stale(JNIEnv *env);
 
 /* From isRecording(), which the front end calls between registering a type and enabling it. */
