@@ -241,12 +241,16 @@ static char *run_command(jvm_t *jvm, pid_t pid, const struct jfrc_recording_comm
 }
 
 /* The target would open its own descriptor of that number, and empty whatever file it has there. */
-static bool names_no_descriptor(int count, const char *const *arguments)
+static bool names_no_descriptor(pid_t pid, int count, const char *const *arguments)
 {
     for (int i = 0; i < count; i++) {
-        const char *path = arguments[i] + strcspn(arguments[i], "=");
-        if (strncmp(arguments[i], "filename=/", strlen("filename=/")) == 0 &&
-            fnmatch("/proc/[0-9]*", ++path, 0) != 0 && jfrc_leads_to_descriptor(path))
+        if (strncmp(arguments[i], "filename=", strlen("filename=")) != 0)
+            continue;
+        const char *path = arguments[i] + strlen("filename=");
+        char from_its_folder[PATH_MAX];
+        snprintf(from_its_folder, sizeof from_its_folder, "/proc/%d/cwd/%s", (int)pid, path);
+        if (fnmatch("/proc/[0-9]*", path, 0) != 0 &&
+            jfrc_leads_to_descriptor(path[0] == '/' ? path : from_its_folder))
             return jfrc_attach_fail("%s would be a descriptor of the target's, which writes the file itself. "
                                     "Give a file's path, or /proc/PID/fd/N if that is meant",
                                     path);
@@ -258,7 +262,7 @@ char *jfrc_attach_command(pid_t pid, const char *command, int count, const char 
 {
     const struct jfrc_recording_command *recording = NULL;
     if (!require(command, "the command is NULL") || !check_words(count, arguments) ||
-        !names_no_descriptor(count, arguments) ||
+        !names_no_descriptor(pid, count, arguments) ||
         (strcmp(command, JFRC_REQUEST_PROBES) != 0 && !(recording = jfrc_request_find_command(command))))
         return NULL;
     char *output;

@@ -43,10 +43,12 @@ class Attach(ProfileTest):
 
     def test_mistakes_are_named_and_change_nothing(self):
         self.launch()
+        (self.folder / "out.jfr").symlink_to("/dev/stdout")
         for arguments, complaint in [
             (["stop"], "no recording is running"),
             (["dump"], "dump needs filename"),
             (["dump", "filename=/dev/stdout"], "would be a descriptor of the target's"),
+            (["dump", "filename=out.jfr"], "would be a descriptor of the target's"),
             (["start", "filename=/dev/fd/63"], "would be a descriptor of the target's"),
             (["start", "settings=profile"], "does not take 'settings=profile'"),
             (["start", "test.Job#enabled=false", "test.Missing#enabled=true"], "no event type 'test.Missing'"),
