@@ -28,7 +28,7 @@ void JNICALL jfrc_emit_old_object_samples(JNIEnv *env, jobject unused JFRC_UNUSE
         if ((cutoff_ticks > 0 || jfrc_vm_type_settings(&jfrc_old_object_type)->has_stack_trace) &&
             !atomic_exchange(&has_warned, true))
             jfrc_log(JFRC_LOG_WARNING, "jdk.OldObjectSample is not recorded: it can crash this JDK on a full "
-                                       "heap. The option " JFRC_LEAKS_OPTION "=256 turns it on");
+                                       "heap. The agent's option " JFRC_LEAKS_OPTION "=256 turns it on");
     } else if (jfrc_vm_events_are_imported) {
         jfrc_merge_pause();             /* during a rotation, this would freeze the VM */
         if (!jfrc_vm_exit_is_halting()) /* and so it would as JDK 11 emits them by itself */

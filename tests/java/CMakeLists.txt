@@ -9,6 +9,7 @@ add_custom_command(OUTPUT ${classes}/Check.class DEPENDS ${sources_11} ${sources
     COMMAND ${JFRC_JDK}/bin/javac --release 17 -g -nowarn -d ${classes} -cp ${classes} ${sources_17} VERBATIM)
 add_custom_target(java_tests ALL DEPENDS ${classes}/Check.class)
 
+add_library(attachers MODULE programs/attachers.c)
 add_library(mixed MODULE programs/mixed.c)
 target_link_libraries(mixed PRIVATE jfrcore::jfrcore)
 target_compile_options(mixed PRIVATE -fno-optimize-sibling-calls) # the test names its frames
@@ -18,7 +19,7 @@ target_link_options(launcher PRIVATE LINKER:--undefined=Agent_OnLoad_jfrcore -rd
 if(CMAKE_CROSSCOMPILING) # CMake would leave out the sysroot, and the JVM would not find its own files
     target_link_options(launcher PRIVATE LINKER:-rpath,${JFRC_TARGET_JDK}/lib/server)
 endif()
-foreach(target mixed launcher)
+foreach(target attachers mixed launcher)
     target_include_directories(${target} SYSTEM PRIVATE ${JFRC_JDK}/include ${JFRC_JDK}/include/linux)
     set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
@@ -186,6 +187,12 @@ if(jdk_8)
     set_tests_properties(jdk8.attaches_after_a_poll PROPERTIES TIMEOUT ${test_timeout} LABELS jdk8)
 elseif(NOT JFRC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     add_missing_vm(jdk8)
+endif()
+if(jdk_11.0.1)
+    add_test(NAME jdk11.0.1.attaches_during_rotations
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_11.0.1}/bin/java -agentpath:$<TARGET_FILE:jfrcore>
+                     -cp ${classes} Attachers $<TARGET_FILE:attachers>)
+    set_tests_properties(jdk11.0.1.attaches_during_rotations PROPERTIES TIMEOUT ${test_timeout} LABELS jdk11.0.1)
 endif()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_java_tests(zero 17 ${jdk_17}/bin/java -zero)

@@ -5,6 +5,7 @@
 
 #include "jfr/emit/vm_event.h"
 #include "jfr/import/feed.h"
+#include "jni/events/merge/attachers.h"
 #include "jni/events/merge/vm_exit.h"
 #include "jni/events/source/worker.h"
 #include "jni/hotspot/recorder.h"
@@ -155,8 +156,10 @@ static bool make_path_strings(JNIEnv *env)
 static bool choose_next_file(JNIEnv *env)
 {
     int path = jfrc_feed_next_path();
+    jfrc_attachers_hold_off();
     if (path >= 0)
         hotspot->set_output(env, NULL, path_strings[path]);
+    jfrc_attachers_let_in();
     return !jfrc_java_failed(env) && path >= 0;
 }
 
@@ -206,7 +209,7 @@ static void flush(JNIEnv *env)
 /* Once the VM's end has begun, HotSpot may finish its chunk at any moment. */
 static void rotate_unasked(JNIEnv *env)
 {
-    if (!last.is_finished && !jfrc_vm_exit_has_begun(env))
+    if (!last.is_finished && !jfrc_vm_exit_has_begun(env) && jfrc_attachers_hold_off())
         rotate(env, 0);
 }
 
@@ -348,6 +351,8 @@ static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
     if (!make_path_strings(env) || !create_recorder(env))
         return "it fails to start";
     jfrc_vm_exit_watch(env, await_rotation);
+    if (!hotspot->flush)
+        jfrc_attachers_watch(jvm->vm);
     return jfrc_worker_start(&jobs) ? NULL : "a thread cannot be started";
 }
 
@@ -395,8 +400,11 @@ void jfrc_merge_end(JNIEnv *env)
     pthread_mutex_lock(&lock);
     if (is_running) {
         jfrc_feed_mute_if_limited();
-        if (may_end_chunk(env))
+        if (may_end_chunk(env)) {
+            jfrc_attachers_hold_off();
             hotspot->end(env, NULL);
+            jfrc_attachers_let_in();
+        }
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
         jfrc_feed_note_end();
         jfrc_log(JFRC_LOG_INFO, "%" PRIu64 " of HotSpot's events have lacked a constant",

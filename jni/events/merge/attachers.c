@@ -1,0 +1,80 @@
+#include "jni/events/merge/attachers.h"
+
+#include <stdatomic.h>
+
+#include "os/cancellation.h"
+#include "os/time.h"
+
+enum {
+    DRAIN_MS = 100,
+    HOLD_MS = 5000, /* a debugger may suspend the holder */
+    NAP_NS = 100000,
+};
+
+typedef jint JNICALL attach_fn(JavaVM *vm, void **env, void *arguments);
+
+static const struct JNIInvokeInterface_ *inner;
+
+/* Each side writes its own and then reads the other's, so one of them sees the other. */
+static _Atomic int attaching_count;
+static _Atomic uint64_t held_until_ns;
+
+static void nap(void)
+{
+    int cancellation = jfrc_cancellation_off();
+    jfrc_sleep_until(jfrc_monotonic_ns() + NAP_NS);
+    jfrc_cancellation_restore(cancellation);
+}
+
+static jint attach_in_turn(attach_fn *attach_to_vm, JavaVM *vm, void **env, void *arguments)
+{
+    if (inner->GetEnv(vm, &(void *){NULL}, JNI_VERSION_1_2) == JNI_OK)
+        return attach_to_vm(vm, env, arguments);
+    for (attaching_count++; jfrc_monotonic_ns() < held_until_ns; attaching_count++) {
+        attaching_count--;
+        while (jfrc_monotonic_ns() < held_until_ns)
+            nap();
+    }
+    jint result = attach_to_vm(vm, env, arguments);
+    attaching_count--;
+    return result;
+}
+
+static jint JNICALL attach(JavaVM *vm, void **env, void *arguments)
+{
+    return attach_in_turn(inner->AttachCurrentThread, vm, env, arguments);
+}
+
+static jint JNICALL attach_as_daemon(JavaVM *vm, void **env, void *arguments)
+{
+    return attach_in_turn(inner->AttachCurrentThreadAsDaemon, vm, env, arguments);
+}
+
+void jfrc_attachers_watch(JavaVM *vm)
+{
+    static struct JNIInvokeInterface_ outer;
+    inner = *vm;
+    outer = *inner;
+    outer.AttachCurrentThread = attach;
+    outer.AttachCurrentThreadAsDaemon = attach_as_daemon;
+    __atomic_store_n(vm, &outer, __ATOMIC_RELEASE); /* other threads are calling through it */
+}
+
+bool jfrc_attachers_hold_off(void)
+{
+    uint64_t start_ns = jfrc_monotonic_ns();
+    held_until_ns = start_ns + HOLD_MS * JFRC_NS_PER_MS;
+    while (attaching_count > 0) {
+        if (jfrc_monotonic_ns() > start_ns + DRAIN_MS * JFRC_NS_PER_MS) {
+            jfrc_attachers_let_in();
+            return false;
+        }
+        nap();
+    }
+    return true;
+}
+
+void jfrc_attachers_let_in(void)
+{
+    held_until_ns = 0;
+}

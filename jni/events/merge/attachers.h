@@ -1,0 +1,21 @@
+/*
+ * Keeps native threads from attaching to the VM while HotSpot's recorder ends a chunk. On JDK 8, and on 11
+ * before 11.0.23, that crashes if it meets a thread which has no Thread object yet (JDK-8322511).
+ */
+#ifndef JFRC_JNI_EVENTS_MERGE_ATTACHERS_H
+#define JFRC_JNI_EVENTS_MERGE_ATTACHERS_H
+
+#include <jni.h>
+#include <stdbool.h>
+
+/* Once. Until then, the others do nothing. */
+void jfrc_attachers_watch(JavaVM *vm);
+
+/*
+ * New ones wait until the second call, or for five seconds. False, and they do not, if some are still
+ * attaching after 100 ms. One caller at a time.
+ */
+bool jfrc_attachers_hold_off(void);
+void jfrc_attachers_let_in(void);
+
+#endif

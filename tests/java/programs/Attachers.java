@@ -1,0 +1,20 @@
+import jdk.jfr.Recording;
+
+/** Attachers LIBRARY: ends many chunks while native threads attach and detach. */
+public class Attachers {
+    static native void start();
+
+    /** Returns how often they did. */
+    static native long stop();
+
+    public static void main(String[] args) {
+        System.load(args[0]);
+        try (Recording recording = new Recording()) {
+            recording.start();
+            start();
+            for (int i = 0; i < 50; i++)
+                Recordings.rotateTwice();
+            Check.that(stop() > 0, "no thread has attached");
+        }
+    }
+}
