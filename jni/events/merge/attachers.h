@@ -12,10 +12,10 @@
 void jfrc_attachers_watch(JavaVM *vm);
 
 /*
- * New ones wait until the second call, or for five seconds. False, and they do not, if some are still
- * attaching after 100 ms. One caller at a time.
+ * Waits for those that are attaching, but only once for each, and a second at most. New ones wait until the
+ * second call, or for five seconds. One caller at a time.
  */
-bool jfrc_attachers_hold_off(void);
+void jfrc_attachers_hold_off(void);
 void jfrc_attachers_let_in(void);
 
 #endif

@@ -209,7 +209,7 @@ static void flush(JNIEnv *env)
 /* Once the VM's end has begun, HotSpot may finish its chunk at any moment. */
 static void rotate_unasked(JNIEnv *env)
 {
-    if (!last.is_finished && !jfrc_vm_exit_has_begun(env) && jfrc_attachers_hold_off())
+    if (!last.is_finished && !jfrc_vm_exit_has_begun(env))
         rotate(env, 0);
 }
 
