@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from chunks import Chunk
 from harness import JFRC, CommandTest
@@ -90,7 +91,9 @@ class Output(CommandTest):
         self.assertEqual((target.read_bytes(), target.stat().st_mode & 0o777), (CHUNK, 0o640))
 
     def test_a_closed_pipe_ends_it_quietly(self) -> None:
-        process = self.start("print", "--json", self.write("a.jfr", CHUNK))
+        # It ends at once, so a thread that has just finished is never joined.
+        with mock.patch.dict(os.environ, TSAN_OPTIONS="report_thread_leaks=0"):
+            process = self.start("print", "--json", self.write("a.jfr", CHUNK))
         assert process.stdout and process.stderr
         self.assertEqual(process.stdout.read(1), b"{")
         process.stdout.close()
