@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -386,6 +387,9 @@ void play(struct scene *given, unsigned seed)
     dice = seed * 2654435761U;
     require(getcwd(home, sizeof home), "getcwd");
     memset(filler, 'x', sizeof filler - 1);
+    /* Or malloc() would read a file on some thread, perhaps just as close_all() reuses its number. */
+    mallopt(M_ARENA_MAX, 16);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
     for (int resource = 0; resource < RLIM_NLIMITS; resource++)
         getrlimit((__rlimit_resource_t)resource, &usual_limits[resource]);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = commit_in_handler}, NULL);
