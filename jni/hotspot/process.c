@@ -41,6 +41,7 @@ jint jfrc_vm_processor_count(void)
 /* Only the VM's creator can set it through the API. It is Arguments::_abort_hook, in all our JDKs. */
 jfrc_abort_hook **jfrc_vm_find_abort_hook(JavaVM *vm)
 {
-    /* The invocation API's table of functions lies in the VM's library, whatever that is called. */
-    return jfrc_symbols_find_variable(*vm, "_ZN9Arguments11_abort_hookE", sizeof(jfrc_abort_hook *));
+    /* That function lies in the VM's library, whatever that is called. Its table may be a copy of ours. */
+    return jfrc_symbols_find_variable((const void *)(*vm)->DestroyJavaVM, "_ZN9Arguments11_abort_hookE",
+                                      sizeof(jfrc_abort_hook *));
 }

@@ -140,8 +140,8 @@ uint64_t jfrc_hotspot_method_id(JNIEnv *env, jclass class, jmethodID method)
 
 bool jfrc_hotspot_set_old_object_count(JavaVM *vm, int64_t count)
 {
-    int64_t *option =
-        jfrc_symbols_find_variable(*vm, "_ZN12JfrOptionSet22_old_object_queue_sizeE", sizeof *option);
+    int64_t *option = jfrc_symbols_find_variable(
+        (const void *)(*vm)->DestroyJavaVM, "_ZN12JfrOptionSet22_old_object_queue_sizeE", sizeof *option);
     if (option)
         *option = count;
     return option;
