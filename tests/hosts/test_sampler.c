@@ -197,6 +197,14 @@ static bool outlast_a_cancellation(const siginfo_t *info JFRC_UNUSED, const ucon
     return true;
 }
 
+static void cancel_once_entered(pthread_t thread)
+{
+    while (!has_entered)
+        sched_yield();
+    was_cancelled = pthread_cancel(thread) == 0;
+    REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
+}
+
 static void *await_a_signal(void *unused)
 {
     sigset_t none;
@@ -212,10 +220,7 @@ static void cancel_inside_the_handler(void)
     jfrc_handler_change_mask(SIG_BLOCK);
     REQUIRE(jfrc_handler_install(JFRC_LISTENER_CLOCKS, outlast_a_cancellation) &&
             pthread_create(&thread, NULL, await_a_signal, NULL) == 0 && pthread_kill(thread, SIGURG) == 0);
-    while (!has_entered)
-        sched_yield();
-    was_cancelled = pthread_cancel(thread) == 0;
-    REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
+    cancel_once_entered(thread);
 }
 
 Test(sampler, a_cancellation_waits_for_the_end_of_a_walk)
@@ -252,10 +257,7 @@ static void cancel_inside_an_interrupt(void)
     pthread_t thread;
     start((struct jfrc_recording_opts){.path = "a.jfr", .cpu_interval_ns = JFRC_NS_PER_MS});
     REQUIRE(pthread_create(&thread, NULL, interpret, NULL) == 0);
-    while (!has_entered)
-        sched_yield();
-    was_cancelled = pthread_cancel(thread) == 0;
-    REQUIRE(pthread_join(thread, NULL) == 0 && has_left);
+    cancel_once_entered(thread);
 }
 
 Test(sampler, a_thread_that_is_cancelled_in_an_interrupt_keeps_its_sample)

@@ -2,7 +2,6 @@
 
 #include <stdatomic.h>
 
-#include "os/cancellation.h"
 #include "os/time.h"
 
 enum {
@@ -36,9 +35,7 @@ static void count_out(uint64_t round)
 
 static void nap(void)
 {
-    int cancellation = jfrc_cancellation_off();
     jfrc_sleep_until(jfrc_monotonic_ns() + NAP_NS);
-    jfrc_cancellation_restore(cancellation);
 }
 
 static jint attach_in_turn(attach_fn *attach_to_vm, JavaVM *vm, void **env, void *arguments)

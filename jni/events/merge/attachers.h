@@ -6,7 +6,6 @@
 #define JFRC_JNI_EVENTS_MERGE_ATTACHERS_H
 
 #include <jni.h>
-#include <stdbool.h>
 
 /* Once. Until then, the others do nothing. */
 void jfrc_attachers_watch(JavaVM *vm);
