@@ -104,8 +104,8 @@ static bool has_standard_error(void)
     if (fcntl(STDERR_FILENO, F_GETFD) != 0)
         return false;
     if (fstat(STDOUT_FILENO, &output) == 0 && jfrc_is_same_file(&now, &output))
-        return mode == access_mode(STDOUT_FILENO) || !S_ISFIFO(now.st_mode);
-    return !S_ISSOCK(now.st_mode) && !(S_ISREG(now.st_mode) && now.st_nlink > 0 && mode == O_RDWR);
+        return mode == access_mode(STDOUT_FILENO) || (mode == O_WRONLY && !S_ISFIFO(now.st_mode));
+    return mode == O_WRONLY;
 }
 
 void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])

@@ -190,6 +190,7 @@ void prepare_native(const char *program, const struct native_plan *plan)
     stat(plan->path, &found);
     set_number("JFRC_RECORD_DEVICE", found.st_dev);
     set_number("JFRC_RECORD_INODE", found.st_ino);
+    set_number("JFRC_RECORD_SIZE", (uint64_t)found.st_size);
     set_number("JFRC_RECORD_MTIME",
                (uint64_t)found.st_mtim.tv_sec * 1000000000 + (uint64_t)found.st_mtim.tv_nsec);
     set_path("JFRC_RECORD_BLACKBOX", plan->blackbox, 0);

@@ -109,7 +109,7 @@ bool jfrc_destination_was_written(const char *path, const struct stat *earlier)
 {
     struct stat now;
     return stat(path, &now) == 0 && S_ISREG(now.st_mode) &&
-           (now.st_ino != earlier->st_ino || now.st_mtim.tv_sec != earlier->st_mtim.tv_sec ||
+           (now.st_ino != earlier->st_ino || now.st_size != earlier->st_size || now.st_mtim.tv_sec != earlier->st_mtim.tv_sec ||
             now.st_mtim.tv_nsec != earlier->st_mtim.tv_nsec);
 }
 

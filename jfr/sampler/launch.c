@@ -436,6 +436,7 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
     is_command = number_in("JFRC_RECORD") == (uint64_t)owner;
     file_at_start.st_dev = number_in("JFRC_RECORD_DEVICE");
     file_at_start.st_ino = number_in("JFRC_RECORD_INODE");
+    file_at_start.st_size = (off_t)number_in("JFRC_RECORD_SIZE");
     file_at_start.st_mtim = jfrc_timespec_of(number_in("JFRC_RECORD_MTIME"));
     command_start_ns = number_in("JFRC_RECORD_START");
     snprintf(exec_suffix, sizeof exec_suffix, "-%s",

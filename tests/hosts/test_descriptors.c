@@ -151,6 +151,28 @@ Test(descriptors, no_message_goes_into_the_hosts_own_pipe)
     run_host(reuse_standard_error_for_a_pipe);
 }
 
+static void expect_no_message(void)
+{
+    REQUIRE(jfrc_dump("a.jfr") == JFRC_ERROR_STATE && lseek(STDERR_FILENO, 0, SEEK_END) == 0);
+}
+
+static void reuse_standard_error_for_data(void)
+{
+    close(STDERR_FILENO);
+    REQUIRE(open("data", O_RDWR | O_CREAT, 0600) == STDERR_FILENO);
+    expect_no_message();
+    close(STDOUT_FILENO);
+    REQUIRE(open("data", O_RDONLY) == STDOUT_FILENO);
+    expect_no_message();
+    REQUIRE(close(STDOUT_FILENO) == 0 && unlink("data") == 0);
+    expect_no_message();
+}
+
+Test(descriptors, no_message_goes_into_a_file_that_the_host_reads)
+{
+    run_host(reuse_standard_error_for_data);
+}
+
 static void write_to_broken_pipes(void)
 {
     signal(SIGPIPE, SIG_DFL);

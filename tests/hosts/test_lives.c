@@ -284,6 +284,22 @@ Test(lives, a_destructor_may_take_the_file)
     cr_assert(stat("a.jfr", &file) == 0 && file.st_size == 0);
 }
 
+static void empty_it_within_a_tick(void)
+{
+    struct stat file;
+    REQUIRE(stat("a.jfr", &file) == 0 && truncate("a.jfr", 0) == 0);
+    REQUIRE(utimensat(AT_FDCWD, "a.jfr", (struct timespec[]){file.st_atim, file.st_mtim}, 0) == 0);
+    commit_second_ten();
+}
+
+Test(lives, a_destructors_change_is_seen_where_the_times_of_files_are_coarse)
+{
+    late_function = empty_it_within_a_tick;
+    cr_assert(strstr(run_host(exit_with_a_late_function), "the recording is in"));
+    struct stat file;
+    cr_assert(stat("a.jfr", &file) == 0 && file.st_size == 0);
+}
+
 Test(lives, a_private_file_is_replaced_by_a_private_one)
 {
     umask(022);
