@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "os/lock.h"
 #include "os/macros.h"
@@ -57,6 +59,28 @@ void jfrc_keep_reachable(const void *memory)
         kept[count++ % JFRC_COUNT(kept)] = memory;
 }
 
+/* Only a process with the id 1 needs it. The kernel clears it in any child, from Linux 4.14. */
+static volatile bool *mark;
+
+static void mark_process(void)
+{
+    if (getpid() != 1)
+        return;
+    int saved_errno = errno;
+    bool *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) {
+        *page = true;
+        madvise(page, 1, MADV_WIPEONFORK);
+    }
+    mark = page == MAP_FAILED ? NULL : page;
+    errno = saved_errno;
+}
+
+bool jfrc_is_this_process(pid_t id)
+{
+    return id == getpid() && (id != 1 || !mark || *mark);
+}
+
 /* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
  */
 static void before_fork(void)
@@ -89,6 +113,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     after_fork_in_parent();
+    mark_process();
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         locks[i] = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         deadlines_ns[i] = 0;
@@ -98,5 +123,6 @@ static void after_fork_in_child(void)
 
 __attribute__((constructor(101))) static void watch_forks(void)
 {
+    mark_process();
     jfrc_watch_forks(before_fork, after_fork_in_parent, after_fork_in_child);
 }

@@ -3,6 +3,7 @@
 #define JFRC_OS_FORK_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Locks of the C library that a child finds taken for good, if one of our threads had them at the fork. */
 enum jfrc_libc_lock {
@@ -27,6 +28,12 @@ void jfrc_at_exit(void (*run)(void));
  * after that.
  */
 void jfrc_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/*
+ * Is that our id, and the process in which it was noted? The first process of a namespace may clone() the
+ * first of another, and no fork handler runs there. Signal-safe.
+ */
+bool jfrc_is_this_process(pid_t id);
 
 /* For heap memory that a child forgets. A leak checker would fail the child for it. `memory` may be NULL. */
 void jfrc_keep_reachable(const void *memory);

@@ -86,7 +86,7 @@ static void dismiss(struct jfrc_keeper *keeper)
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
     keeper->job = NULL;
     sem_post(&keeper->asked);
-    pthread_join(keeper->thread, NULL);
+    jfrc_join_thread(keeper->thread);
     sem_destroy(&keeper->asked);
     sem_destroy(&keeper->answered);
     free(keeper);

@@ -24,15 +24,12 @@ static void *run(void *context)
 
 bool jfrc_service_start(struct jfrc_service *service)
 {
-    pthread_t thread;
     jfrc_lock(&service->lock);
     service->is_wanted = true;
     if (!service->has_bell)
         service->has_bell = sem_init(&service->bell, 0, 0) == 0;
-    if (!service->is_running && jfrc_start_thread(&thread, service->name, run, service) == 0) {
-        pthread_detach(thread);
+    if (!service->is_running && jfrc_start_thread(NULL, service->name, run, service) == 0)
         service->is_running = true;
-    }
     bool is_running = service->is_running;
     jfrc_unlock(&service->lock);
     return is_running;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "os/cancellation.h"
+#include "os/child_stacks.h"
 #include "os/macros.h"
 
 static _Atomic int64_t exit_key = -1;
@@ -92,7 +93,7 @@ static int create(pthread_t *thread, struct start *start)
     pthread_attr_getstacksize(&attributes, &bytes);
     if (bytes < LEAST_STACK_BYTES)
         pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES);
-    int error = pthread_create(thread, &attributes, run_counted, start);
+    int error = jfrc_child_stacks_start(thread, &attributes, run_counted, start);
     pthread_attr_destroy(&attributes);
     return error;
 }
@@ -110,6 +111,11 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
     jfrc_cancellation_restore(cancellation);
     sem_destroy(&start.is_read);
     return error;
+}
+
+void jfrc_join_thread(pthread_t thread)
+{
+    jfrc_child_stacks_join(thread);
 }
 
 void jfrc_thread_take_starters_signals(void)

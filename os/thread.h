@@ -8,9 +8,12 @@
 
 /*
  * Starts a thread that takes none of the application's signals, but for those that it raises itself: the
- * kernel kills a process that has blocked one of them. Returns as pthread_create() does.
+ * kernel kills a process that has blocked one of them. Returns as pthread_create() does. `thread` is NULL for
+ * one that is not joined.
  */
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context);
+
+void jfrc_join_thread(pthread_t thread);
 
 /*
  * Gives such a thread the mask of the one that started it. For one that runs a runtime's code which starts

@@ -182,6 +182,8 @@ void prepare_native(const char *program, const struct native_plan *plan)
         message("warning: only the JVMs that %s starts are recorded: %s", program, obstacle);
 
     set_number("JFRC_RECORD", (uint64_t)getpid());
+    struct stat space;
+    set_number("JFRC_RECORD_NAMESPACE", stat("/proc/self/ns/pid", &space) == 0 ? space.st_ino : 0);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of files' times */
     set_number("JFRC_RECORD_START", (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec);

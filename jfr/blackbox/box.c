@@ -11,6 +11,7 @@
 
 #include "jfr/blackbox/tidying.h"
 #include "os/file.h"
+#include "os/fork.h"
 #include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
@@ -263,7 +264,7 @@ bool jfrc_box_holds(const char *path)
 /* A child of vfork() shares the record, and one of fork() does not have it mapped. */
 static bool has_life(void)
 {
-    return is_open && the_process == getpid();
+    return is_open && jfrc_is_this_process(the_process);
 }
 
 #define STORE(field, value) __atomic_store_n(&the_life->field, value, __ATOMIC_SEQ_CST)

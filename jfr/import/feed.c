@@ -229,12 +229,11 @@ static const char *start(struct jfrc_pool *pool, struct jfrc_constants *constant
         return "no file can be made in memory";
     if (access(files[0].path, R_OK | W_OK) != 0)
         return "/proc cannot be used";
-    pthread_t thread;
     the_pool = pool;
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);
     if (!(importer = jfrc_importer_create(pool, constants, &ticks)) ||
-        jfrc_start_thread(&thread, "jfrcore-import", run, NULL) != 0)
+        jfrc_start_thread(NULL, "jfrcore-import", run, NULL) != 0)
         return "out of memory or threads";
     is_open = true;
     return NULL;

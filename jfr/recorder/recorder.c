@@ -442,7 +442,7 @@ void jfrc_recorder_rest(struct jfrc_recorder *recorder)
     if (!must_exit)
         return;
     jfrc_pool_wake(recorder->pool);
-    pthread_join(recorder->flusher, NULL);
+    jfrc_join_thread(recorder->flusher);
     lock(recorder);
     recorder->has_flusher = recorder->flusher_must_exit = false;
     unlock(recorder);

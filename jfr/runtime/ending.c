@@ -162,7 +162,7 @@ static void become_lone_writer(void)
 
 void jfrc_ending_after_crash(void)
 {
-    if (getpid() != owner)
+    if (!jfrc_is_this_process(owner))
         return;
     int saved_errno = errno;
     bool was_helped = ask_for_help(END_FOR_CRASH);
@@ -232,7 +232,7 @@ static void take_step(enum request what)
 static void begin_exit(void)
 {
     jfrc_periodic_end();
-    if (getpid() == owner)
+    if (jfrc_is_this_process(owner))
         take_step(WRITE_FOR_EXIT);
     else if (!jfrc_holds_a_lock() && !jfrc_threads_are_inherited())
         jfrc_log_end();
@@ -241,7 +241,7 @@ static void begin_exit(void)
 /* Of the destructors in our own file, only the black box's comes later. */
 __attribute__((destructor(102))) static void finish_exit(void)
 {
-    if (getpid() != owner)
+    if (!jfrc_is_this_process(owner))
         return;
     if (recording->exists || recording->dump_count > 0)
         take_step(END_FOR_EXIT);

@@ -91,12 +91,10 @@ static void *end_process(void *unused JFRC_UNUSED)
 /* On another thread if there is one, since the application's exit functions may need this one's work. */
 static uint64_t exit_if_alone(void)
 {
-    pthread_t thread;
     if (!is_exiting && jfrc_only_our_threads_remain()) {
         is_exiting = true;
-        if (jfrc_start_thread(&thread, "jfrcore-exit", end_process, NULL) != 0)
+        if (jfrc_start_thread(NULL, "jfrcore-exit", end_process, NULL) != 0)
             end_process(NULL);
-        pthread_detach(thread);
     }
     return jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
 }

@@ -373,7 +373,7 @@ static _Atomic pid_t forking_process;
 
 bool jfrc_threads_are_inherited(void)
 {
-    return fork_count > 0 && getpid() != forking_process;
+    return fork_count > 0 && !jfrc_is_this_process(forking_process);
 }
 
 static void begin_fork(void)

@@ -273,7 +273,7 @@ static bool ask_service(void)
 
 static bool is_recorded(void)
 {
-    return getpid() == owner && state != OFF && !jfrc_process_controller();
+    return jfrc_is_this_process(owner) && state != OFF && !jfrc_process_controller();
 }
 
 static bool before_exec(void)
@@ -349,7 +349,7 @@ static char *copy_of(const char *variable)
 /* A child of vfork() resets its own handlers, and would have us forget its parent's. */
 static void on_handler_change(void)
 {
-    if (getpid() == owner)
+    if (jfrc_is_this_process(owner))
         jfrc_handler_restore();
 }
 
@@ -357,14 +357,14 @@ static void on_limit_change(void)
 {
     const struct jfrc_process *process = jfrc_process_if_any();
     int saved_errno = errno;
-    if (process && getpid() == owner && !jfrc_holds_a_lock())
+    if (process && jfrc_is_this_process(owner) && !jfrc_holds_a_lock())
         jfrc_recorder_fit_address_space(process->recorder);
     errno = saved_errno;
 }
 
 static bool must_change_ids_alone(void)
 {
-    return getpid() == owner && jfrc_must_change_ids_alone();
+    return jfrc_is_this_process(owner) && jfrc_must_change_ids_alone();
 }
 
 static void forget_parent(void)
@@ -409,6 +409,14 @@ static void after_fork_in_child(void)
     errno = saved_errno;
 }
 
+/* There, a process may have the command's id. */
+static bool has_another_namespace(void)
+{
+    struct stat space;
+    uint64_t commands = number_in("JFRC_RECORD_NAMESPACE");
+    return commands && stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != commands;
+}
+
 const struct jfrc_launch_hooks *jfrc_launch(const char *version)
 {
     static const struct jfrc_launch_hooks hooks = {jfrc_is_own_thread_routine,
@@ -433,7 +441,7 @@ const struct jfrc_launch_hooks *jfrc_launch(const char *version)
                                         .wall_interval_ns = number_in("JFRC_RECORD_WALL")};
     wants_all = number_in("JFRC_RECORD_ALL");
     owner = getpid();
-    is_command = number_in("JFRC_RECORD") == (uint64_t)owner;
+    is_command = number_in("JFRC_RECORD") == (uint64_t)owner && !has_another_namespace();
     file_at_start.st_dev = number_in("JFRC_RECORD_DEVICE");
     file_at_start.st_ino = number_in("JFRC_RECORD_INODE");
     file_at_start.st_size = (off_t)number_in("JFRC_RECORD_SIZE");

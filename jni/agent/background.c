@@ -77,11 +77,9 @@ static void *stay(void *is_attached)
 /* The thread posts `is_ready` before it waits for anything of the application's. */
 static bool start_and_await(const char *name, void *(*run)(void *), sem_t *is_ready)
 {
-    pthread_t thread;
     sem_init(is_ready, 0, 0);
-    if (jfrc_start_thread(&thread, name, run, is_ready) != 0)
+    if (jfrc_start_thread(NULL, name, run, is_ready) != 0)
         return false;
-    pthread_detach(thread);
     while (sem_wait(is_ready) != 0)
         continue;
     return true;

@@ -205,13 +205,11 @@ static bool start(struct client *client)
 {
     if (atomic_fetch_add(&client_count, 1) >= MAX_CLIENTS)
         return jfrc_attach_fail("the JVM has %d clients already", MAX_CLIENTS);
-    pthread_t thread;
     if (!find_feature(client))
         return false;
-    errno = jfrc_start_thread(&thread, "jfrcore-client", serve, client);
+    errno = jfrc_start_thread(NULL, "jfrcore-client", serve, client);
     if (errno)
         return jfrc_attach_fail("the JVM cannot start a thread: %m");
-    pthread_detach(thread);
     return true;
 }
 

@@ -285,12 +285,10 @@ static bool start_binder(void)
 {
     if (atomic_exchange(&has_binder, true))
         return true;
-    pthread_t thread;
-    if (jfrc_start_thread(&thread, BINDER_NAME, run_binder, NULL) != 0) {
+    if (jfrc_start_thread(NULL, BINDER_NAME, run_binder, NULL) != 0) {
         has_binder = false;
         return false;
     }
-    pthread_detach(thread);
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "os/local_time.h"
 #include "os/log.h"
 #include "os/macros.h"
+#include "os/system_files.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
@@ -313,4 +314,30 @@ static void detach_with_a_fork_handler(void)
 Test(forks, a_daemons_periodic_functions_wait_for_its_fork_handlers)
 {
     cr_assert_str_empty(run_host(detach_with_a_fork_handler));
+}
+
+static size_t count_mappings(void)
+{
+    static char text[1 << 20];
+    size_t count = 0;
+    for (size_t i = jfrc_file_read("/proc/self/maps", text, sizeof text); i-- > 0;)
+        count += text[i] == '\n';
+    return count;
+}
+
+static void record_over_and_over(void)
+{
+    size_t first_count = 0;
+    for (int round = 0; round < 100; round++) {
+        start((struct jfrc_recording_opts){.path = "a.jfr"});
+        commit_range(0, 10);
+        REQUIRE(jfrc_stop() == JFRC_OK);
+        first_count = round == 10 ? count_mappings() : first_count;
+    }
+    REQUIRE(count_mappings() < first_count + 90);
+}
+
+Test(forks, a_child_reuses_the_stacks_of_our_threads)
+{
+    cr_assert_str_empty(run_host(record_over_and_over));
 }

@@ -271,6 +271,10 @@ class Record(ProfileTest):
         self.record("changing-user")
         self.assertEqual(self.files(), ["a.jfr"])
 
+    def test_a_child_may_read_the_stacks_of_its_parents_threads(self):
+        self.record(program=str(PROGRAMS / "profile_children"))
+        self.assertEqual(len(self.files()), 2)
+
     def test_a_librarys_fork_handler_starts_the_childs_own_recording(self):
         self.record(program=str(PROGRAMS / "profile_fork_handler"))
         self.assertEqual((self.steps("parent.jfr"), self.steps("child.jfr")), ([1], [2]))
@@ -304,6 +308,13 @@ class Record(ProfileTest):
     def test_the_first_process_of_a_container_outlives_signals_and_so_does_its_recording(self):
         self.in_container(JFRC, "record", "--cpu", "1ms", "-o", "a.jfr", SUBJECT, "outlive")
         self.assertGreater(self.stacks("a.jfr").count(".shares"), 50)
+
+    def test_a_clone_with_its_parents_id_does_not_pass_for_it(self):
+        for way in "exit", "_exit", "exec":
+            self.in_container(JFRC, "record", "--blackbox", "box", "-o", "a.jfr", PROGRAMS / "profile_children", way)
+            self.assertEqual(self.errors, "")
+            self.jfrc("verify", "a.jfr")
+            (self.folder / "a.jfr").unlink()
 
     def after_a_save(self, script):
         saving = "import ctypes, os, time\nos.kill(1, 15)\nwhile not os.path.exists('a.jfr'): time.sleep(0.01)\n" \

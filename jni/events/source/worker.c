@@ -123,9 +123,8 @@ static void *run(void *unused JFRC_UNUSED)
 bool jfrc_worker_start(const struct jfrc_worker_jobs *jobs)
 {
     the_jobs = jobs;
-    pthread_t thread;
     sem_init(&alarm_bell, 0, 0);
-    int error = jfrc_start_thread(&thread, NAME, run, NULL);
+    int error = jfrc_start_thread(NULL, NAME, run, NULL);
     if (error)
         jfrc_log(JFRC_LOG_WARNING, "the VM's events are not recorded: cannot start a thread: %s",
                  strerror(error));

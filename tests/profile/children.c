@@ -1,0 +1,78 @@
+/* Children that know nothing of jfrcore, and are made in ways that it could spoil. */
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    WORKER_COUNT = 16, /* whose stacks are more than glibc keeps */
+    MARK = 0x5eed,
+};
+
+static _Thread_local int counter;
+static struct place {
+    volatile int *in_storage, *on_stack;
+} places[WORKER_COUNT];
+static sem_t is_placed;
+
+static void *work(void *given)
+{
+    volatile int local = counter = MARK;
+    *(struct place *)given = (struct place){&counter, &local};
+    sem_post(&is_placed);
+    for (;;)
+        pause();
+}
+
+static int check_places_for_a_while(void)
+{
+    for (int round = 0; round < 300; round++) {
+        for (int i = 0; i < WORKER_COUNT; i++) {
+            if (*places[i].in_storage != MARK || *places[i].on_stack != MARK)
+                return EXIT_FAILURE;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    }
+    return EXIT_SUCCESS;
+}
+
+static pid_t fork_beside_workers(void)
+{
+    sem_init(&is_placed, 0, 0);
+    for (int i = 0; i < WORKER_COUNT; i++) {
+        if (pthread_create(&(pthread_t){0}, NULL, work, &places[i]) != 0)
+            return -1;
+        while (sem_wait(&is_placed) != 0)
+            continue;
+    }
+    pid_t child = fork();
+    if (child == 0)
+        exit(check_places_for_a_while());
+    return child;
+}
+
+static int end(void *way)
+{
+    if (strcmp(way, "exec") == 0)
+        execlp("true", "true", (char *)NULL);
+    if (strcmp(way, "exit") == 0)
+        exit(EXIT_SUCCESS);
+    _exit(EXIT_SUCCESS);
+}
+
+/* Without an argument it forks. Else it clones the first process of a namespace, which ends in that way. */
+int main(int argc, char **argv)
+{
+    static _Alignas(16) char stack[1 << 20];
+    int status = -1;
+    pid_t child =
+        argc > 1 ? clone(end, stack + sizeof stack, CLONE_NEWPID | SIGCHLD, argv[1]) : fork_beside_workers();
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0 && access("a.jfr", F_OK) != 0
+               ? EXIT_SUCCESS
+               : EXIT_FAILURE;
+}
