@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/mman.h>
-
-#include "os/thread.h"
 
 enum {
     MARGIN_BYTES = 64 << 10, /* whole pages on any machine: the guard below, and the record above */
@@ -113,7 +112,7 @@ void jfrc_child_stacks_join(pthread_t thread)
 }
 
 /* One of ours may have forked, and goes on where it is. */
-JFRC_AFTER_FORK(1)
+void jfrc_child_stacks_begin(void)
 {
     stacks = NULL;
     is_child = true;

@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+/* In the child of a fork. */
+void jfrc_child_stacks_begin(void);
+
 /* As pthread_create(), in any process, but it may change `attributes`. Without `thread`, nobody joins it. */
 int jfrc_child_stacks_start(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
                             void *context);

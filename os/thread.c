@@ -205,6 +205,7 @@ void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
 
 JFRC_AFTER_FORK(1)
 {
+    jfrc_child_stacks_begin();
     census = 0;
     for (size_t i = 0; i < JFRC_COUNT(own_ids); i++)
         own_ids[i] = 0;

@@ -116,11 +116,6 @@ void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env)
     jfrc_merge_create(jvm, env);
 }
 
-bool jfrc_events_allow_old_objects(void)
-{
-    return has_capacity_option || !jfrc_jvm_if_ready()->jdk->leak_sampler_fears_rotations;
-}
-
 void jfrc_events_begin(JNIEnv *env)
 {
     jfrc_merge_begin(env);

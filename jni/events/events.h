@@ -14,9 +14,6 @@ void jfrc_events_take_options(const struct jfrc_options *options);
 /* As the front end creates the recorder: decides where the VM's events come from. */
 void jfrc_events_choose_source(const struct jfrc_jvm *jvm, JNIEnv *env);
 
-/* May HotSpot's recorder sample old objects? Where our polling makes that unsafe, only if an option asks. */
-bool jfrc_events_allow_old_objects(void);
-
 /* Around recording. */
 void jfrc_events_begin(JNIEnv *env);
 void jfrc_events_end(JNIEnv *env);

@@ -45,7 +45,6 @@ static const struct jfrc_jdk jdks[] = {
      .reflects_on_handler = true,
      .runs_out_of_chunk_names = true,
      .reads_options_late = true,
-     .leak_sampler_fears_rotations = true,
      .lacks_modules = true,
      .lacks_get_reference = true,
      .lacks_allocation_sampler = true,

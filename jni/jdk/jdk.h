@@ -24,8 +24,6 @@ struct jfrc_jdk {
 
     bool runs_out_of_chunk_names; /* after 99 in a second, 11.0.1 fails and 11 may use one twice */
     bool reads_options_late; /* HotSpot 11.0.1 has no size for its leak samples until agents have started */
-    /* After a rotation, HotSpot crashes if it samples an old object of a thread that is being attached. */
-    bool leak_sampler_fears_rotations;
     bool lacks_modules; /* so its Unsafe is sun.misc's, and it takes other builds of our helper classes */
     bool lacks_allocation_sampler;
     bool lacks_get_reference; /* in Unsafe */

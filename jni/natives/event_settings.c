@@ -42,9 +42,7 @@ void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type
     enabled = enabled && !jfrc_mixed_profile_writes(type_id);
     if (is_passed_on(type_id) && !is_named(type_id, "jdk.DataLoss")) { /* which is always on */
         jfrc_merge_pause(); /* this may start or stop the search for leaks */
-        hotspot->set_enabled(
-            env, NULL, type_id,
-            enabled && (!is_named(type_id, "jdk.OldObjectSample") || jfrc_events_allow_old_objects()));
+        hotspot->set_enabled(env, NULL, type_id, enabled);
         jfrc_merge_resume();
     }
     struct jfrc_event_type *c_type = find_c_type(type_id);

@@ -2,14 +2,12 @@
 #include "jni/natives/periodic.h"
 
 #include "jfr_jni.h"
-#include "jni/events/events.h"
 #include "jni/events/heap/leaks.h"
 #include "jni/events/merge/merge.h"
 #include "jni/events/merge/vm_exit.h"
 #include "jni/events/periodic/periodic.h"
 #include "jni/hotspot/recorder.h"
 #include "jni/natives/set_up.h"
-#include "os/log.h"
 
 jboolean JNICALL jfr_emit_event(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id, jlong ticks,
                                 jlong reason)
@@ -22,14 +20,7 @@ jboolean JNICALL jfr_emit_event(JNIEnv *env, jobject unused JFRC_UNUSED, jlong t
 void JNICALL jfrc_emit_old_object_samples(JNIEnv *env, jobject unused JFRC_UNUSED, jlong cutoff_ticks,
                                           jboolean emit_all, jboolean is_depth_first)
 {
-    static _Atomic bool has_warned;
-    if (jfrc_vm_events_are_imported && !jfrc_events_allow_old_objects()) {
-        /* The default settings ask for neither. */
-        if ((cutoff_ticks > 0 || jfrc_vm_type_settings(&jfrc_old_object_type)->has_stack_trace) &&
-            !atomic_exchange(&has_warned, true))
-            jfrc_log(JFRC_LOG_WARNING, "jdk.OldObjectSample is not recorded: it can crash this JDK on a full "
-                                       "heap. The agent's option " JFRC_LEAKS_OPTION "=256 turns it on");
-    } else if (jfrc_vm_events_are_imported) {
+    if (jfrc_vm_events_are_imported) {
         jfrc_merge_pause();             /* during a rotation, this would freeze the VM */
         if (!jfrc_vm_exit_is_halting()) /* and so it would as JDK 11 emits them by itself */
             jfrc_hotspot_recorder.emit_old_objects(env, NULL, jfrc_merge_span(env, cutoff_ticks), emit_all,

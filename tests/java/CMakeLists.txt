@@ -40,9 +40,6 @@ function(add_java_test class)
     if(vm STREQUAL jdk8)
         list(FILTER test_FLAGS EXCLUDE REGEX "^--add-|^-Xcheck:jni") # which warns of its own launcher
         set(classes ${classes_8})
-        if(class MATCHES "^(Churn|Diagnoses)Test$" AND NOT test_OWN)
-            string(JOIN "," test_AGENT old-object-queue-size=256 ${test_AGENT})
-        endif()
     endif()
     if(test_COLD)
         list(APPEND test_FLAGS -XX:TieredStopAtLevel=1 -Dtest.cold=true)
@@ -189,9 +186,10 @@ elseif(NOT JFRC_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     add_missing_vm(jdk8)
 endif()
 if(jdk_11.0.1)
+    # Without allocation buffers, HotSpot samples each object of an attaching thread.
     add_test(NAME jdk11.0.1.attaches_during_rotations
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_11.0.1}/bin/java -agentpath:$<TARGET_FILE:jfrcore>
-                     -cp ${classes} Attachers $<TARGET_FILE:attachers>)
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_11.0.1}/bin/java -XX:-UseTLAB
+                     -agentpath:$<TARGET_FILE:jfrcore>=start -cp ${classes} Attachers $<TARGET_FILE:attachers>)
     set_tests_properties(jdk11.0.1.attaches_during_rotations PROPERTIES TIMEOUT ${test_timeout} LABELS jdk11.0.1)
 endif()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")

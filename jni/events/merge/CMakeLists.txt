@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE attachers.c merge.c vm_exit.c)
+target_sources(jfrc_objects PRIVATE attachers.c group_table.c merge.c vm_exit.c)

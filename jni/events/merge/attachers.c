@@ -2,6 +2,8 @@
 
 #include <stdatomic.h>
 
+#include "jni/events/merge/group_table.h"
+#include "jni/events/source/worker.h"
 #include "os/time.h"
 
 enum {
@@ -38,15 +40,22 @@ static void nap(void)
     jfrc_sleep_until(jfrc_monotonic_ns() + NAP_NS);
 }
 
+static bool must_wait(void)
+{
+    return jfrc_monotonic_ns() < held_until_ns || (jfrc_group_table_is_missing() && !jfrc_is_worker());
+}
+
 static jint attach_in_turn(attach_fn *attach_to_vm, JavaVM *vm, void **env, void *arguments)
 {
     if (inner->GetEnv(vm, &(void *){NULL}, JNI_VERSION_1_2) == JNI_OK)
         return attach_to_vm(vm, env, arguments);
     uint64_t round = count_in();
-    for (; jfrc_monotonic_ns() < held_until_ns; round = count_in()) {
+    for (; must_wait(); round = count_in()) {
         count_out(round);
         while (jfrc_monotonic_ns() < held_until_ns)
             nap();
+        if (!jfrc_is_worker())
+            jfrc_group_table_await(jfrc_monotonic_ns() + HOLD_MS * JFRC_NS_PER_MS);
     }
     jint result = attach_to_vm(vm, env, arguments);
     count_out(round);
@@ -73,19 +82,26 @@ void jfrc_attachers_watch(JavaVM *vm)
     __atomic_store_n(vm, &outer, __ATOMIC_RELEASE); /* other threads are calling through it */
 }
 
-void jfrc_attachers_hold_off(void)
+void jfrc_attachers_hold_off(JNIEnv *env)
 {
-    uint64_t start_ns = jfrc_monotonic_ns();
-    held_until_ns = start_ns + HOLD_MS * JFRC_NS_PER_MS;
-    while ((uint32_t)attaching > 0) {
-        if (jfrc_monotonic_ns() < start_ns + DRAIN_MS * JFRC_NS_PER_MS)
+    uint64_t waited_ns = 0;
+    for (;;) {
+        uint64_t now_ns = jfrc_monotonic_ns();
+        held_until_ns = now_ns + HOLD_MS * JFRC_NS_PER_MS;
+        if ((uint32_t)attaching == 0)
+            return;
+        if (waited_ns < DRAIN_MS * JFRC_NS_PER_MS) {
             nap();
-        else /* they are probably in Java code, and so have their objects */
+            waited_ns += jfrc_monotonic_ns() - now_ns;
+            (*env)->ExceptionCheck(env); /* waits out a safepoint, as they do, and that time does not count */
+        } else {                         /* they are probably in Java code, and so have their objects */
             attaching = ((attaching >> 32) + 1) << 32;
+        }
     }
 }
 
-void jfrc_attachers_let_in(void)
+void jfrc_attachers_let_in(bool is_recording)
 {
+    jfrc_group_table_note_chunk(is_recording);
     held_until_ns = 0;
 }

@@ -6,6 +6,7 @@
 #include "jfr/emit/vm_event.h"
 #include "jfr/import/feed.h"
 #include "jni/events/merge/attachers.h"
+#include "jni/events/merge/group_table.h"
 #include "jni/events/merge/vm_exit.h"
 #include "jni/events/source/worker.h"
 #include "jni/hotspot/recorder.h"
@@ -156,10 +157,10 @@ static bool make_path_strings(JNIEnv *env)
 static bool choose_next_file(JNIEnv *env)
 {
     int path = jfrc_feed_next_path();
-    jfrc_attachers_hold_off();
+    jfrc_attachers_hold_off(env);
     if (path >= 0)
         hotspot->set_output(env, NULL, path_strings[path]);
-    jfrc_attachers_let_in();
+    jfrc_attachers_let_in(is_running);
     return !jfrc_java_failed(env) && path >= 0;
 }
 
@@ -280,6 +281,7 @@ static void poll_if_due(JNIEnv *env)
     if (self) /* a VM that has just died names none */
         hotspot->exclude(env, NULL, self);
     is_excluded = true;
+    jfrc_group_table_make_if_asked(env);
     if (wants_last_rotation) {
         jfrc_merge_end_chunk(env);
         wants_last_rotation = false;
@@ -386,7 +388,9 @@ void jfrc_merge_begin(JNIEnv *env)
             hotspot->set_enabled(env, NULL, jfrc_vm_type_id(&loss_type), JNI_TRUE);
         bool has_file = choose_next_file(env);
         import(env, 0, has_file);
+        jfrc_attachers_hold_off(env);
         hotspot->begin(env, NULL);
+        jfrc_attachers_let_in(true);
         is_running = true;
         rotated_ns = jfrc_monotonic_ns();
         plan_next_poll();
@@ -401,9 +405,9 @@ void jfrc_merge_end(JNIEnv *env)
     if (is_running) {
         jfrc_feed_mute_if_limited();
         if (may_end_chunk(env)) {
-            jfrc_attachers_hold_off();
+            jfrc_attachers_hold_off(env);
             hotspot->end(env, NULL);
-            jfrc_attachers_let_in();
+            jfrc_attachers_let_in(false);
         }
         import(env, JFRC_IMPORT_ENDS_OUR_CHUNK, true);
         jfrc_feed_note_end();

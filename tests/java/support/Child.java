@@ -23,8 +23,6 @@ public final class Child implements AutoCloseable {
     }
 
     public static String agent(String options) {
-        if (Check.JDK == 8) // which has no old objects without it
-            options = "old-object-queue-size=256" + (options.isEmpty() ? "" : "," + options);
         return "-agentpath:" + LIBRARY + (options.isEmpty() ? "" : "=" + options);
     }
 
