@@ -44,10 +44,14 @@ jfrc_ref jfrc_backtrace_ref(const struct jfrc_process *process, const void *top)
     /* Unwinding ends in the controller's generated code, of which it has the better account. */
     const struct jfrc_controller *controller = jfrc_process_controller();
     jfrc_ref below = controller ? controller->stack() : 0;
-    if (below && end > start)
-        end--;
     struct jfrc_code_range code;
-    if (!below && (below = jfrc_hosted_stack_ref(process->constants, &code))) {
+    if (below) {
+        code = controller->interpreter();
+        end -= end > start;
+    } else {
+        below = jfrc_hosted_stack_ref(process->constants, &code);
+    }
+    if (below) {
         int inside = start;
         while (inside < end && !jfrc_code_range_has(code, (uintptr_t)found[inside]))
             inside++;

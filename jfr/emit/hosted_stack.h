@@ -4,17 +4,7 @@
 
 #include "jfr/constants/store.h"
 #include "jfr_vm.h"
-
-/* The runtime's machine code. From the first native frame in it, its own frames take the place of the rest.
- */
-struct jfrc_code_range {
-    uintptr_t start, bytes;
-};
-
-static inline bool jfrc_code_range_has(struct jfrc_code_range range, uintptr_t address)
-{
-    return address - range.start < range.bytes;
-}
+#include "os/code_range.h"
 
 /* One without `walk` is none. */
 void jfrc_hosted_stack_set_source(const struct jfr_vm_frame_source *source);

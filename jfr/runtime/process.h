@@ -7,6 +7,7 @@
 #include "jfr/constants/value.h"
 #include "jfr/recorder/recorder.h"
 #include "jfrcore_status.h"
+#include "os/code_range.h"
 
 struct jfrc_options;
 
@@ -51,6 +52,8 @@ struct jfrc_controller {
     /* These two are about the calling thread, inside an open event. */
     struct jfrc_controller_thread (*thread)(bool wants_mount);
     jfrc_ref (*stack)(void);
+    /* Once that has given one. Empty unless the runtime runs on ordinary code, which can be unwound. */
+    struct jfrc_code_range (*interpreter)(void);
     /* Signal-safe, and never enters the runtime. False when in doubt. */
     bool (*is_still_mounted)(const void *mount);
 };

@@ -64,6 +64,7 @@ static const struct jfrc_controller controller = {
     .bind_types = jfrc_c_types_bind_anywhere,
     .thread = jfrc_c_caller_thread,
     .stack = jfrc_c_caller_stack,
+    .interpreter = jfrc_stacks_interpreter,
     .is_still_mounted = jfrc_mount_lasts,
 };
 

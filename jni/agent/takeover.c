@@ -103,7 +103,6 @@ static void begin_live_phase(JNIEnv *env)
     watch(JVMTI_EVENT_CLASS_LOAD, false);
     watch(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
           state == PENDING || state == OURS || !jfrc_jvm_if_ready()->has_hotspot_recorder);
-    jfrc_threads_settle_current(jfrc_jvm_if_ready(), env);
 }
 
 static void JNICALL on_class_load(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread JFRC_UNUSED,

@@ -13,6 +13,7 @@
 struct jfrc_jvm {
     JavaVM *vm;
     jvmtiEnv *jvmti;
+    jvmtiEnv *thread_notes; /* for its tags */
     const struct jfrc_jdk *jdk;
     bool has_hotspot_recorder;
     bool is_switched_off; /* by -XX:-FlightRecorder */

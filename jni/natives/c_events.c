@@ -13,6 +13,7 @@
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/natives/logging.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/filters.h"
 #include "jni/stacks/stacks.h"
@@ -360,7 +361,7 @@ struct jfrc_controller_thread jfrc_c_caller_thread(bool wants_mount)
         jthread thread = jfrc_thread_current(visit.jvm);
         found.is_carried = jfrc_thread_is_virtual(visit.jvm, visit.env, thread);
         if (!found.is_carried) /* it may have started before the library was loaded */
-            jfrc_threads_learn_os_id(visit.jvm, NULL, (uint32_t)gettid());
+            jfrc_threads_learn_os_id(visit.jvm, thread, (uint32_t)gettid());
         if (found.is_carried && wants_mount) {
             jfrc_stacks_prepare(visit.jvm, visit.env);
             found.mount = jfrc_mount_note(visit.env, thread);

@@ -11,6 +11,7 @@
 #include "jni/hotspot/flags.h"
 #include "jni/hotspot/mount.h"
 #include "jni/natives/instrument.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 #include "os/lock.h"
 #include "os/log.h"
@@ -19,9 +20,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool tried;
 static struct jfrc_jvm the_jvm;
 
-static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+static void JNICALL on_thread_start(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread)
 {
-    jfrc_threads_note_os_id(jvmti);
+    jfrc_threads_note_os_id(&the_jvm, thread);
     jfrc_java_thread_close_if_stale(env, thread);
     jfrc_signals_reach_thread();
     if (!jfrc_holds_a_lock()) /* as when the log function attaches its thread */
@@ -29,9 +30,9 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *env, jthread thread
     jfrc_events_on_thread_start(env, thread);
 }
 
-static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
+static void JNICALL on_thread_end(jvmtiEnv *jvmti JFRC_UNUSED, JNIEnv *env, jthread thread)
 {
-    jfrc_threads_note_ending(jvmti);
+    jfrc_threads_note_ending(&the_jvm, thread);
     jfrc_periodic_on_thread_end(env, thread);
     jfrc_events_on_thread_end(env, thread);
     jfrc_java_thread_close(env);
@@ -39,6 +40,14 @@ static void JNICALL on_thread_end(jvmtiEnv *jvmti, JNIEnv *env, jthread thread)
         jfr_vm_on_thread_exit(NULL);
     jfrc_mount_forget(env);
     jfrc_signals_release_thread();
+}
+
+static bool connect_thread_notes(struct jfrc_jvm *jvm)
+{
+    return (*jvm->vm)->GetEnv(jvm->vm, (void **)&jvm->thread_notes, JVMTI_VERSION_1_2) == JNI_OK &&
+           (*jvm->thread_notes)
+                   ->AddCapabilities(jvm->thread_notes, &(jvmtiCapabilities){.can_tag_objects = 1}) ==
+               JVMTI_ERROR_NONE;
 }
 
 static bool connect_jvmti(jvmtiEnv *jvmti)
@@ -94,7 +103,7 @@ static bool set_up(struct jfrc_jvm *jvm, JavaVM *vm)
                  feature, jfrc_supported_jdks);
     else if (!create_recorder(jvm))
         jfrc_log(JFRC_LOG_WARNING, JFRC_STANDING_ASIDE "out of memory or address space");
-    else if (!connect_jvmti(jvm->jvmti))
+    else if (!connect_thread_notes(jvm) || !connect_jvmti(jvm->jvmti))
         jfrc_log(JFRC_LOG_WARNING,
                  JFRC_STANDING_ASIDE "this VM's JVMTI cannot tag objects or retransform classes");
     else

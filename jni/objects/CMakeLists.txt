@@ -1,1 +1,1 @@
-target_sources(jfrc_objects PRIVATE classes.c tag_change.c tags.c threads.c)
+target_sources(jfrc_objects PRIVATE classes.c tag_change.c tags.c thread_notes.c threads.c)

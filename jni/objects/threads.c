@@ -12,14 +12,13 @@
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
 #include "jni/objects/tags.h"
+#include "jni/objects/thread_notes.h"
 #include "os/lock.h"
 #include "os/thread.h"
 
 enum {
     MAX_GROUP_DEPTH = 64
 };
-
-#define IS_ENDING ((uintptr_t)1 << 32) /* in a thread's JVMTI storage, above its OS id */
 
 static _Thread_local struct jfrc_java_thread *current;
 
@@ -99,36 +98,6 @@ void jfrc_java_thread_resume(void)
         current->pause_count--;
 }
 
-void jfrc_threads_note_os_id(jvmtiEnv *jvmti)
-{
-    (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)(uintptr_t)gettid());
-}
-
-uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread)
-{
-    void *stored = NULL;
-    (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored);
-    return (uint32_t)(uintptr_t)stored;
-}
-
-void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id)
-{
-    if (!jfrc_thread_os_id(jvm, thread))
-        (*jvm->jvmti)->SetThreadLocalStorage(jvm->jvmti, thread, (void *)(uintptr_t)os_id);
-}
-
-void jfrc_threads_note_ending(jvmtiEnv *jvmti)
-{
-    (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)((uintptr_t)gettid() | IS_ENDING));
-}
-
-bool jfrc_thread_is_ending(const struct jfrc_jvm *jvm, jthread thread)
-{
-    void *stored;
-    return (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &stored) != JVMTI_ERROR_NONE ||
-           (uintptr_t)stored & IS_ENDING;
-}
-
 void jfrc_java_thread_close(JNIEnv *env)
 {
     if (current)
@@ -147,22 +116,10 @@ JFRC_AFTER_FORK(2)
     current = NULL;
 }
 
-/*
- * If an agent has had early events, HotSpot replaces the main thread's JVMTI state when anyone first names
- * that thread here. That crashes if the thread is redefining a class just then.
- */
-void jfrc_threads_settle_current(const struct jfrc_jvm *jvm, JNIEnv *env)
-{
-    jthread self = jfrc_thread_current(jvm);
-    jfrc_thread_os_id(jvm, self);
-    (*env)->DeleteLocalRef(env, self);
-}
-
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     jfrc_thread_is_virtual(jvm, env, NULL);
     jfrc_thread_java_id(env, NULL);
-    jfrc_threads_settle_current(jvm, env);
 }
 
 /* Takes over the local reference. */
@@ -220,11 +177,9 @@ jfrc_ref jfrc_thread_ref(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread
     if (is_known)
         return found.ref;
 
-    void *os_id = NULL;
     info.is_virtual = jfrc_thread_is_virtual(jvm, env, thread);
-    bool is_alive = info.is_virtual ||
-                    (*jvm->jvmti)->GetThreadLocalStorage(jvm->jvmti, thread, &os_id) == JVMTI_ERROR_NONE;
-    info.os_id = (uintptr_t)os_id & ~IS_ENDING;
+    bool is_alive = info.is_virtual || jfrc_thread_is_alive(jvm, thread);
+    info.os_id = info.is_virtual ? 0 : jfrc_thread_os_id(jvm, thread);
     if (!info.os_id && !info.is_virtual) /* it is older than the agent */
         info.os_id = (uint64_t)jfrc_hotspot_find_os_id(env, thread);
     found = describe(jvm, env, thread, info);

@@ -58,9 +58,6 @@ bool jfrc_java_thread_open_guest(const struct jfrc_jvm *jvm, JNIEnv *env, struct
 void jfrc_java_thread_pause(JNIEnv *env);
 void jfrc_java_thread_resume(void);
 
-/* On the main thread, before it can be redefining a class. Runs no Java code. */
-void jfrc_threads_settle_current(const struct jfrc_jvm *jvm, JNIEnv *env);
-
 /* Once this has returned, nothing here that takes a jthread runs Java code. */
 void jfrc_threads_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
 
@@ -75,17 +72,5 @@ bool jfrc_java_thread_take_new_name(const struct jfrc_jvm *jvm, JNIEnv *env, str
 
 void jfrc_thread_set_excluded(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thread, bool excluded);
 bool jfrc_thread_is_excluded(const struct jfrc_jvm *jvm, jthread thread);
-
-/* Lets other threads learn the calling platform thread's OS id. */
-void jfrc_threads_note_os_id(jvmtiEnv *jvmti);
-
-/* 0 for a thread that is older than the agent, unless someone has told it since. */
-uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread);
-void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id);
-
-/* Lets others learn that the calling thread has begun to end. The second is also true of a thread that is not
- * alive. */
-void jfrc_threads_note_ending(jvmtiEnv *jvmti);
-bool jfrc_thread_is_ending(const struct jfrc_jvm *jvm, jthread thread);
 
 #endif

@@ -1,6 +1,8 @@
 #include "jni/stacks/stacks.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "jfr/constants/cache.h"
 #include "jni/hotspot/flags.h"
@@ -24,6 +26,7 @@ static _Atomic enum jfrc_stack_walker chosen_walker = JFRC_WALKER_FAST;
 static _Atomic size_t chosen_depth = 64;
 static _Atomic bool has_looked_at_vm;
 static _Atomic bool only_interprets;
+static _Atomic uintptr_t zero_start, zero_bytes;
 
 struct request {
     const struct jfrc_jvm *jvm;
@@ -65,12 +68,33 @@ bool jfrc_stacks_are_fast(void)
     return jfrc_hotspot_can_walk() && chosen_walker != JFRC_WALKER_JVMTI;
 }
 
+/* A library's code lies between its start and its variables, such as a flag. */
+static void find_zero(const struct jfrc_jvm *jvm, const void *variable)
+{
+    char *name = NULL;
+    Dl_info library;
+    (*jvm->jvmti)->GetSystemProperty(jvm->jvmti, "java.vm.name", &name);
+    if (name && strstr(name, "Zero") && dladdr(variable, &library)) {
+        zero_start = (uintptr_t)library.dli_fbase;
+        zero_bytes = (uintptr_t)variable - zero_start;
+    }
+    jfrc_jvmti_free(jvm->jvmti, name);
+}
+
+struct jfrc_code_range jfrc_stacks_interpreter(void)
+{
+    uintptr_t bytes = zero_bytes;
+    return (struct jfrc_code_range){zero_start, bytes};
+}
+
 void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     if (has_looked_at_vm || !jfrc_java_push_frame(env, 16))
         return;
     struct jfrc_vm_flag compiles = jfrc_vm_flag_find("UseCompiler");
     only_interprets = compiles.exists && !*(const bool *)compiles.value;
+    if (only_interprets)
+        find_zero(jvm, compiles.value);
     jfrc_java_thread_pause(env);
     jfrc_hotspot_prepare(jvm, env);
     jfrc_java_thread_resume();

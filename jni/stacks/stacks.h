@@ -5,6 +5,7 @@
 #include "jfr/runtime/options.h"
 #include "jni/jdk/frames.h"
 #include "jni/jdk/jvm.h"
+#include "os/code_range.h"
 
 enum {
     JFRC_MAX_STACK_DEPTH = 2048
@@ -22,6 +23,9 @@ void jfrc_stacks_forget(void);
 
 /* Finds out how this VM's stacks can be walked, which runs Java code. jfrc_stack_ref() does it if need be. */
 void jfrc_stacks_prepare(const struct jfrc_jvm *jvm, JNIEnv *env);
+
+/* After that: Zero's own library, where each Java call has native frames too. Empty on other VMs. */
+struct jfrc_code_range jfrc_stacks_interpreter(void);
 
 /* Are they read from HotSpot's memory, and not through JVMTI? */
 bool jfrc_stacks_are_fast(void);

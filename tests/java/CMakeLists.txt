@@ -189,8 +189,15 @@ if(jdk_11.0.1)
     # Without allocation buffers, HotSpot samples each object of an attaching thread.
     add_test(NAME jdk11.0.1.attaches_during_rotations
              COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_11.0.1}/bin/java -XX:-UseTLAB
-                     -agentpath:$<TARGET_FILE:jfrcore>=start -cp ${classes} Attachers $<TARGET_FILE:attachers>)
+                     -agentpath:$<TARGET_FILE:jfrcore>=start -cp ${classes} Attachers $<TARGET_FILE:attachers> 50)
     set_tests_properties(jdk11.0.1.attaches_during_rotations PROPERTIES TIMEOUT ${test_timeout} LABELS jdk11.0.1)
+endif()
+if(jdk_21 AND NOT CMAKE_CROSSCOMPILING)
+    add_test(NAME jdk21.attaches_under_the_allocation_sampler
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_21}/bin/java -agentpath:$<TARGET_FILE:jfrcore>=start,vmevents=own
+                     -cp ${classes} Attachers $<TARGET_FILE:attachers> 8)
+    set_tests_properties(jdk21.attaches_under_the_allocation_sampler PROPERTIES TIMEOUT ${test_timeout} LABELS jdk21
+                         ENVIRONMENT MALLOC_PERTURB_=165)
 endif()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_java_tests(zero 17 ${jdk_17}/bin/java -zero)

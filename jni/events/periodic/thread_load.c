@@ -8,6 +8,7 @@
 
 #include "jni/hotspot/management.h"
 #include "jni/jdk/threads.h"
+#include "jni/objects/thread_notes.h"
 #include "os/hash_table.h"
 #include "os/lock.h"
 #include "os/macros.h"
@@ -80,13 +81,13 @@ void jfrc_thread_load_forget(uint64_t before_ns)
 }
 
 /* To the kernel's tick of 10 ms. Not known for a thread that is older than the agent. */
-static bool find_start(jvmtiEnv *jvmti, jthread thread, uint64_t *start_ns)
+static bool find_start(const struct jfrc_jvm *jvm, jthread thread, uint64_t *start_ns)
 {
-    void *stored = NULL;
-    if ((*jvmti)->GetThreadLocalStorage(jvmti, thread, &stored) != JVMTI_ERROR_NONE || !stored)
+    uint32_t os_id = jfrc_thread_os_id(jvm, thread);
+    if (!os_id)
         return false;
     char path[64], stat[1024];
-    snprintf(path, sizeof path, "/proc/self/task/%u/stat", (uint32_t)(uintptr_t)stored); /* marks lie above */
+    snprintf(path, sizeof path, "/proc/self/task/%u/stat", os_id);
     jfrc_file_read(path, stat, sizeof stat);
     const char *field = strrchr(stat, ')');
     for (int i = 0; field && i < STAT_FIELDS_FROM_NAME_TO_START; i++)
@@ -115,7 +116,7 @@ bool jfrc_thread_load_read(const struct jfrc_jvm *jvm, JNIEnv *env, jthread thre
         return false;
     if (!is_last)
         remember(java_id, has_run ? now : (struct reading){now.at_ns, before.cpu_ns, before.user_ns});
-    if (!has_run || (!was_read && !find_start(jvm->jvmti, thread, &before.at_ns)))
+    if (!has_run || (!was_read && !find_start(jvm, thread, &before.at_ns)))
         return false;
 
     /* User time moves in ticks, and CPU time may have been carried over, so each can exceed its whole. */

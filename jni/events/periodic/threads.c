@@ -1,5 +1,6 @@
 /* The VM's threads: how many there are, where they stand, and what each has used. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "jfr/emit/system.h"
 #include "jni/events/periodic/emitters.h"
@@ -8,6 +9,7 @@
 #include "jni/hotspot/process.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/stacks.h"
 #include "os/clock.h"
@@ -54,8 +56,9 @@ struct threads {
 static struct threads list_threads(const struct jfrc_jvm *jvm, JNIEnv *env)
 {
     /* A recording can begin before the main thread's ThreadStart. */
-    if (!jfrc_thread_is_virtual(jvm, env, jfrc_thread_current(jvm)))
-        jfrc_threads_note_os_id(jvm->jvmti);
+    jthread self = jfrc_thread_current(jvm);
+    if (!jfrc_thread_is_virtual(jvm, env, self))
+        jfrc_threads_learn_os_id(jvm, self, (uint32_t)gettid());
     jfrc_stacks_prepare(jvm, env); /* for the ids of threads that are older than the agent */
     struct threads threads = {0};
     jint count;

@@ -7,6 +7,7 @@
 #include "jni/hotspot/method_wrapper.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 #include "jni/stacks/raw_stack.h"
 #include "os/clock.h"

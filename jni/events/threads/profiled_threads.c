@@ -7,6 +7,7 @@
 #include "jfr/sampler/thread_table.h"
 #include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 #include "os/clock.h"
 #include "os/lock.h"

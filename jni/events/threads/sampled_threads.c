@@ -7,6 +7,7 @@
 #include "jni/hotspot/threads.h"
 #include "jni/java/java.h"
 #include "jni/jdk/threads.h"
+#include "jni/objects/thread_notes.h"
 #include "jni/objects/threads.h"
 
 /* One that is still attaching has no id yet, and will add itself. */

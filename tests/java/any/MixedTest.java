@@ -135,8 +135,8 @@ class MixedTest {
                 -> names.add(frame.getMethod().getType().getName() + " " + frame.getMethod().getName()));
             Check.that(names.get(0).startsWith("libmixed.so inner_step"), names);
             Check.equal("libmixed.so Java_MixedTest_step", names.get(1));
-            Check.that(Check.ZERO ? names.contains("MixedTest step") : names.get(2).equals("MixedTest step"),
-                       names);
+            names.removeIf(name -> name.startsWith("libffi")); // through which Zero calls
+            Check.equal("MixedTest step", names.get(2));
             Check.equal("Check main", names.get(names.size() - 1));
         }
     }

@@ -1,6 +1,6 @@
 import jdk.jfr.Recording;
 
-/** Attachers LIBRARY: ends many chunks while native threads attach and detach. */
+/** Attachers LIBRARY ROUNDS: ends chunks while native threads attach and detach. */
 public class Attachers {
     static native void start();
 
@@ -12,7 +12,7 @@ public class Attachers {
         try (Recording recording = new Recording()) {
             recording.start();
             start();
-            for (int i = 0; i < 50; i++)
+            for (int i = 0; i < Integer.parseInt(args[1]); i++)
                 Recordings.rotateTwice();
             Check.that(stop() > 0, "no thread has attached");
         }
