@@ -60,7 +60,11 @@ static const struct jfrc_jdk jdks[] = {
      .sampler_favours_next_object = true,
      .start_parameters = start_11},
     {.feature = 17, UP_TO_17},
-    {.feature = 21, FROM_21, .writer_arguments = "SMTVX", .writer_descriptor = "(JJJZZ)V"},
+    {.feature = 21,
+     FROM_21,
+     .sampler_fears_debuggers = true,
+     .writer_arguments = "SMTVX",
+     .writer_descriptor = "(JJJZZ)V"},
     {.feature = 25, FROM_21, .writer_arguments = "SMTVIX", .writer_descriptor = "(JJJZZZ)V"},
 };
 

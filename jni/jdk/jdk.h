@@ -26,7 +26,8 @@ struct jfrc_jdk {
     bool reads_options_late; /* HotSpot 11.0.1 has no size for its leak samples until agents have started */
     bool lacks_modules; /* so its Unsafe is sun.misc's, and it takes other builds of our helper classes */
     bool lacks_allocation_sampler;
-    bool lacks_get_reference; /* in Unsafe */
+    bool sampler_fears_debuggers; /* which use thread-local storage: see thread_notes.h */
+    bool lacks_get_reference;     /* in Unsafe */
     bool has_static_string_cache;
     bool has_virtual_threads;
     bool has_slash_in_hidden_names; /* in HotSpot's recordings, where the earlier ones have the VM's plus */

@@ -39,6 +39,7 @@ int pthread_mutex_clocklock(pthread_mutex_t *lock, clockid_t clock, const struct
 
 #define SYS_pidfd_send_signal 424
 #define SYS_close_range 436
+#define MADV_WIPEONFORK 18
 #define F_OFD_GETLK 36
 #define F_OFD_SETLK 37
 #define CLOSE_RANGE_UNSHARE 2U

@@ -193,11 +193,15 @@ if(jdk_11.0.1)
     set_tests_properties(jdk11.0.1.attaches_during_rotations PROPERTIES TIMEOUT ${test_timeout} LABELS jdk11.0.1)
 endif()
 if(jdk_21 AND NOT CMAKE_CROSSCOMPILING)
-    add_test(NAME jdk21.attaches_under_the_allocation_sampler
-             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_21}/bin/java -agentpath:$<TARGET_FILE:jfrcore>=start,vmevents=own
-                     -cp ${classes} Attachers $<TARGET_FILE:attachers> 8)
-    set_tests_properties(jdk21.attaches_under_the_allocation_sampler PROPERTIES TIMEOUT ${test_timeout} LABELS jdk21
-                         ENVIRONMENT MALLOC_PERTURB_=165)
+    set(flags_debugger -agentlib:jdwp=transport=dt_socket,server=y,suspend=n,address=127.0.0.1:0)
+    foreach(company sampler debugger)
+        add_test(NAME jdk21.attaches_beside_the_${company}
+                 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${jdk_21}/bin/java ${flags_${company}}
+                         -agentpath:$<TARGET_FILE:jfrcore>=start,vmevents=own
+                         -cp ${classes} Attachers $<TARGET_FILE:attachers> 8)
+        set_tests_properties(jdk21.attaches_beside_the_${company} PROPERTIES TIMEOUT ${test_timeout} LABELS jdk21
+                             ENVIRONMENT MALLOC_PERTURB_=165)
+    endforeach()
 endif()
 if(EXISTS "${jdk_17}/lib/zero/libjvm.so")
     add_java_tests(zero 17 ${jdk_17}/bin/java -zero)

@@ -10,6 +10,7 @@
 #include "jni/events/source/source.h"
 #include "jni/jdk/jvm.h"
 #include "os/clock.h"
+#include "os/loaded_files.h"
 
 enum {
     INTERVAL_BYTES = 512 << 10,
@@ -99,6 +100,10 @@ static const char *turn(JNIEnv *env JFRC_UNUSED, bool on)
     const jvmtiCapabilities needed = {.can_generate_sampled_object_alloc_events = 1};
     if (jfrc_jvm_if_ready()->jdk->lacks_allocation_sampler)
         return on ? "this JDK's JVMTI has no allocation sampler" : NULL;
+    if (jfrc_jvm_if_ready()->jdk->sampler_fears_debuggers && jfrc_library_is_loaded("libjdwp.so"))
+        return on ? "the allocation sampler, which jdk.OldObjectSample needs too, can crash this JDK under a "
+                    "debugger"
+                  : NULL;
     pthread_mutex_lock(&throttle.lock);
     throttle.owed_bytes = throttle.excess_samples = 0;
     pthread_mutex_unlock(&throttle.lock);
