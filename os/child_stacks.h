@@ -8,13 +8,22 @@
 
 #include <pthread.h>
 
-/* In the child of a fork. */
-void jfrc_child_stacks_begin(void);
+struct jfrc_child_stack;
 
-/* As pthread_create(), in any process, but it may change `attributes`. Without `thread`, nobody joins it. */
-int jfrc_child_stacks_start(pthread_t *thread, pthread_attr_t *attributes, void *(*run)(void *),
-                            void *context);
+/* Puts one of their size into the attributes. NULL when out of memory. */
+struct jfrc_child_stack *jfrc_child_stack_take(pthread_attr_t *attributes);
 
-void jfrc_child_stacks_join(pthread_t thread);
+/* That of a thread which is yet to be joined. NULL if it has none. */
+struct jfrc_child_stack *jfrc_child_stack_of(pthread_t thread);
+
+/* The others accept NULL. The first two are for its own thread, and the second for one that is detached. */
+void jfrc_child_stack_enter(struct jfrc_child_stack *stack);
+void jfrc_child_stack_leave(struct jfrc_child_stack *stack);
+
+/* Once its thread is joined, or has failed to start. */
+void jfrc_child_stack_release(struct jfrc_child_stack *stack);
+
+/* In the child of a fork: frees all but the caller's. */
+void jfrc_child_stacks_inherit(void);
 
 #endif

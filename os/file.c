@@ -144,12 +144,20 @@ void jfrc_end_writing(unsigned held_signals)
     errno = saved_errno;
 }
 
+void jfrc_claim_folder(const char *path)
+{
+    struct stat folder;
+    if (stat(path, &folder) == 0 && (folder.st_mode & S_IRWXU) != S_IRWXU)
+        chmod(path, (folder.st_mode & ALLPERMS) | S_IRWXU);
+}
+
 void jfrc_make_parents(const char *path)
 {
     char *copy = strdup(path);
     for (char *slash = copy; slash && *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(copy, 0700);
+        if (mkdir(copy, 0700) == 0)
+            jfrc_claim_folder(copy);
         *slash = '/';
     }
     free(copy);

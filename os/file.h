@@ -57,6 +57,9 @@ static inline uint64_t jfrc_bytes_on_disk(const struct stat *file)
 unsigned jfrc_begin_writing(void);
 void jfrc_end_writing(unsigned held_signals);
 
+/* For a folder that we have just made: gives its owner the rights that a umask such as 0177 has taken. */
+void jfrc_claim_folder(const char *path);
+
 /* Makes the directories that `path` lies in, for their owner alone. Whoever then opens it sees a failure. */
 void jfrc_make_parents(const char *path);
 

@@ -106,15 +106,18 @@ static bool start_keeper(void *context)
     return jfrc_start_thread(&keeper->thread, NAME, keep, keeper) == 0;
 }
 
-/* The application's threads start their own, which then has their rights and their folder. */
 static bool start_in_nursery(void *keeper)
 {
-    if (!jfrc_thread_is_ours())
-        return start_keeper(keeper);
     jfrc_lock(&nursery_lock);
     bool is_started = nursery ? run(nursery, start_keeper, keeper) : start_keeper(keeper);
     jfrc_unlock(&nursery_lock);
     return is_started;
+}
+
+/* The application's threads start their own, which then has their rights and their folder. */
+static bool start_for_caller(void *keeper)
+{
+    return jfrc_thread_is_ours() ? start_in_nursery(keeper) : start_keeper(keeper);
 }
 
 /* NULL if none can be had. */
@@ -146,12 +149,21 @@ void jfrc_files_keep_nursery(bool keeps)
     jfrc_unlock(&nursery_lock);
 }
 
-bool jfrc_with_private_files(job_fn *job, void *context)
+static bool run_once(struct jfrc_keeper *keeper, job_fn *job, void *context)
 {
-    struct jfrc_keeper *keeper = engage(start_in_nursery);
     bool result = run(keeper, job, context);
     dismiss(keeper);
     return result;
+}
+
+bool jfrc_with_private_files(job_fn *job, void *context)
+{
+    return run_once(engage(start_for_caller), job, context);
+}
+
+bool jfrc_with_system_files(job_fn *job, void *context)
+{
+    return run_once(engage(start_in_nursery), job, context);
 }
 
 bool jfrc_file_adopt(struct jfrc_file *file, int fd)
@@ -183,7 +195,7 @@ static bool make_and_adopt(void *context)
 
 bool jfrc_file_make(struct jfrc_file *file, int (*make)(void *context), void *context)
 {
-    struct jfrc_keeper *keeper = engage(start_in_nursery);
+    struct jfrc_keeper *keeper = engage(start_for_caller);
     bool is_made = run(keeper, make_and_adopt, &(struct making){file, make, context});
     if (is_made)
         file->keeper = keeper;

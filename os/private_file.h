@@ -20,6 +20,10 @@
 /* For a job that closes what it has opened with jfrc_open(). Returns its result. */
 bool jfrc_with_private_files(bool (*job)(void *context), void *context);
 
+/* The same, for files that need neither the caller's rights nor its folder. Any thread then uses the nursery.
+ */
+bool jfrc_with_system_files(bool (*job)(void *context), void *context);
+
 /* Zeroed, it is closed. It has one user at a time. */
 struct jfrc_file {
     bool is_open, is_regular;

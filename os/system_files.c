@@ -54,7 +54,7 @@ size_t jfrc_file_read(const char *path, char *text, size_t size)
 {
     struct reading reading = {path, text, size};
     if (!neighbour || !jfrc_file_use(neighbour, read_beside, &reading))
-        jfrc_with_private_files(read_apart, &reading);
+        jfrc_with_system_files(read_apart, &reading);
     return reading.size;
 }
 

@@ -9,7 +9,8 @@ enum {
     JFRC_STATUS_BYTES = 32 << 10 /* of a process's status, where some 2,800 groups may come before the rest */
 };
 
-/* Reads as much of the file's start as fits, and ends it with a NUL. Empty if it cannot be read. */
+/* Reads as much of the file's start as fits, and ends it with a NUL. Empty if it cannot be read. It may be
+ * read with another thread's rights. */
 size_t jfrc_file_read(const char *path, char *text, size_t size);
 
 /* A thread of ours has those read in a private table. With the one of this file, that needs no new thread. */

@@ -27,6 +27,7 @@ static _Atomic pid_t own_ids[JFRC_MAX_LISTED_THREADS];
 static _Atomic pid_t ended_ids[16];
 static _Atomic unsigned ended_count;
 
+static bool is_child;
 static _Thread_local bool is_ours;
 static _Thread_local const sigset_t *starters_mask;
 
@@ -34,6 +35,8 @@ struct start {
     void *(*run)(void *);
     void *context;
     const char *name;
+    bool is_detached;
+    struct jfrc_child_stack *stack;
     sigset_t mask; /* of the starter */
     sem_t is_read;
 };
@@ -66,6 +69,8 @@ static void *run_counted(void *given)
     struct start *start = given;
     void *(*run)(void *) = start->run;
     void *context = start->context;
+    struct jfrc_child_stack *stack_to_leave = start->is_detached ? start->stack : NULL;
+    jfrc_child_stack_enter(start->stack);
     const sigset_t mask = start->mask;
     starters_mask = &mask;
     prctl(PR_SET_NAME, start->name); /* naming another thread would open a file */
@@ -78,6 +83,7 @@ static void *run_counted(void *given)
     ended_ids[ended_count++ % JFRC_COUNT(ended_ids)] = gettid();
     census += ONE_CHANGE - 1;
     replace_own_id(gettid(), 0);
+    jfrc_child_stack_leave(stack_to_leave);
     return result;
 }
 
@@ -93,14 +99,20 @@ static int create(pthread_t *thread, struct start *start)
     pthread_attr_getstacksize(&attributes, &bytes);
     if (bytes < LEAST_STACK_BYTES)
         pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES);
-    int error = jfrc_child_stacks_start(thread, &attributes, run_counted, start);
+    if (start->is_detached)
+        pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    int error = EAGAIN;
+    if (!is_child || (start->stack = jfrc_child_stack_take(&attributes)))
+        error = pthread_create(thread ? thread : &(pthread_t){0}, &attributes, run_counted, start);
+    if (error)
+        jfrc_child_stack_release(start->stack);
     pthread_attr_destroy(&attributes);
     return error;
 }
 
 int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *), void *context)
 {
-    struct start start = {.run = run, .context = context, .name = name};
+    struct start start = {.run = run, .context = context, .name = name, .is_detached = !thread};
     sem_init(&start.is_read, 0, 0);
     int cancellation = jfrc_cancellation_off();
     jfrc_block_signals(&start.mask);
@@ -115,7 +127,9 @@ int jfrc_start_thread(pthread_t *thread, const char *name, void *(*run)(void *),
 
 void jfrc_join_thread(pthread_t thread)
 {
-    jfrc_child_stacks_join(thread);
+    struct jfrc_child_stack *stack = jfrc_child_stack_of(thread);
+    pthread_join(thread, NULL);
+    jfrc_child_stack_release(stack);
 }
 
 void jfrc_thread_take_starters_signals(void)
@@ -205,7 +219,8 @@ void jfrc_on_thread_exit(struct jfrc_exit_hook *hook)
 
 JFRC_AFTER_FORK(1)
 {
-    jfrc_child_stacks_begin();
+    is_child = true;
+    jfrc_child_stacks_inherit();
     census = 0;
     for (size_t i = 0; i < JFRC_COUNT(own_ids); i++)
         own_ids[i] = 0;

@@ -93,7 +93,7 @@ void jfrc_emit_cpu(struct jfrc_periodic_request *request)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_cpu);
     int64_t threads;
-    jfrc_with_private_files(count_processors, &threads);
+    jfrc_with_system_files(count_processors, &threads);
     bool is_regular = cpu.socket_threads > 0 && cpu.socket_cores > 0 && threads % cpu.socket_threads == 0;
     int64_t sockets = is_regular ? threads / cpu.socket_threads : JFRC_UNKNOWN;
     JFRC_EMIT(request, JFRC_TEXT("cpu", cpu.name), JFRC_TEXT("description", cpu.description),
@@ -205,7 +205,7 @@ void jfrc_emit_processes(struct jfrc_periodic_request *request)
     char *line = malloc(line_bytes);
     struct listing listing = {0};
     if (line)
-        jfrc_with_private_files(list_processes, &listing);
+        jfrc_with_system_files(list_processes, &listing);
     for (int i = 0; i < listing.count; free(listing.entries[i++])) {
         const char *pid = listing.entries[i]->d_name;
         char *command = jfrc_file_number(pid, 1) > 0 ? describe_process(pid, line, line_bytes) : NULL;

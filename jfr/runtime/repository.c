@@ -35,10 +35,12 @@ const char *jfrc_temporary_directory(void)
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)
 {
     char pattern[PATH_MAX], absolute[PATH_MAX]; /* since the application may change its directory */
-    mkdir(parent, 0777);
+    if (mkdir(parent, 0777) == 0)
+        jfrc_claim_folder(parent);
     snprintf(pattern, sizeof pattern, "%s/jfrcore-%d-XXXXXX", parent, (int)getpid());
     if (!mkdtemp(pattern) || !realpath(pattern, absolute))
         return false;
+    jfrc_claim_folder(absolute);
     repository->has_moved = repository->directory[0];
     memcpy(repository->directory, absolute, strlen(absolute) + 1);
     repository->owner = geteuid();

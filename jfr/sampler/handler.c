@@ -123,8 +123,12 @@ static void on_signal(int level, int signal, siginfo_t *info, void *context)
     } else if ((info->si_errno & ~LEVEL_BITS) == PASSED_ON) {
         if (!(info->si_errno & 1 << level))
             pass_on(level, signal, info, context, info->si_errno);
-    } else if (!listen_to(info, context) || is_gos(level)) {
-        pass_on_first(level, signal, info, context);
+    } else {
+        bool is_ours = listen_to(info, context);
+        if (!is_ours || is_gos(level))
+            pass_on_first(level, signal, info, context);
+        if (is_ours) /* once signal() has put us back, the kernel leaves there what an earlier one had */
+            info->si_signo = 0;
     }
     errno = saved_errno;
 }

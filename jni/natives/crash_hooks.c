@@ -24,6 +24,7 @@
 #include "jni/hotspot/process.h"
 #include "jni/java/java.h"
 #include "jni/jdk/jvm.h"
+#include "os/fork.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -36,6 +37,7 @@ enum {
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static struct sigaction earlier_action;
 static jfrc_abort_hook *earlier_hook;
+static pid_t jvms_process;
 
 /* We run on the alternate stack if the earlier handler did, and that may be sized for it alone. */
 static bool has_stack(void)
@@ -47,6 +49,8 @@ static bool has_stack(void)
 
 static void dump(int last_signal)
 {
+    if (!jfrc_is_this_process(jvms_process)) /* a child of vfork() would use up its parent's one dump */
+        return;
     if (!has_stack()) {
         jfrc_box_note_crash(last_signal);
         jfrc_log_last_words("no crash dump is written, ", "since the program's signal stack is too small");
@@ -124,6 +128,7 @@ static void on_abort_signal(int number, siginfo_t *info, void *context)
 
 static void install(void)
 {
+    jvms_process = getpid();
     jfrc_crash_report_prepare();
     bool has_signal = sigaction(SIGABRT, NULL, &earlier_action) == 0 && earlier_action.sa_handler != SIG_IGN;
     if (has_signal) {

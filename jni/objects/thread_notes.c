@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "jni/objects/tag_change.h"
+
 #define IS_ENDING ((jlong)1 << 32) /* above the OS id */
 
 static jlong get(const struct jfrc_jvm *jvm, jthread thread)
@@ -18,6 +20,19 @@ static void set(const struct jfrc_jvm *jvm, jthread thread, jlong tag)
         (*jvm->thread_notes)->SetTag(jvm->thread_notes, thread, tag);
 }
 
+static jlong add_bits(jlong tag, void *bits)
+{
+    return tag | *(const jlong *)bits;
+}
+
+/* While a thread has no tag, others may be giving it one. */
+static void add_to_first(const struct jfrc_jvm *jvm, jthread thread, jlong bits)
+{
+    JNIEnv *env;
+    if ((*jvm->vm)->GetEnv(jvm->vm, (void **)&env, JNI_VERSION_1_8) == JNI_OK)
+        jfrc_tag_change(jvm->thread_notes, env, thread, add_bits, &bits);
+}
+
 void jfrc_threads_note_os_id(const struct jfrc_jvm *jvm, jthread self)
 {
     set(jvm, self, gettid());
@@ -25,7 +40,7 @@ void jfrc_threads_note_os_id(const struct jfrc_jvm *jvm, jthread self)
 
 void jfrc_threads_note_ending(const struct jfrc_jvm *jvm, jthread self)
 {
-    set(jvm, self, gettid() | IS_ENDING);
+    (get(jvm, self) ? set : add_to_first)(jvm, self, gettid() | IS_ENDING);
 }
 
 uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread)
@@ -36,7 +51,7 @@ uint32_t jfrc_thread_os_id(const struct jfrc_jvm *jvm, jthread thread)
 void jfrc_threads_learn_os_id(const struct jfrc_jvm *jvm, jthread thread, uint32_t os_id)
 {
     if (!get(jvm, thread))
-        set(jvm, thread, os_id);
+        add_to_first(jvm, thread, os_id);
 }
 
 bool jfrc_thread_is_alive(const struct jfrc_jvm *jvm, jthread thread)

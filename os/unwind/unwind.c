@@ -27,6 +27,7 @@ struct walk {
     struct piece *piece; /* NULL for our own stack */
     uintptr_t pc;
     bool is_interrupted; /* so `pc` is no return address */
+    bool has_guessed, is_second_try;
     uintptr_t registers[JFRC_REGISTER_COUNT];
     uint64_t known;
 };
@@ -70,6 +71,7 @@ static bool follows_call(const struct walk *walk, uintptr_t address, uintptr_t *
  * For a frame that is described by a register that is not known. What earlier calls have left among its
  * variables looks like return addresses too, so the search starts above them. If it is not right there, the
  * frame has grown since the prologue, and a call that names this function counts for more than any other.
+ * On a second try it does so even if one is right there.
  */
 static bool search_cfa(struct walk *walk, const struct jfrc_cfi_row *row, uintptr_t *cfa)
 {
@@ -95,7 +97,8 @@ static bool search_cfa(struct walk *walk, const struct jfrc_cfi_row *row, uintpt
             continue;
         if (!*cfa || callee == row->function)
             *cfa = guess;
-        if (guess == least || callee == row->function)
+        walk->has_guessed |= callee != row->function;
+        if ((guess == least && !walk->is_second_try) || callee == row->function)
             break;
     }
     return *cfa != 0;
@@ -241,8 +244,12 @@ void jfrc_unwind_interrupted(const ucontext_t *context, bool stops_at_foreign, s
 void jfrc_unwind_blocked(uintptr_t pc, uintptr_t sp, bool stops_at_foreign, struct jfrc_unwound *out)
 {
     struct piece piece = {0};
-    struct walk walk = {
+    struct walk first = {
         .peeker.trust = JFRC_TRUST_NOT, .piece = &piece, .pc = pc, .known = BIT(JFRC_REGISTER_SP)};
-    walk.registers[JFRC_REGISTER_SP] = sp;
-    unwind(&walk, stops_at_foreign, out);
+    first.registers[JFRC_REGISTER_SP] = sp;
+    struct walk second = first;
+    second.is_second_try = true;
+    unwind(&first, stops_at_foreign, out);
+    if (out->end == JFRC_UNWOUND_FAILED && first.has_guessed)
+        unwind(&second, stops_at_foreign, out);
 }

@@ -92,6 +92,9 @@ static void copy_none(void)
     REQUIRE(a_thread_of_ours_lends_its_table());
     start((struct jfrc_recording_opts){0});
     REQUIRE(!a_thread_of_ours_lends_its_table());
+    prctl(PR_SET_TIMERSLACK, MARKED_SLACK_NS);
+    REQUIRE(jfrc_with_private_files(has_marked_slack, NULL) &&
+            !jfrc_with_system_files(has_marked_slack, NULL));
 }
 
 /* A copy would keep a file locked, or in an epoll set, after the host has closed it. */
@@ -192,6 +195,20 @@ Test(descriptors, a_pipe_without_a_reader_is_an_error_and_no_signal)
     jfrc_files_force_sharing();
     unlink("pipe");
     run_host(write_to_broken_pipes);
+}
+
+static void record_under_a_strict_umask(void)
+{
+    REQUIRE(chmod(".", 0777) == 0 && (geteuid() != 0 || setuid(65534) == 0));
+    umask(0177);
+    start((struct jfrc_recording_opts){.path = "a.jfr", .blackbox = "var/box"});
+    commit_range(0, 10);
+}
+
+Test(descriptors, our_folders_can_be_entered_under_any_umask)
+{
+    cr_assert_str_empty(run_host(record_under_a_strict_umask));
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
 
 static void change_user(void)

@@ -1,4 +1,5 @@
 /* What a child inherits at an awkward moment, and ends that come from an unusual thread. */
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,7 +11,6 @@
 #include "os/local_time.h"
 #include "os/log.h"
 #include "os/macros.h"
-#include "os/system_files.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
@@ -316,12 +316,16 @@ Test(forks, a_daemons_periodic_functions_wait_for_its_fork_handlers)
     cr_assert_str_empty(run_host(detach_with_a_fork_handler));
 }
 
-static size_t count_mappings(void)
+/* Those of os/child_stacks.c. */
+static size_t count_stack_guards(void)
 {
-    static char text[1 << 20];
+    FILE *maps = fopen("/proc/self/maps", "r");
     size_t count = 0;
-    for (size_t i = jfrc_file_read("/proc/self/maps", text, sizeof text); i-- > 0;)
-        count += text[i] == '\n';
+    for (char line[PATH_MAX + 128], *rest; fgets(line, sizeof line, maps);) {
+        unsigned long start = strtoul(line, &rest, 16), end = strtoul(rest + 1, &rest, 16);
+        count += end - start == 64 << 10 && strncmp(rest, " ---", 4) == 0;
+    }
+    fclose(maps);
     return count;
 }
 
@@ -332,12 +336,26 @@ static void record_over_and_over(void)
         start((struct jfrc_recording_opts){.path = "a.jfr"});
         commit_range(0, 10);
         REQUIRE(jfrc_stop() == JFRC_OK);
-        first_count = round == 10 ? count_mappings() : first_count;
+        first_count = round == 10 ? count_stack_guards() : first_count;
     }
-    REQUIRE(count_mappings() < first_count + 90);
+    REQUIRE(first_count > 0 && count_stack_guards() < first_count + 10);
+}
+
+static void record_in_each_generation(void)
+{
+    size_t first_count = 0;
+    for (int round = 0; round < 30; round++) {
+        start((struct jfrc_recording_opts){.path = "a.jfr"});
+        REQUIRE(jfrc_stop() == JFRC_OK);
+        first_count = round == 10 ? count_stack_guards() : first_count;
+        if (fork() != 0)
+            _exit(EXIT_SUCCESS);
+    }
+    REQUIRE(count_stack_guards() < first_count + 10);
 }
 
 Test(forks, a_child_reuses_the_stacks_of_our_threads)
 {
     cr_assert_str_empty(run_host(record_over_and_over));
+    cr_assert_str_empty(run_host(record_in_each_generation));
 }

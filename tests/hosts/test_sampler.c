@@ -150,6 +150,30 @@ Test(sampler, a_handler_can_be_put_back_after_any_number_of_changes)
     run_host(switch_a_handler_off_and_on);
 }
 
+static bool take_queued_ones(const siginfo_t *info, const ucontext_t *context JFRC_UNUSED)
+{
+    return info->si_code == SI_QUEUE;
+}
+
+/* On the alternate stack, each signal's frame lies where the last one's did. */
+static void put_back_without_details(void)
+{
+    static char stack[64 << 10];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    struct sigaction action = {.sa_handler = count_own, .sa_flags = SA_ONSTACK};
+    sigaction(SIGURG, &action, NULL);
+    REQUIRE(jfrc_handler_install(JFRC_LISTENER_CLOCKS, take_queued_ones));
+    REQUIRE(pthread_sigqueue(pthread_self(), SIGURG, (union sigval){0}) == 0 && own_count == 0);
+    action.sa_handler = signal(SIGURG, SIG_IGN);
+    sigaction(SIGURG, &action, NULL);
+    REQUIRE(raise(SIGURG) == 0 && own_count == 1);
+}
+
+Test(sampler, a_handler_that_is_put_back_takes_no_signal_for_an_earlier_sample)
+{
+    run_host(put_back_without_details);
+}
+
 static struct sigaction olds[2];
 
 /* The other two are what the registers happen to hold when a call has one argument. */

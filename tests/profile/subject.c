@@ -55,14 +55,21 @@ static void run_threads(void *(*run)(void *), int count, intptr_t argument)
 }
 
 /* The array makes its frame one that only the frame pointer describes. */
+KEPT static void *own_return_address(void)
+{
+    return __builtin_return_address(0);
+}
+
+/* Its frame is full of what earlier calls might have left. */
 KEPT static int64_t asleep(int ms)
 {
-    volatile char room[ms];
-    room[0] = 0;
+    void *volatile room[ms];
+    for (int i = 0; i < ms; i++)
+        room[i] = own_return_address();
     int64_t start = read_us(CLOCK_MONOTONIC);
     if (nanosleep(&(struct timespec){0, ms * 1000000L}, NULL) != 0)
         exit(EXIT_FAILURE);
-    return read_us(CLOCK_MONOTONIC) - start + room[0];
+    return read_us(CLOCK_MONOTONIC) - start + !room[0];
 }
 
 KEPT static int64_t awake(int64_t us)

@@ -49,13 +49,13 @@ static jint attach_in_turn(attach_fn *attach_to_vm, JavaVM *vm, void **env, void
 {
     if (inner->GetEnv(vm, &(void *){NULL}, JNI_VERSION_1_2) == JNI_OK)
         return attach_to_vm(vm, env, arguments);
-    uint64_t round = count_in();
-    for (; must_wait(); round = count_in()) {
+    uint64_t round = count_in(), deadline_ns = jfrc_monotonic_ns() + HOLD_MS * JFRC_NS_PER_MS;
+    for (; must_wait() && jfrc_monotonic_ns() < deadline_ns; round = count_in()) {
         count_out(round);
-        while (jfrc_monotonic_ns() < held_until_ns)
+        while (jfrc_monotonic_ns() < held_until_ns && jfrc_monotonic_ns() < deadline_ns)
             nap();
-        if (!jfrc_is_worker())
-            jfrc_group_table_await(jfrc_monotonic_ns() + HOLD_MS * JFRC_NS_PER_MS);
+        if (!jfrc_is_worker() && jfrc_monotonic_ns() < deadline_ns)
+            jfrc_group_table_await(deadline_ns);
     }
     jint result = attach_to_vm(vm, env, arguments);
     count_out(round);

@@ -43,10 +43,10 @@ void jfrc_group_table_await(uint64_t deadline_ns)
     note_made(count);
 }
 
-void jfrc_group_table_make_if_asked(JNIEnv *env)
+bool jfrc_group_table_make_if_asked(JNIEnv *env)
 {
     if (!atomic_exchange(&is_asked, false) || !jfrc_group_table_is_missing())
-        return;
+        return false;
     uint64_t count = chunk_count;
     if (jfrc_java_push_frame(env, 8)) {
         jstring name = jfrc_java_string(env, "jfrcore-groups");
@@ -56,4 +56,5 @@ void jfrc_group_table_make_if_asked(JNIEnv *env)
         (*env)->PopLocalFrame(env, NULL);
     }
     note_made(count);
+    return true;
 }

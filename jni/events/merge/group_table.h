@@ -19,7 +19,7 @@ bool jfrc_group_table_is_missing(void);
 /* Has the worker make it. If that is not done in time, it counts as made. */
 void jfrc_group_table_await(uint64_t deadline_ns);
 
-/* For the worker. */
-void jfrc_group_table_make_if_asked(JNIEnv *env);
+/* For the worker. Says whether it was asked. */
+bool jfrc_group_table_make_if_asked(JNIEnv *env);
 
 #endif

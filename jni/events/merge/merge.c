@@ -20,6 +20,9 @@
 enum {
     POLL_MS = 100,
     ROTATING_POLL_MS = 1000, /* without flush(), each poll is a safepoint */
+    REST_FACTOR = 5,
+    MAX_REST_MS = 10000,
+    TURN_MS = 2, /* for the threads that have waited to attach */
     /* Only a rotation frees the stacks that HotSpot and the importer keep. */
     MAX_CONSTANTS_BYTES = 4 << 20,
     /* Only a rotation is sure to bring the constants that an event waits for. */
@@ -153,13 +156,25 @@ static bool make_path_strings(JNIEnv *env)
     return true;
 }
 
+/* It may have stopped every thread for as long as one was in a compiled loop. */
+static void rest_after_safepoint(uint64_t start_ns)
+{
+    uint64_t now_ns = jfrc_monotonic_ns(), rest_ns = (now_ns - start_ns) * REST_FACTOR;
+    rest_ns = rest_ns < MAX_REST_MS * JFRC_NS_PER_MS ? rest_ns : MAX_REST_MS * JFRC_NS_PER_MS;
+    if (due_ns < now_ns + rest_ns)
+        due_ns = now_ns + rest_ns;
+}
+
 /* Says whether HotSpot has been given the next file. It keeps its events in memory while it has none. */
 static bool choose_next_file(JNIEnv *env)
 {
     int path = jfrc_feed_next_path();
     jfrc_attachers_hold_off(env);
+    uint64_t start_ns = jfrc_monotonic_ns();
     if (path >= 0)
         hotspot->set_output(env, NULL, path_strings[path]);
+    if (!hotspot->flush)
+        rest_after_safepoint(start_ns);
     jfrc_attachers_let_in(is_running);
     return !jfrc_java_failed(env) && path >= 0;
 }
@@ -281,7 +296,8 @@ static void poll_if_due(JNIEnv *env)
     if (self) /* a VM that has just died names none */
         hotspot->exclude(env, NULL, self);
     is_excluded = true;
-    jfrc_group_table_make_if_asked(env);
+    if (jfrc_group_table_make_if_asked(env) && jfrc_monotonic_ns() >= due_ns)
+        jfrc_sleep_until(jfrc_monotonic_ns() + TURN_MS * JFRC_NS_PER_MS);
     if (wants_last_rotation) {
         jfrc_merge_end_chunk(env);
         wants_last_rotation = false;
@@ -308,6 +324,7 @@ bool jfrc_merge_on_vm_death(JNIEnv *env)
     for (int tries = has_waited_in_vain; wants_last_rotation && tries < LAST_ROTATION_TRIES; tries++)
         jfrc_worker_catch_up();
     bool is_whole = !wants_last_rotation;
+    jfrc_group_table_note_chunk(false);
     destroy_recorder(env);
     return is_whole;
 }
