@@ -8,6 +8,7 @@
 #include "attach/error.h"
 #include "attach/request.h"
 #include "jni/java/java.h"
+#include "jni/objects/classes.h"
 #include "jni/probes/hooks.h"
 #include "jni/probes/instrument.h"
 #include "jni/probes/running.h"
@@ -187,7 +188,14 @@ static bool is_anonymous(struct jfrc_class_name name)
     return last && last[1] >= '0' && last[1] <= '9';
 }
 
-static bool must_change(jclass class, const struct plan *old)
+/* jdk.jfr would run its initialiser on our thread, too early and under a lock. */
+static bool is_unused_event(JNIEnv *env, jclass class)
+{
+    return !(status_of(class) & JVMTI_CLASS_STATUS_INITIALIZED) &&
+           jfrc_class_is_event(&(struct jfrc_jvm){.jvmti = jfrc_probes_jvmti}, env, class);
+}
+
+static bool must_change(JNIEnv *env, jclass class, const struct plan *old)
 {
     jvmtiEnv *jvmti = jfrc_probes_jvmti;
     jboolean is_modifiable = JNI_FALSE;
@@ -199,7 +207,7 @@ static bool must_change(jclass class, const struct plan *old)
     bool must = (groups & JFRC_PROBES_METHOD) || ((groups & JFRC_PROBES_ALLOC) && is_root(name)) ||
                 (groups && has_sites(class, groups));
     jfrc_jvmti_free(jvmti, name.signature);
-    return must;
+    return must && !is_unused_event(env, class);
 }
 
 /* False if the probes would be of no use without this class. One that cannot be linked can never run. */
@@ -243,7 +251,7 @@ static bool list_changed(JNIEnv *env, const struct plan *old, jclass **classes, 
         (*jfrc_probes_jvmti)->GetLoadedClasses(jfrc_probes_jvmti, &count, classes) == JVMTI_ERROR_NONE;
     jfrc_java_count_references(env, count);
     for (jint i = 0; i < count && is_listed; i++) {
-        if (must_change((*classes)[i], old))
+        if (must_change(env, (*classes)[i], old))
             is_listed = ((*classes)[(*chosen_count)++] = (*env)->NewGlobalRef(env, (*classes)[i])) != NULL;
     }
     (*env)->PopLocalFrame(env, NULL);

@@ -59,6 +59,12 @@ public class Workload {
         public void run() {}
     }
 
+    static class Unused extends Event {
+        static {
+            System.out.println("initialised before its time");
+        }
+    }
+
     static class Item implements Cloneable {
         long first, second;
 
@@ -200,6 +206,8 @@ public class Workload {
         switch (command) {
         case "methods":
             return callMethods();
+        case "unused":
+            return Unused.class.getName();
         case "overflow":
             return overflowsCleanly();
         case "late":

@@ -120,6 +120,12 @@ class Everywhere(AttachTest):
         self.assertIn("Classes that lack probes: 1,", self.jfrc("probes", jvm.pid))
         self.finish(jvm, HIDDEN, "were deprecated")
 
+    def test_no_event_class_is_initialised(self) -> None:
+        jvm = self.start_jvm(f"-agentpath:{LIBRARY}=start")
+        self.assertEqual(jvm.ask("unused"), "Workload$Unused")
+        self.hold(jvm, "--filter", "Workload$Unused", "method-entry").interrupt()
+        self.finish(jvm)
+
 
 class Clients(AttachTest):
     def state(self, jvm: Child, *options: str) -> str:
