@@ -145,8 +145,7 @@ static bool send_answer(int unused JFRC_UNUSED, void *context)
 static bool take_request(int fd, void *context)
 {
     struct visit *visit = context;
-    while (jfrc_file_adopt(&visit->socket,
-                           jfrc_move_out_of_reach(accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)))) {
+    while (jfrc_file_adopt(&visit->socket, jfrc_socket_accept(fd))) {
         uid_t user = jfrc_socket_peer(visit->socket.fd).uid;
         static char refusal[] = "only the program's user or root may attach to it";
         if (user != 0 && !(user == geteuid() && user == getuid()))

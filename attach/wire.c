@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #include "os/file.h"
 #include "os/time.h"
@@ -29,13 +31,20 @@ static int open_socket(const char *path, bool listens)
     memcpy(address.sun_path, path, strlen(path));
     if (path[0] == '@')
         address.sun_path[0] = '\0';
-    int file = jfrc_move_out_of_reach(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+    int file = jfrc_move_out_of_reach(
+        (int)syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (file >= 0 &&
         (listens ? bind(file, (struct sockaddr *)&address, sizeof address) == 0 && listen(file, BACKLOG) == 0
                  : connect(file, (struct sockaddr *)&address, sizeof address) == 0))
         return file;
     jfrc_close(file);
     return -1;
+}
+
+int jfrc_socket_accept(int listener)
+{
+    return jfrc_move_out_of_reach(
+        (int)syscall(SYS_accept4, listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK));
 }
 
 int jfrc_socket_listen(const char *path)

@@ -53,6 +53,9 @@ bool jfrc_socket_wait(int socket, short events, uint64_t deadline_ns);
 int jfrc_socket_listen(const char *path);
 int jfrc_socket_connect(const char *path);
 
+/* The same for the next caller. All three make their system calls as jfrc_open() does. */
+int jfrc_socket_accept(int listener);
+
 /* The process id is 0 if it is not known in our namespace. */
 struct ucred jfrc_socket_peer(int socket);
 

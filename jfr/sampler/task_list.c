@@ -89,8 +89,8 @@ void jfrc_task_read(int folder, pid_t id, const char *file, char *text, size_t s
 {
     char path[32];
     snprintf(path, sizeof path, "%d/%s", (int)id, file);
-    int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
+    int fd = (int)syscall(SYS_openat, folder, path, O_RDONLY | O_CLOEXEC); /* see jfrc_open() */
+    ssize_t length = fd < 0 ? 0 : syscall(SYS_read, fd, text, size - 1);
     jfrc_close(fd);
     length -= length > 0 && text[length - 1] == '\n';
     text[length > 0 ? length : 0] = '\0';

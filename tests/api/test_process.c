@@ -1,5 +1,6 @@
 /* Forks, exits and signals. */
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -176,3 +177,16 @@ Test(process, handlers_may_commit_at_any_moment)
     cr_assert_eq(read_events("a.jfr", "test.Text").count, outer_count);
 }
 #endif
+
+/* ThreadSanitizer has one list of descriptors for all threads. */
+Test(process, our_lowest_descriptor_is_not_taken_for_standard_input)
+{
+    struct jfrc_recording_opts opts = {.struct_size = sizeof opts, .wall_interval_ns = 1000000};
+    cr_assert_eq(jfrc_start(&opts), JFRC_OK);
+    for (int i = 0; i < 50; i++) {
+        close(STDIN_FILENO);
+        cr_assert_eq(open("/dev/null", O_RDONLY), STDIN_FILENO);
+        sleep_ms(2);
+    }
+    cr_assert_eq(jfrc_stop(), JFRC_OK);
+}
