@@ -81,16 +81,29 @@ bool jfrc_is_this_process(pid_t id)
     return id == getpid() && (id != 1 || !mark || *mark);
 }
 
-/* Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
+static _Atomic unsigned ended_fork_counts[JFRC_LIBC_LOCK_COUNT]; /* of those that have held it */
+
+/*
+ * Not for ever: the holder may be this very thread, or be waiting for a lock that another fork handler has.
+ * But forks that are merely ahead of us do not count against that.
  */
+static bool take_for_fork(size_t which)
+{
+    for (;;) {
+        unsigned count = ended_fork_counts[which];
+        if (jfrc_lock_until(&locks[which], jfrc_monotonic_ns() + (is_stuck[which] ? 0 : JFRC_NS_PER_SECOND)))
+            return true;
+        if (count == ended_fork_counts[which])
+            return false;
+    }
+}
 static void before_fork(void)
 {
     int saved_errno = errno; /* by which the parent of daemon() learns whether it has a child */
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         if (is_held_for_fork[i])
             continue;
-        is_held_for_fork[i] =
-            jfrc_lock_until(&locks[i], jfrc_monotonic_ns() + (is_stuck[i] ? 0 : JFRC_NS_PER_SECOND));
+        is_held_for_fork[i] = take_for_fork(i);
         is_stuck[i] = !is_held_for_fork[i];
     }
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
@@ -104,6 +117,7 @@ static void after_fork_in_parent(void)
 {
     for (size_t i = 0; i < JFRC_LIBC_LOCK_COUNT; i++) {
         if (atomic_exchange(&is_held_for_fork[i], false)) {
+            ended_fork_counts[i]++;
             deadlines_ns[i] = 0;
             jfrc_unlock(&locks[i]);
         }

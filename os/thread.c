@@ -167,15 +167,24 @@ bool jfrc_own_threads_linger(void)
 }
 
 /* This opens no file. */
-bool jfrc_application_has_one_thread(void)
+static bool has_threads(uint32_t count)
 {
     enum {
         LINKS_OF_AN_EMPTY_FOLDER = 2
     };
-    uint64_t before = census;
     struct stat threads;
-    return stat("/proc/self/task", &threads) == 0 &&
-           threads.st_nlink == LINKS_OF_AN_EMPTY_FOLDER + 1 + (uint32_t)before && census == before;
+    return stat("/proc/self/task", &threads) == 0 && threads.st_nlink == LINKS_OF_AN_EMPTY_FOLDER + count;
+}
+
+bool jfrc_process_has_one_thread(void)
+{
+    return has_threads(1);
+}
+
+bool jfrc_application_has_one_thread(void)
+{
+    uint64_t before = census;
+    return has_threads(1 + (uint32_t)before) && census == before;
 }
 
 /* The first thread stays on the list once it has ended, but then has no program. */

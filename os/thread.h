@@ -37,6 +37,9 @@ enum {
 /* The kernel's id of one of our threads, or 0, for each index below that. Signal-safe. */
 pid_t jfrc_own_thread_id(size_t index);
 
+/* Ours included. False also without /proc. Signal-safe. */
+bool jfrc_process_has_one_thread(void);
+
 /* False also without /proc, and while one of ours starts or ends. Signal-safe. */
 bool jfrc_application_has_one_thread(void);
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "preload/ends.h"
+#include "preload/signals.h"
 
 #if !__GLIBC_PREREQ(2, 34)
 int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
@@ -45,13 +46,28 @@ static bool may_find(const char *name)
     return false;
 }
 
-#define EXEC(name, may_succeed, ...)                                \
-    await_death();                                                  \
-    bool was_told = hooks && (may_succeed) && hooks->before_exec(); \
-    await_death();                                                  \
-    int result = NEXT(name)(__VA_ARGS__);                           \
-    if (was_told)                                                   \
-        hooks->on_failed_exec();                                    \
+/* Returns whether the library was told. */
+static bool prepare(bool may_succeed)
+{
+    bool was_told = may_succeed && hooks->before_exec();
+    if (was_told)
+        unwatch_signals();
+    await_death();
+    return was_told;
+}
+
+static void go_on(void)
+{
+    watch_signals();
+    hooks->on_failed_exec();
+}
+
+#define EXEC(name, may_succeed, ...)                 \
+    await_death();                                   \
+    bool was_told = prepare(hooks && (may_succeed)); \
+    int result = NEXT(name)(__VA_ARGS__);            \
+    if (was_told)                                    \
+        go_on();                                     \
     return result
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */

@@ -101,6 +101,17 @@ void watch_signals(void)
         note_change(number);
 }
 
+void unwatch_signals(void)
+{
+    for (int number = 1; number < SIGSYS; number++) {
+        struct sigaction present;
+        if (is_fatal(number) && is_called_by_kernel(number) &&
+            NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, &present) == 0 &&
+            present.sa_sigaction != write_and_die)
+            NEXT(sigaction)(number, &present, NULL); /* which another thread has just installed */
+    }
+}
+
 /* Until ours is in front of it again, the program's new handler would get this thread's samples. */
 static bool hold_samples(int number)
 {

@@ -5,4 +5,7 @@
 /* Puts our handlers in place, once the process is recorded. */
 __attribute__((visibility("hidden"))) void watch_signals(void);
 
+/* Before exec(), which would end another thread that is handling one, and so lose that signal. */
+__attribute__((visibility("hidden"))) void unwatch_signals(void);
+
 #endif

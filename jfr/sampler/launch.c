@@ -314,6 +314,8 @@ static void save(void)
 
 __attribute__((destructor(104))) static void give_up_starting(void)
 {
+    if (!jfrc_is_this_process(owner))
+        return;
     uint64_t since_ns = probe_start_ns;
     if (atomic_compare_exchange_strong(&state, &(enum state){WAITING}, OFF) && since_ns &&
         jfrc_monotonic_ns() - since_ns > BUSY_MS * JFRC_NS_PER_MS)
@@ -362,9 +364,10 @@ static void on_limit_change(void)
     errno = saved_errno;
 }
 
+/* In a child of clone(), the C library would wait for threads of ours that it still has on its list. */
 static bool must_change_ids_alone(void)
 {
-    return jfrc_is_this_process(owner) && jfrc_must_change_ids_alone();
+    return jfrc_is_this_process(owner) ? jfrc_must_change_ids_alone() : jfrc_process_has_one_thread();
 }
 
 static void forget_parent(void)

@@ -56,6 +56,13 @@ static pid_t fork_beside_workers(void)
     return child;
 }
 
+static int change_group(void *unused)
+{
+    (void)unused;
+    alarm(4); /* less than the library waits for its threads */
+    exit(setgid(getgid()));
+}
+
 static int end(void *way)
 {
     if (strcmp(way, "exec") == 0)
@@ -65,10 +72,24 @@ static int end(void *way)
     _exit(EXIT_SUCCESS);
 }
 
-/* Without an argument it forks. Else it clones the first process of a namespace, which ends in that way. */
+/* Some of them are made just as a thread of the library's starts, or as the recording does. */
+static int clone_over_and_over(void)
+{
+    static _Alignas(16) char stack[1 << 20];
+    for (int status = 0, round = 0; round < 1000; round++) {
+        if (waitpid(clone(change_group, stack + sizeof stack, SIGCHLD, NULL), &status, 0) < 0 || status != 0)
+            return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+/* Without an argument it forks. Else, unless that is "many", it clones the first process of a namespace,
+ * which ends in that way. */
 int main(int argc, char **argv)
 {
     static _Alignas(16) char stack[1 << 20];
+    if (argc > 1 && strcmp(argv[1], "many") == 0)
+        return clone_over_and_over();
     int status = -1;
     pid_t child =
         argc > 1 ? clone(end, stack + sizeof stack, CLONE_NEWPID | SIGCHLD, argv[1]) : fork_beside_workers();
