@@ -232,10 +232,12 @@ static void read_mapping(struct jfrc_loaded_file *files, char *line)
  */
 static bool find_paths(void *files)
 {
-    int fd = jfrc_open("/proc/thread-self/maps", O_RDONLY, 0);
+    struct jfrc_file maps;
+    int fd = jfrc_file_hold(&maps, jfrc_open("/proc/thread-self/maps", O_RDONLY, 0));
     char *text = fd >= 0 ? malloc(MAPS_BYTES) : NULL;
     size_t size = 0;
-    for (ssize_t got; text && (got = TEMP_FAILURE_RETRY(read(fd, text + size, MAPS_BYTES - size))) > 0;) {
+    for (ssize_t got; text && jfrc_file_is_intact(&maps) &&
+                      (got = TEMP_FAILURE_RETRY(read(fd, text + size, MAPS_BYTES - size))) > 0;) {
         char *line = text, *end = text + size + got;
         for (char *feed; (feed = memchr(line, '\n', (size_t)(end - line))); line = feed + 1) {
             *feed = '\0';
@@ -245,7 +247,7 @@ static bool find_paths(void *files)
         memmove(text, line, size);
     }
     free(text);
-    jfrc_close(fd);
+    jfrc_file_close(&maps);
     return fd >= 0;
 }
 

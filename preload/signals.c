@@ -1,6 +1,7 @@
 #include "preload/signals.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -95,14 +96,29 @@ static void note_change(int number)
     errno = saved_errno;
 }
 
+static _Atomic bool were_unwatched;
+
 void watch_signals(void)
 {
     for (int number = 1; number < SIGSYS; number++)
         note_change(number);
 }
 
+/* Another thread's exec() is not the child's. */
+static void after_fork_in_child(void)
+{
+    if (were_unwatched)
+        watch_signals();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
 void unwatch_signals(void)
 {
+    were_unwatched = true;
     for (int number = 1; number < SIGSYS; number++) {
         struct sigaction present;
         if (is_fatal(number) && is_called_by_kernel(number) &&

@@ -48,16 +48,21 @@ static bool read_times(struct jfrc_entry *entry)
 
 bool jfrc_lives_survey(struct jfrc_folder *folder, const char *directory)
 {
-    if (!jfrc_folder_survey(folder, directory, JFRC_SURVEY_ALL))
-        return false;
-    for (struct jfrc_entry *entry = folder->entries; entry < jfrc_folder_end(folder); entry++) {
-        if (entry->kind == JFRC_ENTRY_BOX && !read_times(entry)) {
-            jfrc_folder_free(folder);
-            return jfrc_lives_survey(folder, directory);
+    enum {
+        TRIES = 100 /* a link may lead to a deleted box for good */
+    };
+    for (int tries = 1; jfrc_folder_survey(folder, directory, JFRC_SURVEY_ALL); tries++) {
+        bool is_stale = false;
+        for (struct jfrc_entry *entry = folder->entries; entry < jfrc_folder_end(folder) && !is_stale;
+             entry++)
+            is_stale = entry->kind == JFRC_ENTRY_BOX && !read_times(entry) && tries < TRIES;
+        if (!is_stale) {
+            jfrc_folder_sort(folder);
+            return true;
         }
+        jfrc_folder_free(folder);
     }
-    jfrc_folder_sort(folder);
-    return true;
+    return false;
 }
 
 static const char *known(const char *text)

@@ -133,12 +133,19 @@ static void take_symbol(void *context, const Elf64_Sym *entry, const char *name)
 static bool read_symbols(void *context)
 {
     struct reading *reading = context;
-    int fd = jfrc_loaded_file_open(reading->file->loaded);
-    if (fd < 0)
-        return false;
-    jfrc_elf_symbols_visit(fd, &reading->names, take_symbol, reading);
-    jfrc_close(fd);
-    return true;
+    struct jfrc_file file;
+    for (int tries = 0; tries < 3 && jfrc_file_adopt(&file, jfrc_loaded_file_open(reading->file->loaded));
+         tries++) {
+        jfrc_elf_symbols_visit(file.fd, &reading->names, take_symbol, reading);
+        bool is_intact = jfrc_file_is_intact(&file); /* in the application's table, it may be closed by now */
+        jfrc_file_close(&file);
+        if (is_intact)
+            return true;
+        jfrc_elf_names_free(&reading->names);
+        reading->names = (struct jfrc_elf_names){0};
+        reading->symbols.size = 0;
+    }
+    return false;
 }
 
 /* Of the names of one function, the plainest comes first: malloc before __libc_malloc. */

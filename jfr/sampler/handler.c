@@ -239,3 +239,28 @@ bool jfrc_handler_change_mask(int how)
     pthread_sigmask(how, &ours, &before);
     return sigismember(&before, JFRC_SAMPLING_SIGNAL);
 }
+
+/* A bit for each fork of this thread's that is under way, since a signal handler may begin another. */
+static _Thread_local uint64_t blocking_forks;
+
+/* Before Linux 4.19, a fork starts again if a signal comes meanwhile. A large process's would never end. */
+static void before_fork(void)
+{
+    bool is_installed = false;
+    for (size_t i = 0; i < JFRC_LISTENER_COUNT; i++)
+        is_installed |= listeners[i] != NULL;
+    blocking_forks = blocking_forks << 1 | (is_installed && !jfrc_handler_change_mask(SIG_BLOCK));
+}
+
+static void after_fork(void)
+{
+    bool has_blocked = blocking_forks & 1;
+    blocking_forks >>= 1;
+    if (has_blocked)
+        jfrc_handler_change_mask(SIG_UNBLOCK);
+}
+
+__attribute__((constructor(101))) static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork);
+}

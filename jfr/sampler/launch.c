@@ -30,8 +30,10 @@
 #include "os/time.h"
 
 enum {
-    FORK_DELAY_MS = 10, /* most children have called exec() by then */
-    IDLE_DELAY_MS = 50, /* for children that get no file unless they are busy, as a script has many */
+    FORK_DELAY_MS = 10,  /* most children have called exec() by then */
+    IDLE_DELAY_MS = 50,  /* for children that get no file unless they are busy, as a script has many */
+    FORK_SHADOW_MS = 10, /* in which the parent of daemon() ends, without a word to us */
+    MAX_PUTTING_OFF_MS = 50,
     BUSY_MS = 200,
     WAIT_MS = 5000,
 };
@@ -55,6 +57,7 @@ static bool is_command;
 static bool is_daemon; /* it has its parent's recording, and not the CPU time */
 static uint64_t start_ns, start_cpu_ns;
 static _Atomic uint64_t probe_start_ns; /* while jfrcore-launch tries the dynamic linker's lock */
+static _Atomic uint64_t forked_ns;
 static _Thread_local bool is_starting;
 
 /* Threads that call exec() count themselves, and then raise `asked_serial` for jfrcore-launch. */
@@ -126,11 +129,18 @@ static bool settle_path(char *path)
     return path[0];
 }
 
+static bool may_be_ending(void)
+{
+    uint64_t now_ns = jfrc_monotonic_ns();
+    return exec_count > 0 || (now_ns < forked_ns + FORK_SHADOW_MS * JFRC_NS_PER_MS &&
+                              now_ns < start_ns + MAX_PUTTING_OFF_MS * JFRC_NS_PER_MS);
+}
+
 static enum state start_recording(void)
 {
     if (jfrc_process_controller()) /* it has turned out to be a JVM */
         return OFF;
-    if (exec_count > 0 && jfrc_thread_is_ours()) /* its files would stay behind */
+    if (jfrc_thread_is_ours() && may_be_ending()) /* its files would stay behind */
         return WAITING;
     if (is_command && jfrc_recording_has_strayed(pattern, &file_at_start))
         return OFF;
@@ -241,7 +251,8 @@ static uint64_t work(void)
     serve();
     if (state == OFF || (state == RUNNING && !jfrc_recording.exists))
         jfrc_service_stop(&service);
-    return jfrc_monotonic_ns() + JFRC_NS_PER_SECOND;
+    return jfrc_monotonic_ns() +
+           (state == WAITING && exec_count == 0 ? FORK_SHADOW_MS * JFRC_NS_PER_MS : JFRC_NS_PER_SECOND);
 }
 
 static void start_service(void)
@@ -370,6 +381,17 @@ static bool must_change_ids_alone(void)
     return jfrc_is_this_process(owner) ? jfrc_must_change_ids_alone() : jfrc_process_has_one_thread();
 }
 
+/* It may be daemon(), which hands over only a recording that has begun. */
+static void before_fork(void)
+{
+    int saved_errno = errno;
+    if (jfrc_is_this_process(owner) && !jfrc_holds_a_lock()) {
+        forked_ns = jfrc_monotonic_ns();
+        await_start();
+    }
+    errno = saved_errno;
+}
+
 static void forget_parent(void)
 {
     if (!owner)
@@ -377,7 +399,7 @@ static void forget_parent(void)
     int saved_errno = errno;
     owner = getpid();
     exec_count = asked_serial = served_serial = 0;
-    probe_start_ns = 0;
+    probe_start_ns = forked_ns = 0;
     has_exec_file = wants_saving = has_left = false;
     jfrc_service_forget(&service);
     if (state != OFF && jfrc_recording.exists) {
@@ -400,7 +422,7 @@ static void forget_parent(void)
  */
 __attribute__((constructor(111))) static void watch_forks(void)
 {
-    jfrc_watch_forks(NULL, NULL, forget_parent);
+    jfrc_watch_forks(before_fork, NULL, forget_parent);
 }
 
 static void after_fork_in_child(void)

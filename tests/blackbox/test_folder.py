@@ -61,6 +61,14 @@ class Listing(ServiceTest):
         self.assertEqual({life["pid"]: life["signal"] for life in self.lives()},
                          {first.process.pid: "SIGABRT", second.process.pid: "SIGSEGV"})
 
+    def test_a_link_to_a_deleted_box(self):
+        self.c(0).tell("work 3 1").kill()
+        [box] = (self.folder / "box").glob("*.box")
+        with box.open("rb") as kept:
+            box.unlink()
+            box.symlink_to(f"/proc/{os.getpid()}/fd/{kept.fileno()}")
+            self.assertEqual([life["state"] for life in self.lives()], ["killed"])
+
     def test_bad_input(self):
         self.jfrc("boxes", "missing", status=1)
         (self.folder / "box").mkdir()

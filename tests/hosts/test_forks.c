@@ -15,7 +15,7 @@
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
 
-static bool exits_in_forks, limits_time, hangs_up;
+static bool had_samples_blocked, exits_in_forks, limits_time, hangs_up;
 
 /* Our threads block an alarm. */
 static void limit_time(void)
@@ -26,8 +26,15 @@ static void limit_time(void)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = 60}, NULL);
 }
 
+static bool are_samples_blocked(void)
+{
+    sigset_t mask;
+    return pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGURG);
+}
+
 static void in_child(void)
 {
+    had_samples_blocked = are_samples_blocked();
     if (limits_time)
         limit_time();
     if (exits_in_forks)
@@ -358,4 +365,17 @@ Test(forks, a_child_reuses_the_stacks_of_our_threads)
 {
     cr_assert_str_empty(run_host(record_over_and_over));
     cr_assert_str_empty(run_host(record_in_each_generation));
+}
+
+static void fork_while_profiled(void)
+{
+    start((struct jfrc_recording_opts){.cpu_interval_ns = 1000000});
+    pid_t child = fork();
+    REQUIRE(!are_samples_blocked() && had_samples_blocked == (child == 0));
+}
+
+/* On old kernels, one would make it start again. */
+Test(forks, no_sample_comes_during_one)
+{
+    run_host(fork_while_profiled);
 }
