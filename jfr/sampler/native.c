@@ -12,6 +12,7 @@
 #include "jfr/sampler/profile.h"
 #include "jfr/sampler/task_list.h"
 #include "os/clock.h"
+#include "os/log.h"
 #include "os/private_file.h"
 #include "os/system_files.h"
 #include "os/time.h"
@@ -136,7 +137,8 @@ static void begin(const struct jfrc_recording_opts *opts)
 
 static void end_chunk(void)
 {
-    jfrc_profile_catch_up(true);
+    if (!jfrc_profile_catch_up(true)) /* it may be waiting for the heap, and then so would jfrc_log() */
+        jfrc_log_last_words("the last samples may be missing: ", "jfrcore-sampler does not answer");
     write_process();
 }
 
