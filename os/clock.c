@@ -30,7 +30,7 @@ struct pair {
 };
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
-static enum source chosen;
+static _Atomic enum source chosen;
 static _Atomic bool is_choosing;
 static struct pair started; /* with the monotonic clock */
 static _Atomic uint64_t origin;
@@ -79,8 +79,9 @@ static void choose(bool allow_tsc)
         return;
     int saved_errno = errno;
     is_choosing = true;
-    chosen = allow_tsc && kernel_trusts_tsc() ? TSC : MONOTONIC;
-    started = pair_with(chosen, jfrc_monotonic_ns);
+    enum source which = allow_tsc && kernel_trusts_tsc() ? TSC : MONOTONIC;
+    started = pair_with(which, jfrc_monotonic_ns);
+    chosen = which; /* last, since another thread may fork */
     is_choosing = false;
     errno = saved_errno;
 }

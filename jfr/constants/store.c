@@ -29,6 +29,8 @@ struct jfrc_constants {
     bool overflowed;
 };
 
+static uint64_t inherited_count[JFRC_POOL_ID_COUNT];
+
 struct jfrc_constants *jfrc_constants_create(struct jfrc_region *region, struct jfrc_pool *epochs,
                                              size_t limit_bytes)
 {
@@ -38,11 +40,17 @@ struct jfrc_constants *jfrc_constants_create(struct jfrc_region *region, struct 
     constants->region = region;
     constants->epochs = epochs;
     constants->limit_bytes = limit_bytes;
+    memcpy(constants->interned_count, inherited_count, sizeof inherited_count);
     pthread_mutex_init(&constants->lock, NULL);
     if (jfrc_table_init(&constants->table, limit_bytes / JFRC_LINE_BYTES + 1))
         return constants;
     jfrc_constants_destroy(constants);
     return NULL;
+}
+
+void jfrc_constants_abandon(const struct jfrc_constants *constants)
+{
+    memcpy(inherited_count, constants->interned_count, sizeof inherited_count);
 }
 
 static struct jfrc_node *node_of(const struct jfrc_constants *constants, jfrc_node_id id)

@@ -21,6 +21,9 @@ struct jfrc_constants *jfrc_constants_create(struct jfrc_region *region, struct 
                                              size_t limit_bytes);
 void jfrc_constants_destroy(struct jfrc_constants *constants);
 
+/* In a forked child: later stores use none of its keys, since after daemon() their chunks share a file. */
+void jfrc_constants_abandon(const struct jfrc_constants *constants);
+
 /* The constant with exactly this value, made if need be, and not held. 0 on failure. */
 jfrc_ref jfrc_constants_intern(struct jfrc_constants *constants, enum jfrc_pool_id pool,
                                const struct jfrc_bytes *value);

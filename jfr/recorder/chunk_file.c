@@ -93,9 +93,23 @@ static bool write_at(const struct jfrc_file *file, const uint8_t *data, size_t s
     return jfrc_file_use(file, write_parts, &(struct transfer){&part, 1, offset, false});
 }
 
+/* A file in memory has its descriptor for a path. In the application's table, that may be another's by now.
+ */
+static bool has_strayed(const char *path)
+{
+    const char ours[] = "/memfd:" JFRC_CHUNK_IN_MEMORY;
+    char target[sizeof ours] = "";
+    return strncmp(path, "/proc/", strlen("/proc/")) == 0 && readlink(path, target, sizeof target - 1) >= 0 &&
+           strcmp(target, ours) != 0;
+}
+
 static bool create(struct jfrc_file *file, const char *path)
 {
     const int flags = O_RDWR | O_CREAT | O_TRUNC;
+    if (has_strayed(path)) {
+        errno = EBADF;
+        return false;
+    }
     if (jfrc_file_open(file, path, flags, 0666) || errno != ENOENT)
         return file->is_open;
     jfrc_make_parents(path);

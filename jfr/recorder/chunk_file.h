@@ -13,6 +13,8 @@
 #include "os/clock.h"
 #include "os/private_file.h"
 
+#define JFRC_CHUNK_IN_MEMORY "jfrcore-chunk" /* its name for memfd_create() */
+
 struct jfrc_chunk_file {
     struct jfrc_file file;
     bool has_slept;               /* in the last append, so that it was the disk that took the time */

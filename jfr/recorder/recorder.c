@@ -156,6 +156,7 @@ void jfrc_recorder_destroy(struct jfrc_recorder *recorder)
 void jfrc_recorder_abandon(struct jfrc_recorder *recorder)
 {
     jfrc_chunk_writer_abandon(recorder->writer);
+    jfrc_constants_abandon(recorder->constants);
     jfrc_region_abandon(recorder->region);
 }
 

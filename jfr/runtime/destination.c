@@ -109,8 +109,8 @@ bool jfrc_destination_was_written(const char *path, const struct stat *earlier)
 {
     struct stat now;
     return stat(path, &now) == 0 && S_ISREG(now.st_mode) &&
-           (now.st_ino != earlier->st_ino || now.st_size != earlier->st_size || now.st_mtim.tv_sec != earlier->st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != earlier->st_mtim.tv_nsec);
+           (now.st_ino != earlier->st_ino || now.st_size != earlier->st_size ||
+            now.st_mtim.tv_sec != earlier->st_mtim.tv_sec || now.st_mtim.tv_nsec != earlier->st_mtim.tv_nsec);
 }
 
 struct copy {
@@ -271,8 +271,9 @@ static bool is_within_reach(const struct jfrc_stored_chunk *chunk)
     struct stat file;
     if (chunk->content.bytes == 0 || chunk->is_in_memory)
         return chunk->content.bytes > 0;
-    return stat(chunk->path, &file) == 0 ? (uint64_t)file.st_size >= chunk->content.bytes
-                                         : chunk->mapping != NULL;
+    return faccessat(AT_FDCWD, chunk->path, R_OK, AT_EACCESS) == 0 && stat(chunk->path, &file) == 0
+               ? (uint64_t)file.st_size >= chunk->content.bytes
+               : chunk->mapping != NULL;
 }
 
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)

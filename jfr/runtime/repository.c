@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "jfr/blackbox/box.h"
+#include "jfr/recorder/chunk_file.h"
 #include "os/file.h"
 #include "os/log.h"
 #include "os/thread.h"
@@ -112,7 +113,7 @@ static int make_in_memory(void *path)
     char thread[32] = "";
     int fd = readlink("/proc/thread-self", thread, sizeof thread - 1) < 0
                  ? -1
-                 : jfrc_move_out_of_reach(memfd_create("jfrcore-chunk", MFD_CLOEXEC));
+                 : jfrc_move_out_of_reach(memfd_create(JFRC_CHUNK_IN_MEMORY, MFD_CLOEXEC));
     snprintf(path, PATH_MAX, "/proc/%s/fd/%d", thread, fd);
     return fd;
 }

@@ -1,6 +1,9 @@
 #include "jfr/runtime/tasks.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "os/macros.h"
 #include "os/private_file.h"
@@ -61,6 +64,26 @@ void jfrc_tasks_wake(void)
     jfrc_service_wake(&service);
 }
 
+/* A seccomp filter or the bare system call may have ended it, which would have ended the process so. */
+static void follow_first_thread(void)
+{
+    enum {
+        FIELDS_FROM_NAME_TO_STATUS = 50
+    };
+    char stat[2048];
+    jfrc_file_read("/proc/self/stat", stat, sizeof stat);
+    const char *field = strrchr(stat, ')');
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_STATUS; i++)
+        field = strchr(field + 1, ' ');
+    int status = field ? (int)strtol(field, NULL, 10) : 0;
+    if (WIFSIGNALED(status)) {
+        signal(WTERMSIG(status), SIG_DFL);
+        raise(WTERMSIG(status));
+    }
+    if (status)
+        _exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
+}
+
 /*
  * Does what the application's last thread would have done, had ours not been there. It has the mask of the
  * first, which the kernel keeps. Any other signal that is pending was blocked by the rest, or came after
@@ -71,6 +94,7 @@ static void *end_process(void *unused JFRC_UNUSED)
     enum {
         CANCELLING_SIGNAL = 32
     };
+    follow_first_thread();
     char status[JFRC_STATUS_BYTES];
     jfrc_file_read("/proc/self/status", status, sizeof status);
     uint64_t first_mask = strtoull(jfrc_file_field(status, "SigBlk"), NULL, 16);

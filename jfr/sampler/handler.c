@@ -9,6 +9,7 @@
 
 #include "os/macros.h"
 #include "os/memory.h"
+#include "os/restarts.h"
 #include "os/signals.h"
 #include "os/thread.h"
 #include "os/unwind/code_map.h"
@@ -127,6 +128,8 @@ static void on_signal(int level, int signal, siginfo_t *info, void *context)
         bool is_ours = listen_to(info, context);
         if (!is_ours || is_gos(level))
             pass_on_first(level, signal, info, context);
+        else
+            jfrc_leave_restart_to_next_signal(context);
         if (is_ours) /* once signal() has put us back, the kernel leaves there what an earlier one had */
             info->si_signo = 0;
     }

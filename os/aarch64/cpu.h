@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "os/memory.h"
+
 #define JFRC_CPU_CLOCK_SOURCE "arch_sys_counter"
 #define JFRC_CPU_WALKS_FRAMES true
 #define JFRC_CPU_IS_ARM true
@@ -50,6 +52,28 @@ static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *
                                        .bytecode = all->regs[22],
                                        .link = all->regs[30],
                                        .sender_sps = {all->regs[13], all->regs[19]}};
+}
+
+struct jfrc_cpu_call {
+    long number;
+    uint64_t second_argument;
+};
+
+/* Only its instruction tells. */
+static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context)
+{
+    const uint32_t svc = 0xd4000001;
+    const mcontext_t *all = &context->uc_mcontext;
+    uint32_t next;
+    jfrc_peek(&(struct jfrc_peeker){.trust = JFRC_TRUST_IF_MAPPED}, &next, (const void *)all->pc,
+              sizeof next);
+    return (struct jfrc_cpu_call){next == svc ? (long)all->regs[8] : -1, all->regs[1]};
+}
+
+static inline void jfrc_cpu_end_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.regs[0] = (uint64_t)result;
+    context->uc_mcontext.pc += sizeof(uint32_t);
 }
 
 #endif

@@ -43,4 +43,18 @@ static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *
     return (struct jfrc_cpu_registers){0};
 }
 
+struct jfrc_cpu_call {
+    long number;
+    uint64_t second_argument;
+};
+
+static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context JFRC_UNUSED)
+{
+    return (struct jfrc_cpu_call){.number = -1};
+}
+
+static inline void jfrc_cpu_end_call(ucontext_t *context JFRC_UNUSED, long result JFRC_UNUSED)
+{
+}
+
 #endif

@@ -49,6 +49,27 @@ static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *
                                        .bytecode = (uintptr_t)all[REG_R13]};
 }
 
+/* A system call. */
+struct jfrc_cpu_call {
+    long number; /* -1 for none */
+    uint64_t second_argument;
+};
+
+/* The one that the thread will make again after its handler. The instruction has left its end in rcx. */
+static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context)
+{
+    const greg_t *all = context->uc_mcontext.gregs;
+    bool is_restarted = all[REG_RCX] == all[REG_RIP] + 2 && all[REG_R11] == all[REG_EFL];
+    return (struct jfrc_cpu_call){is_restarted ? all[REG_RAX] : -1, (uint64_t)all[REG_RSI]};
+}
+
+/* Makes that return instead. */
+static inline void jfrc_cpu_end_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.gregs[REG_RAX] = result;
+    context->uc_mcontext.gregs[REG_RIP] += 2;
+}
+
 /* A return address as it is found on a stack, without any signature. */
 static inline const char *jfrc_cpu_code_address(const char *stored)
 {

@@ -205,7 +205,7 @@ static void record_under_a_strict_umask(void)
     commit_range(0, 10);
 }
 
-Test(descriptors, our_folders_can_be_entered_under_any_umask)
+Test(descriptors, our_folders_can_be_entered_under_a_strict_umask)
 {
     cr_assert_str_empty(run_host(record_under_a_strict_umask));
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);

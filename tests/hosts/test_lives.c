@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "buffers/queue.h"
@@ -187,6 +188,22 @@ Test(lives, the_process_ends_with_its_own_last_thread)
     cr_assert_str_empty(run_host(end_the_last_thread));
     cr_assert(expect_run_up_to("a.jfr", 20) == 0 &&
               count_files("chunks/*") + count_files("box/*.[bc]*") == 0);
+}
+
+static void end_by_the_bare_call(void)
+{
+    int status = 0;
+    if (fork() == 0) {
+        start((struct jfrc_recording_opts){0});
+        atexit(abort);
+        syscall(SYS_exit, 7);
+    }
+    REQUIRE(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) == 7);
+}
+
+Test(lives, the_first_threads_status_is_kept)
+{
+    run_host(end_by_the_bare_call);
 }
 
 static void send_a_blocked_signal(void)

@@ -17,6 +17,7 @@
 #include "jfr_vm.h"
 #include "os/macros.h"
 #include "os/private_file.h"
+#include "os/system_files.h"
 #include "os/time.h"
 #include "tests/hosts/fixture.h"
 
@@ -172,6 +173,49 @@ static void put_back_without_details(void)
 Test(sampler, a_handler_that_is_put_back_takes_no_signal_for_an_earlier_sample)
 {
     run_host(put_back_without_details);
+}
+
+static void *interrupt_read(void *reader)
+{
+    char path[64], line[256] = "", wanted[16];
+    snprintf(path, sizeof path, "/proc/self/task/%d/syscall", (int)getpid());
+    snprintf(wanted, sizeof wanted, "%d ", SYS_read);
+    while (strncmp(line, wanted, strlen(wanted)) != 0)
+        jfrc_file_read(path, line, sizeof line);
+    pthread_sigqueue(*(pthread_t *)reader, SIGURG, (union sigval){0});
+    return NULL;
+}
+
+/* The program's signal is pending as ours is handled. */
+static bool take_and_raise(const siginfo_t *info, const ucontext_t *context)
+{
+    raise(SIGUSR1);
+    return take_queued_ones(info, context);
+}
+
+static int byte_pipe[2];
+
+static void write_a_byte(int number JFRC_UNUSED)
+{
+    REQUIRE(write(byte_pipe[1], "", 1) == 1);
+}
+
+static void read_under_two_signals(void)
+{
+    pthread_t self = pthread_self(), sender;
+    REQUIRE(pipe(byte_pipe) == 0 && jfrc_handler_install(JFRC_LISTENER_CLOCKS, take_and_raise));
+    for (int flags = 0; flags <= SA_RESTART; flags += SA_RESTART) {
+        sigaction(SIGUSR1, &(struct sigaction){.sa_handler = write_a_byte, .sa_flags = flags}, NULL);
+        REQUIRE(pthread_create(&sender, NULL, interrupt_read, &self) == 0);
+        if (!flags)
+            REQUIRE(read(byte_pipe[0], &(char){0}, 1) < 0 && errno == EINTR);
+        REQUIRE(read(byte_pipe[0], &(char){0}, 1) == 1 && pthread_join(sender, NULL) == 0);
+    }
+}
+
+Test(sampler, the_programs_signal_decides_whether_a_call_starts_again)
+{
+    run_host(read_under_two_signals);
 }
 
 static struct sigaction olds[2];

@@ -128,6 +128,8 @@ class Record(ProfileTest):
         self.record("daemon-exec", options=())
         [name] = self.files()
         self.assertGreater(self.stacks(name).count(".shares"), 0)
+        samples = self.jdk_events(name, "jdk.ExecutionSample")["jdk.ExecutionSample"]  # which keeps a key's first value
+        self.assertEqual(len({sample["sampledThread"]["osThreadId"] for sample in samples}), 2)
 
     def fail_to_exec(self, ending, **keywords):
         """Only the kernel finds out that this script cannot run."""
