@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "os/macros.h"
@@ -128,7 +129,7 @@ static void on_signal(int level, int signal, siginfo_t *info, void *context)
         bool is_ours = listen_to(info, context);
         if (!is_ours || is_gos(level))
             pass_on_first(level, signal, info, context);
-        else
+        else if (info->si_code != POLL_IN) /* a perf event's comes outside any call */
             jfrc_leave_restart_to_next_signal(context);
         if (is_ours) /* once signal() has put us back, the kernel leaves there what an earlier one had */
             info->si_signo = 0;
@@ -228,8 +229,13 @@ bool jfrc_handler_was_replaced(void)
     return atomic_exchange(&was_replaced, false);
 }
 
+/* Before Linux 4.19, a fork starts again if a signal comes meanwhile. A large process's would never end. */
+static _Atomic bool would_restart_forks;
+
 bool jfrc_handler_install(enum jfrc_listener which, jfrc_listener_fn *listener)
 {
+    struct utsname system;
+    would_restart_forks = uname(&system) != 0 || strverscmp(system.release, "4.19") < 0;
     listeners[which] = listener;
     return jfrc_handler_restore();
 }
@@ -246,13 +252,9 @@ bool jfrc_handler_change_mask(int how)
 /* A bit for each fork of this thread's that is under way, since a signal handler may begin another. */
 static _Thread_local uint64_t blocking_forks;
 
-/* Before Linux 4.19, a fork starts again if a signal comes meanwhile. A large process's would never end. */
 static void before_fork(void)
 {
-    bool is_installed = false;
-    for (size_t i = 0; i < JFRC_LISTENER_COUNT; i++)
-        is_installed |= listeners[i] != NULL;
-    blocking_forks = blocking_forks << 1 | (is_installed && !jfrc_handler_change_mask(SIG_BLOCK));
+    blocking_forks = blocking_forks << 1 | (would_restart_forks && !jfrc_handler_change_mask(SIG_BLOCK));
 }
 
 static void after_fork(void)

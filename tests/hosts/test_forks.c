@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -369,13 +370,14 @@ Test(forks, a_child_reuses_the_stacks_of_our_threads)
 
 static void fork_while_profiled(void)
 {
+    personality(UNAME26);
     start((struct jfrc_recording_opts){.cpu_interval_ns = 1000000});
     pid_t child = fork();
     REQUIRE(!are_samples_blocked() && had_samples_blocked == (child == 0));
 }
 
-/* On old kernels, one would make it start again. */
-Test(forks, no_sample_comes_during_one)
+/* It would make it start again. */
+Test(forks, on_an_old_kernel_no_sample_comes_during_one)
 {
     run_host(fork_while_profiled);
 }
