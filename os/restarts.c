@@ -14,12 +14,21 @@ static bool may_be_interrupted(struct jfrc_cpu_call call)
         OPERATION_BITS = 0x7f,
         WAIT = 0,
         WAIT_FOR_BITS = 9,
+        OPENAT2_CALL = 437, /* on every processor */
     };
     static const long calls[] = {
-        SYS_read,     SYS_readv,   SYS_write,   SYS_writev,       SYS_recvfrom,       SYS_recvmsg,
-        SYS_recvmmsg, SYS_sendto,  SYS_sendmsg, SYS_sendmmsg,     SYS_sendfile,       SYS_splice,
-        SYS_accept,   SYS_accept4, SYS_connect, SYS_wait4,        SYS_waitid,         SYS_flock,
-        SYS_fcntl,    SYS_openat,  SYS_ioctl,   SYS_mq_timedsend, SYS_mq_timedreceive};
+        SYS_read,     SYS_readv,        SYS_write,           SYS_writev,   SYS_recvfrom,
+        SYS_recvmsg,  SYS_recvmmsg,     SYS_sendto,          SYS_sendmsg,  SYS_sendmmsg,
+        SYS_sendfile, SYS_splice,       SYS_accept,          SYS_accept4,  SYS_connect,
+        SYS_wait4,    SYS_waitid,       SYS_flock,           SYS_fcntl,    SYS_openat,
+        SYS_ioctl,    SYS_mq_timedsend, SYS_mq_timedreceive, SYS_vmsplice, SYS_tee,
+#ifdef SYS_open
+        SYS_open,     SYS_creat,
+#endif
+#ifdef SYS_preadv2
+        SYS_preadv2,  SYS_pwritev2,
+#endif
+        OPENAT2_CALL};
     uint64_t operation = call.second_argument & OPERATION_BITS;
     bool may = call.number == SYS_futex && (operation == WAIT || operation == WAIT_FOR_BITS);
     for (size_t i = 0; i < JFRC_COUNT(calls); i++)

@@ -1,6 +1,7 @@
 #include "os/thread.h"
 
 #include <errno.h>
+#include <link.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -87,6 +88,23 @@ static void *run_counted(void *given)
     return result;
 }
 
+/* glibc takes the thread-local variables of the program and its libraries out of each stack. */
+static size_t storage_bytes;
+
+static int add_storage(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *unused JFRC_UNUSED)
+{
+    for (size_t i = 0; i < file->dlpi_phnum; i++) {
+        if (file->dlpi_phdr[i].p_type == PT_TLS)
+            storage_bytes += file->dlpi_phdr[i].p_memsz + file->dlpi_phdr[i].p_align;
+    }
+    return 0;
+}
+
+__attribute__((constructor(101))) static void measure_storage(void)
+{
+    dl_iterate_phdr(add_storage, NULL);
+}
+
 /* The default may be small, by `ulimit -s` or pthread_setattr_default_np(). */
 static int create(pthread_t *thread, struct start *start)
 {
@@ -97,8 +115,8 @@ static int create(pthread_t *thread, struct start *start)
     size_t bytes = 0;
     pthread_attr_init(&attributes);
     pthread_attr_getstacksize(&attributes, &bytes);
-    if (bytes < LEAST_STACK_BYTES)
-        pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES);
+    if (bytes < LEAST_STACK_BYTES + storage_bytes)
+        pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES + storage_bytes);
     if (start->is_detached)
         pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     int error = EAGAIN;

@@ -71,7 +71,13 @@ static enum outcome write_recording(struct jfrc_region *region, int fd)
     struct jfrc_snapshot snapshot;
     jfrc_region_freeze(region, true);
     bool was_taken = jfrc_snapshot_take(&snapshot, jfrc_region_image(region), SIZE_MAX, true);
+    if (was_taken && snapshot.is_torn) { /* by a merging of free blocks that began before the freeze */
+        jfrc_snapshot_free(&snapshot);
+        was_taken = jfrc_snapshot_take(&snapshot, jfrc_region_image(region), SIZE_MAX, true);
+    }
     jfrc_region_freeze(region, false);
+    if (was_taken && snapshot.is_torn)
+        jfrc_log_last_words("the crash dump may lack events: ", "their memory was changing");
     if (was_taken)
         jfrc_recover_box(&output, "", &snapshot, find_code);
     jfrc_snapshot_free(&snapshot);

@@ -39,9 +39,18 @@ void jfrc_signal_keep_open(int number, const siginfo_t *details, ucontext_t *con
         sigdelset(&context->uc_sigmask, number);
 }
 
+/* It takes these two with the same function, which a crash reporter has no reason to. */
+static bool may_be_hotspots(const struct sigaction *handler)
+{
+    struct sigaction other;
+    return (sigaction(SIGXFSZ, NULL, &other) == 0 && other.sa_sigaction == handler->sa_sigaction) ||
+           (sigaction(SIGPIPE, NULL, &other) == 0 && other.sa_sigaction == handler->sa_sigaction);
+}
+
 /*
  * The kernel has put the default back, unless a later handler has passed the signal on to us. HotSpot does so
- * before it reports a crash, but only once to a handler with SA_RESETHAND. So a fault gets a second turn.
+ * before it reports a crash, but only once to a handler with SA_RESETHAND. So there a fault gets a second
+ * turn.
  */
 static void let_it_end_us(int number, const siginfo_t *info, void *context)
 {
@@ -49,7 +58,7 @@ static void let_it_end_us(int number, const siginfo_t *info, void *context)
     jfrc_box_note_crash(number);
     struct sigaction present;
     sigaction(number, NULL, &present);
-    if (present.sa_handler == SIG_DFL || !comes_again(number, info) ||
+    if (present.sa_handler == SIG_DFL || !comes_again(number, info) || !may_be_hotspots(&present) ||
         atomic_exchange(&was_passed_on, true)) {
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         /* With its own details, for the core dump. It stays blocked until we return. */

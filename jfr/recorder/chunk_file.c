@@ -93,14 +93,15 @@ static bool write_at(const struct jfrc_file *file, const uint8_t *data, size_t s
     return jfrc_file_use(file, write_parts, &(struct transfer){&part, 1, offset, false});
 }
 
-/* A file in memory has its descriptor for a path. In the application's table, that may be another's by now.
+/* A chunk in memory has a thread's descriptor for a path. In the application's table, that may be another's
+ * by now.
  */
 static bool has_strayed(const char *path)
 {
     const char ours[] = "/memfd:" JFRC_CHUNK_IN_MEMORY;
     char target[sizeof ours] = "";
-    return strncmp(path, "/proc/", strlen("/proc/")) == 0 && readlink(path, target, sizeof target - 1) >= 0 &&
-           strcmp(target, ours) != 0;
+    return strncmp(path, "/proc/", strlen("/proc/")) == 0 && strstr(path, "/task/") &&
+           readlink(path, target, sizeof target - 1) >= 0 && strcmp(target, ours) != 0;
 }
 
 static bool create(struct jfrc_file *file, const char *path)

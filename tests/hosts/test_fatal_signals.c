@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -112,6 +113,35 @@ static void chain_by_signal(void)
 Test(fatal_signals, a_later_handler_may_pass_on_only_the_number)
 {
     cr_assert_eq(run_with_box(chain_by_signal, false), 128 + SIGBUS);
+}
+
+static struct sigaction before_reporter;
+static volatile int report_count;
+
+static void report_and_pass_on(int number, siginfo_t *info, void *context)
+{
+    if (++report_count == 2)
+        _exit(70);
+    before_reporter.sa_sigaction(number, info, context);
+}
+
+static void fault_under_a_reporter(void)
+{
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = report_and_pass_on, .sa_flags = SA_SIGINFO},
+              &before_reporter);
+    *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 0;
+}
+
+static void fault_as_under_hotspot(void)
+{
+    sigaction(SIGXFSZ, &(struct sigaction){.sa_sigaction = report_and_pass_on, .sa_flags = SA_SIGINFO}, NULL);
+    fault_under_a_reporter();
+}
+
+Test(fatal_signals, only_hotspots_handler_gets_a_fault_twice)
+{
+    cr_assert_eq(run_with_box(fault_under_a_reporter, false), 128 + SIGSEGV);
+    cr_assert_eq(run_with_box(fault_as_under_hotspot, false), 70);
 }
 
 static void *crash_inside_the_library(void *barrier)

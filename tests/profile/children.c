@@ -14,6 +14,10 @@ enum {
     MARK = 0x5eed,
 };
 
+#ifdef BALLAST_BYTES
+_Thread_local char ballast[BALLAST_BYTES];
+#endif
+
 static _Thread_local int counter;
 static struct place {
     volatile int *in_storage, *on_stack;
@@ -39,6 +43,14 @@ static int check_places_for_a_while(void)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     return EXIT_SUCCESS;
+}
+
+static pid_t fork_alone(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        exit(nanosleep(&(struct timespec){.tv_nsec = 300000000}, NULL));
+    return child;
 }
 
 static pid_t fork_beside_workers(void)
@@ -83,16 +95,17 @@ static int clone_over_and_over(void)
     return EXIT_SUCCESS;
 }
 
-/* Without an argument it forks. Else, unless that is "many", it clones the first process of a namespace,
- * which ends in that way. */
+/* Without an argument it forks. One that names a way to end is for the first process of a new namespace. */
 int main(int argc, char **argv)
 {
     static _Alignas(16) char stack[1 << 20];
     if (argc > 1 && strcmp(argv[1], "many") == 0)
         return clone_over_and_over();
     int status = -1;
-    pid_t child =
-        argc > 1 ? clone(end, stack + sizeof stack, CLONE_NEWPID | SIGCHLD, argv[1]) : fork_beside_workers();
+    pid_t child = argc == 1 ? fork_beside_workers()
+                  : strcmp(argv[1], "alone") == 0
+                      ? fork_alone()
+                      : clone(end, stack + sizeof stack, CLONE_NEWPID | SIGCHLD, argv[1]);
     return child > 0 && waitpid(child, &status, 0) == child && status == 0 && access("a.jfr", F_OK) != 0
                ? EXIT_SUCCESS
                : EXIT_FAILURE;

@@ -281,6 +281,10 @@ class Record(ProfileTest):
     def test_a_clone_waits_for_no_thread_of_its_parents(self):
         self.record("-c", '"$0" many; exit $?', PROGRAMS / "profile_children", program="sh")
 
+    def test_thread_local_variables_may_be_larger_than_a_stack(self):
+        self.record("alone", program=str(PROGRAMS / "profile_large_storage"))
+        self.assertEqual(len(self.files()), 2)
+
     def test_a_librarys_fork_handler_starts_the_childs_own_recording(self):
         self.record(program=str(PROGRAMS / "profile_fork_handler"))
         self.assertEqual((self.steps("parent.jfr"), self.steps("child.jfr")), ([1], [2]))
