@@ -39,12 +39,16 @@ void jfrc_signal_keep_open(int number, const siginfo_t *details, ucontext_t *con
         sigdelset(&context->uc_sigmask, number);
 }
 
-/* It takes these two with the same function, which a crash reporter has no reason to. */
-static bool may_be_hotspots(const struct sigaction *handler)
+static bool also_takes(const struct sigaction *handler, int number)
 {
     struct sigaction other;
-    return (sigaction(SIGXFSZ, NULL, &other) == 0 && other.sa_sigaction == handler->sa_sigaction) ||
-           (sigaction(SIGPIPE, NULL, &other) == 0 && other.sa_sigaction == handler->sa_sigaction);
+    return sigaction(number, NULL, &other) == 0 && other.sa_sigaction == handler->sa_sigaction;
+}
+
+/* A crash reporter takes SIGABRT too. */
+static bool may_be_hotspots(const struct sigaction *handler)
+{
+    return (also_takes(handler, SIGXFSZ) || also_takes(handler, SIGPIPE)) && !also_takes(handler, SIGABRT);
 }
 
 /*

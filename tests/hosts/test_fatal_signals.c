@@ -138,10 +138,17 @@ static void fault_as_under_hotspot(void)
     fault_under_a_reporter();
 }
 
+static void fault_under_a_reporter_of_everything(void)
+{
+    sigaction(SIGABRT, &(struct sigaction){.sa_sigaction = report_and_pass_on, .sa_flags = SA_SIGINFO}, NULL);
+    fault_as_under_hotspot();
+}
+
 Test(fatal_signals, only_hotspots_handler_gets_a_fault_twice)
 {
     cr_assert_eq(run_with_box(fault_under_a_reporter, false), 128 + SIGSEGV);
     cr_assert_eq(run_with_box(fault_as_under_hotspot, false), 70);
+    cr_assert_eq(run_with_box(fault_under_a_reporter_of_everything, false), 128 + SIGSEGV);
 }
 
 static void *crash_inside_the_library(void *barrier)
