@@ -41,6 +41,8 @@ struct jfrc_region {
 
     pthread_mutex_t lock; /* guards the rest, and writes to header->top */
     size_t usable_bytes;
+    _Atomic size_t
+        shared_bytes; /* at most. A child lacks them, and the application may have mapped others there */
     size_t free_bytes;
     size_t unmerged_bytes; /* released since the last merge */
     struct free_list {     /* of blocks that are large enough for the class, and not for the next */
@@ -142,6 +144,8 @@ static bool extend(int fd, void *context)
 /* Returns 0 or an errno. */
 static int map(struct jfrc_region *region, const struct jfrc_file *file, size_t start, size_t end)
 {
+    if (end > region->shared_bytes)
+        region->shared_bytes = end;
     return jfrc_file_use(file, extend, &(struct extension){region, start, end}) ? 0 : errno;
 }
 
@@ -216,7 +220,7 @@ void jfrc_region_shorten(struct jfrc_region *region, size_t limit_bytes)
 
 void jfrc_region_abandon(struct jfrc_region *region)
 {
-    cut(region, 0);
+    cut(region, region->shared_bytes);
 }
 
 struct jfrc_region_header *jfrc_region_image(const struct jfrc_region *region)
