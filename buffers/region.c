@@ -41,8 +41,8 @@ struct jfrc_region {
 
     pthread_mutex_t lock; /* guards the rest, and writes to header->top */
     size_t usable_bytes;
-    _Atomic size_t
-        shared_bytes; /* at most. A child lacks them, and the application may have mapped others there */
+    /* At most so much is missing in a child, and the application may have mapped its own there. */
+    _Atomic size_t shared_bytes;
     size_t free_bytes;
     size_t unmerged_bytes; /* released since the last merge */
     struct free_list {     /* of blocks that are large enough for the class, and not for the next */

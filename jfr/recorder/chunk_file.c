@@ -93,9 +93,7 @@ static bool write_at(const struct jfrc_file *file, const uint8_t *data, size_t s
     return jfrc_file_use(file, write_parts, &(struct transfer){&part, 1, offset, false});
 }
 
-/* A chunk in memory has a thread's descriptor for a path. In the application's table, that may be another's
- * by now.
- */
+/* The path of a chunk in memory names a descriptor, which the application may have taken by now. */
 static bool has_strayed(const char *path)
 {
     const char ours[] = "/memfd:" JFRC_CHUNK_IN_MEMORY;

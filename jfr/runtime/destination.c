@@ -271,9 +271,9 @@ static bool is_within_reach(const struct jfrc_stored_chunk *chunk)
     struct stat file;
     if (chunk->content.bytes == 0 || chunk->is_in_memory)
         return chunk->content.bytes > 0;
-    return faccessat(AT_FDCWD, chunk->path, R_OK, AT_EACCESS) == 0 && stat(chunk->path, &file) == 0
-               ? (uint64_t)file.st_size >= chunk->content.bytes
-               : chunk->mapping != NULL;
+    bool is_barred = faccessat(AT_FDCWD, chunk->path, R_OK, AT_EACCESS) != 0 && errno == EACCES;
+    return !is_barred && stat(chunk->path, &file) == 0 ? (uint64_t)file.st_size >= chunk->content.bytes
+                                                       : chunk->mapping != NULL;
 }
 
 bool jfrc_destination_write(const char *path, struct jfrc_stored_chunk *const *chunks, bool is_awaited)

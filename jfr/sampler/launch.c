@@ -332,7 +332,9 @@ __attribute__((destructor(104))) static void give_up_starting(void)
         jfrc_monotonic_ns() - since_ns > BUSY_MS * JFRC_NS_PER_MS)
         jfrc_log_last_words("cannot record a child process: ",
                             "it was forked while dl_iterate_phdr() was running");
-    await_start();
+    do /* a start may be put off */
+        await_start();
+    while (atomic_compare_exchange_strong(&state, &(enum state){WAITING}, OFF));
 }
 
 static void end(int signal)
