@@ -16,6 +16,7 @@
 #include "jfr/runtime/session.h"
 #include "jfr/runtime/start_up.h"
 #include "jfr/runtime/tasks.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/runtime/types.h"
 #include "jfr/sampler/native.h"
 #include "os/file.h"
@@ -203,7 +204,7 @@ static uint64_t work(void)
 
 enum jfrc_status jfrc_listen(void)
 {
-    if (jfrc_log_if_reentered("cannot listen for jfrc attach: "))
+    if (jfrc_thread_is_refused("cannot listen for jfrc attach: "))
         return JFRC_ERROR_BUSY;
     if (jfrc_process_controller()) {
         jfrc_log(JFRC_LOG_ERROR, "cannot listen for jfrc attach: the JVM does");

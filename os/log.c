@@ -225,13 +225,6 @@ void jfrc_log_last_words(const char *first, const char *second)
         print(JFRC_LOG_WARNING, first, second);
 }
 
-bool jfrc_log_if_reentered(const char *refusal)
-{
-    if (jfrc_holds_a_lock())
-        jfrc_log_last_words(refusal, "the call has interrupted jfrcore");
-    return jfrc_holds_a_lock();
-}
-
 void jfrc_log_warning_safely(const char *first, const char *second)
 {
     for (struct waiting *slot = waiting;

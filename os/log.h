@@ -40,12 +40,6 @@ void jfrc_log_deliver(void);
 /* A warning that cannot wait, so it goes to standard error. Signal-safe. */
 void jfrc_log_last_words(const char *first, const char *second);
 
-/*
- * For a public function that takes locks. True, with such a warning, if the calling thread holds one: in the
- * application's malloc() or log function, or in a destructor after exit() from there or from a handler.
- */
-bool jfrc_log_if_reentered(const char *refusal);
-
 enum {
     JFRC_LOG_PARTS = 6
 };

@@ -1,7 +1,7 @@
 /* The functions of jfrcore.h that record events. */
 #include "jfr/emit/commit.h"
+#include "jfr/runtime/threads.h"
 #include "os/clock.h"
-#include "os/log.h"
 
 /* The application may hold a reading for as long as it likes, so it is not shown the clock's jump. */
 uint64_t jfrc_ticks(void)
@@ -23,5 +23,5 @@ enum jfrc_status jfrc_event_commit_at(struct jfrc_event_type *type, uint64_t sta
 
 enum jfrc_status jfrc_thread_prepare(void)
 {
-    return jfrc_log_if_reentered("cannot prepare the thread: ") ? JFRC_ERROR_BUSY : jfrc_commit_prepare();
+    return jfrc_thread_is_refused("cannot prepare the thread: ") ? JFRC_ERROR_BUSY : jfrc_commit_prepare();
 }

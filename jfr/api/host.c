@@ -10,9 +10,9 @@
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/start_up.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/sampler/native.h"
 #include "jfr_vm.h"
-#include "os/log.h"
 
 enum jfrc_status jfr_vm_on_flight_recorder_option(const char *text)
 {
@@ -63,7 +63,7 @@ bool jfr_vm_is_recording(void)
 
 void jfr_vm_on_unloading_classes(void)
 {
-    if (!jfrc_log_if_reentered("cannot list the loaded files: "))
+    if (!jfrc_thread_is_refused("cannot list the loaded files: "))
         jfrc_symbols_refresh();
 }
 
@@ -87,7 +87,7 @@ bool jfr_vm_on_resolution(const struct jfr_vm_method *given_caller, const struct
 
 void jfr_vm_on_vm_shutdown(bool from_crash_handler, bool halting)
 {
-    if (!from_crash_handler && jfrc_log_if_reentered("cannot change the recording: "))
+    if (!from_crash_handler && jfrc_thread_is_refused("cannot change the recording: "))
         return;
     const struct jfrc_process *process = jfrc_process_if_any();
     if (from_crash_handler)

@@ -60,7 +60,7 @@ static bool start(struct jfr_vm_thread *thread, const struct jfr_vm_thread_info 
 
 struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread_info *info)
 {
-    if (jfrc_log_if_reentered("cannot start a thread: "))
+    if (jfrc_thread_is_refused("cannot start a thread: "))
         return NULL;
     struct jfrc_thread *self = &jfrc_this_thread;
     if (!info) {
@@ -77,7 +77,7 @@ struct jfr_vm_thread *jfr_vm_on_thread_start(const struct jfr_vm_thread_info *in
 struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *starter,
                                                   const struct jfr_vm_thread_info *started)
 {
-    if (jfrc_log_if_reentered("cannot start a thread: "))
+    if (jfrc_thread_is_refused("cannot start a thread: "))
         return NULL;
     struct jfr_vm_thread *thread = calloc(1, sizeof *thread);
     if (!start(thread, started, 0)) {
@@ -90,7 +90,7 @@ struct jfr_vm_thread *jfr_vm_on_java_thread_start(const struct jfr_vm_thread *st
 
 void jfr_vm_on_thread_exit(struct jfr_vm_thread *thread)
 {
-    if (jfrc_log_if_reentered("cannot end a thread: "))
+    if (jfrc_thread_is_refused("cannot end a thread: "))
         return;
     struct jfrc_thread *self = &jfrc_this_thread;
     if (!thread || thread == &self->own) {

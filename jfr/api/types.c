@@ -8,7 +8,7 @@
 
 enum jfrc_status jfrc_event_declare(const struct jfrc_event_def *def, struct jfrc_event_type **out)
 {
-    if (jfrc_log_if_reentered("cannot declare an event type: "))
+    if (jfrc_thread_is_refused("cannot declare an event type: "))
         return JFRC_ERROR_BUSY;
     jfrc_launch_hurry();
     return jfrc_types_declare(def, false, out);
@@ -33,7 +33,7 @@ struct jfrc_event_type *jfrc_event_site_declare(struct jfrc_event_site *site,
 /* A fork handler that is older than ours runs under the locks of the fork, which a change does not need. */
 static enum jfrc_status begin_change(const struct jfrc_event_type *type)
 {
-    if (!jfrc_this_thread.is_forking && jfrc_log_if_reentered("cannot change a setting: "))
+    if (!jfrc_this_thread.is_forking && jfrc_thread_is_refused("cannot change a setting: "))
         return JFRC_ERROR_BUSY;
     return jfrc_types_begin_change(type);
 }
@@ -76,7 +76,7 @@ bool jfrc_event_is_enabled(const struct jfrc_event_type *type)
 enum jfrc_status jfrc_event_set_periodic(struct jfrc_event_type *type, uint64_t period_ms,
                                          jfrc_periodic_fn *emit, void *context)
 {
-    if (jfrc_log_if_reentered("cannot change a periodic function: "))
+    if (jfrc_thread_is_refused("cannot change a periodic function: "))
         return JFRC_ERROR_BUSY;
     if (!type || (emit && (period_ms == 0 || period_ms > INT64_MAX / JFRC_NS_PER_MS))) {
         jfrc_log(JFRC_LOG_ERROR, "a periodic event needs a type, and a period of at least 1 ms");

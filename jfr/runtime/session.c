@@ -15,6 +15,7 @@
 #include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/tasks.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
 #include "jfr/runtime/upkeep.h"
 #include "jfr/trigger/triggers.h"
@@ -106,7 +107,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
 /* A signal handler or a log function would wait for its own thread. */
 static bool is_reentered(void)
 {
-    return jfrc_log_if_reentered("cannot change the recording: ");
+    return jfrc_thread_is_refused("cannot change the recording: ");
 }
 
 enum jfrc_status jfrc_session_start(const struct jfrc_recording_opts *opts, struct jfrc_schedule schedule)

@@ -14,7 +14,9 @@
 #include "os/cancellation.h"
 #include "os/fork.h"
 #include "os/lock.h"
+#include "os/log.h"
 #include "os/thread.h"
+#include "os/time.h"
 
 _Thread_local struct jfrc_thread jfrc_this_thread;
 _Atomic uint64_t jfrc_threads_generation = 1;
@@ -374,6 +376,25 @@ static _Atomic pid_t forking_process;
 bool jfrc_threads_are_inherited(void)
 {
     return fork_count > 0 && !jfrc_is_this_process(forking_process);
+}
+
+bool jfrc_thread_is_refused(const char *refusal)
+{
+    enum {
+        PATIENCE_MS = 1000 /* an older handler has started this thread, and may be waiting for it */
+    };
+    if (jfrc_holds_a_lock()) {
+        jfrc_log_last_words(refusal, "the call has interrupted jfrcore");
+        return true;
+    }
+    for (int ms = 0; jfrc_threads_are_inherited(); ms++) {
+        if (ms == PATIENCE_MS || jfrc_this_thread.is_forking) {
+            jfrc_log_last_words(refusal, "jfrcore's fork handlers have not run yet");
+            return true;
+        }
+        jfrc_sleep_until(jfrc_monotonic_ns() + JFRC_NS_PER_MS);
+    }
+    return false;
 }
 
 static void begin_fork(void)

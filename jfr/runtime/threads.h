@@ -61,6 +61,13 @@ void jfrc_threads_exclude(uint64_t id, bool is_excluded);
  */
 bool jfrc_threads_are_inherited(void);
 
+/*
+ * For a public function that takes locks. True, with such a warning, if the calling thread holds one: in the
+ * application's malloc() or log function, or in a destructor after exit() from there or from a handler. And
+ * in a child whose fork handlers of ours have not run within a second.
+ */
+bool jfrc_thread_is_refused(const char *refusal);
+
 static inline void jfrc_thread_set_busy(struct jfrc_thread *self, bool is_busy)
 {
     atomic_signal_fence(memory_order_seq_cst);

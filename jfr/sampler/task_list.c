@@ -12,6 +12,7 @@
 
 #include "jfr/constants/intern.h"
 #include "jfr/runtime/process.h"
+#include "jfr/runtime/threads.h"
 #include "jfr/sampler/handler.h"
 #include "jfr/sampler/thread_table.h"
 #include "os/file.h"
@@ -134,7 +135,9 @@ static void drop_arrivals(void)
 
 void jfrc_task_list_arrive(void)
 {
-    uint64_t interval_ns = interval;
+    /* A thread that an older fork handler has started would see the parent's. The child's listing finds it.
+     */
+    uint64_t interval_ns = jfrc_threads_are_inherited() ? 0 : interval;
     if (!interval_ns || jfrc_thread_is_ours() || opening_at_arrival == opening ||
         jfrc_thread_table_get(&listed, gettid()))
         return;

@@ -16,7 +16,7 @@
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
 
-static bool had_samples_blocked, exits_in_forks, limits_time, hangs_up;
+static bool starts_worker, had_samples_blocked, exits_in_forks, limits_time, hangs_up;
 
 /* Our threads block an alarm. */
 static void limit_time(void)
@@ -33,8 +33,17 @@ static bool are_samples_blocked(void)
     return pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && sigismember(&mask, SIGURG);
 }
 
+static void *rotate(void *unused)
+{
+    REQUIRE(jfrc_rotate() == JFRC_ERROR_BUSY);
+    return unused;
+}
+
 static void in_child(void)
 {
+    pthread_t worker;
+    if (starts_worker)
+        REQUIRE(pthread_create(&worker, NULL, rotate, NULL) == 0 && pthread_join(worker, NULL) == 0);
     had_samples_blocked = are_samples_blocked();
     if (limits_time)
         limit_time();
@@ -380,4 +389,16 @@ static void fork_while_profiled(void)
 Test(forks, on_an_old_kernel_no_sample_comes_during_one)
 {
     run_host(fork_while_profiled);
+}
+
+static void have_a_handler_await_a_worker(void)
+{
+    start((struct jfrc_recording_opts){.blackbox = "box"});
+    starts_worker = true;
+    REQUIRE(fork() >= 0);
+}
+
+Test(forks, a_thread_that_an_older_handler_starts_does_not_get_the_parents_recorder)
+{
+    cr_assert(strstr(run_host(have_a_handler_await_a_worker), "fork handlers have not run yet"));
 }
