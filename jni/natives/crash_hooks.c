@@ -32,7 +32,6 @@ enum {
     DUMP_STACK_BYTES = 8 << 10, /* it takes about 5 KiB, and the dynamic linker may bind a call */
     DUMPING_SECONDS = 180,
     DYING_SECONDS = 2,
-    PASSED_ON = 0x6a66, /* in si_errno: the earlier handler may have been installed again, and call ours */
 };
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -103,10 +102,6 @@ static void on_abort_signal(int number, siginfo_t *info, void *context)
 {
     int saved_errno = errno;
     const siginfo_t *details = jfrc_signal_details(number, info);
-    if (details && details->si_errno == PASSED_ON) {
-        errno = saved_errno;
-        return;
-    }
     if (earlier_action.sa_handler == SIG_DFL) {
         if (!jfrc_signal_is_harmless(details)) {
             expect_death(DUMPING_SECONDS);
@@ -122,14 +117,10 @@ static void on_abort_signal(int number, siginfo_t *info, void *context)
     dump(number);
     errno = saved_errno;
     jfrc_crash_survived(); /* now, since the handler may jump away */
-    if (details)
-        info->si_errno = PASSED_ON;
     if (earlier_action.sa_flags & SA_SIGINFO)
         earlier_action.sa_sigaction(number, info, context);
     else
         earlier_action.sa_handler(number);
-    if (details)
-        info->si_errno = 0;
     /* abort() ends the process whatever a handler does. */
     if (details && details->si_pid != getpid() && !was_raised_again(number))
         jfrc_box_note_survival();
