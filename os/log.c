@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -114,10 +115,16 @@ void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])
     for (size_t i = 0; i < JFRC_LOG_PARTS; i++)
         parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    sigset_t stop, before; /* under `stty tostop`, a job in the background would get it */
+    sigemptyset(&stop);
+    sigaddset(&stop, SIGTTOU);
+    pthread_sigmask(SIG_BLOCK, &stop, &before);
     unsigned held_signals = jfrc_begin_writing();
     while (has_standard_error() && writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
         continue;
     jfrc_end_writing(held_signals);
+    if (!sigismember(&before, SIGTTOU))
+        pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
 }

@@ -69,6 +69,15 @@ void jfrc_signals_release_thread(void)
         jfrc_handler_change_mask(SIG_BLOCK);
 }
 
+void jfrc_signals_decline(void)
+{
+    pid_t self = gettid();
+    for (struct question *question = questions; question < questions + MAX_QUESTIONS; question++) {
+        if (question->state == self)
+            atomic_compare_exchange_strong(&question->state, &(pid_t){self}, DECLINED);
+    }
+}
+
 bool jfrc_signals_install(const struct jfrc_walker *walker)
 {
     if (!the_walker)

@@ -21,6 +21,9 @@ struct jfrc_walker {
 void jfrc_signals_reach_thread(void);
 void jfrc_signals_release_thread(void);
 
+/* For one that is marked as ended. If it blocks the signal, that may come when the runtime has freed it. */
+void jfrc_signals_decline(void);
+
 /* The rest are the sampling thread's. The handler and the first walker stay for good, since a signal may be
  * on its way. */
 bool jfrc_signals_install(const struct jfrc_walker *walker);

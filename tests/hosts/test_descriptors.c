@@ -6,6 +6,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <termios.h>
 
 #include "jfr/blackbox/names.h"
 #include "os/private_file.h"
@@ -174,6 +176,35 @@ static void reuse_standard_error_for_data(void)
 Test(descriptors, no_message_goes_into_a_file_that_the_host_reads)
 {
     run_host(reuse_standard_error_for_data);
+}
+
+static void warn_in_the_background(void)
+{
+    int terminal = posix_openpt(O_RDWR), status = -1;
+    struct termios modes;
+    REQUIRE(setsid() > 0 && unlockpt(terminal) == 0);
+    int own = open(ptsname(terminal), O_RDWR); /* which becomes the session's */
+    REQUIRE(tcgetattr(own, &modes) == 0);
+    modes.c_lflag |= TOSTOP;
+    REQUIRE(tcsetattr(own, TCSANOW, &modes) == 0);
+    pid_t job = fork();
+    if (job == 0) {
+        signal(SIGTTOU, SIG_DFL);
+        _exit(setpgid(0, 0) != 0 || dup2(own, STDOUT_FILENO) < 0 || dup2(own, STDERR_FILENO) < 0 ||
+              jfrc_dump("a.jfr") != JFRC_ERROR_STATE);
+    }
+    waitpid(job, &status, WUNTRACED);
+    if (WIFSTOPPED(status))
+        kill(job, SIGKILL);
+    REQUIRE(status == 0 && read(terminal, &(char){0}, 1) == 1);
+    signal(SIGHUP, SIG_IGN); /* as the terminal closes */
+}
+
+Test(descriptors, a_message_stops_no_job_in_the_background)
+{
+    if (access("/dev/ptmx", R_OK | W_OK) != 0)
+        cr_skip_test("there are no terminals");
+    run_host(warn_in_the_background);
 }
 
 static void write_to_broken_pipes(void)

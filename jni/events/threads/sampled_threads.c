@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "jfr/sampler/signals.h"
 #include "jfr/sampler/threads.h"
 #include "jni/events/source/worker.h"
 #include "jni/hotspot/threads.h"
@@ -32,6 +33,7 @@ void jfrc_sampled_threads_on_end(JNIEnv *env, jthread thread)
     if (!jfrc_sampler_is_open())
         return;
     jfrc_sampler_mark_ended(jfrc_thread_java_id(env, thread));
+    jfrc_signals_decline();
     jfrc_worker_wake_soon();
 }
 
