@@ -283,6 +283,11 @@ bool jfrc_files_are_busy(void)
     return busy_count > 0;
 }
 
+bool jfrc_files_are_shared(void)
+{
+    return must_share;
+}
+
 void jfrc_files_force_sharing(void)
 {
     must_share = true;

@@ -72,6 +72,9 @@ void jfrc_files_keep_nursery(bool keeps);
  */
 bool jfrc_files_are_busy(void);
 
+/* Has it turned out that there are no private tables? */
+bool jfrc_files_are_shared(void);
+
 /* For tests: behave as on a kernel that has no private tables. */
 void jfrc_files_force_sharing(void);
 

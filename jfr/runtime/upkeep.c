@@ -11,6 +11,7 @@
 #include "jfr/runtime/tasks.h"
 #include "jfr/runtime/unrecorded.h"
 #include "os/log.h"
+#include "os/private_file.h"
 #include "os/time.h"
 
 enum {
@@ -49,6 +50,16 @@ static uint64_t sooner(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* A daemon also closes all descriptors, and the new user could not open the old chunk again. */
+static bool has_new_user(void)
+{
+    static uid_t last;
+    uid_t user = geteuid();
+    bool is_new = user != last && user != recording->repository.owner;
+    last = user;
+    return is_new && !recording->in_memory && jfrc_files_are_shared();
+}
+
 static uint64_t tick(uint64_t now_ns)
 {
     if (now_ns >= recording->end_ns && !jfrc_recording_prepare_to_write())
@@ -63,7 +74,7 @@ static uint64_t tick(uint64_t now_ns)
     uint64_t period_ns = FLUSH_MS * JFRC_NS_PER_MS;
     bool is_old =
         recording->max_age_ns && now_ns > recording->rotated_ns + recording->max_age_ns / CHUNKS_PER_LIMIT;
-    if (jfrc_recorder_should_rotate(recording->recorder) || is_old) {
+    if (jfrc_recorder_should_rotate(recording->recorder) || is_old || has_new_user()) {
         jfrc_recording_rotate();
     } else if (now_ns >= recording->flushed_ns + period_ns) {
         if (!recording->in_memory && !recording->repository.open) /* daemon() has failed to fork */

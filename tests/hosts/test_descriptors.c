@@ -256,6 +256,28 @@ static void change_user(void)
     commit_range(30, 40);
 }
 
+static void close_all_and_change_user(void)
+{
+    umask(022);
+    REQUIRE(chmod(".", 0777) == 0 && mkdir("chunks", 0777) == 0 && chmod("chunks", 0777) == 0);
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
+        close(fd);
+    REQUIRE(setgid(65534) == 0 && setuid(65534) == 0);
+    while (count_files("chunks/*/*.jfr") == 0) /* those of root cannot be listed */
+        sleep_ms(10);
+    commit_range(0, 10);
+}
+
+Test(descriptors, without_private_tables_a_new_user_gets_a_new_chunk)
+{
+    if (geteuid() != 0)
+        cr_skip_test("needs root");
+    jfrc_files_force_sharing();
+    run_host(close_all_and_change_user);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
 Test(descriptors, a_recording_goes_on_under_another_user)
 {
     if (geteuid() != 0)
