@@ -122,16 +122,21 @@ bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file)
     return file->had_name && jfrc_file_use(&file->file, read_status, &status) && status.st_nlink == 0;
 }
 
-void jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path)
+bool jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path)
 {
     struct jfrc_file again;
-    if (file->file.keeper || jfrc_file_use(&file->file, read_status, &(struct stat){0}) || errno != EBADF ||
-        !jfrc_file_open(&again, path, O_RDWR, 0))
-        return;
-    if (again.device == file->file.device && again.inode == file->file.inode)
+    if (file->file.keeper || jfrc_file_use(&file->file, read_status, &(struct stat){0}) || errno != EBADF)
+        return true;
+    if (has_strayed(path))
+        return false;
+    if (!jfrc_file_open(&again, path, O_RDWR, 0))
+        return errno != ENOENT && errno != EACCES;
+    bool is_same = again.device == file->file.device && again.inode == file->file.inode;
+    if (is_same)
         file->file = again;
     else
         jfrc_file_close(&again);
+    return is_same;
 }
 
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path)

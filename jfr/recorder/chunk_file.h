@@ -39,8 +39,9 @@ bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16
 /* Has somebody deleted it? It can still be written and read. */
 bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file);
 
-/* Where the kernel has no private descriptors, the application may have closed ours. */
-void jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path);
+/* Where the kernel has no private descriptors, the application may have closed ours. False if that is for
+ * good. */
+bool jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path);
 
 /* Copies a deleted file back to `path`, and goes on there. */
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path);

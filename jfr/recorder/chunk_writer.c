@@ -54,7 +54,7 @@ struct jfrc_chunk_writer {
     uint32_t batch; /* the ticket of the last buffers that were written or lost */
     int told_error; /* one fault may give way to another before anything is written */
     bool is_failing;
-    bool is_deleted;
+    bool is_deleted, is_cut_off;
     struct jfrc_finished_chunk finished;
 };
 
@@ -220,11 +220,12 @@ static bool ensure_file(struct jfrc_chunk_writer *writer)
 {
     adopt_metadata(writer);
     if (has_file(writer)) {
-        jfrc_chunk_file_reopen_if_closed(&writer->file, writer->path);
+        writer->is_cut_off = !jfrc_chunk_file_reopen_if_closed(&writer->file, writer->path);
         restore_if_deleted(writer);
         return true;
     }
     start_afresh(writer);
+    writer->is_cut_off = false;
     uint16_t minor_version = header_type_id(writer) != 0; /* 2.1 is 2.0 with streaming */
     const struct jfrc_bytes no_pools = {.data = (uint8_t[]){0}, .size = 1};
     if (jfrc_chunk_file_open(&writer->file, writer->path, minor_version, writer->start) &&
@@ -320,6 +321,11 @@ void jfrc_chunk_writer_drain(struct jfrc_chunk_writer *writer)
         take_back_unpublished(writer);
     writer->lost_bytes += jfrc_pool_take_loss(writer->pool);
     note_progress(writer, &writer->file.appended);
+}
+
+bool jfrc_chunk_writer_is_cut_off(const struct jfrc_chunk_writer *writer)
+{
+    return has_file(writer) && writer->is_cut_off;
 }
 
 void jfrc_chunk_writer_set_watcher(struct jfrc_chunk_writer *writer, jfrc_event_watcher *watcher)

@@ -263,8 +263,9 @@ enum jfrc_status jfrc_recorder_set_metadata(struct jfrc_recorder *recorder, cons
 }
 
 /*
- * True when the open chunk is found too large, and again as it grows on. The front end misses a call that
- * comes while it is busy, and by its next look a chunk could be larger than the whole recording may be.
+ * True when the open chunk is found cut off or too large, and again as it grows on. The front end misses a
+ * call that comes while it is busy, and by its next look a chunk could be larger than the whole recording may
+ * be.
  */
 static bool check_chunk_size(struct jfrc_recorder *recorder)
 {
@@ -272,7 +273,8 @@ static bool check_chunk_size(struct jfrc_recorder *recorder)
     uint64_t full_bytes = recorder->sizes[JFRC_SIZE_CHUNK_BYTES], limit_bytes = recorder->chunk_limit_bytes;
     if (limit_bytes && limit_bytes < full_bytes)
         full_bytes = limit_bytes;
-    if (bytes <= (recorder->should_rotate ? recorder->reminder_bytes : full_bytes))
+    if (bytes <= (recorder->should_rotate ? recorder->reminder_bytes : full_bytes) &&
+        (recorder->should_rotate || !jfrc_chunk_writer_is_cut_off(recorder->writer)))
         return false;
     recorder->reminder_bytes = bytes + REMINDER_BYTES;
     recorder->should_rotate = true;

@@ -1,5 +1,6 @@
 /* The host's descriptors are its own. */
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -275,6 +276,26 @@ Test(descriptors, without_private_tables_a_new_user_gets_a_new_chunk)
         cr_skip_test("needs root");
     jfrc_files_force_sharing();
     run_host(close_all_and_change_user);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void move_the_chunk_and_close_all(void)
+{
+    glob_t chunks;
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    REQUIRE(glob("chunks/*/*.jfr", 0, NULL, &chunks) == 0 && rename(chunks.gl_pathv[0], "moved") == 0);
+    globfree(&chunks);
+    for (int fd = STDERR_FILENO + 1; fd < DESCRIPTORS; fd++)
+        close(fd);
+    while (count_files("chunks/*/*1.jfr") == 0)
+        sleep_ms(10);
+    commit_range(0, 10);
+}
+
+Test(descriptors, without_private_tables_a_chunk_that_cannot_be_opened_again_is_followed_by_another)
+{
+    jfrc_files_force_sharing();
+    run_host(move_the_chunk_and_close_all);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
 
