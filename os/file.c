@@ -151,13 +151,18 @@ void jfrc_claim_folder(const char *path)
         chmod(path, (folder.st_mode & ALLPERMS) | S_IRWXU);
 }
 
+void jfrc_make_folder(const char *path, mode_t mode)
+{
+    if (mkdir(path, mode) == 0)
+        jfrc_claim_folder(path);
+}
+
 void jfrc_make_parents(const char *path)
 {
     char *copy = strdup(path);
     for (char *slash = copy; slash && *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        if (mkdir(copy, 0700) == 0)
-            jfrc_claim_folder(copy);
+        jfrc_make_folder(copy, 0700);
         *slash = '/';
     }
     free(copy);

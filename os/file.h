@@ -60,6 +60,9 @@ void jfrc_end_writing(unsigned held_signals);
 /* For a folder that we have just made: gives its owner the rights that a umask such as 0177 has taken. */
 void jfrc_claim_folder(const char *path);
 
+/* Makes and claims it, unless it is there. Whoever then uses it sees a failure. */
+void jfrc_make_folder(const char *path, mode_t mode);
+
 /* Makes the directories that `path` lies in, for their owner alone. Whoever then opens it sees a failure. */
 void jfrc_make_parents(const char *path);
 

@@ -67,6 +67,11 @@ void jfrc_stay_loaded(void)
     is_done = true;
 }
 
+void jfrc_load_unwinder(void)
+{
+    backtrace(&(void *){NULL}, 1);
+}
+
 static bool is_called_by_linker(void)
 {
     enum {

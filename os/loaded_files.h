@@ -18,6 +18,9 @@ int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size,
  */
 void jfrc_stay_loaded(void);
 
+/* Has glibc load what backtrace() needs, which neither a commit nor a fork handler may wait for. */
+void jfrc_load_unwinder(void);
+
 /* Whatever else has that name. NULL in a static program. */
 void *jfrc_find_in_libc(const char *name);
 

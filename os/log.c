@@ -17,6 +17,7 @@
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/macros.h"
+#include "os/signals.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -115,16 +116,14 @@ void jfrc_log_print(const char *const texts[JFRC_LOG_PARTS])
     for (size_t i = 0; i < JFRC_LOG_PARTS; i++)
         parts[i] = (struct iovec){(void *)(uintptr_t)texts[i], strlen(texts[i])};
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
-    sigset_t stop, before; /* under `stty tostop`, a job in the background would get it */
-    sigemptyset(&stop);
-    sigaddset(&stop, SIGTTOU);
-    pthread_sigmask(SIG_BLOCK, &stop, &before);
+    /* Under `stty tostop`, a job in the background would get it. */
+    bool was_blocked = jfrc_signal_change_mask(SIG_BLOCK, SIGTTOU);
     unsigned held_signals = jfrc_begin_writing();
     while (has_standard_error() && writev(STDERR_FILENO, parts, JFRC_COUNT(parts)) < 0 && errno == EINTR)
         continue;
     jfrc_end_writing(held_signals);
-    if (!sigismember(&before, SIGTTOU))
-        pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+    if (!was_blocked)
+        jfrc_signal_change_mask(SIG_UNBLOCK, SIGTTOU);
     jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
 }

@@ -1,10 +1,25 @@
-/* What several signal handlers ask. Inline, since the preloaded library has one of them. */
+/* Small matters of signals. Inline, since the preloaded library needs some. */
 #ifndef JFRC_OS_SIGNALS_H
 #define JFRC_OS_SIGNALS_H
 
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+static inline sigset_t jfrc_signal_set_of(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
+/* Blocks or unblocks it in the calling thread. Returns whether it was blocked before. */
+static inline bool jfrc_signal_change_mask(int how, int number)
+{
+    sigset_t set = jfrc_signal_set_of(number), before;
+    return pthread_sigmask(how, &set, &before) == 0 && sigismember(&before, number) == 1;
+}
 
 static inline bool jfrc_signal_is_of_a_crash(int number)
 {

@@ -71,6 +71,14 @@ const char *jfrc_file_field(const char *text, const char *name)
     return "";
 }
 
+const char *jfrc_stat_field(const char *text, int number)
+{
+    const char *before = strrchr(text, ')'); /* the second is a name, which may have any character */
+    for (int i = 2; before && i < number; i++)
+        before = strchr(before + 1, ' ');
+    return before ? before + 1 : "";
+}
+
 int64_t jfrc_file_number(const char *text, int64_t unit)
 {
     return *text >= '0' && *text <= '9' ? strtoll(text, NULL, 10) * unit : JFRC_UNKNOWN;

@@ -20,6 +20,9 @@ void jfrc_file_read_beside(const struct jfrc_file *file);
 /* What follows the colon in the line that is named `name`, up to and past that line's end. Else "". */
 const char *jfrc_file_field(const char *text, const char *name);
 
+/* A process's or thread's `stat` file from the field of that number on, as proc(5) counts from 3. Else "". */
+const char *jfrc_stat_field(const char *text, int number);
+
 /* The number that `text` starts with, times `unit`. JFRC_UNKNOWN if there is none. */
 int64_t jfrc_file_number(const char *text, int64_t unit);
 

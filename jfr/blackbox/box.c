@@ -230,8 +230,8 @@ const char *jfrc_box_repositories(void)
 {
     if (is_left)
         jfrc_box_open(the_recorder, the_directory, the_bound_bytes, &(struct jfrc_shares){0});
-    if (is_open && mkdir(the_repositories, 0700) == 0)
-        jfrc_claim_folder(the_repositories);
+    if (is_open)
+        jfrc_make_folder(the_repositories, 0700);
     return is_open ? the_repositories : NULL;
 }
 

@@ -22,6 +22,7 @@
 #include "os/loaded_files.h"
 #include "os/lock.h"
 #include "os/log.h"
+#include "os/signals.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -57,7 +58,7 @@ void jfrc_forks_warm_up(void)
 {
     if (libcs_daemon)
         return;
-    backtrace(&(void *){NULL}, 1); /* glibc loads its unwinder */
+    jfrc_load_unwinder();
     bears_no_thread = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__lsan_init");
     dlerror();
     void *found = jfrc_find_in_libc("daemon");
@@ -83,25 +84,15 @@ static int errno_before_fork;
  */
 static _Thread_local bool blocks_hang_up;
 
-static sigset_t hang_up(void)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGHUP);
-    return signals;
-}
-
 static void block_hang_up(void)
 {
-    sigset_t signals = hang_up(), before;
-    blocks_hang_up = pthread_sigmask(SIG_BLOCK, &signals, &before) == 0 && !sigismember(&before, SIGHUP);
+    blocks_hang_up = !jfrc_signal_change_mask(SIG_BLOCK, SIGHUP);
 }
 
 static void unblock_hang_up(void)
 {
-    sigset_t signals = hang_up();
     if (blocks_hang_up)
-        pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+        jfrc_signal_change_mask(SIG_UNBLOCK, SIGHUP);
     blocks_hang_up = false;
 }
 
@@ -110,7 +101,7 @@ static void drop_hang_up(void)
     if (!blocks_hang_up)
         return;
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
-    sigset_t signals = hang_up();
+    sigset_t signals = jfrc_signal_set_of(SIGHUP);
     sigtimedwait(&signals, NULL, &(struct timespec){0});
     unblock_hang_up();
     jfrc_cancellation_restore(cancellation);

@@ -36,8 +36,7 @@ const char *jfrc_temporary_directory(void)
 bool jfrc_repository_open(struct jfrc_repository *repository, const char *parent)
 {
     char pattern[PATH_MAX], absolute[PATH_MAX]; /* since the application may change its directory */
-    if (mkdir(parent, 0777) == 0)
-        jfrc_claim_folder(parent);
+    jfrc_make_folder(parent, 0777);
     snprintf(pattern, sizeof pattern, "%s/jfrcore-%d-XXXXXX", parent, (int)getpid());
     if (!mkdtemp(pattern) || !realpath(pattern, absolute))
         return false;

@@ -1,7 +1,6 @@
 #include "jfr/runtime/tasks.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,14 +67,11 @@ void jfrc_tasks_wake(void)
 static void follow_first_thread(void)
 {
     enum {
-        FIELDS_FROM_NAME_TO_STATUS = 50
+        STATUS_FIELD = 52
     };
     char stat[2048];
     jfrc_file_read("/proc/self/stat", stat, sizeof stat);
-    const char *field = strrchr(stat, ')');
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_STATUS; i++)
-        field = strchr(field + 1, ' ');
-    int status = field ? (int)strtol(field, NULL, 10) : 0;
+    int status = (int)strtol(jfrc_stat_field(stat, STATUS_FIELD), NULL, 10);
     if (WIFSIGNALED(status)) {
         signal(WTERMSIG(status), SIG_DFL);
         raise(WTERMSIG(status));

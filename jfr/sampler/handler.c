@@ -242,11 +242,7 @@ bool jfrc_handler_install(enum jfrc_listener which, jfrc_listener_fn *listener)
 
 bool jfrc_handler_change_mask(int how)
 {
-    sigset_t ours, before;
-    sigemptyset(&ours);
-    sigaddset(&ours, JFRC_SAMPLING_SIGNAL);
-    pthread_sigmask(how, &ours, &before);
-    return sigismember(&before, JFRC_SAMPLING_SIGNAL);
+    return jfrc_signal_change_mask(how, JFRC_SAMPLING_SIGNAL);
 }
 
 /* A bit for each fork of this thread's that is under way, since a signal handler may begin another. */

@@ -42,16 +42,21 @@ static void answer(struct question *question, const ucontext_t *context)
     question->state = the_walker->walk(question->walked, context, question->stack) ? ANSWERED : DECLINED;
 }
 
-static bool on_signal(const siginfo_t *info, const ucontext_t *context)
+/* The one that the calling thread is asked, now in the state `next`. NULL if there is none. */
+static struct question *take_question(pid_t next)
 {
     pid_t self = gettid();
-    struct question *question = questions;
-    for (; question < questions + MAX_QUESTIONS; question++) {
-        if (question->state == self &&
-            atomic_compare_exchange_strong(&question->state, &(pid_t){self}, WALKING))
-            break;
+    for (struct question *question = questions; question < questions + MAX_QUESTIONS; question++) {
+        if (question->state == self && atomic_compare_exchange_strong(&question->state, &(pid_t){self}, next))
+            return question;
     }
-    if (question < questions + MAX_QUESTIONS)
+    return NULL;
+}
+
+static bool on_signal(const siginfo_t *info, const ucontext_t *context)
+{
+    struct question *question = take_question(WALKING);
+    if (question)
         answer(question, context);
     return info->si_code == SI_QUEUE && info->si_value.sival_ptr == questions;
 }
@@ -71,11 +76,7 @@ void jfrc_signals_release_thread(void)
 
 void jfrc_signals_decline(void)
 {
-    pid_t self = gettid();
-    for (struct question *question = questions; question < questions + MAX_QUESTIONS; question++) {
-        if (question->state == self)
-            atomic_compare_exchange_strong(&question->state, &(pid_t){self}, DECLINED);
-    }
+    take_question(DECLINED);
 }
 
 bool jfrc_signals_install(const struct jfrc_walker *walker)

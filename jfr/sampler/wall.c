@@ -8,12 +8,14 @@
 #include "jfr/sampler/stacks.h"
 #include "os/clock.h"
 #include "os/fork.h"
+#include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
 
 enum {
     THREADS_A_BEAT = 64,
     WALKS_A_BEAT = 8,
+    STATE_FIELD = 3,
     IDLE_SHARE = 50, /* a thread that was off its CPU for less than such a part of the time needs no look */
 };
 
@@ -167,9 +169,9 @@ static void look_at(int folder, struct look *look)
     }
     if (!line[0]) { /* a process that has changed its user may not read that file */
         jfrc_task_read(folder, thread->id, "stat", line, sizeof line);
-        const char *name_end = strrchr(line, ')');
+        char state = *jfrc_stat_field(line, STATE_FIELD);
         sample->native = (struct jfrc_unwound){.end = JFRC_UNWOUND_FAILED};
-        if (!name_end || name_end[1] != ' ' || name_end[2] == 'R')
+        if (!state || state == 'R')
             return;
     } else if (sp) {
         jfrc_unwind_blocked(strtoull(pc, NULL, 16), strtoull(sp, NULL, 16), host->has_generated_code,

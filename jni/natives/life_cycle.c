@@ -1,8 +1,6 @@
 /* The natives that start, rotate, flush and stop the recorder. */
 #include "jni/natives/life_cycle.h"
 
-#include <execinfo.h>
-
 #include "buffers/pool.h"
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/keeper.h"
@@ -29,6 +27,7 @@
 #include "jni/natives/set_up.h"
 #include "jni/objects/threads.h"
 #include "os/linker_lock.h"
+#include "os/loaded_files.h"
 #include "os/log.h"
 #include "os/time.h"
 
@@ -79,7 +78,7 @@ jboolean JNICALL jfr_create_jfr(JNIEnv *env, jobject unused JFRC_UNUSED, jboolea
     jfrc_jvm_find_group(jfrc_jvm(env)->jvmti, env);
     jfrc_hotspot_find_thread_key(env);
     jfrc_linker_lock_find();
-    backtrace(&(void *){NULL}, 1); /* glibc loads its unwinder, which a commit must not wait for */
+    jfrc_load_unwinder();
     jfrc_box_repository_adopt(env);
     jfrc_events_choose_source(jfrc_jvm(env), env);
     jfrc_process_is_enabled = is_created = true;

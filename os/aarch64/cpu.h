@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "os/cpu_state.h"
 #include "os/memory.h"
 
 #define JFRC_CPU_CLOCK_SOURCE "arch_sys_counter"
@@ -38,10 +39,6 @@ static inline const char *jfrc_cpu_code_address(const char *stored)
     return (const char *)((uintptr_t)stored & ((UINT64_C(1) << 48) - 1));
 }
 
-struct jfrc_cpu_registers {
-    uintptr_t pc, sp, fp, bytecode, link, sender_sps[2];
-};
-
 /* The sender's stack pointer is in x13 up to JDK 19, and then in x19. */
 static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *context)
 {
@@ -53,11 +50,6 @@ static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *
                                        .link = all->regs[30],
                                        .sender_sps = {all->regs[13], all->regs[19]}};
 }
-
-struct jfrc_cpu_call {
-    long number;
-    uint64_t second_argument;
-};
 
 /* Only its instruction tells. */
 static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context)

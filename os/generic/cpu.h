@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "os/cpu_state.h"
 #include "os/macros.h"
 #include "os/time.h"
 
@@ -34,19 +35,10 @@ static inline bool jfrc_cpu_name_has_rate(void)
     return false;
 }
 
-struct jfrc_cpu_registers {
-    uintptr_t pc, sp, fp, bytecode, link, sender_sps[2];
-};
-
 static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *context JFRC_UNUSED)
 {
     return (struct jfrc_cpu_registers){0};
 }
-
-struct jfrc_cpu_call {
-    long number;
-    uint64_t second_argument;
-};
 
 static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context JFRC_UNUSED)
 {

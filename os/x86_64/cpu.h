@@ -8,6 +8,8 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "os/cpu_state.h"
+
 /* The kernel's name for the clock that jfrc_cpu_counter() reads. */
 #define JFRC_CPU_CLOCK_SOURCE "tsc"
 
@@ -32,14 +34,6 @@ static inline bool jfrc_cpu_name_has_rate(void)
     return memmem(name, sizeof name, "GHz", strlen("GHz")) != NULL;
 }
 
-/* Of an interrupted thread. */
-struct jfrc_cpu_registers {
-    uintptr_t pc, sp, fp;
-    uintptr_t bytecode;      /* where HotSpot's interpreter keeps its place */
-    uintptr_t link;          /* where a call leaves the return address; 0 if that is on the stack */
-    uintptr_t sender_sps[2]; /* with a link: where the interpreter may have its caller's stack pointer */
-};
-
 static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *context)
 {
     const greg_t *all = context->uc_mcontext.gregs;
@@ -48,12 +42,6 @@ static inline struct jfrc_cpu_registers jfrc_cpu_registers_of(const ucontext_t *
                                        .fp = (uintptr_t)all[REG_RBP],
                                        .bytecode = (uintptr_t)all[REG_R13]};
 }
-
-/* A system call. */
-struct jfrc_cpu_call {
-    long number; /* -1 for none */
-    uint64_t second_argument;
-};
 
 /* The one that the thread will make again after its handler. The instruction has left its end in rcx. */
 static inline struct jfrc_cpu_call jfrc_cpu_restarted_call(const ucontext_t *context)

@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "jni/hotspot/management.h"
@@ -16,7 +15,7 @@
 #include "os/time.h"
 
 enum {
-    STAT_FIELDS_FROM_NAME_TO_START = 20
+    START_FIELD = 22
 };
 
 struct reading {
@@ -89,10 +88,8 @@ static bool find_start(const struct jfrc_jvm *jvm, jthread thread, uint64_t *sta
     char path[64], stat[1024];
     snprintf(path, sizeof path, "/proc/self/task/%u/stat", os_id);
     jfrc_file_read(path, stat, sizeof stat);
-    const char *field = strrchr(stat, ')');
-    for (int i = 0; field && i < STAT_FIELDS_FROM_NAME_TO_START; i++)
-        field = strchr(field + 1, ' ');
-    int64_t ns = jfrc_file_number(field ? field + 1 : "", (int64_t)JFRC_NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+    int64_t ns = jfrc_file_number(jfrc_stat_field(stat, START_FIELD),
+                                  (int64_t)JFRC_NS_PER_SECOND / sysconf(_SC_CLK_TCK));
     *start_ns = (uint64_t)ns;
     return ns != JFRC_UNKNOWN;
 }
