@@ -65,6 +65,7 @@ static void find_thread(struct search *search, const struct jfrc_jvm *jvm, JNIEn
         jfrc_vm_constant_find("frame::entry_frame_call_wrapper_offset", &layout->entry_frame_wrapper_slot) ||
         JFRC_CPU_IS_ARM;
     layout->bytecode_slot = jvm->jdk->bytecode_slot ? jvm->jdk->bytecode_slot : JFRC_CPU_IS_ARM ? -9 : -8;
+    layout->x87_words = JFRC_CPU_IS_ARM ? 0 : jvm->jdk->x87_words;
 
     /* A JNIEnv is a member of its JavaThread, whose address java.lang.Thread keeps. */
     jfieldID field = jfrc_java_field(env, jfrc_java_class(env, "java/lang/Thread"), "eetop", "J");

@@ -18,6 +18,7 @@ struct jfrc_hotspot_layout {
     ptrdiff_t anchor_sp, anchor_fp, anchor_pc;
     ptrdiff_t wrapper_anchor, wrapper_bytes;
     int32_t entry_frame_wrapper_slot, bytecode_slot; /* words from the frame pointer */
+    uint8_t x87_words;
 
     const char *interpreter_start;
     size_t interpreter_bytes;

@@ -217,13 +217,57 @@ static bool leave_partial_frame(const struct sample *sample, struct jfrc_walk *w
     return !frame.is_whole;
 }
 
+/* Could the code before `pc` have called that method? */
+static bool may_have_called(const char *pc, const char *nmethod)
+{
+    const char *caller = jfrc_find_blob(pc, true);
+    if (!caller || !jfrc_blob_is_nmethod(caller))
+        return jfrc_is_in_interpreter(pc) || pc == jfrc_hotspot.call_stub_return;
+    const char *callee = jfrc_find_blob(jfrc_x86_call_target(pc), true);
+    return callee &&
+           (!jfrc_blob_is_nmethod(callee) || jfrc_vm_pointer(callee, jfrc_hotspot.nmethod_method) ==
+                                                 jfrc_vm_pointer(nmethod, jfrc_hotspot.nmethod_method));
+}
+
+/*
+ * An old return address in the frame may lead to the bottom too, so only a guess without a rival counts. The
+ * interpreter leaves a second copy of the right one, which is no rival.
+ */
+static void walk_from_x87_code(struct sample *sample, struct jfrc_walk top, const char *nmethod)
+{
+    ptrdiff_t frame_words = jfrc_vm_int(nmethod, jfrc_hotspot.blob_frame_words);
+    struct jfrc_walk found = top;
+    const char *found_return = NULL;
+    bool has_rival = false;
+    for (struct jfrc_walk guess = top; guess.sp <= top.sp + jfrc_hotspot.x87_words; guess.sp++) {
+        const char *its_return = returning(top, guess.sp + frame_words - 1, NULL).pc;
+        if (its_return != found_return && may_have_called(its_return, nmethod) &&
+            walk_on(sample, guess, ANYWHERE)) {
+            has_rival |= found_return != NULL;
+            found = guess;
+            found_return = its_return;
+        }
+        sample->stack->count = 0;
+    }
+    sample->stack->end = JFRC_STACK_BROKEN;
+    if (found_return && !has_rival)
+        walk_on(sample, found, ANYWHERE);
+    else
+        add_compiled(sample, nmethod, top.pc, false);
+}
+
 static void walk_from_nmethod(struct sample *sample, struct jfrc_walk top, const char *nmethod)
 {
     struct jfrc_walk caller = top;
-    if (!leave_partial_frame(sample, &caller, nmethod))
+    if (leave_partial_frame(sample, &caller, nmethod)) {
+        if (add_outermost(sample, nmethod))
+            walk_on(sample, caller, AT_DESCRIBED_CALL);
+    } else if (jfrc_hotspot.x87_words &&
+               jfrc_x86_may_have_pushed(jfrc_blob_address(nmethod, jfrc_hotspot.blob_code), top.pc)) {
+        walk_from_x87_code(sample, top, nmethod);
+    } else {
         walk_on(sample, top, ANYWHERE);
-    else if (add_outermost(sample, nmethod))
-        walk_on(sample, caller, AT_DESCRIBED_CALL);
+    }
 }
 
 /*

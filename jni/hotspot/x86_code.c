@@ -10,6 +10,8 @@ enum {
     SUB_FROM_RSP = 0xec,
     MAX_PROLOGUE_BYTES = 160,
     MAX_POLL_BYTES = 13,
+    MAX_X87_BYTES = 768,
+    CALL = 0xe8,
 };
 
 static bool is(const uint8_t *at, const char *bytes)
@@ -93,5 +95,21 @@ struct jfrc_x86_frame jfrc_x86_frame_at(const char *code, const char *position, 
 bool jfrc_x86_follows_call(const char *pc)
 {
     const uint8_t *at = (const uint8_t *)pc;
-    return at[-5] == 0xe8 || (at[-2] == 0xff && (at[-1] & 0xf8) == 0xd0);
+    return at[-5] == CALL || (at[-2] == 0xff && (at[-1] & 0xf8) == 0xd0);
+}
+
+const char *jfrc_x86_call_target(const char *pc)
+{
+    int32_t distance;
+    memcpy(&distance, pc - sizeof distance, sizeof distance);
+    return (uint8_t)pc[-5] == CALL ? (const char *)((uintptr_t)pc + (uintptr_t)(intptr_t)distance) : NULL;
+}
+
+bool jfrc_x86_may_have_pushed(const char *code, const char *position)
+{
+    for (const char *at = position - 1; at >= code && position - at <= MAX_X87_BYTES; at--) {
+        if (is((const uint8_t *)at, "\x48\x83\xec\x08")) /* sub rsp, 8 */
+            return true;
+    }
+    return false;
 }

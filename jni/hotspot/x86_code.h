@@ -18,4 +18,10 @@ struct jfrc_x86_frame jfrc_x86_frame_at(const char *code, const char *position, 
 /* Could `pc` be a return address? */
 bool jfrc_x86_follows_call(const char *pc);
 
+/* Where the call before that return address goes. NULL unless it is a direct one. */
+const char *jfrc_x86_call_target(const char *pc);
+
+/* Could `position` be in inlined x87 code, which takes some words of the stack for a moment? */
+bool jfrc_x86_may_have_pushed(const char *code, const char *position);
+
 #endif

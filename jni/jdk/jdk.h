@@ -43,6 +43,7 @@ struct jfrc_jdk {
     uint32_t const_method_hidden;   /* the flag, if it is in ConstMethod */
     uint8_t hidden_after_intrinsic; /* or if it is in the byte after a Method's intrinsic id */
     int8_t bytecode_slot;           /* of an interpreted frame, if it is not where the later ones have it */
+    uint8_t x87_words; /* the most that its inlined Math.pow() and the like put on top of an x86 frame */
 };
 
 /* NULL for a JDK that is not supported. */

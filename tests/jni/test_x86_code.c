@@ -75,3 +75,20 @@ Test(x86_code, a_method_that_keeps_frame_pointers)
     };
     check(method, sizeof method / sizeof *method);
 }
+
+Test(x86_code, only_a_direct_call_has_a_target)
+{
+    static const char code[] = "\xe8\xfb\xff\xff\xff"  /* call itself */
+                               "\x90\x90\x41\xff\xd2"; /* call r10 */
+    cr_assert_eq(jfrc_x86_call_target(code + 5), code);
+    cr_assert_null(jfrc_x86_call_target(code + 10));
+}
+
+Test(x86_code, x87_code_begins_by_taking_a_word)
+{
+    static const char code[] = "\x48\x83\xec\x20" /* sub rsp, 32 */
+                               "\x48\x83\xec\x08" /* sub rsp, 8 */
+                               "\xd9\x3c\x24";    /* fnstcw [rsp] */
+    cr_assert_not(jfrc_x86_may_have_pushed(code, code + 4));
+    cr_assert(jfrc_x86_may_have_pushed(code, code + 8));
+}

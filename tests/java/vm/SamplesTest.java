@@ -117,6 +117,35 @@ public class SamplesTest {
         failed.forEach(sample -> Check.that(sample.getStackTrace().isTruncated(), sample));
     }
 
+    static double real = 1.5;
+
+    static void calculate() {
+        real = Math.pow(real + 2, 0.3) + Math.exp(real / 9) + Math.sin(real) + Math.log(real + 2);
+    }
+
+    /** Not with repeat(): with another callee, JDK 17's C2 gives the loops of both() to another method. */
+    static void calculateForLong() {
+        for (int i = 0; i < (Check.ZERO ? 200 : 5000); i++) {
+            state += System.nanoTime();
+            for (int j = 0; j < 1000; j++)
+                calculate();
+        }
+    }
+
+    /** JDK 8 inlines these as x87 code that moves the stack pointer, over old return addresses. */
+    static void testFloatingPointCodeHasNoFalseCaller() throws Exception {
+        VmEvents events = new VmEvents(List.of("ExecutionSample#period=1 ms"), r -> calculateForLong());
+        List<RecordedEvent> samples = events.in("calculate", "ExecutionSample");
+        Check.that(!samples.isEmpty(), "samples");
+        for (RecordedEvent sample : samples) {
+            List<String> methods = VmEvents.methods(sample);
+            Check.that(methods.get(methods.indexOf("calculate") + 1).matches("calculateForLong|failedWalk"),
+                       sample);
+        }
+        long failed = samples.stream().filter(sample -> sample.getStackTrace().isTruncated()).count();
+        Check.that(failed <= 3 + samples.size() / 5, failed + " of " + samples.size());
+    }
+
     static void awaitByte(Pipe pipe, AtomicInteger count) {
         try {
             count.set(pipe.source().read(ByteBuffer.allocate(1)));
