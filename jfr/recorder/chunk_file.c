@@ -139,6 +139,18 @@ bool jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *
     return is_same;
 }
 
+static bool read_start(int fd, void *start)
+{
+    return pread(fd, start, 1, 0) >= 0;
+}
+
+/* Our next write leaves a hole where the start was, so the size would not tell. */
+bool jfrc_chunk_file_was_emptied(const struct jfrc_chunk_file *file)
+{
+    char start = '\0';
+    return file->had_name && jfrc_file_use(&file->file, read_start, &start) && start == '\0';
+}
+
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path)
 {
     struct jfrc_file copy;
@@ -325,9 +337,10 @@ bool jfrc_chunk_file_close(struct jfrc_chunk_file *file, const char *path, struc
 {
     if (!file->file.is_open)
         return false;
-    bool is_valid = file->published.state == JFRC_CHUNK_COMPLETE;
+    bool can_end = file->published.metadata_offset != 0 && !jfrc_chunk_file_was_emptied(file);
+    bool is_valid = can_end && file->published.state == JFRC_CHUNK_COMPLETE;
     file->published = next_header(file->published, last);
-    for (int tries = 0; !is_valid && file->published.metadata_offset != 0 && tries < CLOSE_TRIES; tries++)
+    for (int tries = 0; !is_valid && can_end && tries < CLOSE_TRIES; tries++)
         is_valid = jfrc_chunk_file_roll_back(file);
     /* One bad chunk would make the JDK refuse every recording that it is joined into. */
     if (!is_valid && !cut_to(file, 0) && file->had_name)

@@ -43,6 +43,9 @@ bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file);
  * good. */
 bool jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path);
 
+/* Has somebody cut it down to nothing, as logrotate's copytruncate does? */
+bool jfrc_chunk_file_was_emptied(const struct jfrc_chunk_file *file);
+
 /* Copies a deleted file back to `path`, and goes on there. */
 bool jfrc_chunk_file_restore(struct jfrc_chunk_file *file, const char *path);
 

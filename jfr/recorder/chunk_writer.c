@@ -220,7 +220,7 @@ static bool ensure_file(struct jfrc_chunk_writer *writer)
 {
     adopt_metadata(writer);
     if (has_file(writer)) {
-        writer->is_cut_off = !jfrc_chunk_file_reopen_if_closed(&writer->file, writer->path);
+        writer->is_cut_off |= !jfrc_chunk_file_reopen_if_closed(&writer->file, writer->path);
         restore_if_deleted(writer);
         return true;
     }
@@ -453,6 +453,10 @@ static struct jfrc_moment publish(struct jfrc_chunk_writer *writer, struct jfrc_
     } else if (has_file(writer)) {
         complain(writer);
         take_back_unpublished(writer);
+    }
+    if (!writer->is_cut_off && jfrc_chunk_file_was_emptied(&writer->file)) {
+        jfrc_log(JFRC_LOG_ERROR, "%s was emptied, so its events are lost", writer->path);
+        writer->is_cut_off = true;
     }
     return now;
 }

@@ -106,6 +106,25 @@ Test(failures, a_deleted_chunk_that_cannot_be_made_again_is_counted)
     cr_assert_eq(read_chunk(1).lost_bytes, lost);
 }
 
+Test(failures, a_chunk_that_is_emptied_is_counted_and_damages_no_other)
+{
+    jfrc_log_set_threshold(JFRC_LOG_OFF);
+    rotate_to(0);
+    jfrc_recorder_begin(recorder);
+    uint64_t lost = commit(writer, NUMBERED_ID, 0, 10);
+    jfrc_recorder_flush(recorder);
+    cr_assert(truncate(chunk_path(0), 0) == 0);
+    lost += commit(writer, NUMBERED_ID, 10, 15);
+    jfrc_recorder_flush(recorder);
+    while (!jfrc_recorder_should_rotate(recorder))
+        usleep(1000);
+    rotate_to(1);
+    jfrc_recorder_end(recorder);
+    struct stat emptied;
+    cr_assert(stat(chunk_path(0), &emptied) == 0 && emptied.st_size == 0);
+    cr_assert_eq(read_chunk(1).lost_bytes, lost);
+}
+
 Test(failures, bytes_that_are_no_events_are_counted_and_kept_out_of_the_chunk)
 {
     rotate_to(0);
