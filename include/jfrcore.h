@@ -75,8 +75,8 @@ JFRC_API enum jfrc_status jfrc_dump(const char *path);
 
 /*
  * Writes the recording to its path, if it has one, and ends it. If writing fails, it keeps running
- * without a path, so that it can be dumped elsewhere. With a path, it first lets dumps to regular files
- * finish.
+ * without a path, so that it can be dumped elsewhere; until then, exit() leaves its chunks. With a path, it
+ * first lets dumps to regular files finish.
  */
 JFRC_API enum jfrc_status jfrc_stop(void);
 

@@ -66,8 +66,8 @@ void jfrc_ending_run(enum jfrc_ending ending)
     if (recording->exists) {
         if (ending == JFRC_ENDING_CRASH && recording->in_memory && !recording->path[0])
             memcpy(recording->path, recording->crash_path, sizeof recording->crash_path);
-        bool keeps_chunks =
-            ending == JFRC_ENDING_HALT || (ending == JFRC_ENDING_CRASH && !recording->path[0]);
+        bool keeps_chunks = ending == JFRC_ENDING_HALT || recording->is_unsaved ||
+                            (ending == JFRC_ENDING_CRASH && !recording->path[0]);
         if (recording->begin_ns != JFRC_NEVER)
             jfrc_recording_discard(false);
         else if (!keeps_chunks && jfrc_recording_stop() == JFRC_OK)
@@ -210,7 +210,7 @@ static void write_without_locks(void)
                             recording->path);
     else if (is_needed)
         jfrc_ending_tell_of_missing_chunks(recording->path);
-    jfrc_box_keep_at_exit(!is_safe);
+    jfrc_box_keep_at_exit(!is_safe || recording->is_unsaved);
     way_out = is_safe ? WRITTEN_WITHOUT_LOCKS : NOT_WRITTEN;
     lone_writer = 0;
 }
@@ -249,7 +249,7 @@ __attribute__((destructor(102))) static void finish_exit(void)
     for (uint64_t left_ns = HELP_WAIT_MS * JFRC_NS_PER_MS;
          recording->dump_count > 0 && way_out == IN_ORDER && !jfrc_holds_a_lock() && left_ns > 0;)
         jfrc_recording_nap(&left_ns, true);
-    if (way_out == WRITTEN_WITHOUT_LOCKS && !was_dumped)
+    if (way_out == WRITTEN_WITHOUT_LOCKS && !was_dumped && !recording->is_unsaved)
         jfrc_repository_remove_files(&recording->repository);
 }
 

@@ -164,6 +164,7 @@ enum jfrc_status jfrc_recording_dump(const char *path, const struct stat *at_sta
     self->dump_count += is_dumping;
     bool is_end_near = self->waiter_count > 0 || self->is_file_handed_over;
     enum jfrc_status status = copy(path, 0, !(is_dumping && is_end_near), is_dumping || at_start);
+    self->is_unsaved &= status != JFRC_OK;
     jfrc_recording_abandon_dump();
     return status;
 }
@@ -239,6 +240,7 @@ enum jfrc_status jfrc_recording_stop(void)
                  self->path);
     enum jfrc_status status = is_delayed ? JFRC_OK : jfrc_recording_write();
     self->end_ns = JFRC_NEVER;
+    self->is_unsaved = status != JFRC_OK;
     if (status == JFRC_OK)
         jfrc_recording_discard(!is_delayed && atomic_exchange(&self->are_chunks_claimed, true));
     else

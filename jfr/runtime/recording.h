@@ -42,6 +42,7 @@ struct jfrc_recording {
     unsigned waiter_count;       /* for those. Meanwhile no further dump drops the lock */
     unsigned written_count;      /* chunks with lower numbers are in the file already */
     bool is_file_handed_over;    /* to the later functions of exit(), so it is not made again */
+    bool is_unsaved;             /* a stop has failed, and no dump has made up for it */
     char path[PATH_MAX];
     struct stat known_file; /* that the path led to at the start or after our last write, or zeroed */
     char chunk_path[PATH_MAX];

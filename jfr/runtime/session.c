@@ -90,6 +90,7 @@ static enum jfrc_status create(const struct jfrc_recording_opts *opts, struct jf
     recording->companion = schedule.companion;
     recording->shared_path = schedule.shared_path;
     recording->path[0] = '\0';
+    recording->is_unsaved = false;
     if (opts->path && !jfrc_destination_resolve(opts->path, recording->path, &recording->known_file))
         return jfrc_recording_fail_to_write(opts->path);
     status = jfrc_upkeep_equip(opts->blackbox);

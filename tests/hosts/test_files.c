@@ -32,6 +32,32 @@ Test(files, one_that_could_not_be_saved_is_written_at_exit)
     cr_assert_eq(expect_run_up_to("out/a.jfr", 10), 0);
 }
 
+static void fail_to_stop(void)
+{
+    REQUIRE(mkdir("out", 0700) == 0);
+    start((struct jfrc_recording_opts){.path = "out/a.jfr"});
+    commit_range(0, 10);
+    REQUIRE(rmdir("out") == 0 && jfrc_stop() == JFRC_ERROR_IO);
+}
+
+Test(files, after_a_stop_that_failed_the_chunks_outlive_the_process)
+{
+    cr_assert(strstr(run_host(fail_to_stop), "the recording is in "));
+    cr_assert_gt(count_files("chunks/*/*.jfr"), 0);
+}
+
+static void fail_to_stop_and_dump(void)
+{
+    fail_to_stop();
+    REQUIRE(jfrc_dump("b.jfr") == JFRC_OK);
+}
+
+Test(files, unless_a_dump_has_made_up_for_it)
+{
+    run_host(fail_to_stop_and_dump);
+    cr_assert(expect_run_up_to("b.jfr", 10) == 0 && count_files("chunks/*") == 0);
+}
+
 static void fail_to_map_a_chunk(void)
 {
     start((struct jfrc_recording_opts){.path = "a.jfr", .in_memory = true});
