@@ -24,7 +24,7 @@ enum jfrc_log_level {
 /*
  * `message` has no prefix, no final line feed, and escapes in place of control characters. It is valid during
  * the call. Calls come from any thread, one at a time, and never from a signal handler. The library may hold
- * its locks meanwhile, so the function must not call it.
+ * its locks meanwhile, so the function must not call it, nor throw.
  */
 typedef void jfrc_log_fn(void *context, enum jfrc_log_level level, const char *message);
 
