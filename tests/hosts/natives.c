@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -102,3 +103,16 @@ JNIEXPORT jboolean JNICALL Java_Guest_doesAChildShareOurFile(JNIEnv *env, jclass
     int status = -1;
     return waitpid(child, &status, 0) != child || status != 0;
 }
+
+/* NOLINTBEGIN(*vfork*,*Vfork*): programs do so all the same */
+JNIEXPORT jboolean JNICALL Java_Guest_abortInABorrowingChild(JNIEnv *env, jclass class)
+{
+    (void)env, (void)class;
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    pid_t child = vfork();
+    if (child == 0)
+        _exit(kill(getpid(), SIGABRT));
+    int status = 0;
+    return waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT;
+}
+/* NOLINTEND(*vfork*,*Vfork*) */

@@ -10,13 +10,14 @@
 
 #include "jfr_vm.h"
 #include "os/local_time.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "os/macros.h"
 #include "tests/hosts/fixture.h"
 
 TestSuite(forks, .init = enter_directory, .fini = leave_directory);
 
-static bool starts_worker, had_samples_blocked, exits_in_forks, limits_time, hangs_up;
+static bool starts_worker, had_samples_blocked, exits_in_forks, limits_time, hangs_up, forks_slowly;
 
 /* Our threads block an alarm. */
 static void limit_time(void)
@@ -51,10 +52,18 @@ static void in_child(void)
         exit(EXIT_SUCCESS);
 }
 
+static void before_fork(void)
+{
+    if (!forks_slowly)
+        return;
+    REQUIRE(jfrc_holds_a_lock()); /* those that keep our threads out of the C library's */
+    sleep_ms(150);
+}
+
 /* Before the library's, so the child runs this first, as it does the handler of an early signal. */
 static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, in_child);
+    pthread_atfork(before_fork, NULL, in_child);
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const at_start)(void) = watch_forks;
@@ -401,4 +410,28 @@ static void have_a_handler_await_a_worker(void)
 Test(forks, a_thread_that_an_older_handler_starts_does_not_get_the_parents_recorder)
 {
     cr_assert(strstr(run_host(have_a_handler_await_a_worker), "fork handlers have not run yet"));
+}
+
+static void *fork_once(void *unused)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(EXIT_SUCCESS);
+    REQUIRE(waitpid(child, NULL, 0) == child);
+    return unused;
+}
+
+static void fork_on_many_threads(void)
+{
+    pthread_t threads[10];
+    forks_slowly = true;
+    for (size_t i = 0; i < JFRC_COUNT(threads); i++)
+        REQUIRE(pthread_create(&threads[i], NULL, fork_once, NULL) == 0);
+    for (size_t i = 0; i < JFRC_COUNT(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+Test(forks, one_that_waits_for_others_for_over_a_second_is_still_guarded)
+{
+    run_host(fork_on_many_threads);
 }

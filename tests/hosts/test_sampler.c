@@ -378,3 +378,27 @@ Test(sampler, a_question_never_goes_to_the_programs_handler)
 {
     run_host(ask_beside_a_later_handler);
 }
+
+static bool walk_freed(const void *walked JFRC_UNUSED, const ucontext_t *context JFRC_UNUSED,
+                       void *stack JFRC_UNUSED)
+{
+    _exit(EXIT_FAILURE);
+}
+
+static void leave_with_a_question_pending(void)
+{
+    static const struct jfrc_walker walker = {create_stack, walk_freed};
+    struct jfrc_sampled_thread self = {.os_id = gettid()};
+    int count = 0;
+    jfrc_handler_change_mask(SIG_BLOCK);
+    REQUIRE(jfrc_signals_install(&walker) && jfrc_signals_ask(&self));
+    jfrc_signals_decline();
+    jfrc_handler_change_mask(SIG_UNBLOCK);
+    jfrc_signals_collect(count_answer, &count, false);
+    REQUIRE(count == 0 && self.question_count == 0);
+}
+
+Test(sampler, a_thread_that_has_left_the_runtime_is_not_walked)
+{
+    run_host(leave_with_a_question_pending);
+}

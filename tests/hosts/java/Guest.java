@@ -36,6 +36,8 @@ public class Guest {
 
     static native boolean doesAChildShareOurFile();
 
+    static native boolean abortInABorrowingChild();
+
     public static void premain(String options, Instrumentation given) {
         instrumentation = given;
     }
@@ -56,6 +58,14 @@ public class Guest {
             recording.start();
             Check.that(!doesAChildShareOurFile(), "the child has HotSpot's descriptor");
         }
+    }
+
+    static void vfork() throws Exception {
+        loadNatives();
+        Recording recording = begin();
+        Check.that(abortInABorrowingChild(), "the child has died of its signal");
+        note("afterwards");
+        recording.dump(Path.of("a.jfr"));
     }
 
     static void writeText() throws Exception {

@@ -74,6 +74,12 @@ class HostsTest {
         guest("fork");
     }
 
+    static void testTheAbortOfAChildThatSharesOurMemoryWritesNoCrashDump() throws Exception {
+        Child child = guest("vfork");
+        Check.equal(1, read(child, "test.Note").size());
+        Check.equal(1, child.directory().toFile().list((folder, name) -> name.endsWith(".jfr")).length);
+    }
+
     static void testHandlersNeverEnterTheVm() throws Exception {
         for (RecordedEvent event : read(guest("useHandlers", "-Xcheck:jni"), "test.Note"))
             Check.that(event.getStackTrace() == null && event.getThread().getJavaName() != null, event);
