@@ -43,6 +43,14 @@ bool jfrc_box_share(int fd)
     return lock_claim_byte(fd, F_RDLCK) || (errno != EAGAIN && errno != EACCES);
 }
 
+void jfrc_box_close_shared(int fd)
+{
+    int saved_errno = errno;
+    lock_claim_byte(fd, F_UNLCK);
+    jfrc_close(fd);
+    errno = saved_errno;
+}
+
 int jfrc_box_claim(const char *path)
 {
     struct stat file;

@@ -42,7 +42,7 @@ static bool read_times(struct jfrc_entry *entry)
         jfrc_find_times(entry->path, &snapshot, entry->is_guess, &entry->life);
     }
     jfrc_snapshot_free(&snapshot);
-    jfrc_close(fd);
+    jfrc_box_close_shared(fd);
     return is_there;
 }
 

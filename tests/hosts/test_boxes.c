@@ -14,6 +14,8 @@
 
 #include "jfr/blackbox/box.h"
 #include "jfr/blackbox/keeper.h"
+#include "jfr/blackbox/lives.h"
+#include "jfr/blackbox/names.h"
 #include "jfr/blackbox/tidying.h"
 #include "jfr/format/header.h"
 #include "os/private_file.h"
@@ -43,6 +45,19 @@ static struct jfrc_tidying tidy(void)
     jfrc_tidy_all(&tidying, true);
     jfrc_tidy_finish(&tidying);
     return tidying;
+}
+
+Test(boxes, a_child_that_is_forked_while_one_is_read_does_not_keep_it_from_being_packed)
+{
+    run_host(die);
+    glob_t boxes;
+    struct jfrc_box_head head;
+    cr_assert(glob("box/*" JFRC_BOX_SUFFIX, 0, NULL, &boxes) == 0);
+    int fd = jfrc_lives_open(boxes.gl_pathv[0], &head), childs = dup(fd);
+    cr_assert_lt(jfrc_box_claim(boxes.gl_pathv[0]), 0);
+    jfrc_box_close_shared(fd);
+    cr_assert(close(jfrc_box_claim(boxes.gl_pathv[0])) == 0 && close(childs) == 0);
+    globfree(&boxes);
 }
 
 static int database;
