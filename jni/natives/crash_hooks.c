@@ -49,8 +49,10 @@ static bool has_stack(void)
 
 static void dump(int last_signal)
 {
-    if (!jfrc_is_this_process(jvms_process)) /* a child of vfork() would use up its parent's one dump */
+    if (!jfrc_is_this_process(jvms_process)) { /* a child of vfork() would use up its parent's one dump */
+        jfrc_box_note_crash(last_signal);      /* in a box of the child's own */
         return;
+    }
     if (!has_stack()) {
         jfrc_box_note_crash(last_signal);
         jfrc_log_last_words("no crash dump is written, ", "since the program's signal stack is too small");
