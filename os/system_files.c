@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -56,6 +57,22 @@ size_t jfrc_file_read(const char *path, char *text, size_t size)
     if (!neighbour || !jfrc_file_use(neighbour, read_beside, &reading))
         jfrc_with_system_files(read_apart, &reading);
     return reading.size;
+}
+
+bool jfrc_proc_is_foreign(void)
+{
+    char id[16] = "";
+    return readlink("/proc/self", id, sizeof id - 1) > 0 && strtol(id, NULL, 10) != getpid();
+}
+
+/* With `self`, a forked child does not reach its parent's file. */
+bool jfrc_path_of_descriptor(int fd, char *path, size_t size)
+{
+    char link[32] = "";
+    const char *thread = readlink("/proc/thread-self", link, sizeof link - 1) > 0 ? strchr(link, '/') : NULL;
+    if (thread)
+        snprintf(path, size, "/proc/self%s/fd/%d", thread, fd);
+    return thread;
 }
 
 const char *jfrc_file_field(const char *text, const char *name)

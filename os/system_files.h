@@ -2,6 +2,7 @@
 #ifndef JFRC_OS_SYSTEM_FILES_H
 #define JFRC_OS_SYSTEM_FILES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,13 @@ size_t jfrc_file_read(const char *path, char *text, size_t size);
 /* A thread of ours has those read in a private table. With the one of this file, that needs no new thread. */
 struct jfrc_file;
 void jfrc_file_read_beside(const struct jfrc_file *file);
+
+/* Are its ids not ours, as after `unshare --pid --fork` without a new /proc? */
+bool jfrc_proc_is_foreign(void);
+
+/* The path by which other threads reach a descriptor of the caller's table, even then. False without /proc.
+ */
+bool jfrc_path_of_descriptor(int fd, char *path, size_t size);
 
 /* What follows the colon in the line that is named `name`, up to and past that line's end. Else "". */
 const char *jfrc_file_field(const char *text, const char *name);

@@ -16,6 +16,7 @@
 #include "jfr/format/header.h"
 #include "os/file.h"
 #include "os/macros.h"
+#include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -195,20 +196,19 @@ static void have_done(void (*its_job)(void))
         continue;
 }
 
-static int make_in_memory(void *holder)
+static int make_in_memory(void *context)
 {
-    *(pid_t *)holder = gettid();
-    return jfrc_move_out_of_reach(memfd_create("jfrcore-import", MFD_CLOEXEC));
+    struct file *file = context;
+    int fd = jfrc_move_out_of_reach(memfd_create("jfrcore-import", MFD_CLOEXEC));
+    jfrc_path_of_descriptor(fd, file->path, sizeof file->path);
+    return fd;
 }
 
 static bool create(struct file *file)
 {
-    pid_t holder;
-    if (!jfrc_file_make(&file->memory, make_in_memory, &holder))
+    if (!jfrc_file_make(&file->memory, make_in_memory, file))
         return false;
-    if (file->memory.keeper)
-        snprintf(file->path, sizeof file->path, "/proc/self/task/%d/fd/%d", holder, file->memory.fd);
-    else
+    if (!file->memory.keeper)
         snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", file->memory.fd);
     file->read_bytes = JFRC_HEADER_BYTES;
     return true;

@@ -14,6 +14,7 @@
 #include "jfr/recorder/chunk_file.h"
 #include "os/file.h"
 #include "os/log.h"
+#include "os/system_files.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -109,12 +110,11 @@ static bool create_and_map(void *context)
 /* Other threads reach the file through the table of the one that has it. */
 static int make_in_memory(void *path)
 {
-    char thread[32] = "";
-    int fd = readlink("/proc/thread-self", thread, sizeof thread - 1) < 0
-                 ? -1
-                 : jfrc_move_out_of_reach(memfd_create(JFRC_CHUNK_IN_MEMORY, MFD_CLOEXEC));
-    snprintf(path, PATH_MAX, "/proc/%s/fd/%d", thread, fd);
-    return fd;
+    int fd = jfrc_move_out_of_reach(memfd_create(JFRC_CHUNK_IN_MEMORY, MFD_CLOEXEC));
+    if (fd < 0 || jfrc_path_of_descriptor(fd, path, PATH_MAX))
+        return fd;
+    jfrc_close(fd);
+    return -1;
 }
 
 static void let_go(struct jfrc_stored_chunk *chunk)

@@ -56,18 +56,11 @@ static bool open_folder(void)
     return jfrc_file_open(&folder_file, "/proc/self/task", O_RDONLY | O_DIRECTORY, 0);
 }
 
-/* As after `unshare --pid --fork` without a new /proc. */
-static bool has_foreign_ids(void)
-{
-    char id[16] = "";
-    return readlink("/proc/self", id, sizeof id - 1) > 0 && strtol(id, NULL, 10) != getpid();
-}
-
 const char *jfrc_task_list_open(uint64_t interval_ns)
 {
     if (!open_folder())
         return "/proc/self/task cannot be read";
-    if (has_foreign_ids())
+    if (jfrc_proc_is_foreign())
         jfrc_log(JFRC_LOG_WARNING,
                  "the profile lacks most threads, since /proc is that of another PID namespace");
     jfrc_file_read_beside(&folder_file);

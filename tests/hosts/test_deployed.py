@@ -7,7 +7,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness import CLASSES, JAVA, JFRC, LIBRARY, AttachTest
+from harness import CLASSES, JAVA, JFRC, LIBRARY, AttachTest, can
 
 
 class Attaching(AttachTest):
@@ -34,6 +34,12 @@ class Attaching(AttachTest):
             for name in "Finalizer", "Signal Dispatcher":
                 self.assertEqual(Path(f"/proc/{jvm.pid}/task/{ids[name]}/comm").read_text(), name[:15] + "\n")
             self.finish(jvm)
+
+    @unittest.skipUnless(can("unshare", "--pid", "--fork", "true"), "needs namespaces")
+    def test_hotspots_events_are_merged_beside_the_proc_of_another_namespace(self):
+        self.finish(self.start_jvm(f"-agentpath:{LIBRARY}=start,filename=a.jfr,vmevents=hotspot",
+                                   prefix=("unshare", "--pid", "--fork", "--kill-child")))
+        self.assertIn("jdk.BooleanFlag", self.jfrc("print", "--events", "BooleanFlag", "a.jfr"))
 
     def test_the_front_ends_threads_have_the_jvms_signals(self):
         """Their children inherit the mask, and Java interrupts a blocked channel by a signal."""

@@ -83,7 +83,7 @@ void jfrc_thread_load_forget(uint64_t before_ns)
 static bool find_start(const struct jfrc_jvm *jvm, jthread thread, uint64_t *start_ns)
 {
     uint32_t os_id = jfrc_thread_os_id(jvm, thread);
-    if (!os_id)
+    if (!os_id || jfrc_proc_is_foreign())
         return false;
     char path[64], stat[1024];
     snprintf(path, sizeof path, "/proc/self/task/%u/stat", os_id);
