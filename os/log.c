@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -225,9 +226,22 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
     errno = saved_errno;
 }
 
+static bool await_room(void)
+{
+    enum {
+        WAIT_MS = 1000
+    };
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    int count = has_standard_error() ? poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, WAIT_MS) : 0;
+    bool has_room = count > 0 || (count < 0 && errno != EINTR); /* `ulimit -n 0` forbids the question */
+    jfrc_cancellation_restore(cancellation);
+    errno = saved_errno;
+    return has_room;
+}
+
 void jfrc_log_last_words(const char *first, const char *second)
 {
-    if (jfrc_log_threshold() <= JFRC_LOG_WARNING)
+    if (jfrc_log_threshold() <= JFRC_LOG_WARNING && await_room())
         print(JFRC_LOG_WARNING, first, second);
 }
 

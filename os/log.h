@@ -37,7 +37,7 @@ void jfrc_log_end(void);
 void jfrc_log_warning_safely(const char *first, const char *second);
 void jfrc_log_deliver(void);
 
-/* A warning that cannot wait, so it goes to standard error. Signal-safe. */
+/* A warning that cannot wait, so it goes to standard error, unless that stays full. Signal-safe. */
 void jfrc_log_last_words(const char *first, const char *second);
 
 enum {

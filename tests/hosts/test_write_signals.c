@@ -1,4 +1,5 @@
 /* The signals that our writes raise, on a thread that has blocked them. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -50,4 +51,18 @@ Test(write_signals, a_crash_report_raises_none_and_is_no_cancellation_point)
 {
     run_host(report_to_a_pipe_without_a_reader);
     cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
+
+static void end_with_a_full_pipe(void)
+{
+    int ends[2];
+    REQUIRE(pipe(ends) == 0 && dup2(ends[1], STDERR_FILENO) >= 0);
+    for (int room = fcntl(ends[1], F_GETPIPE_SZ); room > 0; room--)
+        REQUIRE(write(ends[1], "", 1) == 1);
+    jfrc_log_last_words("nobody ", "reads this");
+}
+
+Test(write_signals, a_full_standard_error_holds_up_no_end)
+{
+    run_host(end_with_a_full_pipe);
 }
