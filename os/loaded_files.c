@@ -4,22 +4,26 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #include "os/file.h"
 #include "os/fork.h"
 #include "os/macros.h"
+#include "os/memory.h"
 #include "os/private_file.h"
 
 enum {
     HEAD_BYTES = 1024, /* at the start of a file: its segments' sizes and its build id */
     MAPS_BYTES = 64 << 10,
     LISTING_TRIES = 4,
+    USUAL_FILE_COUNT = 64,
 };
 
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
@@ -110,7 +114,7 @@ bool jfrc_library_is_loaded(const char *name)
 
 struct search {
     const char *needed;
-    char *found;
+    char found[JFRC_LIBRARY_NAME_BYTES];
 };
 
 static int find_user(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *context)
@@ -129,7 +133,7 @@ static int find_user(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *c
     for (const ElfW(Dyn) *entry = entries; strings && entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_NEEDED &&
             strncmp((const char *)strings + entry->d_un.d_val, search->needed, strlen(search->needed)) == 0) {
-            search->found = strdup(file->dlpi_name);
+            snprintf(search->found, sizeof search->found, "%s", file->dlpi_name);
             return 1;
         }
     }
@@ -138,9 +142,8 @@ static int find_user(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *c
 
 char *jfrc_loaded_library_that_needs(const char *name)
 {
-    struct search search = {name, NULL};
-    jfrc_visit_loaded_files(find_user, &search);
-    return search.found;
+    struct search search = {.needed = name};
+    return jfrc_visit_loaded_files(find_user, &search) ? strdup(search.found) : NULL;
 }
 
 static int read_counts(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void *counts)
@@ -157,8 +160,14 @@ struct jfrc_load_counts jfrc_load_counts(void)
     return counts;
 }
 
+struct draft {
+    struct jfrc_loaded_file file;
+    char name[PATH_MAX];
+};
+
 struct listing {
-    struct jfrc_loaded_file *files;
+    struct draft *drafts;
+    size_t count, capacity; /* the count goes on beyond it */
     struct jfrc_load_counts *counts;
 };
 
@@ -184,13 +193,13 @@ static int list_file(struct dl_phdr_info *info, size_t size, void *context)
 {
     struct listing *listing = context;
     read_counts(info, size, listing->counts);
-    struct jfrc_loaded_file *file = calloc(1, sizeof *file);
+    if (listing->count++ >= listing->capacity)
+        return 0;
+    struct draft *draft = &listing->drafts[listing->count - 1];
+    struct jfrc_loaded_file *file = &draft->file;
     /* Some linkers give the kernel's code no name, as they give the program none. */
     bool is_kernels = (uintptr_t)info->dlpi_phdr - getauxval(AT_SYSINFO_EHDR) < HEAD_BYTES;
-    if (!file || !(file->name = strdup(is_kernels ? "linux-vdso.so.1" : info->dlpi_name))) {
-        free(file);
-        return 0;
-    }
+    snprintf(draft->name, sizeof draft->name, "%s", is_kernels ? "linux-vdso.so.1" : info->dlpi_name);
     file->bias = info->dlpi_addr;
     for (const ElfW(Phdr) *segment = info->dlpi_phdr; segment < info->dlpi_phdr + info->dlpi_phnum;
          segment++) {
@@ -206,9 +215,35 @@ static int list_file(struct dl_phdr_info *info, size_t size, void *context)
         file->end = file->bias + segment->p_vaddr + segment->p_memsz;
     }
     file->head_hash = XXH3_64bits((const void *)(uintptr_t)file->start, file->head_bytes);
-    file->next = listing->files;
-    listing->files = file;
     return 0;
+}
+
+struct jfrc_loaded_file *jfrc_loaded_files_sketch(struct jfrc_load_counts *counts)
+{
+    struct jfrc_loaded_file *files = NULL;
+    for (size_t capacity = USUAL_FILE_COUNT;;) {
+        struct listing listing = {jfrc_map_zeros(capacity * sizeof(struct draft)), 0, capacity, counts};
+        if (!listing.drafts) {
+            *counts = jfrc_load_counts();
+            return NULL;
+        }
+        jfrc_visit_loaded_files(list_file, &listing);
+        for (size_t i = 0; i < listing.count && listing.count <= capacity; i++) {
+            struct jfrc_loaded_file *file = malloc(sizeof *file);
+            if (!file)
+                break;
+            *file = listing.drafts[i].file;
+            file->next = files;
+            if ((file->name = strdup(listing.drafts[i].name)))
+                files = file;
+            else
+                free(file);
+        }
+        munmap(listing.drafts, capacity * sizeof(struct draft));
+        if (listing.count <= capacity)
+            return files;
+        capacity = 2 * listing.count;
+    }
 }
 
 static void set_path(struct jfrc_loaded_file *file, const char *path)
@@ -260,15 +295,14 @@ static bool find_paths(void *files)
 struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts)
 {
     for (int tries = 1;; tries++) {
-        struct listing listing = {.counts = counts};
-        jfrc_visit_loaded_files(list_file, &listing);
-        if (!jfrc_with_private_files(find_paths, listing.files)) {
-            for (struct jfrc_loaded_file *file = listing.files; file; file = file->next)
+        struct jfrc_loaded_file *files = jfrc_loaded_files_sketch(counts);
+        if (!jfrc_with_private_files(find_paths, files)) {
+            for (struct jfrc_loaded_file *file = files; file; file = file->next)
                 set_path(file, file->name); /* then only the head vouches for it */
         }
         if (jfrc_load_counts().unloaded == counts->unloaded)
-            return listing.files;
-        for (struct jfrc_loaded_file *file = listing.files, *next; file; file = next) {
+            return files;
+        for (struct jfrc_loaded_file *file = files, *next; file; file = next) {
             next = file->next;
             free(file->path);
             file->path = NULL;
@@ -276,7 +310,7 @@ struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts)
                 jfrc_loaded_file_destroy(file);
         }
         if (tries == LISTING_TRIES)
-            return listing.files;
+            return files;
     }
 }
 

@@ -7,7 +7,14 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* As dl_iterate_phdr(), whose lock a forked child would find taken for good. So a fork waits for this. */
+enum {
+    JFRC_LIBRARY_NAME_BYTES = 512 /* as much as a message has of one */
+};
+
+/*
+ * As dl_iterate_phdr(), whose lock a forked child would find taken for good. So a fork waits for this.
+ * `visit` must not use the heap: an allocator may unwind, or fork, under its own lock.
+ */
 int jfrc_visit_loaded_files(int (*visit)(struct dl_phdr_info *file, size_t size, void *context),
                             void *context);
 
@@ -59,6 +66,10 @@ struct jfrc_loaded_file {
 
 /* All that are loaded, or fewer when out of memory. Each is the caller's to destroy. */
 struct jfrc_loaded_file *jfrc_loaded_files_list(struct jfrc_load_counts *counts);
+
+/* The same, without asking the kernel for their paths. */
+struct jfrc_loaded_file *jfrc_loaded_files_sketch(struct jfrc_load_counts *counts);
+
 void jfrc_loaded_file_destroy(struct jfrc_loaded_file *file);
 
 bool jfrc_loaded_file_is_same(const struct jfrc_loaded_file *earlier, const struct jfrc_loaded_file *later);

@@ -39,11 +39,14 @@ static void *mapped_or_null(void *memory)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
+void *jfrc_map_zeros(size_t bytes)
+{
+    return mapped_or_null(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
 void *jfrc_memory_zeroed(size_t bytes)
 {
-    if (!avoids_heap())
-        return calloc(1, bytes);
-    return mapped_or_null(mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    return avoids_heap() ? jfrc_map_zeros(bytes) : calloc(1, bytes);
 }
 
 void *jfrc_memory_resize(void *memory, size_t old_bytes, size_t new_bytes)

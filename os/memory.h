@@ -18,6 +18,9 @@ void *jfrc_memory_zeroed(size_t bytes);
 void *jfrc_memory_resize(void *memory, size_t old_bytes, size_t new_bytes);
 void jfrc_memory_free(void *memory, size_t bytes);
 
+/* Never the heap's. For munmap(); NULL if there is none. */
+void *jfrc_map_zeros(size_t bytes);
+
 /* As qsort(), which takes from the heap too. */
 void jfrc_sort(void *items, size_t count, size_t item_bytes, int (*compare)(const void *, const void *));
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <link.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +32,8 @@ static int tell_of_copy(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void
                                             segment->p_filesz, &mark, sizeof mark)
                                    : NULL;
         if (its_mark && its_mark != &mark) {
-            *(char **)found = strdup(file->dlpi_name[0] ? file->dlpi_name : "the program");
+            snprintf(found, JFRC_LIBRARY_NAME_BYTES, "%s",
+                     file->dlpi_name[0] ? file->dlpi_name : "the program");
             return 1;
         }
     }
@@ -40,16 +42,14 @@ static int tell_of_copy(struct dl_phdr_info *file, size_t size JFRC_UNUSED, void
 
 static void look_for_copy(void)
 {
-    char *other = NULL;
-    if (!has_told_of_copy)
-        jfrc_visit_loaded_files(tell_of_copy, (void *)&other);
-    if (other && !atomic_exchange(&has_told_of_copy, true))
+    char other[JFRC_LIBRARY_NAME_BYTES];
+    if (!has_told_of_copy && jfrc_visit_loaded_files(tell_of_copy, other) &&
+        !atomic_exchange(&has_told_of_copy, true))
         jfrc_log(
             JFRC_LOG_WARNING,
             "there is another copy of jfrcore in %s, and a recording has only the events of its own copy. "
             "Link everything with one libjfrcore.so",
             other);
-    free(other);
 }
 
 static enum jfrc_foreign_runtime look_for_runtime(void)

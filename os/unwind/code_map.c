@@ -3,11 +3,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/macros.h"
+#include "os/memory.h"
 #include "os/thread.h"
 
 enum {
@@ -20,7 +22,7 @@ enum {
 struct shared_file {
     struct jfrc_code_file file;
     uint64_t hash;
-    size_t map_count;
+    size_t map_count, bytes;
 };
 
 struct jfrc_code_map {
@@ -130,13 +132,14 @@ static struct shared_file *copy_of(const struct dl_phdr_info *info, struct jfrc_
     file.cfi.frames_bytes = file.cfi.frames ? measure_frames(info, &file.cfi) : 0;
     file.cfi.entry_count = file.cfi.frames_bytes ? file.cfi.entry_count : 0;
     size_t entry_bytes = file.cfi.entry_count * sizeof *file.cfi.entries;
-    struct shared_file *shared = malloc(sizeof *shared + entry_bytes + file.cfi.frames_bytes);
+    size_t bytes = sizeof(struct shared_file) + entry_bytes + file.cfi.frames_bytes;
+    struct shared_file *shared = jfrc_map_zeros(bytes);
     if (shared && entry_bytes) {
         file.cfi.entries = memcpy(shared + 1, file.cfi.entries, entry_bytes);
         file.cfi.frames = memcpy((char *)(shared + 1) + entry_bytes, file.cfi.frames, file.cfi.frames_bytes);
     }
     if (shared)
-        *shared = (struct shared_file){file, hash, 0};
+        *shared = (struct shared_file){file, hash, 0, bytes};
     return shared;
 }
 
@@ -189,7 +192,7 @@ static void free_retired(void)
         retired = map->next_retired;
         for (size_t i = 0; i < map->count; i++) {
             if (--map->files[i]->map_count == 0)
-                free(map->files[i]);
+                munmap(map->files[i], map->files[i]->bytes);
         }
         free(map);
     }

@@ -31,7 +31,7 @@ target_link_libraries(plugin_host PRIVATE jfrcore::jfrcore ${CMAKE_DL_LIBS})
 target_link_libraries(static_plugin_host PRIVATE jfrcore::static)
 target_link_options(plugin_host PRIVATE LINKER:--no-as-needed -l:libstdc++.so.6) # which demangles
 add_executable(allocator_host allocator.c)
-target_link_libraries(allocator_host PRIVATE jfrcore::jfrcore Threads::Threads)
+target_link_libraries(allocator_host PRIVATE jfrcore::jfrcore Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(plugin_host static_plugin_host allocator_host PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -2,7 +2,9 @@
  * A program whose allocator, like jemalloc, adds fork handlers at its first call and is locked between them.
  * Where that one would hang, this one ends with status 9. It can also commit in free(), and be interrupted.
  */
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -86,6 +88,20 @@ __attribute__((visibility("default"))) void free(void *memory)
     }
     libc_free(memory);
 }
+typedef int visit_fn(struct dl_phdr_info *file, size_t size, void *context);
+
+/* An allocator that unwinds would wait for this function's lock under its own. */
+__attribute__((visibility("default"))) int dl_iterate_phdr(visit_fn *visit, void *context)
+{
+    static int (*_Atomic next)(visit_fn *, void *);
+    if (!next)
+        next = (int (*)(visit_fn *, void *))(uintptr_t)dlsym(RTLD_NEXT, "dl_iterate_phdr");
+    bool was_locked = is_locked;
+    is_locked = true;
+    int result = next(visit, context);
+    is_locked = was_locked;
+    return result;
+}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 /* The C library frees its buffers of a thread after the last destructor. */
@@ -136,8 +152,20 @@ static int start_the_clock(void)
     return errno != EDOM || jfrc_ticks() < first || jfrc_start_file("a.jfr") != JFRC_OK;
 }
 
+static int list_libraries(void)
+{
+    struct jfrc_recording_opts opts = {
+        .struct_size = sizeof opts, .path = "a.jfr", .cpu_interval_ns = 1000000};
+    jfrc_event_set_stack_trace(freed_type(), true);
+    require(jfrc_start(&opts) == JFRC_OK);
+    freed_commit(0);
+    return jfrc_stop() != JFRC_OK;
+}
+
 int main(int count, char **words)
 {
+    if (count > 1 && strcmp(words[1], "list") == 0)
+        return list_libraries();
     if (count > 1 && strcmp(words[1], "clock") == 0)
         return start_the_clock();
     if (count > 1 && strcmp(words[1], "atexit") == 0)

@@ -61,6 +61,10 @@ class Plugins(unittest.TestCase):
     def test_a_handler_may_call_exit_while_the_library_calls_atexit(self):
         self.tool(os.environ["ALLOCATOR_HOST"], "atexit")
 
+    def test_an_allocator_is_not_called_under_the_linkers_lock(self):
+        self.tool(os.environ["ALLOCATOR_HOST"], "list")
+        self.assertIn("main", self.tool(JFRC, "print", "--events", "test.Freed", "a.jfr").stdout)
+
     def test_an_allocator_may_read_the_clock_as_it_starts(self):
         self.tool(os.environ["ALLOCATOR_HOST"], "clock")
 
