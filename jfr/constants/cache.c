@@ -2,9 +2,11 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "os/lock.h"
+#include "os/memory.h"
 
 /*
  * An entry in the arena is a shape, a ref, and then the words of a short query. A longer one is cut into runs
@@ -61,6 +63,11 @@ static void set_slot(struct jfrc_cache *cache, size_t index, size_t entry)
     atomic_store_explicit(&cache->slots[index & cache->slot_mask], (uint32_t)entry, memory_order_release);
 }
 
+static size_t arena_bytes(const struct jfrc_cache *cache)
+{
+    return (cache->arena_mask + 1 + RUN_WORDS) * sizeof *cache->arena;
+}
+
 struct jfrc_cache *jfrc_cache_create(struct jfrc_constants *constants, size_t max_entries, size_t max_words)
 {
     struct jfrc_cache *cache = calloc(1, sizeof *cache);
@@ -72,13 +79,19 @@ struct jfrc_cache *jfrc_cache_create(struct jfrc_constants *constants, size_t ma
     cache->slot_mask = 2 * max_entries - 1;
     cache->slots = calloc(2 * max_entries, sizeof *cache->slots);
     cache->arena_mask = max_words - 1;
-    cache->arena = calloc(max_words + RUN_WORDS, sizeof *cache->arena);
+    cache->arena = jfrc_map_zeros(arena_bytes(cache));
     cache->known_runs = calloc(KNOWN_RUN_COUNT, sizeof *cache->known_runs);
     if (!cache->slots || !cache->arena || !cache->known_runs || cache->arena_mask >> OFFSET_BITS) {
         jfrc_cache_destroy(cache);
         return NULL;
     }
     return cache;
+}
+
+void jfrc_cache_abandon(struct jfrc_cache *cache)
+{
+    if (cache->arena)
+        munmap((void *)(uintptr_t)cache->arena, arena_bytes(cache));
 }
 
 void jfrc_cache_destroy(struct jfrc_cache *cache)
@@ -88,7 +101,7 @@ void jfrc_cache_destroy(struct jfrc_cache *cache)
     jfrc_cache_clear(cache);
     pthread_mutex_destroy(&cache->lock);
     free(cache->slots);
-    free(cache->arena);
+    jfrc_cache_abandon(cache);
     free(cache->known_runs);
     free(cache);
 }

@@ -30,6 +30,9 @@ struct jfrc_cache_query {
 struct jfrc_cache *jfrc_cache_create(struct jfrc_constants *constants, size_t max_entries, size_t max_words);
 void jfrc_cache_destroy(struct jfrc_cache *cache);
 
+/* In a forked child, which never uses it again: gives most of its memory back, without the heap. */
+void jfrc_cache_abandon(struct jfrc_cache *cache);
+
 /* Signal-safe. */
 struct jfrc_cache_query jfrc_cache_query_of(const uint64_t *words, size_t count);
 

@@ -113,8 +113,10 @@ void jfrc_process_dump_crash(const char *path)
 JFRC_AFTER_FORK(1)
 {
     jfrc_keep_reachable(the_process);
-    if (the_process)
+    if (the_process) {
         jfrc_recorder_abandon(the_process->recorder);
+        jfrc_cache_abandon(the_process->backtraces);
+    }
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     the_process = NULL;
     the_controller = NULL;
