@@ -37,6 +37,20 @@ static _Atomic bool must_share;
 static _Atomic int busy_count; /* of jobs, and not of their users, whom a signal handler may keep for good */
 static pthread_mutex_t nursery_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jfrc_keeper *nursery;
+/* The application's malloc() may come back here, through the first reading of our clock. */
+static _Thread_local bool may_block_nursery;
+
+static void lock_nursery(void)
+{
+    jfrc_lock(&nursery_lock);
+    may_block_nursery = true;
+}
+
+static void unlock_nursery(void)
+{
+    may_block_nursery = false;
+    jfrc_unlock(&nursery_lock);
+}
 
 static void await(sem_t *semaphore)
 {
@@ -48,6 +62,7 @@ static void *keep(void *context)
 {
     struct jfrc_keeper *keeper = context;
     jfrc_act_for_lock_holders();
+    may_block_nursery = true;
     for (await(&keeper->asked); keeper->job; await(&keeper->asked)) {
         keeper->result = keeper->job(keeper->context);
         keeper->error = errno;
@@ -108,9 +123,11 @@ static bool start_keeper(void *context)
 
 static bool start_in_nursery(void *keeper)
 {
-    jfrc_lock(&nursery_lock);
+    if (may_block_nursery)
+        return start_keeper(keeper);
+    lock_nursery();
     bool is_started = nursery ? run(nursery, start_keeper, keeper) : start_keeper(keeper);
-    jfrc_unlock(&nursery_lock);
+    unlock_nursery();
     return is_started;
 }
 
@@ -139,14 +156,14 @@ static struct jfrc_keeper *engage(job_fn *start)
 
 void jfrc_files_keep_nursery(bool keeps)
 {
-    jfrc_lock(&nursery_lock);
+    lock_nursery();
     if (keeps && !nursery) {
         nursery = engage(start_keeper);
     } else if (!keeps) {
         dismiss(nursery);
         nursery = NULL;
     }
-    jfrc_unlock(&nursery_lock);
+    unlock_nursery();
 }
 
 static bool run_once(struct jfrc_keeper *keeper, job_fn *job, void *context)
@@ -297,6 +314,7 @@ JFRC_AFTER_FORK(2)
 {
     jfrc_keep_reachable(nursery);
     busy_count = 0;
+    may_block_nursery = false;
     nursery_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     nursery = NULL;
 }

@@ -27,6 +27,7 @@ JFRC_EVENT(freed, "test.Freed", NULL, NULL, NULL, (int32, value, NULL))
 static _Thread_local bool is_locked;
 static _Thread_local volatile bool commits_in_free, is_interrupted;
 static _Atomic bool reads_clock;
+static _Atomic long calls_until_reading;
 
 static void require(bool holds)
 {
@@ -58,7 +59,7 @@ static void enter(void)
     if (!atomic_exchange(&has_begun, true))
         pthread_atfork(lock, unlock, unlock_in_child);
     require(!is_locked);
-    require(!reads_clock || jfrc_ticks() != 0);
+    require(!(reads_clock || --calls_until_reading == 0) || jfrc_ticks() != 0);
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
@@ -152,6 +153,13 @@ static int start_the_clock(void)
     return errno != EDOM || jfrc_ticks() < first || jfrc_start_file("a.jfr") != JFRC_OK;
 }
 
+/* As a profiler that times only some calls, so that the first reading may come under any of our locks. */
+static int start_the_clock_late(const char *calls)
+{
+    calls_until_reading = strtol(calls, NULL, 10);
+    return jfrc_start_file("a.jfr") != JFRC_OK;
+}
+
 static int list_libraries(void)
 {
     struct jfrc_recording_opts opts = {
@@ -166,6 +174,8 @@ int main(int count, char **words)
 {
     if (count > 1 && strcmp(words[1], "list") == 0)
         return list_libraries();
+    if (count > 2 && strcmp(words[1], "clock") == 0)
+        return start_the_clock_late(words[2]);
     if (count > 1 && strcmp(words[1], "clock") == 0)
         return start_the_clock();
     if (count > 1 && strcmp(words[1], "atexit") == 0)

@@ -67,6 +67,8 @@ class Plugins(unittest.TestCase):
 
     def test_an_allocator_may_read_the_clock_as_it_starts(self):
         self.tool(os.environ["ALLOCATOR_HOST"], "clock")
+        for calls in range(1, 100):
+            self.tool(os.environ["ALLOCATOR_HOST"], "clock", str(calls))
 
     def test_a_constructor_may_wait_for_a_thread_that_prepares_itself(self):
         self.tool("env", "AWAITS_WORKER=1", HOST, "load")
