@@ -172,7 +172,9 @@ static void serve(struct visit *visit)
     jfrc_native_request_free(&request);
     if (out)
         fclose(out);
-    jfrc_file_use(&listener, send_answer, visit);
+    if (!jfrc_file_use(&listener, send_answer,
+                       visit)) /* the program has closed it, so both are in its table */
+        send_answer(-1, visit);
     free(visit->text);
 }
 

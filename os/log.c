@@ -134,15 +134,31 @@ static void print(enum jfrc_log_level level, const char *first, const char *seco
     jfrc_log_print((const char *const[]){"[jfrcore][", level_names[level], "] ", first, second, "\n"});
 }
 
+static bool await_room(void)
+{
+    enum {
+        WAIT_MS = 1000
+    };
+    int saved_errno = errno, cancellation = jfrc_cancellation_off();
+    int count = has_standard_error() ? poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, WAIT_MS) : 0;
+    bool has_room = count > 0 || (count < 0 && errno != EINTR); /* `ulimit -n 0` forbids the question */
+    jfrc_cancellation_restore(cancellation);
+    errno = saved_errno;
+    return has_room;
+}
+
 /* Needs the lock, unless `log` is NULL. */
 static void pass_on_waiting(jfrc_log_fn *log)
 {
+    bool has_room = true;
     for (struct waiting *slot = waiting; slot < waiting + MAX_WAITING; slot++) {
         const char *second = atomic_exchange(&slot->second, NULL),
                    *first = second ? atomic_exchange(&slot->first, NULL) : NULL;
         char *message;
         if (first && !log) {
-            print(JFRC_LOG_WARNING, first, second);
+            has_room = has_room && await_room();
+            if (has_room)
+                print(JFRC_LOG_WARNING, first, second);
         } else if (first && asprintf(&message, "%s%s", first, second) >= 0) {
             log(sink_context, JFRC_LOG_WARNING, message);
             free(message);
@@ -224,19 +240,6 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
         free(message);
     }
     errno = saved_errno;
-}
-
-static bool await_room(void)
-{
-    enum {
-        WAIT_MS = 1000
-    };
-    int saved_errno = errno, cancellation = jfrc_cancellation_off();
-    int count = has_standard_error() ? poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, WAIT_MS) : 0;
-    bool has_room = count > 0 || (count < 0 && errno != EINTR); /* `ulimit -n 0` forbids the question */
-    jfrc_cancellation_restore(cancellation);
-    errno = saved_errno;
-    return has_room;
 }
 
 void jfrc_log_last_words(const char *first, const char *second)

@@ -43,11 +43,10 @@ bool jfrc_box_share(int fd)
     return lock_claim_byte(fd, F_RDLCK) || (errno != EAGAIN && errno != EACCES);
 }
 
-void jfrc_box_close_shared(int fd)
+void jfrc_box_let_go(int fd)
 {
     int saved_errno = errno;
     lock_claim_byte(fd, F_UNLCK);
-    jfrc_close(fd);
     errno = saved_errno;
 }
 

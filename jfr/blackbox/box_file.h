@@ -29,8 +29,8 @@ void jfrc_box_read_head(int fd, struct jfrc_box_head *head);
 bool jfrc_box_lock(int fd);
 bool jfrc_box_share(int fd);
 
-/* Closing alone would leave the lock to a child that was forked meanwhile. Accepts -1. */
-void jfrc_box_close_shared(int fd);
+/* Ends a share or a claim, which closing would leave to a child that was forked meanwhile. Accepts -1. */
+void jfrc_box_let_go(int fd);
 
 /* Also opens it. -1 unless it is dead, and nobody else has it. */
 int jfrc_box_claim(const char *path);

@@ -42,7 +42,8 @@ static bool read_times(struct jfrc_entry *entry)
         jfrc_find_times(entry->path, &snapshot, entry->is_guess, &entry->life);
     }
     jfrc_snapshot_free(&snapshot);
-    jfrc_box_close_shared(fd);
+    jfrc_box_let_go(fd);
+    jfrc_close(fd);
     return is_there;
 }
 

@@ -108,7 +108,8 @@ static void recover_file(struct jfrc_output *output, const char *path, struct jf
         if (!is_note)
             recover_recording(output, path, lender);
     }
-    jfrc_box_close_shared(fd);
+    jfrc_box_let_go(fd);
+    jfrc_close(fd);
 }
 
 static void recover_alone(struct jfrc_output *output, const char *path)

@@ -96,6 +96,13 @@ static void remove_box(const char *path, int fd)
     jfrc_snapshot_free(&snapshot);
 }
 
+static void end_claim(struct jfrc_file *held)
+{
+    if (jfrc_file_is_intact(held))
+        jfrc_box_let_go(held->fd);
+    jfrc_file_close(held);
+}
+
 /* Whatever is being written is written under its box's lock or claim. */
 static void remove_litter(struct jfrc_tidying *tidying)
 {
@@ -126,7 +133,7 @@ static void remove_litter(struct jfrc_tidying *tidying)
                 "removed %s, which a killed process had left half done", entry->path);
             count_as_freed(tidying, entry, entry->bytes);
         }
-        jfrc_file_close(&held);
+        end_claim(&held);
     }
 }
 
@@ -145,7 +152,7 @@ static void shrink(struct jfrc_tidying *tidying, struct jfrc_entry *entry)
         ftruncate(fd, (off_t)head.used_bytes) == 0 && futimens(fd, times) == 0 && fstat(fd, &file) == 0 &&
         jfrc_bytes_on_disk(&file) < entry->file_bytes)
         count_as_freed(tidying, entry, entry->file_bytes - jfrc_bytes_on_disk(&file));
-    jfrc_file_close(&held);
+    end_claim(&held);
 }
 
 /* So that a life is still listed, and missed. */
@@ -177,7 +184,7 @@ static void evict(struct jfrc_tidying *tidying, struct jfrc_entry *entry, const 
                 entry->bytes >> 10, why);
         leave_note(entry);
     }
-    jfrc_file_close(&held);
+    end_claim(&held);
     if (!jfrc_exists(entry->path))
         count_as_freed(tidying, entry, entry->bytes);
 }
@@ -289,7 +296,7 @@ static bool pack(struct jfrc_tidying *tidying, const char *path)
     struct jfrc_file held;
     int fd = jfrc_file_hold(&held, jfrc_box_claim(path)),
         error = fd < 0 ? 0 : pack_claimed(tidying, entry, fd);
-    jfrc_file_close(&held);
+    end_claim(&held);
     if (error && error != EEXIST) {
         say(tidying, JFRC_LOG_WARNING, "cannot pack %s, which stays as it is: %s", path, strerror(error));
         tidying->has_failed = true;

@@ -55,8 +55,8 @@ Test(boxes, a_child_that_is_forked_while_one_is_read_does_not_keep_it_from_being
     cr_assert(glob("box/*" JFRC_BOX_SUFFIX, 0, NULL, &boxes) == 0);
     int fd = jfrc_lives_open(boxes.gl_pathv[0], &head), childs = dup(fd);
     cr_assert_lt(jfrc_box_claim(boxes.gl_pathv[0]), 0);
-    jfrc_box_close_shared(fd);
-    cr_assert(close(jfrc_box_claim(boxes.gl_pathv[0])) == 0 && close(childs) == 0);
+    jfrc_box_let_go(fd);
+    cr_assert(close(fd) == 0 && close(jfrc_box_claim(boxes.gl_pathv[0])) == 0 && close(childs) == 0);
     globfree(&boxes);
 }
 
