@@ -40,10 +40,12 @@ void JNICALL jfr_set_sample_threads(JNIEnv *env, jobject unused JFRC_UNUSED, jbo
 void JNICALL jfr_set_enabled(JNIEnv *env, jobject unused JFRC_UNUSED, jlong type_id, jboolean enabled)
 {
     enabled = enabled && !jfrc_mixed_profile_writes(type_id);
-    if (is_passed_on(type_id) && !is_named(type_id, "jdk.DataLoss")) { /* which is always on */
+    if (is_passed_on(type_id) && (!jfrc_vm_type_name(type_id) || is_named(type_id, "jdk.OldObjectSample"))) {
         jfrc_merge_pause(); /* this may start or stop the search for leaks */
         hotspot->set_enabled(env, NULL, type_id, enabled);
         jfrc_merge_resume();
+    } else if (is_passed_on(type_id) && !is_named(type_id, "jdk.DataLoss")) { /* which is always on */
+        hotspot->set_enabled(env, NULL, type_id, enabled);
     }
     struct jfrc_event_type *c_type = find_c_type(type_id);
     if (c_type)

@@ -48,6 +48,7 @@ static _Atomic bool is_decided, wants_all_methods, wants_last_rotation, has_wait
  * are in native code, and hold none up. It comes after the front end's monitors.
  */
 static pthread_mutex_t lock;
+static _Atomic int waiter_count;
 static bool is_running, is_destroyed, has_complained;
 static uint64_t rotated_ns;
 static jstring path_strings[JFRC_FEED_PATH_COUNT];
@@ -81,7 +82,9 @@ bool jfrc_merge_is_wanted(void)
 
 void jfrc_merge_pause(void)
 {
+    waiter_count++;
     pthread_mutex_lock(&lock);
+    waiter_count--;
 }
 
 void jfrc_merge_resume(void)
@@ -258,20 +261,20 @@ uint64_t jfrc_merge_lag_ns(void)
 
 void jfrc_merge_catch_up(JNIEnv *env)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_merge_pause();
     plan_next_poll();
     if (is_running)
         poll_once(env);
-    pthread_mutex_unlock(&lock);
+    jfrc_merge_resume();
 }
 
 void jfrc_merge_end_chunk(JNIEnv *env)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_merge_pause();
     plan_next_poll();
     if (is_running && may_end_chunk(env))
         rotate(env, JFRC_IMPORT_ENDS_OUR_CHUNK);
-    pthread_mutex_unlock(&lock);
+    jfrc_merge_resume();
 }
 
 void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded)
@@ -280,13 +283,20 @@ void jfrc_merge_set_excluded(JNIEnv *env, jthread thread, bool excluded)
         return;
     if (jfrc_vm_events_are_imported) {
         uint64_t java_id = jfrc_thread_java_id(env, thread);
-        pthread_mutex_lock(&lock);
+        jfrc_merge_pause();
         if (is_running) /* the change is not for what has happened already */
             flush(env);
         jfrc_feed_exclude(java_id, excluded);
-        pthread_mutex_unlock(&lock);
+        jfrc_merge_resume();
     }
     (excluded ? hotspot->exclude : hotspot->include)(env, NULL, thread);
+}
+
+/* In a flood of events each poll is overdue, and the worker would have the lock again before they wake. */
+static void let_waiters_go_first(void)
+{
+    for (int ms = 0; waiter_count > 0 && ms < POLL_MS; ms += TURN_MS)
+        jfrc_sleep_until(jfrc_monotonic_ns() + TURN_MS * JFRC_NS_PER_MS);
 }
 
 static void poll_if_due(JNIEnv *env)
@@ -302,6 +312,7 @@ static void poll_if_due(JNIEnv *env)
         jfrc_merge_end_chunk(env);
         wants_last_rotation = false;
     }
+    let_waiters_go_first();
     if (jfrc_monotonic_ns() >= due_ns)
         jfrc_merge_catch_up(env);
 }
@@ -314,7 +325,7 @@ static void destroy_recorder(JNIEnv *env)
     is_destroyed = !is_running;
     if (is_destroyed)
         hotspot->destroy(env, NULL);
-    pthread_mutex_unlock(&lock);
+    jfrc_merge_resume();
 }
 
 /* A debugger may have suspended the worker under the lock, or HotSpot's thread, which it waits for. */
@@ -353,10 +364,12 @@ static bool create_recorder(JNIEnv *env)
 
 static void await_rotation(void)
 {
+    waiter_count++;
     if (jfrc_lock_until(&lock, jfrc_monotonic_ns() + HALT_WAIT_MS * JFRC_NS_PER_MS))
         jfrc_unlock(&lock);
     else
         has_waited_in_vain = true;
+    waiter_count--;
 }
 
 static const char *start(const struct jfrc_jvm *jvm, JNIEnv *env)
@@ -399,7 +412,7 @@ void jfrc_merge_begin(JNIEnv *env)
     static struct jfrc_vm_type loss_type = {.name = "jdk.DataLoss"};
     if (!jfrc_vm_events_are_imported)
         return;
-    pthread_mutex_lock(&lock);
+    jfrc_merge_pause();
     if (!is_running && !is_destroyed) {
         if (jfrc_vm_type_id(&loss_type))
             hotspot->set_enabled(env, NULL, jfrc_vm_type_id(&loss_type), JNI_TRUE);
@@ -413,12 +426,12 @@ void jfrc_merge_begin(JNIEnv *env)
         plan_next_poll();
         jfrc_worker_wake();
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_merge_resume();
 }
 
 void jfrc_merge_end(JNIEnv *env)
 {
-    pthread_mutex_lock(&lock);
+    jfrc_merge_pause();
     if (is_running) {
         jfrc_feed_mute_if_limited();
         if (may_end_chunk(env)) {
@@ -434,7 +447,7 @@ void jfrc_merge_end(JNIEnv *env)
         wants_all_methods = false;
         plan_next_poll();
     }
-    pthread_mutex_unlock(&lock);
+    jfrc_merge_resume();
 }
 
 void jfrc_merge_on_crash(void)
