@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import jdk.jfr.Event;
 import jdk.jfr.Recording;
@@ -44,6 +46,18 @@ public class MergeTest {
         return texts;
     }
 
+    /**
+     * HotSpot 11.0.1 gives classes ACC_SUPER and bits of its own, which Class.getModifiers() and we leave
+     * out.
+     */
+    static String withJavasModifiers(String text) {
+        Matcher flags = Pattern.compile("((?:}|package = \\S+)\\s+modifiers = )(-?\\d+)").matcher(text);
+        StringBuffer result = new StringBuffer();
+        while (flags.find())
+            flags.appendReplacement(result, "$1" + (Integer.parseInt(flags.group(2)) & 0x7fdf));
+        return flags.appendTail(result).toString();
+    }
+
     /** The importer also gets HotSpot's file, and the JDK must read the same events from what comes out. */
     static void testNothingOfHotSpotsOwnRecordingIsMissing() throws Exception {
         String options = "settings=profile,filename=a.jfr,path-to-gc-roots=true";
@@ -65,6 +79,8 @@ public class MergeTest {
         new Child(List.of(BUILD + "/tests/import_file", theirs.toString(), imported.toString(), records))
             .finish(0);
         List<String> expected = texts(theirs), actual = texts(imported);
+        expected.replaceAll(MergeTest::withJavasModifiers);
+        Collections.sort(expected);
         Check.equal(expected.size(), actual.size());
         for (int i = 0; i < expected.size(); i++)
             Check.equal(expected.get(i), actual.get(i));
