@@ -31,7 +31,7 @@ static struct periodic *periodics;
 static const struct periodic *_Atomic running; /* set before `has_ended` and `is_suspended` are read */
 static uint64_t return_count;
 static _Atomic bool has_ended, is_suspended;
-static _Thread_local bool is_in_emit, is_exiting;
+static _Thread_local bool is_in_emit;
 static bool is_allowed;
 static _Atomic uint64_t detach_deadline_ns;
 
@@ -106,7 +106,6 @@ void jfrc_periodic_await_detaching(void)
 
 void jfrc_periodic_end(void)
 {
-    is_exiting = true;
     if (!atomic_exchange(&has_ended, true))
         await_running_call();
 }
@@ -149,6 +148,7 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
     return entry && has_thread;
 }
 
+/* `has_ended` stays: if the parent is exiting, some globals are gone here too. */
 JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -156,6 +156,5 @@ JFRC_AFTER_FORK(2)
     running = NULL;
     is_allowed = false;
     detach_deadline_ns = 0;
-    has_ended = is_exiting; /* a destructor has forked, so some globals are gone */
     jfrc_service_forget(&service);
 }

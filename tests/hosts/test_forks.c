@@ -293,6 +293,31 @@ static void fork_in_a_destructor(void)
     jfrc_event_set_periodic(text_type(), 1, count_call, NULL);
 }
 
+static void *record_in_a_workers_child(void *unused)
+{
+    record_in_a_child();
+    return unused;
+}
+
+static void await_a_worker(void)
+{
+    pthread_t worker;
+    REQUIRE(pthread_create(&worker, NULL, record_in_a_workers_child, NULL) == 0 &&
+            pthread_join(worker, NULL) == 0);
+}
+
+static void fork_beside_a_destructor(void)
+{
+    atexit(await_a_worker);
+    jfrc_event_set_periodic(text_type(), 1, count_call, NULL);
+}
+
+Test(forks, periodic_functions_stay_ended_in_the_child_of_another_thread)
+{
+    cr_assert_str_empty(run_host(fork_beside_a_destructor));
+    cr_assert_eq(count_files("b.jfr"), 1);
+}
+
 Test(forks, periodic_functions_stay_ended_in_the_child_of_a_destructor)
 {
     cr_assert_str_empty(run_host(fork_in_a_destructor));
