@@ -134,14 +134,19 @@ static void print(enum jfrc_log_level level, const char *first, const char *seco
     jfrc_log_print((const char *const[]){"[jfrcore][", level_names[level], "] ", first, second, "\n"});
 }
 
+/* Once it has waited in vain, it waits no more until there has been room. */
 static bool await_room(void)
 {
     enum {
         WAIT_MS = 1000
     };
+    static _Atomic bool is_stalled;
     int saved_errno = errno, cancellation = jfrc_cancellation_off();
-    int count = has_standard_error() ? poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, WAIT_MS) : 0;
+    int count = has_standard_error()
+                    ? poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, is_stalled ? 0 : WAIT_MS)
+                    : 0;
     bool has_room = count > 0 || (count < 0 && errno != EINTR); /* `ulimit -n 0` forbids the question */
+    is_stalled = !has_room;
     jfrc_cancellation_restore(cancellation);
     errno = saved_errno;
     return has_room;
@@ -150,14 +155,12 @@ static bool await_room(void)
 /* Needs the lock, unless `log` is NULL. */
 static void pass_on_waiting(jfrc_log_fn *log)
 {
-    bool has_room = true;
     for (struct waiting *slot = waiting; slot < waiting + MAX_WAITING; slot++) {
         const char *second = atomic_exchange(&slot->second, NULL),
                    *first = second ? atomic_exchange(&slot->first, NULL) : NULL;
         char *message;
         if (first && !log) {
-            has_room = has_room && await_room();
-            if (has_room)
+            if (await_room())
                 print(JFRC_LOG_WARNING, first, second);
         } else if (first && asprintf(&message, "%s%s", first, second) >= 0) {
             log(sink_context, JFRC_LOG_WARNING, message);
@@ -234,7 +237,8 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
     va_end(arguments);
     if (length >= 0) {
         char *escaped = escape(message);
-        if (escaped && !pass_on(level, escaped))
+        bool may_be_awaited = jfrc_holds_a_lock() || jfrc_thread_is_ours();
+        if (escaped && !pass_on(level, escaped) && (!may_be_awaited || await_room()))
             print(level, escaped, "");
         free(escaped);
         free(message);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "jfr_vm.h"
+#include "os/lock.h"
 #include "os/log.h"
 #include "tests/hosts/fixture.h"
 
@@ -60,9 +61,13 @@ static void end_with_a_full_pipe(void)
     for (int room = fcntl(ends[1], F_GETPIPE_SZ); room > 0; room--)
         REQUIRE(write(ends[1], "", 1) == 1);
     jfrc_log_last_words("nobody ", "reads this");
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    jfrc_lock(&lock);
+    jfrc_log(JFRC_LOG_ERROR, "nor this");
+    jfrc_unlock(&lock);
 }
 
-Test(write_signals, a_full_standard_error_holds_up_no_end)
+Test(write_signals, a_full_standard_error_holds_up_no_end_and_no_lock)
 {
     run_host(end_with_a_full_pipe);
 }
