@@ -240,4 +240,6 @@ enum jfrc_status jfrc_start_up_finish(const struct jfrc_companion *companion)
 JFRC_AFTER_FORK(2)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    for (struct pending *entry = pending; entry; entry = entry->next)
+        entry->was_applied = false; /* that was to the parent's recorder */
 }

@@ -190,6 +190,7 @@ JFRC_AFTER_FORK(2)
     is_recording = false;
     for (struct jfrc_event_type *type = first; type; type = type->next) {
         type->was_offered = false;
+        type->has_stack_trace = type->expects_stack_trace;
         update(type);
     }
 }

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
+#include "jfr/blackbox/box.h"
 #include "jfr_vm.h"
 #include "os/local_time.h"
 #include "os/lock.h"
@@ -185,6 +186,21 @@ Test(forks, a_box_without_a_recording_keeps_no_process_alive)
 {
     limits_time = true;
     run_host(end_last_thread_after_a_failed_start);
+}
+
+static void detach_during_start_up(void)
+{
+    REQUIRE(jfr_vm_on_flight_recorder_option("blackbox=box") == JFRC_OK);
+    REQUIRE(jfr_vm_on_start_flight_recording_option("filename=a.jfr") == JFRC_OK);
+    REQUIRE(jfr_vm_on_create_vm_2() == JFRC_OK && daemon(true, true) == 0 &&
+            jfr_vm_on_create_vm_3() == JFRC_OK);
+    if (!jfrc_box_directory())
+        fputs("no box", stderr);
+}
+
+Test(forks, a_host_that_detaches_during_its_start_up_gets_its_box)
+{
+    cr_assert_str_empty(run_host(detach_during_start_up));
 }
 
 static void await_a_rotation(void)
