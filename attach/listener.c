@@ -172,8 +172,8 @@ static void serve(struct visit *visit)
     jfrc_native_request_free(&request);
     if (out)
         fclose(out);
-    if (!jfrc_file_use(&listener, send_answer,
-                       visit)) /* the program has closed it, so both are in its table */
+    /* If the program has closed the listener, both are in its table. */
+    if (!jfrc_file_use(&listener, send_answer, visit))
         send_answer(-1, visit);
     free(visit->text);
 }

@@ -7,8 +7,7 @@
 /* As jfrc_folder_survey(), and reads each box for its times. */
 bool jfrc_lives_survey(struct jfrc_folder *folder, const char *directory);
 
-/* Opens a file for reading. If it is a dead box, nobody packs it until jfrc_box_let_go(). -1, with
- * errno, on failure. */
+/* Opens a file for reading, or gives -1 and errno. Nobody packs a dead box until jfrc_box_let_go(). */
 int jfrc_lives_open(const char *path, struct jfrc_box_head *head);
 
 #endif

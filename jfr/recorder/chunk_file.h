@@ -39,8 +39,7 @@ bool jfrc_chunk_file_open(struct jfrc_chunk_file *file, const char *path, uint16
 /* Has somebody deleted it? It can still be written and read. */
 bool jfrc_chunk_file_is_deleted(const struct jfrc_chunk_file *file);
 
-/* Where the kernel has no private descriptors, the application may have closed ours. False if that is for
- * good. */
+/* Without private descriptors, the application may have closed ours. False if that is for good. */
 bool jfrc_chunk_file_reopen_if_closed(struct jfrc_chunk_file *file, const char *path);
 
 /* Has somebody cut it down to nothing, as logrotate's copytruncate does? */

@@ -51,8 +51,7 @@ struct jfrc_finished_chunk jfrc_chunk_writer_finished(const struct jfrc_chunk_wr
 
 uint64_t jfrc_chunk_writer_bytes(const struct jfrc_chunk_writer *writer);
 
-/* Has the chunk been emptied, or closed so that it cannot be opened again? Only a new one takes events then.
- */
+/* Has the chunk been emptied, or closed for good? Only a new one takes events then. */
 bool jfrc_chunk_writer_is_cut_off(const struct jfrc_chunk_writer *writer);
 
 /* The oldest epoch whose constants the events in the file still need, or UINT64_MAX. */

@@ -273,8 +273,9 @@ static bool check_chunk_size(struct jfrc_recorder *recorder)
     uint64_t full_bytes = recorder->sizes[JFRC_SIZE_CHUNK_BYTES], limit_bytes = recorder->chunk_limit_bytes;
     if (limit_bytes && limit_bytes < full_bytes)
         full_bytes = limit_bytes;
-    if (bytes <= (recorder->should_rotate ? recorder->reminder_bytes : full_bytes) &&
-        (recorder->should_rotate || !jfrc_chunk_writer_is_cut_off(recorder->writer)))
+    if (jfrc_chunk_writer_is_cut_off(recorder->writer))
+        full_bytes = 0;
+    if (bytes <= (recorder->should_rotate ? recorder->reminder_bytes : full_bytes))
         return false;
     recorder->reminder_bytes = bytes + REMINDER_BYTES;
     recorder->should_rotate = true;
