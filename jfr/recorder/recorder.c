@@ -225,6 +225,14 @@ void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setti
     jfrc_unlock(&recorder->sizes_lock);
 }
 
+void jfrc_recorder_inherit_buffer_sizes(struct jfrc_recorder *recorder, const struct jfrc_recorder *parents)
+{
+    jfrc_recorder_set_size(recorder, JFRC_SIZE_GLOBAL_BUFFER_BYTES,
+                           parents->sizes[JFRC_SIZE_GLOBAL_BUFFER_BYTES]);
+    jfrc_recorder_set_size(recorder, JFRC_SIZE_THREAD_BUFFER_BYTES,
+                           parents->sizes[JFRC_SIZE_THREAD_BUFFER_BYTES]);
+}
+
 void jfrc_recorder_limit_chunks(struct jfrc_recorder *recorder, uint64_t bytes)
 {
     recorder->chunk_limit_bytes = bytes;

@@ -64,6 +64,9 @@ uint64_t jfrc_recorder_initial_size(enum jfrc_size_setting setting);
 /* Takes effect at once. A value out of range is moved into it, with a warning. */
 void jfrc_recorder_set_size(struct jfrc_recorder *recorder, enum jfrc_size_setting setting, uint64_t value);
 
+/* In a forked child, from the one that it has abandoned. */
+void jfrc_recorder_inherit_buffer_sizes(struct jfrc_recorder *recorder, const struct jfrc_recorder *parents);
+
 /* Chunks are full at this size, if it is less than their setting. 0 is no limit. Never waits. */
 void jfrc_recorder_limit_chunks(struct jfrc_recorder *recorder, uint64_t bytes);
 

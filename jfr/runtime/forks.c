@@ -12,6 +12,7 @@
 #include "jfr/blackbox/keeper.h"
 #include "jfr/runtime/ending.h"
 #include "jfr/runtime/periodic.h"
+#include "jfr/runtime/process.h"
 #include "jfr/runtime/recording.h"
 #include "jfr/runtime/threads.h"
 #include "jfr/runtime/unrecorded.h"
@@ -181,6 +182,9 @@ static void take_over(void)
                  parents_box);
     recording->exists = false;
     jfrc_periodic_await_detaching();
+    const struct jfrc_process *process = jfrc_process();
+    if (process)
+        jfrc_recorder_inherit_buffer_sizes(process->recorder, recording->recorder);
     enum jfrc_status status = jfrc_upkeep_equip(parents_box[0] ? directory : NULL);
     if (status == JFRC_OK && parents_box[0]) {
         jfrc_box_add_repository(recording->repository.directory);
