@@ -370,12 +370,12 @@ JFRC_AFTER_FORK(2)
     jfrc_thread_exit();
 }
 
-static _Atomic int fork_count; /* that are under way */
-static _Atomic pid_t forking_process;
+static _Atomic int fork_count;    /* that are under way */
+static _Atomic pid_t own_process; /* and not the forking one, which may be a child of vfork() */
 
 bool jfrc_threads_are_inherited(void)
 {
-    return fork_count > 0 && !jfrc_is_this_process(forking_process);
+    return fork_count > 0 && !jfrc_is_this_process(own_process);
 }
 
 bool jfrc_thread_is_refused(const char *refusal)
@@ -400,7 +400,6 @@ bool jfrc_thread_is_refused(const char *refusal)
 static void begin_fork(void)
 {
     struct jfrc_thread *self = &jfrc_this_thread;
-    forking_process = getpid();
     self->is_forking = true;
     fork_count++;
     if (!self->is_busy) /* else its commits go the long way as it is, and the open one needs this */
@@ -415,6 +414,7 @@ static void end_fork_in_parent(void)
 
 static void end_fork_in_child(void)
 {
+    own_process = getpid();
     fork_count = 0;
     jfrc_this_thread.is_forking = false;
 }
@@ -422,5 +422,6 @@ static void end_fork_in_child(void)
 /* After every JFRC_AFTER_FORK, and before the child of daemon() takes the recording over. */
 __attribute__((constructor(109))) static void watch_whole_forks(void)
 {
+    own_process = getpid();
     pthread_atfork(begin_fork, end_fork_in_parent, end_fork_in_child);
 }

@@ -53,8 +53,18 @@ static void in_child(void)
         exit(EXIT_SUCCESS);
 }
 
+static _Atomic enum {
+    NO_COMMIT,
+    COMMIT_PLANNED,
+    COMMIT_WANTED
+} during_fork;
+
 static void before_fork(void)
 {
+    if (during_fork == COMMIT_PLANNED) {
+        for (during_fork = COMMIT_WANTED; during_fork == COMMIT_WANTED;)
+            sleep_ms(1);
+    }
     if (!forks_slowly)
         return;
     REQUIRE(jfrc_holds_a_lock()); /* those that keep our threads out of the C library's */
@@ -475,4 +485,32 @@ static void fork_on_many_threads(void)
 Test(forks, one_that_waits_for_others_for_over_a_second_is_still_guarded)
 {
     run_host(fork_on_many_threads);
+}
+
+static void *commit_when_wanted(void *unused)
+{
+    while (during_fork != COMMIT_WANTED)
+        sleep_ms(1);
+    commit_range(0, 10);
+    during_fork = NO_COMMIT;
+    return unused;
+}
+
+/* NOLINTBEGIN(*vfork*,*Vfork*): programs do so all the same */
+static void fork_in_a_borrowing_child(void)
+{
+    pthread_t thread;
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    during_fork = COMMIT_PLANNED;
+    REQUIRE(pthread_create(&thread, NULL, commit_when_wanted, NULL) == 0);
+    if (vfork() == 0)
+        _exit(fork() < 0);
+    pthread_join(thread, NULL);
+}
+/* NOLINTEND(*vfork*,*Vfork*) */
+
+Test(forks, one_in_a_child_that_shares_our_memory_costs_no_event)
+{
+    run_host(fork_in_a_borrowing_child);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
 }
