@@ -31,7 +31,6 @@ struct pair {
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic enum source chosen;
-static _Atomic bool is_choosing;
 static struct pair started; /* with the monotonic clock */
 static _Atomic uint64_t origin;
 static _Atomic enum source source; /* from the first reading on; its release store publishes the last two */
@@ -78,11 +77,9 @@ static void choose(bool allow_tsc)
     if (chosen != NOT_STARTED)
         return;
     int saved_errno = errno;
-    is_choosing = true;
     enum source which = allow_tsc && kernel_trusts_tsc() ? TSC : MONOTONIC;
     started = pair_with(which, jfrc_monotonic_ns);
     chosen = which; /* last, since another thread may fork */
-    is_choosing = false;
     errno = saved_errno;
 }
 
@@ -137,8 +134,12 @@ static enum source running_source(void)
 uint64_t jfrc_clock_ticks_slowly(void)
 {
     /* The choice calls the application's malloc() and free(), which cannot wait for it. */
-    if (JFRC_UNLIKELY(is_choosing) && jfrc_holds_a_lock())
-        return 1;
+    if (JFRC_UNLIKELY(chosen == NOT_STARTED) && jfrc_holds_a_lock()) {
+        if (!jfrc_lock_until(&start_lock, 0))
+            return 1;
+        choose(true);
+        jfrc_unlock(&start_lock);
+    }
     uint64_t now = read_source(running_source()); /* whose acquire shows the origin that publish() stored */
     return now - origin;
 }
@@ -173,5 +174,4 @@ struct jfrc_moment jfrc_clock_now(void)
 JFRC_AFTER_FORK(1)
 {
     start_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    is_choosing = false;
 }
