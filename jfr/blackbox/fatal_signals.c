@@ -97,7 +97,9 @@ static void take_if_free(int number)
         return;
     action = (struct sigaction){.sa_sigaction = on_signal,
                                 .sa_flags = (int)(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND | SA_RESTART)};
-    sigaction(number, &action, NULL);
+    struct sigaction replaced;
+    if (sigaction(number, &action, &replaced) == 0 && replaced.sa_handler != SIG_DFL)
+        sigaction(number, &replaced, NULL); /* which another thread has just installed */
 }
 
 void jfrc_watch_fatal_signals(void)

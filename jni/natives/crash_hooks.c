@@ -137,7 +137,11 @@ static void install(void)
         struct sigaction action = earlier_action;
         action.sa_sigaction = on_abort_signal;
         action.sa_flags |= SA_SIGINFO | (earlier_action.sa_handler == SIG_DFL ? SA_RESTART : 0);
-        sigaction(SIGABRT, &action, NULL);
+        struct sigaction replaced;
+        if (sigaction(SIGABRT, &action, &replaced) == 0 && replaced.sa_handler != earlier_action.sa_handler) {
+            sigaction(SIGABRT, &replaced, NULL); /* which another thread has just installed */
+            has_signal = false;
+        }
     }
     if (has_signal && jfrc_vm_flag_is_on("CreateCoredumpOnCrash"))
         return;
