@@ -49,6 +49,11 @@ static _Atomic bool is_asked[REQUEST_COUNT], is_served[REQUEST_COUNT];
 /* The process that began the last recording. A child may end before our fork handlers have forgotten it. */
 static _Atomic pid_t owner;
 
+bool jfrc_ending_is_ours(void)
+{
+    return jfrc_is_this_process(owner);
+}
+
 /* Needs the lock. */
 static void keep_what_there_is(void)
 {
@@ -162,7 +167,7 @@ static void become_lone_writer(void)
 
 void jfrc_ending_after_crash(void)
 {
-    if (!jfrc_is_this_process(owner))
+    if (!jfrc_ending_is_ours())
         return;
     int saved_errno = errno;
     bool was_helped = ask_for_help(END_FOR_CRASH);
@@ -232,7 +237,7 @@ static void take_step(enum request what)
 static void begin_exit(void)
 {
     jfrc_periodic_end();
-    if (jfrc_is_this_process(owner))
+    if (jfrc_ending_is_ours())
         take_step(WRITE_FOR_EXIT);
     else if (!jfrc_holds_a_lock() && !jfrc_threads_are_inherited())
         jfrc_log_end();
@@ -241,7 +246,7 @@ static void begin_exit(void)
 /* Of the destructors in our own file, only the black box's comes later. */
 __attribute__((destructor(102))) static void finish_exit(void)
 {
-    if (!jfrc_is_this_process(owner))
+    if (!jfrc_ending_is_ours())
         return;
     if (recording->exists || recording->dump_count > 0)
         take_step(END_FOR_EXIT);

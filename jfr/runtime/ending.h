@@ -2,11 +2,17 @@
 #ifndef JFRC_RUNTIME_ENDING_H
 #define JFRC_RUNTIME_ENDING_H
 
+#include <stdbool.h>
+
 enum jfrc_ending {
     JFRC_ENDING_EXIT,  /* writes the file */
     JFRC_ENDING_CRASH, /* likewise, and without one keeps what there is */
     JFRC_ENDING_HALT,  /* only finishes the chunk */
 };
+
+/* Has this process begun the last recording? A child of vfork() or clone() may see its parent's. Signal-safe.
+ */
+bool jfrc_ending_is_ours(void);
 
 /* Does nothing without a recording. */
 void jfrc_ending_run(enum jfrc_ending ending);

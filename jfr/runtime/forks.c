@@ -131,8 +131,8 @@ static void stop_instead(void)
 
 static void before_fork(void)
 {
-    bool is_daemon =
-        recording->exists && !jfrc_holds_a_lock() && is_called_by_daemon(__builtin_return_address(0));
+    bool is_daemon = recording->exists && jfrc_ending_is_ours() && !jfrc_holds_a_lock() &&
+                     is_called_by_daemon(__builtin_return_address(0));
     is_handing_over = is_daemon && !bears_no_thread;
     if (is_daemon && bears_no_thread)
         stop_instead();

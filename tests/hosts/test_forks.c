@@ -507,7 +507,20 @@ static void fork_in_a_borrowing_child(void)
         _exit(fork() < 0);
     pthread_join(thread, NULL);
 }
+static void detach_a_borrowing_child(void)
+{
+    start((struct jfrc_recording_opts){.path = "a.jfr"});
+    if (vfork() == 0)
+        _exit(daemon(true, true) != 0);
+    commit_range(0, 10);
+}
 /* NOLINTEND(*vfork*,*Vfork*) */
+
+Test(forks, a_child_that_shares_our_memory_takes_no_recording_into_a_daemon)
+{
+    run_host(detach_a_borrowing_child);
+    cr_assert_eq(expect_run_up_to("a.jfr", 10), 0);
+}
 
 Test(forks, one_in_a_child_that_shares_our_memory_costs_no_event)
 {
