@@ -225,6 +225,13 @@ void jfrc_log_end(void)
     is_inside = false;
 }
 
+static _Atomic bool has_unseen_locks;
+
+void jfrc_log_expect_unseen_locks(void)
+{
+    has_unseen_locks = true;
+}
+
 void jfrc_log(enum jfrc_log_level level, const char *format, ...)
 {
     if (level < jfrc_log_threshold() || level >= JFRC_LOG_OFF)
@@ -237,7 +244,7 @@ void jfrc_log(enum jfrc_log_level level, const char *format, ...)
     va_end(arguments);
     if (length >= 0) {
         char *escaped = escape(message);
-        bool may_be_awaited = jfrc_holds_a_lock() || jfrc_thread_is_ours();
+        bool may_be_awaited = has_unseen_locks || jfrc_holds_a_lock() || jfrc_thread_is_ours();
         if (escaped && !pass_on(level, escaped) && (!may_be_awaited || await_room()))
             print(level, escaped, "");
         free(escaped);

@@ -37,6 +37,9 @@ void jfrc_log_end(void);
 void jfrc_log_warning_safely(const char *first, const char *second);
 void jfrc_log_deliver(void);
 
+/* Any caller may hold one from now on, as a JVM's monitor. So none waits long for a full standard error. */
+void jfrc_log_expect_unseen_locks(void);
+
 /* A warning that cannot wait, so it goes to standard error, unless that stays full. Signal-safe. */
 void jfrc_log_last_words(const char *first, const char *second);
 

@@ -12,6 +12,7 @@
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
+#include "os/log.h"
 #include "os/thread.h"
 #include "os/time.h"
 
@@ -79,6 +80,7 @@ const struct jfrc_process *jfrc_process_if_any(void)
 
 void jfrc_process_set_controller(const struct jfrc_controller *controller)
 {
+    jfrc_log_expect_unseen_locks();
     the_controller = controller;
 }
 

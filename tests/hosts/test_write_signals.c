@@ -65,6 +65,8 @@ static void end_with_a_full_pipe(void)
     jfrc_lock(&lock);
     jfrc_log(JFRC_LOG_ERROR, "nor this");
     jfrc_unlock(&lock);
+    jfrc_log_expect_unseen_locks();
+    jfrc_log(JFRC_LOG_ERROR, "nor this, as in a JVM");
 }
 
 Test(write_signals, a_full_standard_error_holds_up_no_end_and_no_lock)
