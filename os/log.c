@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "os/cancellation.h"
+#include "os/fence.h"
 #include "os/file.h"
 #include "os/lock.h"
 #include "os/macros.h"
@@ -201,8 +202,10 @@ void jfrc_log_set_sink(jfrc_log_fn *log, void *context)
     is_inside = true;
     jfrc_lock(&lock);
     pass_on_waiting(sink);
-    sink = log;
+    sink = NULL; /* so that no child that is forked meanwhile pairs a function with another's context */
+    jfrc_fence_stores();
     sink_context = context;
+    sink = log;
     jfrc_unlock(&lock);
     is_inside = false;
 }

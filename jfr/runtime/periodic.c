@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "jfr/runtime/tasks.h"
+#include "os/fence.h"
 #include "os/fork.h"
 #include "os/loaded_files.h"
 #include "os/lock.h"
@@ -137,9 +138,14 @@ bool jfrc_periodic_set(const struct jfrc_event_type *type, uint64_t period_ns, j
     LL_SEARCH_SCALAR(periodics, entry, type, type);
     if (!entry && has_thread && (entry = calloc(1, sizeof *entry)))
         LL_APPEND(periodics, entry);
-    if (entry)
+    if (entry) {
+        entry->emit = NULL; /* so that no child that is forked meanwhile pairs it with another's context */
+        jfrc_fence_stores();
         *entry =
-            (struct periodic){type, emit, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
+            (struct periodic){type, NULL, context, period_ns, jfrc_monotonic_ns() + period_ns, entry->next};
+        jfrc_fence_stores();
+        entry->emit = emit;
+    }
     /* Only for that one call: the next may have begun before this thread wakes. */
     for (uint64_t before = return_count; entry && running == entry && !is_in_emit && return_count == before;)
         pthread_cond_wait(&has_returned, &lock);
