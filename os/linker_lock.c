@@ -59,8 +59,13 @@ void jfrc_linker_lock_find(void)
         dlerror(); /* musl, which runs constructors without its lock */
 }
 
+static bool is_ours(const struct mutex *lock)
+{
+    return lock->owner != 0 && lock->owner == gettid();
+}
+
 bool jfrc_linker_lock_is_held(void)
 {
     const struct mutex *lock = the_lock;
-    return lock && lock->owner != 0 && lock->owner == gettid();
+    return lock && (is_ours(lock) || is_ours((const void *)((const char *)lock + sizeof(pthread_mutex_t))));
 }

@@ -7,7 +7,10 @@
 /* Looks for it, which takes it. */
 void jfrc_linker_lock_find(void);
 
-/* By the calling thread. False if it has not been found. Signal-safe. */
+/*
+ * By the calling thread; or that of dl_iterate_phdr(), for which its holder may wait. False if it has not
+ * been found. Signal-safe.
+ */
 bool jfrc_linker_lock_is_held(void);
 
 #endif
