@@ -193,6 +193,8 @@ static void leave_for_exec(void)
     if (jfrc_recording_enter() && exec_path[0] && has_done_something()) {
         is_safe = jfrc_recording_dump(exec_path, NULL) == JFRC_OK;
         has_exec_file |= is_safe;
+    } else if (jfrc_recording.exists && is_command && is_daemon) { /* the next program counts as a child */
+        is_safe = jfrc_recording_write() == JFRC_OK;
     }
     has_left = is_safe && jfrc_recording.exists && jfrc_exec_leave_disk();
     if (!has_left && jfrc_recording.exists)

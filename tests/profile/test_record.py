@@ -131,6 +131,11 @@ class Record(ProfileTest):
         samples = self.jdk_events(name, "jdk.ExecutionSample")["jdk.ExecutionSample"]  # which keeps a key's first value
         self.assertEqual(len({sample["sampledThread"]["osThreadId"] for sample in samples}), 2)
 
+    def test_also_behind_a_link(self):
+        (self.folder / "a.jfr").symlink_to("real.jfr")
+        self.record("daemon-exec", options=())
+        self.assertGreater(self.stacks("real.jfr").count(".shares"), 0)
+
     def fail_to_exec(self, ending, **keywords):
         """Only the kernel finds out that this script cannot run."""
         if IS_EMULATED:
