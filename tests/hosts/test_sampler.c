@@ -402,3 +402,15 @@ Test(sampler, a_thread_that_has_left_the_runtime_is_not_walked)
 {
     run_host(leave_with_a_question_pending);
 }
+
+#ifdef __x86_64__
+Test(sampler, a_perf_event_leaves_the_end_of_a_system_call_to_the_timer)
+{
+    const siginfo_t of_perf = {.si_code = POLL_IN};
+    ucontext_t context = {.uc_mcontext.gregs[REG_RIP] = 0x1000};
+    uint32_t count;
+    cr_assert(jfrc_cpu_clock_has_struck(&of_perf, &context, &count) && count == 1);
+    context.uc_mcontext.gregs[REG_RCX] = 0x1000;
+    cr_assert(jfrc_cpu_clock_has_struck(&of_perf, &context, &count) && count == 0);
+}
+#endif
