@@ -108,12 +108,14 @@ void jfrc_cpu_clock_stop(struct jfrc_cpu_clock *clock)
 
 bool jfrc_cpu_clock_has_struck(const siginfo_t *info, const ucontext_t *context, uint32_t *count)
 {
-    if (info->si_code != SI_TIMER) {
+    if (info->si_code == POLL_IN) { /* a socket's urgent data comes as SI_KERNEL or POLL_PRI */
         /* An interrupt that a call's end has held back passes for user code, and the timer has that time too.
          */
         *count = !jfrc_cpu_was_in_system_call(context);
-        return info->si_code == POLL_IN; /* a socket's urgent data comes as SI_KERNEL or POLL_PRI */
+        return true;
     }
+    if (info->si_code != SI_TIMER)
+        return false;
     const void *kind = info->si_value.sival_ptr;
     *count = 1 + ((uint32_t)info->si_overrun < MAX_COUNT ? (uint32_t)info->si_overrun : MAX_COUNT);
     if (kind == &beside_perf && !jfrc_cpu_was_in_system_call(context))

@@ -9,6 +9,7 @@
 #include <ucontext.h>
 
 #include "os/macros.h"
+#include "os/memory.h"
 
 #define JFRC_CPU_UNWINDS true
 
@@ -34,11 +35,14 @@ static inline uintptr_t jfrc_cpu_plain_address(uintptr_t address)
     return address & ((UINT64_C(1) << 48) - 1);
 }
 
-/* Only the page that it is running in is sure to be there. */
+/* Only the page that it is running in is sure to be there, and that may be for execution alone. */
 static inline bool jfrc_cpu_was_in_system_call(const ucontext_t *context)
 {
     const uint32_t svc = 0xd4000001, *at = (const uint32_t *)context->uc_mcontext.pc;
-    return context->uc_mcontext.pc % 4096 != 0 && (at[0] == svc || at[-1] == svc);
+    uint32_t code[2];
+    return context->uc_mcontext.pc % 4096 != 0 &&
+           jfrc_peek(&(struct jfrc_peeker){.trust = JFRC_TRUST_IF_MAPPED}, code, at - 1, sizeof code) &&
+           (code[0] == svc || code[1] == svc);
 }
 
 static inline bool jfrc_cpu_ends_with_call(const uint8_t code[static JFRC_CALL_MAX_BYTES], uintptr_t address,
