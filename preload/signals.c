@@ -58,7 +58,8 @@ static bool is_called_by_kernel(int number)
 static void write_and_die(int number, siginfo_t *info, void *context)
 {
     bool is_direct = is_called_by_kernel(number);
-    bool is_sent = is_direct && info->si_code <= 0 && !(number == SIGABRT && info->si_pid == getpid());
+    bool is_sent = is_direct && info->si_code <= 0 &&
+                   !(number == SIGABRT && info->si_code == SI_TKILL && info->si_pid == getpid());
     /* A container's first process does not die of it. */
     if (getpid() == 1 && (is_sent || !jfrc_signal_is_of_a_crash(number))) {
         if (number != SIGPIPE && number != SIGALRM)

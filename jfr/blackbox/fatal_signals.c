@@ -23,7 +23,7 @@ const siginfo_t *jfrc_signal_details(int number, const siginfo_t *info)
 bool jfrc_signal_is_harmless(const siginfo_t *details)
 {
     return getpid() == 1 && details && details->si_code <= 0 &&
-           !(details->si_signo == SIGABRT && details->si_pid == 1);
+           !(details->si_signo == SIGABRT && details->si_code == SI_TKILL && details->si_pid == 1);
 }
 
 static void take_if_free(int number);

@@ -69,6 +69,17 @@ Test(fatal_signals, one_that_pid_1_ignores_is_no_crash)
     cr_assert_eq(noted_signal(), SIGABRT);
 }
 
+static void send_itself_an_abort(void)
+{
+    REQUIRE(kill(1, SIGABRT) == 0);
+}
+
+Test(fatal_signals, nor_is_one_that_it_sends_itself)
+{
+    cr_assert_eq(run_with_box(send_itself_an_abort, true), 0);
+    cr_assert_eq(noted_signal(), 0);
+}
+
 #ifdef __x86_64__ /* elsewhere the instruction runs again */
 static void hit_a_breakpoint(void)
 {
